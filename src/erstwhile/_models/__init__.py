@@ -1,0 +1,1 @@
+"""Clients for embedding models and LLMs."""

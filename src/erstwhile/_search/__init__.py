@@ -1,0 +1,1 @@
+"""Ranking a person's messages for a query."""

@@ -1,0 +1,1 @@
+"""Stored summaries of conversations and of people."""

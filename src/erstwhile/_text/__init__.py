@@ -1,0 +1,1 @@
+"""Words, dates and tags read from text, with no model."""
