@@ -11,20 +11,27 @@ else
 fi
 env="${ERSTWHILE_TEST_ENV:-$default}"
 
-missing=""
-for program in postgres initdb redis-server valkey-server mongod mongos llama-server llama-quantize openssl; do
-    [ -x "$env/bin/$program" ] || missing="$missing $program"
-done
-
-if [ -n "$missing" ]; then
+# install PREFIX "PROGRAMS" PACKAGE...
+install() {
+    prefix="$1" programs="$2" missing=""
+    shift 2
+    for program in $programs; do
+        [ -x "$prefix/bin/$program" ] || missing="$missing $program"
+    done
+    [ -n "$missing" ] || return 0
     if ! command -v micromamba >/dev/null; then
         echo "Missing:$missing. Install micromamba and run this again, or put those programs on PATH." >&2
         exit 1
     fi
-    umask 022
-    mkdir -p "$(dirname "$env")"
-    if [ -d "$env/conda-meta" ]; then verb=install; else verb=create; fi
-    micromamba "$verb" --yes --quiet --prefix "$env" --override-channels --channel conda-forge \
-        postgresql redis-server valkey-server mongodb "llama.cpp=*=cpu*" openssl >&2
-fi
+    mkdir -p "$(dirname "$prefix")"
+    if [ -d "$prefix/conda-meta" ]; then verb=install; else verb=create; fi
+    micromamba "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+}
+
+umask 022
+install "$env" "postgres initdb redis-server mongod mongos llama-server llama-quantize" \
+    postgresql redis-server mongodb "llama.cpp=*=cpu*"
+# Valkey's package conflicts with Redis's, so it has a prefix of its own.
+install "$env-valkey" valkey-server valkey-server
+[ -x "$env/bin/valkey-server" ] || ln -sf "$env-valkey/bin/valkey-server" "$env/bin/valkey-server"
 echo "$env/bin"
