@@ -1,0 +1,132 @@
+"""Words and stems in any script.
+
+Stored search entries are made from `terms`, so a change to what it returns needs a new entry version.
+Nothing is cached here: a cache of words would outlive the erasure of the message that they came from.
+"""
+
+import re
+import threading
+import unicodedata
+from typing import Any, Final
+
+import Stemmer
+
+_STOP_WORDS = """
+    a about above after again all also am an and any are as at be because been before being below between both but by
+    can cannot could did do does doing down during each few for from further had has have having he her here hers
+    herself him himself his how i if in into is it its itself just me might more most must my myself no nor not of off
+    on once only or other our ours ourselves out over own same shall she should so some such than that the their theirs
+    them themselves then there these they this those through to too under until up very was we were what when where
+    which while who whom whose why will with would you your yours yourself yourselves
+    aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't shouldn't wasn't weren't won't wouldn't
+    i'd i'll i'm i've we'd we'll we're we've you'd you'll you're you've they'd they'll they're they've he'd he'll she'd
+    she'll it'd it'll it's he's she's that's there's here's what's who's where's when's how's let's im ive dont
+"""
+STOP_WORDS: Final = frozenset(_STOP_WORDS.split())
+
+# Forms that no suffix stripper relates to their base. Those that are also other common words (left, rose) stay out.
+_IRREGULAR_FORMS = """
+    become:became begin:began,begun bite:bitten blow:blew,blown break:broke,broken bring:brought build:built
+    burn:burnt buy:bought catch:caught child:children choose:chose,chosen come:came deal:dealt dig:dug draw:drew,drawn
+    dream:dreamt drink:drank,drunk drive:drove,driven eat:ate,eaten fall:fell,fallen feed:fed feel:felt fight:fought
+    find:found fly:flew,flown foot:feet forget:forgot,forgotten forgive:forgave,forgiven freeze:froze,frozen
+    get:got,gotten give:gave,given go:went,gone,goes grow:grew,grown hang:hung hear:heard hide:hid,hidden hold:held
+    keep:kept knife:knives know:knew,known lead:led learn:learnt lend:lent lose:lost make:made man:men mean:meant
+    meet:met mouse:mice overcome:overcame pay:paid ride:rode,ridden run:ran say:said see:saw,seen seek:sought
+    sell:sold send:sent shake:shook,shaken shelf:shelves show:shown sing:sang,sung sit:sat sleep:slept
+    speak:spoke,spoken spend:spent stand:stood steal:stole,stolen stick:stuck swim:swam,swum take:took,taken
+    teach:taught tear:tore,torn tell:told think:thought throw:threw,thrown tooth:teeth understand:understood
+    wake:woke,woken wear:wore,worn wife:wives win:won woman:women write:wrote,written favorite:favourite color:colour
+"""
+_BASE_FORM: Final = {
+    form: base for base, forms in (group.split(":") for group in _IRREGULAR_FORMS.split()) for form in forms.split(",")
+}
+
+_MAX_WORD_CHARS = 48
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
+_WORD = re.compile(r"[^ ']+(?:'[a-z]+)?")
+_IDEOGRAPHS = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+# Thai, Lao, Burmese, Khmer and kana put no spaces between words, and Korean joins particles on.
+_SYLLABLES = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7a3"
+_UNSPACED = re.compile(f"[{_IDEOGRAPHS}{_SYLLABLES}]+")
+_WORD_BY_ITSELF = re.compile(f"[{_IDEOGRAPHS}\uac00-\ud7a3]")
+_STEMMER_BY_SCRIPT = (
+    ("\u0370", "\u03ff", "greek"),
+    ("\u0400", "\u04ff", "russian"),
+    ("\u0600", "\u06ff", "arabic"),
+    ("\u0900", "\u097f", "hindi"),
+)
+
+
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that works out each character when it first comes."""
+
+    def __missing__(self, code: int) -> str:
+        folded = _fold(chr(code))
+        if code < 0x20000:
+            self[code] = folded
+        return folded
+
+
+def _fold(char: str) -> str:
+    if char in "'’ʼ":
+        return "'"
+    category = unicodedata.category(char)
+    if category == "So":
+        return f" {char} "  # An emoji is a word.
+    if char in "\u00ad\u200c\u200d" or "\ufe00" <= char <= "\ufe0f" or "\u0300" <= char <= "\u036f":
+        return ""
+    if category[0] not in "LMN":
+        return " "
+    if char < "\u0250" or "\u1e00" <= char <= "\u1eff":
+        return unicodedata.normalize("NFD", char)[0]  # People often type Latin letters without their accents.
+    return char
+
+
+_FOLDING = _Folding()
+_STEMMERS = threading.local()
+_PIECE = re.compile(r".{1,2000}(?:\s|\Z)|.{1,2000}", re.DOTALL)
+
+
+def words(text: str) -> list[str]:
+    """The words of a text in lower case. Scripts without spaces give overlapping pairs of characters."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    # In pieces, because normalising a long run of combining marks takes quadratic time.
+    normal = "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text))
+    return _WORD.findall(_UNSPACED.sub(_pairs, normal.casefold().translate(_FOLDING)))
+
+
+def _pairs(run: re.Match[str]) -> str:
+    text = run.group()
+    pairs = [text[i : i + 2] for i in range(len(text) - 1)]
+    return f" {' '.join(pairs + _WORD_BY_ITSELF.findall(text)) or text} "
+
+
+def stems(found: list[str]) -> list[str]:
+    """One stem for each of the words that `words` gave."""
+    bases = [_BASE_FORM.get(word) or word[:_MAX_WORD_CHARS] for word in found]
+    stemmed: list[str] = _stemmer("english").stemWords(bases)
+    if "".join(stemmed).isascii():
+        return stemmed
+    return [_stem_by_script(word) for word in stemmed]
+
+
+def terms(text: str) -> list[str]:
+    """The stems of a text's words in order, without stop words."""
+    return stems([word for word in words(text) if word not in STOP_WORDS])
+
+
+def _stem_by_script(word: str) -> str:
+    for first, last, language in _STEMMER_BY_SCRIPT:
+        if first <= word[:1] <= last:
+            return str(_stemmer(language).stemWord(word)) or word
+    return word
+
+
+def _stemmer(language: str) -> Any:
+    """A stemmer holds state while it works, so each thread has its own."""
+    stemmers = _STEMMERS.__dict__
+    if language not in stemmers:
+        stemmers[language] = Stemmer.Stemmer(language, 0)
+    return stemmers[language]
