@@ -33,6 +33,10 @@ class ModelError(ErstwhileError):
     """An embedding model or an LLM failed, or gave a reply that can't be used."""
 
 
+class ModelUnavailable(ModelError):
+    """The model can't be reached, is overloaded or refuses the key. The fault is not in what it was asked."""
+
+
 class UsageCapReached(ModelError):
     """The user has used up the LLM tokens that the owner allows."""
 

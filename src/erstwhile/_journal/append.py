@@ -1,0 +1,207 @@
+"""Appending messages: all of a batch or none of it, and none of it twice."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from typing import Literal, TypeAlias
+
+from erstwhile._errors import AlreadyExists, Conflict
+from erstwhile._journal import encoding, keys
+from erstwhile._journal.erasure import TODO_ROW
+from erstwhile._journal.head import Head, new_token
+from erstwhile._journal.outline import Outline
+from erstwhile._journal.records import Record, Span
+from erstwhile._journal.rows import Writes, batches, split
+from erstwhile._journal.settling import at_rest, settle
+from erstwhile._journal.site import Site
+from erstwhile._ports import HEAD
+from erstwhile._types import Message
+
+Status: TypeAlias = Literal["added", "present", "erased", "conflict"]
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A message with what is derived from it alone. The journal gives it a sequence, and the records their span."""
+
+    message: Message
+    entry: bytes
+    facts: Record | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What became of a draft. `address` is where the message with its id is, or was."""
+
+    status: Status
+    message: Message
+    address: keys.Address
+
+
+@dataclass
+class _Plan:
+    outcomes: list[Outcome] = field(default_factory=list)
+    added: list[tuple[Draft, Outcome, str, str]] = field(default_factory=list)
+
+
+class Append:
+    """One call's batch. `attempt` raises Conflict when it must be called again."""
+
+    def __init__(self, site: Site, user: str, drafts: Sequence[Draft], *, ttl: float | None, strict: bool) -> None:
+        self._site, self._user, self._drafts, self._ttl, self._strict = site, user, drafts, ttl, strict
+        # Marks this call's rows, so that a retry can tell its own success from an earlier call's.
+        self._call = new_token()
+
+    def attempt(self) -> tuple[list[Outcome], Head]:
+        head, found = self._read()
+        plan = self._plan(head, found)
+        if plan.added:
+            head = self._site.filed(head, work=True)
+            try:
+                head = self._write(head, plan, found)
+            except Conflict:
+                self._withdraw_if_lost(head)
+                raise
+        return plan.outcomes, head
+
+    def _read(self) -> tuple[Head, dict[str, bytes]]:
+        site = self._site
+        head = site.cache.head(site.name)
+        if head and at_rest(site, head, writing=True):
+            # Rows read beside an unchanged head are as fresh as rows read after it.
+            found = site.rows.get([HEAD, *self._keys(head)])
+            if found.get(HEAD) == head.raw:
+                return head, found
+            head = Head.decode(found[HEAD]) if HEAD in found else None
+        else:
+            head = site.read_head()
+        head = settle(site, head, writing=True)
+        return (head, site.rows.get(self._keys(head))) if head else (Head(user=self._user), {})
+
+    def _keys(self, head: Head) -> list[str]:
+        conversations = {draft.message.conversation for draft in self._drafts}
+        ids = {draft.message.id for draft in self._drafts}
+        return [
+            *(keys.CONVERSATIONS + keys.conversation_key(head.salt, name) for name in conversations),
+            *(keys.message_id(head.salt, id) for id in ids),
+        ]
+
+    def _plan(self, head: Head, found: dict[str, bytes]) -> _Plan:
+        plan = _Plan()
+        seen: dict[str, tuple[str, keys.Address]] = {}
+        for draft in self._drafts:
+            message = draft.message
+            id_key, content = keys.message_id(head.salt, message.id), _content_digest(head.salt, message)
+            status: Status = "added"
+            if id_key in seen:
+                earlier, address = seen[id_key]
+                status = "present" if earlier == content else "conflict"
+            elif id_key in found:
+                status, address = self._compare(head, found[id_key], content)
+            else:
+                conversation = keys.conversation_key(head.salt, message.conversation)
+                address = keys.Address(conversation, head.last + len(plan.added) + 1)
+                seen[id_key] = (content, address)
+                outcome = Outcome(status, replace(message, sequence=address.sequence), address)
+                plan.added.append((draft, outcome, id_key, content))
+                plan.outcomes.append(outcome)
+                continue
+            if status == "conflict" and self._strict:
+                raise AlreadyExists(
+                    f"The message id {message.id!r} already has other content, so nothing was stored. Use another id."
+                )
+            plan.outcomes.append(Outcome(status, replace(message, sequence=address.sequence), address))
+        return plan
+
+    def _compare(self, head: Head, raw: bytes, content: str) -> tuple[Status, keys.Address]:
+        row = encoding.decode("id", raw)
+        address = keys.Address(row["conversation"], row["sequence"])
+        if address.sequence > head.last:
+            raise Conflict("Another writer has begun since the head was read.")
+        if row.get("erased"):
+            return "erased", address
+        if row["content"] != content:
+            return "conflict", address
+        return ("added" if row["call"] == self._call else "present"), address
+
+    def _write(self, head: Head, plan: _Plan, found: dict[str, bytes]) -> Head:
+        expires = None if self._ttl is None else self._site.clock().timestamp() + self._ttl
+        pending = batches(self._groups(head, plan, found, expires))
+        first = list(islice(pending, 2))
+        soonest = min((time for time in (head.expires, expires) if time is not None), default=None)
+        last = head.last + len(plan.added)
+        if len(first) == 1:
+            return self._site.commit(replace(head, last=last, expires=soonest), first[0], announce=_facts_in(first[0]))
+
+        # Undo rows of a published batch are deleted afterwards, so a crash may have left some.
+        head = clear_undo(self._site, head)
+        head = replace(head, stage={"call": self._call, "feed": head.feed, "feed_token": head.feed_token})
+        for number, batch in enumerate(chain(first, pending)):
+            undo = {keys.undo(number): encoding.encode("undo", {"keys": list(batch)})}
+            head = self._site.commit(head, batch | undo, announce=_facts_in(batch) or None)
+        head = self._site.commit(replace(head, stage=None, last=last, expires=soonest), {}, announce=[])
+        try:
+            return clear_undo(self._site, head)
+        except Conflict:
+            return head
+
+    def _groups(self, head: Head, plan: _Plan, found: dict[str, bytes], expires: float | None) -> Iterator[Writes]:
+        def stored(conversation: str) -> Outline | None:
+            return Outline.decode(found.get(keys.CONVERSATIONS + conversation), head.last)
+
+        outlines: dict[str, Outline] = {}
+        for draft, outcome, id_key, content in plan.added:
+            conversation = outcome.address.conversation_key
+            if conversation not in outlines:
+                outlines[conversation] = stored(conversation) or Outline(id=outcome.message.conversation)
+            outlines[conversation].include(outcome.message)
+            yield from self._message_rows(head, draft, outcome, id_key, content)
+        for conversation, outline in outlines.items():
+            outline.expires = outline.expires if expires is None else expires
+            yield {
+                keys.CONVERSATIONS + conversation: outline.encode(before=stored(conversation)),
+                keys.TODO + conversation: TODO_ROW,
+            }
+
+    def _message_rows(self, head: Head, draft: Draft, outcome: Outcome, id_key: str, content: str) -> Iterator[Writes]:
+        message, (conversation, sequence) = outcome.message, outcome.address
+        parts = keys.parts(conversation, sequence)
+        document, document_pieces = split(encoding.encode("message", encoding.message_fields(message)), parts + "m")
+        entry, entry_pieces = split(conversation.encode() + draft.entry, parts + "x")
+        for key, piece in (document_pieces | entry_pieces).items():
+            yield {key: piece}
+        pointer = {"conversation": conversation, "sequence": sequence, "content": content, "call": self._call}
+        group: Writes = {
+            keys.message(conversation, sequence): document,
+            keys.entry(sequence): entry,
+            id_key: encoding.encode("id", pointer),
+        }
+        if draft.facts and head.settings.get("facts", True):
+            facts = replace(draft.facts, depends=(Span.of([message]),))
+            group[facts.key(head.salt)] = facts.encode()
+        yield group
+
+    def _withdraw_if_lost(self, head: Head) -> None:
+        """Take back the catalog's pointer when another writer created the partition first."""
+        if head.raw is None and (winner := self._site.read_head()) and winner.salt != head.salt:
+            self._site.catalog.withdraw(self._site.name, head)
+
+    def owns(self, head: Head) -> bool:
+        return head.stage is not None and head.stage["call"] == self._call
+
+
+def clear_undo(site: Site, head: Head) -> Head:
+    for batch in batches({key: None} for key, _ in site.rows.under(keys.UNDO)):
+        head = site.commit(head, batch)
+    return head
+
+
+def _facts_in(batch: Writes) -> list[str]:
+    return [key for key in batch if key.startswith(keys.records("fact"))]
+
+
+def _content_digest(salt: str, message: Message) -> str:
+    if isinstance(message.content, str) and not message.tool_calls:
+        return keys.digest("t" + message.content, salt, chars=16)
+    return keys.digest("j" + json.dumps([message.content, message.tool_calls], sort_keys=True), salt, chars=16)

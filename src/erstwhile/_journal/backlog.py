@@ -1,0 +1,88 @@
+"""The work that a user's partition still needs. It is stored with the messages, so a crash loses none."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from erstwhile._journal import keys, views
+from erstwhile._journal.head import Head, new_token
+from erstwhile._journal.outline import Outline
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.rows import batches
+from erstwhile._types import Conversation, Message
+
+LEASE_SECONDS = 60.0
+
+
+class Backlog:
+    def __init__(self, partition: Partition) -> None:
+        self._partition = partition
+        self._site = partition.site
+        self._worker = new_token()
+
+    def start(self) -> Head | None:
+        """The head, once any abandoned batch or unfinished erasure has been dealt with."""
+        return self._partition.transact(lambda head: head)
+
+    def without_vectors(self, head: Head, model: str, *, page: int) -> Iterator[tuple[list[Message], range]]:
+        """Messages that lack this model's vectors, a page at a time, with the sequences that each page covers."""
+        first = head.embedded.get(model, 0) + 1
+        entries = views.entries(self._site.rows, first, head.last, page=page)
+        while first <= head.last:
+            some = {sequence: key for sequence, key, _ in islice(entries, page)}
+            stop = max(some) + 1 if len(some) == page else head.last + 1
+            done = {keys.sequence_of(key) for key in self._site.rows.get([keys.vector(model, n) for n in some])}
+            addresses = [keys.Address(key, sequence) for sequence, key in some.items() if sequence not in done]
+            yield list(filter(None, self._partition.messages_at(addresses))), range(first, stop)
+            first = stop
+
+    def changed_conversations(self, head: Head) -> list[Conversation]:
+        marked = [key.removeprefix(keys.TODO) for key, _ in self._site.rows.under(keys.TODO)]
+        found = self._site.rows.get([keys.CONVERSATIONS + key for key in marked])
+        outlines = filter(None, (Outline.decode(raw, head.last) for raw in found.values()))
+        return [outline.public() for outline in sorted(outlines, key=lambda outline: outline.last)]
+
+    def hold_lease(self) -> bool:
+        """Take or renew the right to spend model calls on this user. It saves money; correctness doesn't need it."""
+
+        def attempt(head: Head | None) -> bool:
+            if head is None:
+                return False
+            left = head.lease["until"] - time.time() if head.lease else 0.0
+            mine = head.lease is not None and head.lease["worker"] == self._worker
+            # A lease that ends too far ahead was taken before the clock jumped back.
+            if not mine and 0 < left <= 2 * LEASE_SECONDS:
+                return False
+            if not mine or left < LEASE_SECONDS * 0.8:
+                lease = {"worker": self._worker, "until": time.time() + LEASE_SECONDS}
+                self._site.commit(replace(head, lease=lease), {})
+            return True
+
+        return self._partition.transact(attempt)
+
+    def finish(self, started: Head, done: list[Conversation], *, complete: bool) -> Head | None:
+        """Strike off what was done, unless it has changed since `started`, and give up the lease."""
+
+        def attempt(head: Head | None) -> Head | None:
+            if head is None:
+                return None
+            unchanged = self._unchanged(head, done) if head.epoch == started.epoch else []
+            after = head
+            if head.lease and head.lease["worker"] == self._worker:
+                after = replace(after, lease=None)
+            if complete and (head.epoch, head.last) == (started.epoch, started.last):
+                after = replace(after, ticket=None)
+            if head.expires is not None:
+                self._site.catalog.set_alarm(self._site.name, head.expires)
+            for batch in list(batches({keys.TODO + key: None} for key in unchanged)) or ([{}] if after != head else []):
+                after = self._site.commit(after, batch)
+            return after
+
+        return self._partition.transact(attempt)
+
+    def _unchanged(self, head: Head, conversations: list[Conversation]) -> list[str]:
+        last = {keys.conversation_key(head.salt, found.id): found.last_sequence for found in conversations}
+        rows = self._site.rows.get([keys.CONVERSATIONS + key for key in last])
+        outlines = {key: Outline.decode(rows.get(keys.CONVERSATIONS + key), head.last) for key in last}
+        return [key for key, outline in outlines.items() if outline and outline.last == last[key]]

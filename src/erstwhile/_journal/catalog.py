@@ -1,0 +1,116 @@
+"""What spans users: who exists, who has work waiting, and named documents such as a server's flows."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from erstwhile._errors import InvalidInput
+from erstwhile._journal import encoding, keys
+from erstwhile._journal.head import Head, new_token
+from erstwhile._journal.rows import Rows, Writes
+from erstwhile._ports import MAX_VALUE_BYTES, Store
+
+_SHARDS = 8
+_USERS = "user/"
+# Work sorts just before the alarms, so that one scan finds all that is due.
+_WORK = "due/0/"
+_ALARMS = "due/1/"
+_POINTER = encoding.encode("pointer", {})
+_ORPHAN_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A note that a partition may have work waiting. It is filed before the write that makes the work."""
+
+    key: str
+
+    @property
+    def partition(self) -> str:
+        return self.key.split("/")[3]
+
+    @property
+    def may_be_early(self) -> bool:
+        """Whether the writer who filed it could still be on the way to its commit."""
+        return self.key.startswith(_WORK) and time.time() - int(self.key.split("/")[2]) < _ORPHAN_SECONDS
+
+
+class Catalog:
+    """Content-free pointers to one namespace's partitions, spread over a few partitions of their own."""
+
+    def __init__(self, store: Store, namespace: str) -> None:
+        self._shards = [Rows(store, f"catalog/{keys.digest(namespace)}/{n}") for n in range(_SHARDS)]
+
+    def file(self, partition: str, head: Head, *, work: bool) -> str | None:
+        """Point to a partition that is about to be written, if that is still needed. Returns its ticket."""
+        ticket = head.ticket
+        writes: Writes = {}
+        if head.raw is None:
+            writes[_user_key(partition, head)] = _POINTER
+        if work and ticket is None:
+            ticket = f"{_WORK}{int(time.time()):012d}/{partition}/{new_token()}"
+            writes[ticket] = _POINTER
+        if writes:
+            self._shard(partition).put(writes)
+        return ticket
+
+    def withdraw(self, partition: str, head: Head) -> None:
+        self._shard(partition).put(dict.fromkeys(filter(None, [_user_key(partition, head), head.ticket])))
+
+    def set_alarm(self, partition: str, due: float) -> None:
+        self._shard(partition).put({f"{_ALARMS}{int(due) + 1:012d}/{partition}": _POINTER})
+
+    def tickets(self, now: float) -> Iterator[Ticket]:
+        for shard in self._shards:
+            for key, _ in shard.scan(_WORK, f"{_ALARMS}{int(now) + 1:012d}"):
+                yield Ticket(key)
+
+    def discard(self, ticket: Ticket) -> None:
+        self._shard(ticket.partition).put({ticket.key: None})
+
+    def partitions(self, after: str = "") -> Iterator[str]:
+        """Partition names in order. One whose first write never landed may be among them."""
+        previous = after
+        for shard in self._shards[_shard_number(after or "0") :]:
+            for key, _ in shard.scan(_USERS + (after and f"{after}/{keys.END}"), _USERS + keys.END):
+                if (name := key.split("/")[1]) != previous:
+                    previous = name
+                    yield name
+
+    def _shard(self, partition: str) -> Rows:
+        return self._shards[_shard_number(partition)]
+
+
+def _shard_number(partition: str) -> int:
+    return int(partition[0], 16) * _SHARDS // 16
+
+
+def _user_key(partition: str, head: Head) -> str:
+    # Each life of a partition has a pointer of its own, so erasing one never hides the next.
+    return f"{_USERS}{partition}/{keys.digest(head.salt, chars=8)}"
+
+
+class Documents:
+    """A small, store-wide collection of JSON objects by name. The last writer wins."""
+
+    def __init__(self, store: Store, collection: str) -> None:
+        self._rows = Rows(store, f"documents/{collection}")
+
+    def get(self, name: str) -> dict[str, Any] | None:
+        key = keys.digest(name)
+        raw = self._rows.get([key]).get(key)
+        return encoding.decode("document", raw)["data"] if raw else None
+
+    def put(self, name: str, data: Mapping[str, Any]) -> None:
+        raw = encoding.encode("document", {"name": name, "data": data})
+        if len(raw) > MAX_VALUE_BYTES:
+            raise InvalidInput(f"This takes {len(raw):,} bytes, and the limit is {MAX_VALUE_BYTES:,}. Shorten it.")
+        self._rows.put({keys.digest(name): raw})
+
+    def delete(self, name: str) -> None:
+        self._rows.put({keys.digest(name): None})
+
+    def all(self) -> dict[str, dict[str, Any]]:
+        documents = (encoding.decode("document", raw) for _, raw in self._rows.scan("0", keys.END))
+        return {document["name"]: document["data"] for document in sorted(documents, key=lambda d: d["name"])}

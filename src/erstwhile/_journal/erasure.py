@@ -1,0 +1,142 @@
+"""Erasure: an intent in the head, then deletions that anyone can resume."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from erstwhile._journal import encoding, keys
+from erstwhile._journal.head import Head, new_token
+from erstwhile._journal.outline import Outline
+from erstwhile._journal.records import KINDS, Record
+from erstwhile._journal.rows import Rows, Writes, batches
+from erstwhile._journal.site import Site
+from erstwhile._ports import HEAD
+from erstwhile._types import Erased, Message
+
+TARGETS_PER_INTENT = 200
+TODO_ROW = encoding.encode("todo", {})
+_FACT_KINDS = ("fact", "edit")
+
+
+class Target(NamedTuple):
+    """Messages of one conversation, by sequence. By default, the whole conversation."""
+
+    conversation_key: str
+    first: int = 0
+    last: int = keys.LAST_SEQUENCE - 1
+
+    @property
+    def bounds(self) -> tuple[str, str]:
+        return keys.message(self.conversation_key, self.first), keys.message(self.conversation_key, self.last + 1)
+
+
+def count(rows: Rows, head: Head, targets: Sequence[Target]) -> Erased:
+    """How many messages the targets hold, and how many conversations they would leave empty."""
+    found = rows.get(list({keys.CONVERSATIONS + target.conversation_key for target in targets}))
+    sizes = {key: outline.messages for key, raw in found.items() if (outline := Outline.decode(raw, head.last))}
+    doomed: Counter[str] = Counter()
+    for target in targets:
+        key = keys.CONVERSATIONS + target.conversation_key
+        whole = target == Target(target.conversation_key)
+        doomed[key] += sizes.get(key, 0) if whole else sum(1 for _ in rows.scan(*target.bounds))
+    return Erased(messages=doomed.total(), conversations=sum(doomed[key] == size for key, size in sizes.items()))
+
+
+def begin(site: Site, head: Head, targets: Sequence[Target], *, keep_facts: bool, tombstones: bool) -> Head:
+    intent = {"targets": targets, "keep_facts": keep_facts, "tombstones": tombstones}
+    return site.commit(replace(site.filed(head, work=True), erasure=intent, epoch=new_token(), lease=None), {})
+
+
+def begin_everything(site: Site, head: Head) -> Head:
+    filed = site.filed(head, work=True)
+    return site.commit(replace(filed, erasure={"everything": True}, epoch=new_token(), lease=None), {})
+
+
+def finish(site: Site, head: Head) -> None:
+    """Carry out the head's intent. Raises Conflict when someone else is doing the same."""
+    intent = head.erasure or {}
+    if intent.get("everything"):
+        for batch in batches({key: None} for key, _ in site.rows.scan("a", keys.END) if key != HEAD):
+            head = site.commit(head, batch)
+        # The pointer goes first, so that nothing of the user outlives the head. Without rows, they aren't missed.
+        site.catalog.withdraw(site.name, head)
+        site.rows.send({HEAD: None}, expect=head.raw)
+        site.cache.saw(site.name, None)
+        return
+    targets = [Target(*target) for target in intent["targets"]]
+    for batch in batches(_dependents(site.rows, head, targets, keep_facts=intent["keep_facts"])):
+        head = site.commit(head, batch)
+    for target in targets:
+        for batch in batches(_messages(site.rows, head, target, tombstones=intent["tombstones"])):
+            head = site.commit(head, batch)
+    for batch in batches(_remains(site.rows, head, targets)):
+        head = site.commit(head, batch)
+    site.commit(replace(head, erasure=None, epoch=new_token()), {})
+
+
+def _dependents(rows: Rows, head: Head, targets: Sequence[Target], *, keep_facts: bool) -> Iterator[Writes]:
+    by_conversation: dict[str, list[Target]] = {}
+    for target in targets:
+        by_conversation.setdefault(target.conversation_key, []).append(target)
+    for kind in KINDS:
+        for scope in (keys.USER_WIDE, *by_conversation):
+            whole = Target(scope) in by_conversation.get(scope, ())
+            for key, raw in rows.under(keys.records(kind, scope)):
+                record = Record.decode(kind, raw)
+                if not whole and not any(
+                    span.first <= target.last and target.first <= span.last
+                    for span in record.depends
+                    for target in by_conversation.get(keys.conversation_key(head.salt, span.conversation), ())
+                ):
+                    continue
+                if not (keep_facts and kind in _FACT_KINDS):
+                    yield {key: None}
+                elif not record.expired:
+                    yield {key: replace(record, expired=True).encode()}
+
+
+def _messages(rows: Rows, head: Head, target: Target, *, tombstones: bool) -> Iterator[Writes]:
+    """Each message goes in one commit with its pointers and its share of the outline."""
+    conversation = target.conversation_key
+    outline_key = keys.CONVERSATIONS + conversation
+    outline = Outline.decode(rows.get([outline_key]).get(outline_key), head.last)
+    for message in _between(rows, target):
+        group: Writes = {
+            keys.message(conversation, message.sequence): None,
+            keys.entry(message.sequence): None,
+            keys.message_id(head.salt, message.id): tombstone(conversation, message.sequence) if tombstones else None,
+            **{keys.vector(model, message.sequence): None for model in head.embedded},
+        }
+        if outline:
+            outline.exclude(message)
+            group[outline_key] = outline.encode()
+        yield group
+
+
+def _remains(rows: Rows, head: Head, targets: Sequence[Target]) -> Iterator[Writes]:
+    for conversation, first, last in targets:
+        for key, _ in rows.scan(keys.parts(conversation, first), keys.parts(conversation, last + 1), page=16):
+            yield {key: None}
+    for conversation in dict.fromkeys(target.conversation_key for target in targets):
+        outline_key = keys.CONVERSATIONS + conversation
+        outline = Outline.decode(rows.get([outline_key]).get(outline_key), head.last)
+        oldest = next(_between(rows, Target(conversation), page=1), None)
+        newest = next(_between(rows, Target(conversation), page=1, reverse=True), None)
+        if outline and oldest and newest:
+            outline.first_at, outline.last_at = encoding.time_to_text(oldest.at), encoding.time_to_text(newest.at)
+            outline.last = newest.sequence
+            yield {outline_key: outline.encode(), keys.TODO + conversation: TODO_ROW}
+        else:
+            yield {outline_key: None, keys.TODO + conversation: None}
+
+
+def _between(rows: Rows, target: Target, *, page: int = 256, reverse: bool = False) -> Iterator[Message]:
+    for key, value in rows.scan(*target.bounds, page=page, reverse=reverse):
+        if raw := rows.whole(key, value):
+            yield encoding.decode_message(raw)
+
+
+def tombstone(conversation_key: str, sequence: int) -> bytes:
+    # It keeps the address, so that forgetting the id later still finds facts that outlived the message.
+    return encoding.encode("id", {"conversation": conversation_key, "sequence": sequence, "erased": True})

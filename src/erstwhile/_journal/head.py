@@ -1,0 +1,51 @@
+"""The row that every commit to a user's partition must replace."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+from erstwhile._journal import encoding
+
+
+def new_token() -> str:
+    return secrets.token_hex(6)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    user: str
+    salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    # The last few commits, newest first, so that a writer whose acknowledgement was lost can find its own.
+    tokens: list[str] = field(default_factory=list)
+    # The sequence of the last published message. Rows past it are staged, and invisible.
+    last: int = 0
+    # Changes with each erasure, which voids every cache and all work that was begun before it.
+    epoch: str = field(default_factory=new_token)
+    feed: int = 0
+    feed_token: str = ""
+    # For each embedding model, the sequence up to which every message has its vectors.
+    embedded: dict[str, int] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    # No conversation expires before this Unix time.
+    expires: float | None = None
+    ticket: str | None = None
+    lease: dict[str, Any] | None = None
+    stage: dict[str, Any] | None = None
+    erasure: dict[str, Any] | None = None
+    # The stored bytes, which the next commit expects. None until the partition exists.
+    raw: bytes | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def cursor(self) -> tuple[int, str]:
+        """The place in the feed up to which all is visible."""
+        return (self.stage["feed"], self.stage["feed_token"]) if self.stage else (self.feed, self.feed_token)
+
+    def encode(self) -> bytes:
+        return encoding.encode("head", {name: value for name, value in vars(self).items() if name != "raw"})
+
+    @classmethod
+    def decode(cls, raw: bytes) -> "Head":
+        try:
+            return cls(**encoding.decode("head", raw), raw=raw)
+        except TypeError as error:
+            raise encoding.damaged("head") from error

@@ -1,0 +1,57 @@
+"""The way into a store: its namespaces, and each one's users."""
+
+import re
+from collections.abc import Iterator
+
+from erstwhile._errors import InvalidInput
+from erstwhile._journal import keys
+from erstwhile._journal.cache import Cache
+from erstwhile._journal.catalog import Catalog, Documents
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.reading import PartitionReader
+from erstwhile._journal.rows import Rows
+from erstwhile._journal.site import Site
+from erstwhile._ports import Clock, Store
+
+
+class Journal:
+    """One namespace of a store."""
+
+    def __init__(self, store: Store, namespace: str, cache: Cache, clock: Clock) -> None:
+        self.store, self.namespace, self.cache, self.clock = store, namespace, cache, clock
+        self.catalog = Catalog(store, namespace)
+        self._registered = False
+
+    def sibling(self, namespace: str) -> "Journal":
+        return self if namespace == self.namespace else Journal(self.store, namespace, self.cache, self.clock)
+
+    def partition(self, user: str) -> Partition:
+        return Partition(self._site(keys.partition(self.namespace, user)), user, self._register)
+
+    def named(self, name: str) -> Partition | None:
+        """The partition that the catalog points to, if anything is stored there."""
+        head = PartitionReader(self._site(name)).head()
+        return self.partition(head.user) if head else None
+
+    def partitions(self, after: str | None = None) -> Iterator[Partition]:
+        """Every user, in a fixed but meaningless order. `after` is the name of a partition."""
+        if after is not None and not re.fullmatch("[0-9a-f]{32}", after):
+            raise InvalidInput("`after` is not the `next` of an earlier page. Pass that, or None for the first page.")
+        return filter(None, map(self.named, self.catalog.partitions(after or "")))
+
+    def namespaces(self) -> list[str]:
+        return list(self.documents("namespaces").all())
+
+    def documents(self, collection: str) -> Documents:
+        """`collection` is a fixed name in lower-case ASCII."""
+        return Documents(self.store, collection)
+
+    def _site(self, name: str) -> Site:
+        return Site(Rows(self.store, name), self.catalog, self.cache, self.clock)
+
+    def _register(self) -> None:
+        if not self._registered:
+            namespaces = self.documents("namespaces")
+            if namespaces.get(self.namespace) is None:
+                namespaces.put(self.namespace, {})
+            self._registered = True

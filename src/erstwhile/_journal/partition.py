@@ -1,0 +1,200 @@
+"""Changing one user's memory. Every change is a conditional commit, tried again when another came first."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from erstwhile._errors import Conflict, StoreError
+from erstwhile._journal import erasure, keys
+from erstwhile._journal.append import Append, Draft, Outcome
+from erstwhile._journal.erasure import Target
+from erstwhile._journal.head import Head
+from erstwhile._journal.reading import PartitionReader
+from erstwhile._journal.records import Changes, Record, Span, Stale
+from erstwhile._journal.rows import Writes, attempts, batches
+from erstwhile._journal.settling import at_rest, settle, undo_stage
+from erstwhile._journal.site import Site
+from erstwhile._types import Erased
+
+log = logging.getLogger("erstwhile")
+
+T = TypeVar("T")
+
+
+class Partition(PartitionReader):
+    def __init__(self, site: Site, user: str, on_create: Callable[[], None]) -> None:
+        super().__init__(site)
+        self.user = user
+        self._on_create = on_create
+
+    @property
+    def site(self) -> Site:
+        """For the journal's other modules."""
+        return self._site
+
+    def append(self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool) -> tuple[list[Outcome], Head]:
+        """With `strict`, an id that has other content fails the batch; without, it is an outcome."""
+        self._on_create()
+        append = Append(self._site, self.user, drafts, ttl=ttl, strict=strict)
+        with self._site.cache.lock(self.name):
+            try:
+                return self._retrying(append.attempt)
+            except (StoreError, KeyboardInterrupt):
+                self._undo_own_stage(append)
+                raise
+
+    def change(self, plan: Callable[[], Changes], *, epoch: str | None = None) -> None:
+        """Apply what `plan` returns, as if nothing else ran meanwhile. It may read, and may be called again.
+
+        With `epoch`, raises Stale if anything of the user was erased since that was taken.
+        """
+
+        def attempt(head: Head | None) -> None:
+            if epoch is not None and epoch != (head.epoch if head else ""):
+                raise Stale("Messages were erased while this was being worked out, so it was not stored. Try again.")
+            changes = plan()
+            if not (changes.put or (head and changes.delete)):
+                return
+            head = head or self._new_head()
+            writes: Writes = {record.key(head.salt): None for record in changes.delete}
+            puts: Writes = {record.key(head.salt): record.encode() for record in changes.put}
+            # What is new goes first, so that a crash in a long change leaves too much rather than too little.
+            for batch in batches({key: value} for key, value in (puts | (writes | puts)).items()):
+                head = self._site.commit(head, batch, announce=list(batch))
+
+        self.transact(attempt)
+
+    def write(self, *records: Record, epoch: str | None = None) -> None:
+        self.change(lambda: Changes(put=records), epoch=epoch)
+
+    def configure(self, settings: Mapping[str, Any]) -> None:
+        """Change the user's settings. None removes one."""
+
+        def attempt(head: Head | None) -> None:
+            merged = {**(head.settings if head else {}), **settings}
+            kept = {name: value for name, value in merged.items() if value is not None}
+            if kept != (head.settings if head else {}):
+                self._site.commit(replace(head or self._new_head(), settings=kept), {})
+
+        self.transact(attempt)
+
+    def put_vectors(self, model: str, vectors: Mapping[int, bytes], *, read_at: Head, covers: range) -> None:
+        """Store vectors of messages that were read under `read_at`. All that exist in `covers` then have theirs."""
+        remaining = dict(sorted(vectors.items()))
+
+        def attempt(head: Head | None) -> None:
+            if head is None or head.salt != read_at.salt:
+                return
+            if head.epoch != read_at.epoch:
+                alive = self._rows.get([keys.entry(sequence) for sequence in remaining])
+                for sequence in [sequence for sequence in remaining if keys.entry(sequence) not in alive]:
+                    del remaining[sequence]
+            pending = list(batches({keys.vector(model, sequence): raw} for sequence, raw in remaining.items())) or [{}]
+            for batch in pending:
+                done = head.embedded.get(model, 0)
+                if batch is pending[-1] and covers.start <= done + 1:
+                    done = max(done, covers.stop - 1)
+                head = replace(head, embedded=head.embedded | {model: done})
+                head = self._site.commit(head, batch, announce=list(batch) or None)
+                for key in batch:
+                    del remaining[keys.sequence_of(key)]
+
+        self.transact(attempt, blind=True)
+
+    def erase_message(self, id: str) -> Erased:
+        def targets(head: Head) -> list[Target]:
+            return [Target(key, sequence, sequence) for key, sequence in self._addresses(head, [id])]
+
+        return self._erase(targets, keep_facts=False)
+
+    def erase_conversation(self, conversation: str) -> Erased:
+        return self._erase(lambda head: [Target(keys.conversation_key(head.salt, conversation))], keep_facts=False)
+
+    def erase_spans(self, spans: Sequence[Span], *, salt: str, keep_facts: bool) -> Erased:
+        """`salt` is that of the head under which the spans were read: sequences start anew in a recreated user."""
+        targets = [Target(keys.conversation_key(salt, name), first, last) for name, first, last in spans]
+
+        def erase(some: list[Target]) -> Erased:
+            return self._erase(lambda head: some if head.salt == salt else [], keep_facts=keep_facts)
+
+        step = erasure.TARGETS_PER_INTENT
+        return sum((erase(targets[start : start + step]) for start in range(0, len(targets), step)), Erased())
+
+    def erase_everything(self) -> Erased:
+        def attempt(head: Head | None) -> tuple[Erased, Head | None]:
+            if head is None:
+                return Erased(), None
+            counts = [conversation.messages for conversation in self._conversations(head)]
+            return Erased(messages=sum(counts), conversations=len(counts)), erasure.begin_everything(self._site, head)
+
+        return self._carry_out(attempt)
+
+    def scrub(self) -> None:
+        """Call after deleting records whose text must not outlive them."""
+        self._site.cache.drop_views(self.name)
+        self._rows.store.scrub()
+
+    def transact(self, attempt: Callable[[Head | None], T], *, blind: bool = False) -> T:
+        """Run `attempt` on a head at rest until it meets no Conflict.
+
+        `blind` tries the last head seen before reading one, for attempts that always end in a commit.
+        """
+        site = self._site
+
+        def run() -> T:
+            nonlocal blind
+            head = site.cache.head(self.name) if blind else None
+            blind = False
+            if head is None or not at_rest(site, head, writing=True):
+                head = settle(site, site.read_head(), writing=True)
+            return attempt(head)
+
+        with site.cache.lock(self.name):
+            return self._retrying(run)
+
+    def _erase(self, choose: Callable[[Head], list[Target]], *, keep_facts: bool) -> Erased:
+        def attempt(head: Head | None) -> tuple[Erased, Head | None]:
+            targets = choose(head) if head else []
+            if head is None or not targets:
+                return Erased(), None
+            erased = erasure.count(self._rows, head, targets)
+            return erased, erasure.begin(self._site, head, targets, keep_facts=keep_facts, tombstones=True)
+
+        return self._carry_out(attempt)
+
+    def _carry_out(self, begin: Callable[[Head | None], tuple[Erased, Head | None]]) -> Erased:
+        with self._site.cache.lock(self.name):
+            erased, head = self.transact(begin)
+            if head is not None:
+                try:
+                    erasure.finish(self._site, head)
+                except Conflict:
+                    self.head()  # Someone else joined in; this returns when they or we are done.
+        # Also when nothing was found, so that repeating an erasure that failed at this step completes it.
+        self._rows.store.scrub()
+        return erased
+
+    def _new_head(self) -> Head:
+        self._on_create()
+        return self._site.filed(Head(user=self.user), work=False)
+
+    def _undo_own_stage(self, append: Append) -> None:
+        seen = self._site.cache.head(self.name)
+        if seen is None or not append.owns(seen):
+            return
+        try:
+            if (head := self._site.read_head()) and append.owns(head):
+                undo_stage(self._site, head)
+        except StoreError as error:
+            log.warning("An unfinished batch stays hidden in the store until the next write removes it: %s", error)
+
+    @staticmethod
+    def _retrying(attempt: Callable[[], T]) -> T:
+        pace = attempts()
+        while True:
+            next(pace)
+            try:
+                return attempt()
+            except Conflict:
+                continue

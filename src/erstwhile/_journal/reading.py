@@ -1,0 +1,171 @@
+"""Reading one user's messages, conversations and records."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from erstwhile._journal import encoding, keys, views
+from erstwhile._journal.head import Head
+from erstwhile._journal.keys import Address
+from erstwhile._journal.outline import Outline
+from erstwhile._journal.records import Kind, Record
+from erstwhile._journal.settling import at_rest, settle
+from erstwhile._journal.site import Site
+from erstwhile._journal.views import Index, Records
+from erstwhile._ports import HEAD
+from erstwhile._types import Conversation, Message
+
+T = TypeVar("T")
+
+
+class PartitionReader:
+    """Each method reads the head afresh, so it sees what other processes wrote and nothing that they erased."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._rows = site.rows
+
+    @property
+    def name(self) -> str:
+        """Opaque, and the same in every process."""
+        return self._site.name
+
+    def head(self) -> Head | None:
+        """None for a user who has nothing stored."""
+        return settle(self._site, self._site.read_head(), writing=False)
+
+    def epoch(self) -> str:
+        """Take this before reading what a result is made from, and store the result under it."""
+        head = self.head()
+        return head.epoch if head else ""
+
+    def settings(self) -> dict[str, Any]:
+        head = self.head()
+        return dict(head.settings) if head else {}
+
+    def messages(
+        self,
+        conversation: str | None,
+        *,
+        after: int = 0,
+        before: int | None = None,
+        reverse: bool = False,
+        page: int = 64,
+    ) -> Iterator[Message]:
+        """Messages between two sequences, both excluded, read as they are asked for. None: every conversation's."""
+        head = self.head()
+        if head is None:
+            return
+        last = head.last if before is None else min(head.last, before - 1)
+        if after >= last:
+            return
+        if conversation is None:
+            entries = views.entries(self._rows, after + 1, last, reverse=reverse, page=page)
+            while addresses := [Address(key, sequence) for sequence, key, _ in islice(entries, page)]:
+                yield from filter(None, self.messages_at(addresses))
+                page = min(page * 4, 1024)
+            return
+        key = keys.conversation_key(head.salt, conversation)
+        found = self._rows.scan(keys.message(key, after + 1), keys.message(key, last + 1), reverse=reverse, page=page)
+        yield from filter(None, (self._decode(key, value) for key, value in found))
+
+    def messages_at(self, addresses: Sequence[Address]) -> list[Message | None]:
+        """One round trip, with no look at the head: for addresses that a view or a write has just given."""
+        return self._decode_all(addresses, self._rows.get(list({keys.message(*address) for address in addresses})))
+
+    def messages_by_id(self, ids: Sequence[str]) -> dict[str, Message]:
+        head = self.head()
+        if head is None:
+            return {}
+        found = self.messages_at(self._addresses(head, ids))
+        return {message.id: message for message in found if message}
+
+    def conversation(self, conversation: str) -> Conversation | None:
+        head = self.head()
+        if head is None:
+            return None
+        key = keys.CONVERSATIONS + keys.conversation_key(head.salt, conversation)
+        outline = Outline.decode(self._rows.get([key]).get(key), head.last)
+        return outline.public() if outline else None
+
+    def conversations(self) -> list[Conversation]:
+        """All of them, the last written first."""
+        head = self.head()
+        return sorted(self._conversations(head), key=lambda found: -found.last_sequence) if head else []
+
+    def record(self, kind: Kind, name: str, conversation: str | None = None) -> Record | None:
+        head = self.head()
+        if head is None:
+            return None
+        key = keys.record(head.salt, kind, name, conversation)
+        return next(self._published(head, kind, self._rows.get([key]).values()), None)
+
+    def records(self, kind: Kind, conversation: str | None) -> list[Record]:
+        """One conversation's records, or with None those that belong to no conversation. In no order."""
+        head = self.head()
+        if head is None:
+            return []
+        scope = keys.USER_WIDE if conversation is None else keys.conversation_key(head.salt, conversation)
+        return list(self._published(head, kind, (raw for _, raw in self._rows.under(keys.records(kind, scope)))))
+
+    def all_records(self, kind: Kind) -> Iterator[Record]:
+        if head := self.head():
+            yield from self._published(head, kind, (raw for _, raw in self._rows.under(keys.records(kind))))
+
+    @contextmanager
+    def record_view(self, name: str, kinds: Sequence[Kind], make: Callable[[], Records]) -> Iterator[Records]:
+        """A cached, up-to-date view of these kinds of record. `name` tells it from other views of the user."""
+        with self._site.cache.lock(self.name):
+            head = self.head()
+            if head is None:
+                yield make()
+                return
+            with views.record_view(self._site, head, name, kinds, make) as view:
+                yield view
+
+    def search_index(
+        self, model: str | None, make: Callable[[], Index], pick: Callable[[Index, Head], tuple[Sequence[Address], T]]
+    ) -> tuple[list[Message | None], T] | None:
+        """Let `pick` choose messages from the user's index, and fetch them. None for a user with nothing stored.
+
+        When the cached index looks current it is tried first, and checked by the same round trip that fetches the
+        messages. So `pick` may be called twice. A message that was erased meanwhile comes back as None.
+        """
+        site = self._site
+        with site.cache.lock(self.name):
+            head, cached = site.cache.head(self.name), site.cache.view(self.name, views.index_name(model))
+            if head and cached and views.is_current(cached, head) and at_rest(site, head, writing=False):
+                with views.index_view(site, head, model, make) as index:
+                    addresses, result = pick(index, head)
+                found = self._rows.get([HEAD, *{keys.message(*address) for address in addresses}])
+                if found.get(HEAD) == head.raw:
+                    return self._decode_all(addresses, found), result
+            head = self.head()
+            if head is None:
+                return None
+            with views.index_view(site, head, model, make) as index:
+                addresses, result = pick(index, head)
+        return self.messages_at(addresses), result
+
+    def _addresses(self, head: Head, ids: Sequence[str]) -> list[Address]:
+        """Where these messages are, or were before they were erased."""
+        found = self._rows.get(list({keys.message_id(head.salt, id) for id in ids}))
+        pointers = (encoding.decode("id", raw) for raw in found.values())
+        return [Address(row["conversation"], row["sequence"]) for row in pointers if 0 < row["sequence"] <= head.last]
+
+    def _conversations(self, head: Head) -> Iterator[Conversation]:
+        for _, raw in self._rows.under(keys.CONVERSATIONS, page=1024):
+            if outline := Outline.decode(raw, head.last):
+                yield outline.public()
+
+    def _published(self, head: Head, kind: Kind, values: Iterable[bytes]) -> Iterator[Record]:
+        return (record for raw in values if (record := Record.decode(kind, raw)).published(head.last))
+
+    def _decode(self, key: str, value: bytes | None) -> Message | None:
+        raw = value and self._rows.whole(key, value)
+        return encoding.decode_message(raw) if raw else None
+
+    def _decode_all(self, addresses: Sequence[Address], found: dict[str, bytes]) -> list[Message | None]:
+        wanted = (keys.message(*address) for address in addresses)
+        return [self._decode(key, found.get(key)) for key in wanted]

@@ -1,0 +1,80 @@
+"""Whatever is kept about a user besides messages, and the messages that each piece depends on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+from erstwhile._errors import ErstwhileError, InvalidInput
+from erstwhile._journal import encoding, keys
+from erstwhile._ports import MAX_VALUE_BYTES
+from erstwhile._types import Message
+
+Kind: TypeAlias = Literal["fact", "edit", "sum", "block", "note"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+class Stale(ErstwhileError):
+    """Something was erased while this result was being made, so it must not be stored."""
+
+
+class Span(NamedTuple):
+    """The messages of one conversation whose sequence is from `first` to `last`, both included."""
+
+    conversation: str
+    first: int
+    last: int
+
+    @classmethod
+    def of(cls, messages: Sequence[Message]) -> "Span":
+        """From the first to the last of these messages, which are in order and of one conversation."""
+        return cls(messages[0].conversation, messages[0].sequence, messages[-1].sequence)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """Named by (kind, conversation, name). It is erased with its conversation, and with any message in `depends`.
+
+    `depends` must cover all that went into it, not only what it cites. A record of a conversation depends on that
+    conversation alone; one with no conversation may depend on any. `data` is JSON, and names messages by id only.
+    """
+
+    kind: Kind
+    name: str
+    data: Mapping[str, Any]
+    conversation: str | None = None
+    depends: tuple[Span, ...] = ()
+    # Retention removed a message that it depends on, and the owner chose to keep facts.
+    expired: bool = False
+
+    def key(self, salt: str) -> str:
+        return keys.record(salt, self.kind, self.name, self.conversation)
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("name", "conversation", "depends", "expired", "data")}
+
+    def encode(self) -> bytes:
+        if self.conversation is not None and any(span.conversation != self.conversation for span in self.depends):
+            raise ValueError("A record of one conversation can't depend on another: erasure would not find it.")
+        raw = encoding.encode(self.kind, self.fields())
+        if len(raw) > MAX_VALUE_BYTES:
+            raise InvalidInput(f"This takes {len(raw):,} bytes, and the limit is {MAX_VALUE_BYTES:,}. Shorten it.")
+        return raw
+
+    @classmethod
+    def decode(cls, kind: Kind, raw: bytes) -> "Record":
+        fields = encoding.decode(kind, raw)
+        try:
+            return cls(kind, **fields | {"depends": tuple(Span(*span) for span in fields["depends"])})
+        except (KeyError, TypeError) as error:
+            raise encoding.damaged(kind) from error
+
+    def published(self, last_sequence: int) -> bool:
+        return all(span.last <= last_sequence for span in self.depends)
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Records to store and to delete. Up to 90 small ones change at once; more are written in order."""
+
+    put: Sequence[Record] = ()
+    delete: Sequence[Record] = ()

@@ -1,0 +1,146 @@
+"""One partition's rows: paged reads, values of any size, and commits that survive a lost acknowledgement."""
+
+import random
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from erstwhile._errors import Conflict, OutcomeUnknown, Unavailable
+from erstwhile._journal import encoding, keys
+from erstwhile._journal.head import Head, new_token
+from erstwhile._ports import HEAD, MAX_COMMIT_BYTES, MAX_VALUE_BYTES, MAX_WRITES, Store
+
+Writes: TypeAlias = dict[str, bytes | None]
+
+FEED_LENGTH = 256
+_TOKENS_KEPT = 8
+_RESENDS = 2
+_CONFLICT_SECONDS = 30.0
+_LARGEST_PAGE = 4096
+_POINTER = b"\0"
+# Each commit also carries the head, a feed row, the trimming of an old one, and an undo row when it is staged.
+_WRITES_PER_BATCH = MAX_WRITES - 4
+_BYTES_PER_BATCH = MAX_COMMIT_BYTES - 100_000
+
+
+def attempts() -> Iterator[None]:
+    """Paces the retries of a write that met another, and ends them with Unavailable."""
+    deadline, pause = time.monotonic() + _CONFLICT_SECONDS, 0.001
+    while True:
+        yield
+        if time.monotonic() > deadline:
+            raise Unavailable(f"Other writers kept this user's memory busy for {_CONFLICT_SECONDS:g} s. Try again.")
+        time.sleep(random.uniform(0, pause))
+        pause = min(pause * 2, 0.1)
+
+
+def batches(groups: Iterable[Writes]) -> Iterator[Writes]:
+    """Packs groups of writes, in order, into commits that every store takes. A group is never parted."""
+    batch: Writes = {}
+    size = 0
+    for group in groups:
+        group_size = sum(len(key) + len(value or b"") for key, value in group.items())
+        if batch and (len(batch) + len(group) > _WRITES_PER_BATCH or size + group_size > _BYTES_PER_BATCH):
+            yield batch
+            batch, size = {}, 0
+        batch |= group
+        size += group_size
+    if batch:
+        yield batch
+
+
+def split(value: bytes, prefix: str) -> tuple[bytes, Writes]:
+    """The value for the row itself, and the rows for its pieces when it is too large for one."""
+    if len(value) <= MAX_VALUE_BYTES:
+        return value, {}
+    starts = range(0, len(value), MAX_VALUE_BYTES)
+    pieces: Writes = {f"{prefix}{n:04d}": value[start : start + MAX_VALUE_BYTES] for n, start in enumerate(starts)}
+    return _POINTER + " ".join(pieces).encode(), pieces
+
+
+class Rows:
+    def __init__(self, store: Store, partition: str) -> None:
+        self.store = store
+        self.partition = partition
+
+    def head(self) -> Head | None:
+        raw = self.store.get(self.partition, [HEAD]).get(HEAD)
+        return Head.decode(raw) if raw else None
+
+    def get(self, wanted: Sequence[str]) -> dict[str, bytes]:
+        return self.store.get(self.partition, wanted) if wanted else {}
+
+    def scan(self, start: str, stop: str, *, reverse: bool = False, page: int = 256) -> Iterator[tuple[str, bytes]]:
+        """Every row in the range. The first page has `page` rows, and later ones grow."""
+        page = min(page, _LARGEST_PAGE)
+        while start < stop:
+            found = self.store.scan(self.partition, start, stop, limit=page, reverse=reverse)
+            yield from found
+            if len(found) < page:
+                return
+            if reverse:
+                stop = found[-1][0]
+            else:
+                start = found[-1][0] + "-"  # The lowest character in keys, so the next possible one.
+            page = min(page * 4, _LARGEST_PAGE)
+
+    def under(self, prefix: str, *, page: int = 256) -> Iterator[tuple[str, bytes]]:
+        return self.scan(prefix, prefix + keys.END, page=page)
+
+    def whole(self, key: str, value: bytes) -> bytes | None:
+        """Joins a value that `split` parted. None if the row has been erased meanwhile."""
+        if not value.startswith(_POINTER):
+            return value
+        wanted = value[1:].decode("ascii", "replace").split()
+        pieces = self.get(wanted)
+        if len(pieces) == len(wanted):
+            return b"".join(pieces[piece] for piece in wanted)
+        if self.get([key]):
+            raise encoding.damaged("message")
+        return None
+
+    def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
+        """Store `head` and the writes, if the stored head is still the one that `head` was made from.
+
+        The keys in `announce` go into the feed, from which other processes bring their caches up to date. New
+        messages are found by their sequence, but still add a feed row: it tells their history from a restored one.
+        """
+        token = new_token()
+        after = replace(head, tokens=[token, *head.tokens[: _TOKENS_KEPT - 1]])
+        everything = dict(writes)
+        if announce is not None:
+            after = replace(after, feed=head.feed + 1, feed_token=token)
+            everything[keys.feed(after.feed)] = encoding.encode("feed", {"after": head.feed_token, "keys": announce})
+            if after.feed > FEED_LENGTH:
+                everything[keys.feed(after.feed - FEED_LENGTH)] = None
+        everything[HEAD] = raw = after.encode()
+        try:
+            self.send(everything, expect=head.raw)
+        except Conflict:
+            current = self.head()
+            if current is None or token not in current.tokens:
+                raise
+        return replace(after, raw=raw)
+
+    def send(self, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
+        """Commit, and send the same again when no answer comes: the condition lets only one of them through."""
+        doubt: OutcomeUnknown | None = None
+        for _ in range(1 + _RESENDS):
+            try:
+                return self.store.commit(self.partition, writes, expect=expect)
+            except OutcomeUnknown as error:
+                doubt = error
+            except Unavailable:
+                if doubt is None:
+                    raise
+                break
+        raise OutcomeUnknown(f"{doubt} Repeat the call with the same ids: nothing is stored twice.") from doubt
+
+    def put(self, writes: Mapping[str, bytes | None]) -> None:
+        """Write to a partition that has no head, where the last writer wins."""
+        for _ in attempts():
+            try:
+                return self.send(writes, expect=None)
+            except Conflict:
+                continue
