@@ -34,7 +34,7 @@ def _secrets(url: str) -> list[str]:
     if colon or url.startswith("upstash"):
         found.append(password if colon else user)
     # A driver that trips over an unescaped character quotes a piece of the password, not all of it.
-    pieces = [piece for secret in found for piece in re.split(r"[@:/?#&=\[\]\s]", secret) if len(piece) > 2]
+    pieces = [piece for secret in found for piece in re.split(r"[@:/?#&=\[\]\s]", secret) if len(piece) > 1]
     return sorted({form for text in found + pieces for form in (text, unquote(text)) if form}, key=len, reverse=True)
 
 

@@ -1,0 +1,258 @@
+"""Redis and Valkey, single or clustered: one script for each call."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+import redis
+from redis import exceptions
+from redis.backoff import NoBackoff
+from redis.cluster import RedisCluster
+from redis.retry import Retry
+
+from erstwhile._errors import InvalidInput, StoreError, Unavailable
+from erstwhile._types import Finding
+from erstwhile.stores import _lua
+from erstwhile.stores._remote import Deadline, checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._urls import Address
+
+Client: TypeAlias = redis.Redis | RedisCluster
+
+_FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
+# Replies that mean "not now": the command did not run.
+_PASSING = (exceptions.TryAgainError, exceptions.ClusterDownError, exceptions.BusyLoadingError)
+_BROKEN = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.InvalidResponse, OSError)
+
+
+class RedisStore:
+    """Keeps memory under the keys `<prefix>:*`. Takes a URL, or a `redis.Redis` or `RedisCluster` client.
+
+    Commands go straight to a pooled connection. The client's own path would send a commit again after a lost reply,
+    and the second copy would report a conflict with the first.
+    """
+
+    def __init__(self, target: str | Client, *, prefix: str | None = None, timeout: float | None = None) -> None:
+        if not isinstance(target, str | redis.Redis | RedisCluster):
+            raise InvalidInput("RedisStore takes a URL, or a synchronous redis.Redis or RedisCluster client.")
+        product = "Valkey" if isinstance(target, str) and target.startswith("valkey") else "Redis"
+        self._address = Address.of(product, target, prefix, timeout)
+        self._client: Client | None = None if isinstance(target, str) else target
+        self._connecting = threading.Lock()
+        self._slots_stale = False
+
+    def __repr__(self) -> str:
+        return str(self._address)
+
+    def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
+        return _lua.get(self._evaluate, self._keys(partition), list(keys))
+
+    def scan(
+        self, partition: str, start: str, stop: str, *, limit: int, reverse: bool = False
+    ) -> list[tuple[str, bytes]]:
+        return _lua.scan(self._evaluate, self._keys(partition), start, stop, limit, reverse)
+
+    def commit(self, partition: str, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
+        if not self._evaluate(_lua.COMMIT_WITH_ACL, self._keys(partition), _lua.commit_arguments(writes, expect)):
+            raise conflict()
+
+    def partitions(self) -> Iterator[str]:
+        seen: set[str] = set()  # SCAN may give a key twice.
+        for node in self._primaries():
+            cursor = None
+            while cursor != b"0":
+                cursor, keys = self._ask(
+                    node, "SCAN", cursor or b"0", "MATCH", _lua.pattern(self._address.prefix), "COUNT", "1000"
+                )
+                names = {_lua.partition_of(key) for key in keys} - seen
+                seen |= names
+                yield from names
+
+    def scrub(self) -> None:
+        """Nothing to do: the append-only file belongs to the whole server, which rewrites it as it grows."""
+
+    def check(self) -> list[Finding]:
+        return checked(self, self._address, self._settings)
+
+    def close(self) -> None:
+        if self._address.url and self._client is not None:
+            client, self._client = self._client, None
+            client.close()
+
+    def _keys(self, partition: str) -> tuple[str, str]:
+        return _lua.keys_of(self._address.prefix, partition)
+
+    def _evaluate(self, script: str, keys: Sequence[str], arguments: Sequence[str]) -> Any:
+        deadline = Deadline(self._address.timeout)
+        command = ["EVALSHA", _digest(script), str(len(keys)), *keys, *arguments]
+        importing: redis.Redis | None = None
+        while True:
+            try:
+                node, asking, importing = importing or self._node(keys[0]), importing is not None, None
+                return self._exchange(node, command, asking=asking, writes=script is _lua.COMMIT_WITH_ACL)
+            except exceptions.NoScriptError:
+                command[:2] = "EVAL", script
+            except (exceptions.AskError, *_PASSING) as error:
+                if not (isinstance(self._client, RedisCluster) or isinstance(error, _PASSING)) or not deadline.pause():
+                    raise self._translate(error) from self._address.cause(error)
+                importing = self._follow(error)
+            except _FAILURES as error:
+                self._slots_stale = True
+                raise self._translate(error) from self._address.cause(error)
+
+    def _follow(self, error: Exception) -> redis.Redis | None:
+        """The node to ask next while a slot is moving to it. Otherwise the map of slots is read again."""
+        if type(error) is exceptions.AskError and isinstance(self._client, RedisCluster):
+            node = self._client.get_node(host=error.host, port=error.port)  # type: ignore[no-untyped-call]
+            if node is not None:
+                return self._client.get_redis_connection(node)
+        self._slots_stale = not isinstance(error, exceptions.TryAgainError)
+        return None
+
+    def _exchange(self, node: redis.Redis, command: Sequence[str | bytes], *, asking: bool, writes: bool) -> Any:
+        pool: Any = node.connection_pool
+        connection = pool.get_connection()
+        try:
+            if asking:
+                connection.send_command("ASKING")
+                connection.read_response()
+            connection.send_command(*(part.encode() if isinstance(part, str) else part for part in command))
+            return connection.read_response(disable_decoding=True)
+        except _BROKEN as error:
+            if not writes or isinstance(error, (exceptions.AuthenticationError, *_PASSING)):
+                raise
+            self._slots_stale = True
+            raise outcome_unknown(self._address, error) from self._address.cause(error)
+        finally:
+            pool.release(connection)
+
+    def _ask(self, node: redis.Redis, *command: str | bytes) -> Any:
+        try:
+            return self._exchange(node, command, asking=False, writes=False)
+        except _FAILURES as error:
+            raise self._translate(error) from self._address.cause(error)
+
+    def _node(self, key: str) -> redis.Redis:
+        client = self._connected()
+        if isinstance(client, RedisCluster):
+            return client.get_redis_connection(client.get_node_from_key(key))  # type: ignore[no-untyped-call]
+        return client
+
+    def _primaries(self) -> list[redis.Redis]:
+        try:
+            self._slots_stale = True
+            client = self._connected()
+            if isinstance(client, RedisCluster):
+                return [client.get_redis_connection(node) for node in client.get_primaries()]  # type: ignore[no-untyped-call]
+        except _FAILURES as error:
+            raise self._translate(error) from self._address.cause(error)
+        if self._info(client).get("cluster_enabled") == "1":  # One node's keys would pass for all of them.
+            raise self._translate(exceptions.ResponseError("MOVED"))
+        return [client]
+
+    def _connected(self) -> Client:
+        client = self._client
+        if client is None:
+            if not self._connecting.acquire(timeout=self._address.timeout):
+                raise exceptions.TimeoutError("no answer within the timeout")
+            try:
+                client = self._client = self._client or _connect(self._address)
+            finally:
+                self._connecting.release()
+        elif self._slots_stale and isinstance(client, RedisCluster):
+            self._slots_stale = False
+            # The old pools stay: other threads are waiting for replies on them.
+            client.nodes_manager.initialize(disconnect_startup_nodes_pools=False)
+        return client
+
+    def _translate(self, error: BaseException) -> StoreError:
+        cause = error.__cause__ if isinstance(error, exceptions.RedisClusterException) else None
+        words = f"{type(cause or error).__name__} {error}"
+        if isinstance(self._client, RedisCluster) and isinstance(error, exceptions.AskError):
+            return unavailable(self._address, "a slot is moving between nodes")
+        for sign, remedy in _remedies(self._address.prefix):
+            if re.search(sign, words):
+                # The server quotes the arguments of a command that it does not know.
+                return refused(self._address, str(error).partition(", with args")[0], remedy)
+        passing = isinstance(error, (*_BROKEN, *_PASSING, exceptions.RedisClusterException)) or " BUSY " in words
+        return unavailable(self._address, error) if passing else refused(self._address, error)
+
+    def _info(self, node: redis.Redis) -> dict[str, str]:
+        lines = self._ask(node, "INFO").decode(errors="replace").splitlines()
+        return {name: value for name, _, value in (line.partition(":") for line in lines)}
+
+    def _settings(self) -> Iterator[Finding]:
+        findings = [finding for node in self._primaries() for finding in self._node_settings(node)]
+        yield from dict.fromkeys(findings)
+
+    def _node_settings(self, node: redis.Redis) -> Iterator[Finding]:
+        info = self._info(node)
+        policy = info.get("maxmemory_policy", "unknown")
+        if policy == "noeviction" or policy.startswith("volatile"):  # No key of ours has a Redis TTL.
+            yield Finding("ok", "eviction", f"maxmemory-policy is {policy}")
+        else:
+            detail = f"maxmemory-policy is {policy}, so a full server may drop memories. Set it to noeviction."
+            yield Finding("warning", "eviction", detail)
+        if info.get("aof_enabled") != "1":
+            detail = "appendonly is off, so a crash loses all since the last snapshot, if any. Set appendonly yes."
+            yield Finding("warning", "persistence", detail)
+        elif self._setting(node, "appendfsync") == "no":
+            detail = "appendfsync is no, so a power cut can lose half a minute. Set it to everysec or always."
+            yield Finding("warning", "persistence", detail)
+        else:
+            yield Finding("ok", "persistence", "the append-only file is on")
+
+    def _setting(self, node: redis.Redis, name: str) -> str | None:
+        try:
+            reply = self._ask(node, "CONFIG", "GET", name)
+        except Unavailable:
+            raise
+        except StoreError:  # Hosted servers turn CONFIG off.
+            return None
+        values = list(reply.values()) if isinstance(reply, dict) else reply[1:]
+        return _lua.text(values[0]) if values else None
+
+
+def _connect(address: Address) -> Client:
+    scheme, _, rest = address.url.partition("://")
+    name, _, form = scheme.partition("+")
+    url = f"{'rediss' if name in ('rediss', 'valkeys') else 'redis'}://{rest}"
+    options: dict[str, Any] = {
+        "socket_timeout": address.timeout,
+        "socket_connect_timeout": address.timeout,
+        "socket_keepalive": True,
+        "retry": Retry(NoBackoff(), 0),
+        "max_connections": 10_000,
+        "protocol": 2,
+    }
+    try:
+        if form == "cluster":
+            cluster: RedisCluster = RedisCluster.from_url(url, require_full_coverage=False, **options)
+            return cluster
+        client = redis.Redis.from_url(url, **options)
+        client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # Rejects unknown options.
+    except (ValueError, TypeError) as error:
+        raise InvalidInput(f"The URL of {address} can't be used ({address.clean(error)}).") from None
+    return client
+
+
+def _remedies(prefix: str) -> list[tuple[str, str]]:
+    return [
+        ("Authentication|WRONGPASS|NOAUTH", "Check the user and password in the URL."),
+        ("NoPermission|NOPERM|ACL failure", f"Allow the user: ~{prefix}:* +@scripting +@hash +@sortedset +scan +info"),
+        ("OutOfMemory|OOM ", "The server is full. Raise maxmemory, add a node, or erase something."),
+        ("ReadOnly|READONLY", "Connect to the primary, not to a replica."),
+        ("MovedError|AskError|MOVED", "This server is part of a cluster: start the URL with redis+cluster://."),
+        ("Cluster mode is not enabled", "This server is not a cluster: take +cluster out of the URL."),
+        ("WRONGTYPE", f"Something else uses keys under {prefix}:. Choose another name with ?prefix=."),
+        ("EVICTED", _lua.EVICTED_REMEDY),
+        ("CERTIFICATE_VERIFY_FAILED", "If a private authority signed the certificate, add ?ssl_ca_certs=FILE."),
+        ("unknown command", "The server must allow Lua scripts (EVAL and EVALSHA), SCAN and INFO."),
+    ]
+
+
+@cache
+def _digest(script: str) -> str:
+    return hashlib.sha1(script.encode(), usedforsecurity=False).hexdigest()

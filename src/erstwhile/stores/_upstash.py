@@ -1,0 +1,136 @@
+"""Upstash Redis over its REST protocol, with the layout and scripts of the Redis store."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import httpx
+from upstash_redis import Redis
+from upstash_redis.errors import UpstashError
+
+from erstwhile._errors import InvalidInput, StoreError
+from erstwhile._types import Finding
+from erstwhile.stores import _lua
+from erstwhile.stores._remote import checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._urls import Address
+
+_FORM = "Write upstash://:TOKEN@HOST, or write upstash:// and set UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN."
+# Without this line a script locks the whole database.
+_KEY_LOCKING = "#!lua flags=allow-key-locking"
+_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+
+
+class UpstashStore:
+    """Keeps memory under the keys `<prefix>:*`. Takes `upstash://:TOKEN@HOST`, or an `upstash_redis.Redis` client.
+
+    Reads are scripts too, because Upstash runs scripts on the primary, and a replica may lag behind another process.
+    """
+
+    def __init__(self, target: str | Redis, *, prefix: str | None = None, timeout: float | None = None) -> None:
+        if not isinstance(target, str | Redis):
+            raise InvalidInput("UpstashStore takes a URL, or a synchronous upstash_redis.Redis client.")
+        options = Address.of("Upstash", target, prefix, timeout)
+        # Of a caller's client only the address is used: it has no timeout, and sends a failed commit again.
+        endpoint, token = _parse(options.url) if isinstance(target, str) else _credentials(target)
+        shown = f"upstash://:{token}@{endpoint.partition('://')[2]}"
+        self._address = Address(product="Upstash", url=shown, prefix=options.prefix, timeout=options.timeout)
+        self._client = Redis(endpoint, token, rest_retries=0, allow_telemetry=False, read_your_writes=True)
+        session = self._client._http._client  # The client has no setting for either of these.
+        session.timeout = httpx.Timeout(options.timeout)
+        session.event_hooks = {"response": [_raise_for_outage]}
+
+    def __repr__(self) -> str:
+        return str(self._address)
+
+    def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
+        return _lua.get(self._evaluate, self._keys(partition), list(keys))
+
+    def scan(
+        self, partition: str, start: str, stop: str, *, limit: int, reverse: bool = False
+    ) -> list[tuple[str, bytes]]:
+        return _lua.scan(self._evaluate, self._keys(partition), start, stop, limit, reverse)
+
+    def commit(self, partition: str, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
+        if not self._evaluate(_lua.COMMIT, self._keys(partition), _lua.commit_arguments(writes, expect)):
+            raise conflict()
+
+    def partitions(self) -> Iterator[str]:
+        seen: set[str] = set()  # SCAN may give a key twice.
+        cursor = 0
+        while True:
+            cursor, keys = self._send(["SCAN", cursor, "MATCH", _lua.pattern(self._address.prefix), "COUNT", 1000])
+            names = {_lua.partition_of(key) for key in keys} - seen
+            seen |= names
+            yield from names
+            if not cursor:
+                return
+
+    def scrub(self) -> None:
+        """Nothing to do: Upstash gives no control over its storage."""
+
+    def check(self) -> list[Finding]:
+        return checked(self, self._address, self._settings)
+
+    def close(self) -> None:
+        self._client.close()  # type: ignore[no-untyped-call]
+
+    def _keys(self, partition: str) -> tuple[str, str]:
+        return _lua.keys_of(self._address.prefix, partition)
+
+    def _evaluate(self, script: str, keys: Sequence[str], arguments: Sequence[str]) -> Any:
+        return self._send(["EVAL", _KEY_LOCKING + script, len(keys), *keys, *arguments], writes=script is _lua.COMMIT)
+
+    def _send(self, command: list[Any], *, writes: bool = False) -> Any:
+        try:
+            return self._client.execute(command)
+        except UpstashError as error:
+            raise self._translate(error) from self._address.cause(error)
+        except (httpx.HTTPError, ValueError, KeyError, AttributeError) as error:  # The last three: a foreign reply.
+            throttled = isinstance(error, httpx.HTTPStatusError) and error.response.status_code == 429
+            sent = writes and not throttled and not isinstance(error, _NOT_SENT)
+            raise (outcome_unknown if sent else unavailable)(self._address, error) from self._address.cause(error)
+
+    def _translate(self, error: UpstashError) -> StoreError:
+        remedies = {
+            "unauthorized": "Check the REST token.",
+            "wrongpass": "Check the REST token.",
+            "noperm": "Use the database's standard token, not its read-only one.",
+            "limit exceeded": "The database has reached a limit of its plan.",
+            "wrongtype": "Something else uses these keys. Choose another name with ?prefix=.",
+            "evicted": _lua.EVICTED_REMEDY,
+        }
+        return refused(self._address, error, next((v for k, v in remedies.items() if k in str(error).lower()), ""))
+
+    def _settings(self) -> Iterator[Finding]:
+        if "maxmemory_policy:noeviction" in self._send(["INFO"]):
+            yield Finding("ok", "eviction", "eviction is off")
+        else:
+            detail = "Eviction may be on, so a full database could drop memories. Turn it off in Upstash's console."
+            yield Finding("warning", "eviction", detail)
+
+
+def _raise_for_outage(response: httpx.Response) -> None:
+    if response.status_code >= 500 or response.status_code == 429:
+        raise httpx.HTTPStatusError(f"HTTP {response.status_code}", request=response.request, response=response)
+
+
+def _parse(url: str) -> tuple[str, str]:
+    rest, _, query = url.partition("://")[2].partition("?")
+    credentials, _, host = rest.rpartition("@")
+    if query not in ("", "tls=true", "tls=false"):
+        raise InvalidInput("An Upstash URL takes the options prefix, timeout and tls.")
+    token = unquote(credentials.rpartition(":")[2]) or os.environ.get("UPSTASH_REDIS_REST_TOKEN", "").strip()
+    scheme = "http" if query == "tls=false" else "https"
+    endpoint = f"{scheme}://{host}" if host else os.environ.get("UPSTASH_REDIS_REST_URL", "").strip()
+    try:
+        usable = bool(httpx.URL(endpoint).host and token) and token.isascii() and token.isprintable()
+    except httpx.InvalidURL:
+        usable = False
+    if not usable:
+        raise InvalidInput(f"Upstash needs a host and a REST token. {_FORM}")
+    return endpoint, token
+
+
+def _credentials(client: Redis) -> tuple[str, str]:
+    return client._url, client._headers["Authorization"].removeprefix("Bearer ")
