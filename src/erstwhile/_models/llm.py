@@ -84,7 +84,9 @@ class _FunctionLLM:
 def _pieces(result: object) -> Iterator[str | Completion]:
     if isinstance(result, str | Completion):
         whole = Completion(result) if isinstance(result, str) else result
-        yield from [whole.text, whole] if whole.text else [whole]
+        if whole.text:
+            yield whole.text
+        yield whole
         return
     if not isinstance(result, Iterable) or isinstance(result, Mapping | bytes):
         raise ModelError(f"The LLM function must return text or an iterator of text, not {type(result).__name__}.")

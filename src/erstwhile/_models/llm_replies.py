@@ -32,7 +32,7 @@ def parse_json_reply(text: str) -> Any:
     Raises ModelError if there is none, or if it is broken or cut off. A whole part of a broken value is never given.
     """
     reply = strip_thinking(text)
-    candidates = []
+    candidates: list[str] = []
     at = 0
     while start := _JSON_OR_THOUGHT.search(reply, at):
         if start.group(1):

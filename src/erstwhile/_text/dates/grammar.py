@@ -1,4 +1,4 @@
-"""Dates measured from today or from another date, parts of periods, and ranges.
+"""The rules that are built from other dates: ranges, parts of periods, and distances from a date.
 
 A rule takes a reader and a position, and gives what it found there or None. An impossible date raises ValueError or
 OverflowError, which the scan takes as no date.
@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from erstwhile._text.dates.holidays import HOLIDAYS
-from erstwhile._text.dates.named import by_name
+from erstwhile._text.dates.named import by_name, year_first
 from erstwhile._text.dates.numeric import bare_year, decade, ends_phrase, numeric_date
 from erstwhile._text.dates.periods import (
     CLOCK_UNITS,
@@ -17,12 +17,14 @@ from erstwhile._text.dates.periods import (
     Period,
     enclosing,
     months,
+    nth,
     part_of,
     shift,
     weekday_from,
     whole_day,
 )
 from erstwhile._text.dates.reader import Found, Kind, Reader
+from erstwhile._text.dates.relative import directed, offset, stretch, this_weekend, weekdays_away
 from erstwhile._text.dates.vocabulary import (
     DIRECTIONS,
     MONTHS,
@@ -39,14 +41,13 @@ from erstwhile._text.dates.vocabulary import (
     words,
 )
 
-_OWNERS = words("my your his her our their its")
-_BEFORE_VERB = words("will 'll to can may might should could would that which they usually typically only")
 _HEDGES = words("about around roughly approximately just exactly almost nearly another like")
 _FROM_A_DATE = {"from": 1, "after": 1, "since": 1, "before": -1}
 _FINEST_FIRST = ("time", "day", "week", "month", "season", "year")
 OPENERS = frozenset(
-    {*DIRECTIONS, *MONTHS, *NAMED_DAYS, *NUMBERS, *ORDINALS, *PARTS, *SEASONS, *TENS, *VAGUE_COUNTS, *WEEKDAYS}
-    | {*HOLIDAYS, *words("the a an half in within since from between day week weekend q1 q2 q3 q4 noon")}
+    {*DIRECTIONS, *HOLIDAYS, *MONTHS, *NAMED_DAYS, *NUMBERS, *ORDINALS, *PARTS, *SEASONS, *TENS, *VAGUE_COUNTS}
+    | words("the a an half in within since from between less rest")
+    | {*WEEKDAYS, *words("day night week weekend month year q1 q2 q3 q4 noon ytd eod")}
 )
 """The words that a date can begin with. It can also begin with a digit."""
 
@@ -131,16 +132,49 @@ def _point(reader: Reader, i: int) -> Found | None:
     if token == "the":
         return _after_the(reader, i + 1)
     if token in DIRECTIONS:
-        return _slice_of(reader, i) or _directed(reader, i)
+        return _slice_of(reader, i) or directed(reader, i)
     if token in PARTS:
         return _part(reader, i)
     if token in ("in", "within"):
         return _ahead(reader, i)
+    if found := _idiom(reader, i):
+        return found
     if token[:1].isdigit() or token[:1] == "'" or "/" in token or "-" in token[1:]:
-        found = numeric_date(reader, i) or decade(reader, i) or bare_year(reader, i)
+        found = numeric_date(reader, i) or decade(reader, i) or year_first(reader, i) or bare_year(reader, i)
         if found or not token[0].isdigit():
             return found
     return _measured(reader, i) or _slice_of(reader, i) or by_name(reader, i)
+
+
+def _idiom(reader: Reader, i: int) -> Found | None:
+    """Reads "year to date", "rest of the week", "week 27 of last year" and "less than a week ago"."""
+    tokens, today = reader.tokens, reader.today
+    token = tokens[i]
+    if token == "eod":
+        return Found(whole_day(today), i + 1, "relative")
+    if token == "ytd" or (token in ("week", "month", "year") and tokens[i + 1 : i + 3] == ["to", "date"]):
+        period = enclosing(today, "year" if token == "ytd" else token)
+        return Found(period._replace(end=today + DAY), i + (1 if token == "ytd" else 3), "relative")
+    if token == "rest" and tokens[i + 1] == "of" and (whole := _container(reader, i + 2)):
+        running = whole.period.start <= today < whole.period.end
+        return whole._replace(period=whole.period._replace(start=today)) if running else None
+    if token == "week" and len(tokens[i + 1]) <= 2 and tokens[i + 1].isdigit():
+        whole = _container(reader, reader.skip(i + 2, ",", "of"))
+        if whole and whole.period.precision == "year" and 1 <= int(tokens[i + 1]) <= 53:
+            return whole._replace(period=nth(whole.period, int(tokens[i + 1]), 1, "week"))
+    if token == "less" and tokens[i + 1] == "than" and (amount := reader.amount(i + 2)):
+        return _less_than(reader, i + 2, *amount)
+    return None
+
+
+def _less_than(reader: Reader, i: int, count: float, unit: str, stop: int) -> Found | None:
+    far = _measured(reader, i)
+    if far is None or unit in CLOCK_UNITS:
+        return far
+    backwards = reader.tokens[stop] in ("ago", "back", "before")
+    near = shift(far.period.start, count if backwards else -count, unit)
+    start, end = sorted((near, far.period.start))
+    return far._replace(period=Period(start, end + DAY, PRECISION[unit]))
 
 
 def _after_the(reader: Reader, i: int) -> Found | None:
@@ -148,84 +182,17 @@ def _after_the(reader: Reader, i: int) -> Found | None:
     if token == "other" and following in ("day", "night"):
         return Found(Period(reader.today - 7 * DAY, reader.today, "week"), i + 2, "relative")
     if token == "weekend" and previous in ("over", "at", "on", "for", "during") and following != "of":
-        return _weekend(reader, i, i + 1) if previous == "over" or reader.tells_of_one_time(i) else None
+        return this_weekend(reader, i, i + 1) if previous == "over" or reader.tells_of_one_time(i) else None
     if token in ("week", "weekend", "month") and following == "of" and (inner := _point(reader, i + 2)):
         short = inner.period.end - inner.period.start <= 31 * DAY
         return inner._replace(period=enclosing(inner.period.start, token)) if short else None
-    if token == "year" and previous != "of":
-        return _plain_year(reader, i + 1) or _measured(reader, i)
-    return _point(reader, i) if token not in ("the", "in", "a") and token not in NAMED_DAYS else None
-
-
-def _weekend(reader: Reader, i: int, stop: int) -> Found:
-    gone = reader.today.weekday() < 5 and reader.tense(i, stop) == "past"
-    return Found(enclosing(reader.today - 7 * DAY if gone else reader.today, "weekend"), stop, "relative")
-
-
-def _directed(reader: Reader, i: int) -> Found | None:
-    """What follows "last", "this" or "next"."""
-    tokens, word, j = reader.tokens, reader.tokens[i], i + 1
-    if word == "this" and tokens[j] in ("past", "last", "coming", "upcoming", "next"):
-        word, j = tokens[j], j + 1
-    direction = DIRECTIONS[word]
-    # Neither "my last year at school" nor "it will last two weeks".
-    if word == "last" and (tokens[i - 1] in _OWNERS or (tokens[i - 1] in _BEFORE_VERB and reader.count(j))):
+    if (previous, token, following) == ("in", "new", "year") and reader.tense(i, i + 2) != "past":
+        return Found(months(reader.today.year + (reader.today.month > 1), 1, 1, "month"), i + 2, "relative")
+    if token == "year" and (year := _plain_year(reader, i + 1)):
+        return year
+    if token in ("the", "in", "a") or token in NAMED_DAYS or token in MONTHS or token in WEEKDAYS or reader.year(i):
         return None
-    if tokens[j] in TIMES_OF_DAY:
-        told = (word == "this" or (word == "last" and tokens[j] in ("night", "evening"))) and tokens[i - 1] != "the"
-        return Found(whole_day(reader.today + direction * DAY), j + 1, "relative") if told else None
-    if direction and tokens[j] not in ("a", "an") and (amount := reader.amount(j)):
-        return None if tokens[amount[2]] == "of" else _stretch(reader, direction * amount[0], amount[1], amount[2])
-    if measured := reader.unit(j):
-        return _directed_unit(reader, i, word, *measured)
-    if word in ("coming", "upcoming"):
-        return by_name(replace(reader, forced_tense="future"), j, 0)
-    return by_name(reader, j, direction)
-
-
-def _directed_unit(reader: Reader, i: int, word: str, unit: str, stop: int) -> Found | None:
-    direction, definite = DIRECTIONS[word], reader.tokens[i - 1] == "the"
-    plural = reader.tokens[stop - 1].endswith("s")
-    # "The last year of school" and "the following week" count from something other than today.
-    if unit in ("minute", "day") or (definite and (reader.tokens[stop] == "of" or word == "following")):
-        return None
-    if plural or unit == "hour":
-        return _stretch(reader, direction * (3 if plural else 1), unit, stop) if definite and direction else None
-    if unit == "weekend":
-        if direction == 0:
-            return _weekend(reader, i, stop)
-        direction = 0 if word in ("coming", "upcoming") and reader.today.weekday() < 5 else direction
-    elif unit != "quarter" and (word == "past" or (definite and word == "last") or unit == "fortnight"):
-        return _stretch(reader, direction or 1, unit, stop)
-    period = enclosing(shift(reader.today, direction, unit), unit)
-    if unit == "week" and reader.tokens[j := reader.skip(stop, "on")] in WEEKDAYS.keys() - {"sat", "sun", "wed"}:
-        return Found(whole_day(period.start + WEEKDAYS[reader.tokens[j]] * DAY), j + 1, "relative")
-    return Found(period, stop, "relative")
-
-
-def _stretch(reader: Reader, count: float, unit: str, stop: int) -> Found:
-    """So many units up to today, or on from it."""
-    today = reader.today
-    if unit in CLOCK_UNITS:
-        start, end = sorted((reader.now, shift(reader.now, count, unit)))
-    elif unit == "quarter":
-        current = enclosing(today, unit)
-        edge = current.end if count > 0 else current.start
-        start, end = sorted((edge, shift(edge, count, unit)))
-    elif count < 0:
-        start, end = shift(today, count, unit), today + DAY
-    else:
-        start, end = today + DAY, shift(today, count, unit) + DAY
-    return Found(Period(start, end, PRECISION[unit]), stop, "relative")
-
-
-def _offset(origin: datetime, count: float, unit: str) -> Period:
-    """From the very day that the count gives to the end of its calendar unit, which shows how rough it is."""
-    moment = shift(origin, count, unit)
-    around = enclosing(moment, unit)
-    if unit in CLOCK_UNITS or unit == "weekend":
-        return around
-    return around._replace(start=whole_day(moment).start)
+    return _point(reader, i)
 
 
 def _ahead(reader: Reader, i: int) -> Found | None:
@@ -237,7 +204,7 @@ def _ahead(reader: Reader, i: int) -> Found | None:
     count, unit, stop = amount
     if tokens[stop] in _FROM_A_DATE and (measured := _measured(reader, i + 1 + (tokens[i + 1] in _HEDGES))):
         return measured
-    if tokens[stop] in ("of", "ago", "-") or tokens[i - 1] in ("time", "times", "once", "twice"):
+    if tokens[stop] in ("of", "ago", "-", "is", "was") or tokens[i - 1] in ("time", "times", "once", "twice"):
         return None
     if reader.tense(i, stop) == "past":
         return None
@@ -247,32 +214,36 @@ def _ahead(reader: Reader, i: int) -> Found | None:
     if tokens[stop] in ("'", "'s") and tokens[stop + 1] == "time":
         stop += 2
     if tokens[i] == "within":
-        found = _stretch(reader, count, unit, stop)
+        found = stretch(reader, count, unit, stop)
         return found if unit in CLOCK_UNITS else found._replace(period=found.period._replace(start=reader.today))
-    return Found(_offset(reader.now, count, unit), stop, "relative")
+    return Found(offset(reader, count, unit), stop, "relative")
 
 
 def _measured(reader: Reader, i: int) -> Found | None:
     """Reads "two weeks ago", "3 days after Christmas", "the day before yesterday" and "the week after next"."""
     tokens = reader.tokens
     amount = reader.amount(i)
+    if amount is None and (counted := reader.count(i)) and tokens[counted[1]].endswith("days"):
+        return weekdays_away(reader, *counted)
     if amount is None and tokens[i] in ("day", "night", "week", "weekend", "month", "year"):
         amount = (1, "day" if tokens[i] == "night" else tokens[i], i + 1) if tokens[i + 1] != "ago" else None
     if amount is None:
         return None
     count, unit, j = amount
     if tokens[j] == "and" and (finer := reader.amount(j + 1)) and tokens[finer[2]] == "ago":
-        return Found(_offset(shift(reader.now, -count, unit), -finer[0], finer[1]), finer[2] + 1, "relative")
+        return Found(
+            offset(replace(reader, now=shift(reader.now, -count, unit)), -finer[0], finer[1]), finer[2] + 1, "relative"
+        )
     if tokens[j] == "ago" or (tokens[j] == "back" and tokens[j + 1] != "to" and unit not in CLOCK_UNITS):
-        return Found(_offset(reader.now, -count, unit), j + 1, "relative")
+        return Found(offset(reader, -count, unit), j + 1, "relative")
     direction = _FROM_A_DATE.get(tokens[j])
-    return _from_date(reader, j + 1, direction * count, unit) if direction else None
+    return _from_date(reader, j + 1, direction * count, unit, counted=j > i + 1) if direction else None
 
 
-def _from_date(reader: Reader, i: int, count: float, unit: str) -> Found | None:
+def _from_date(reader: Reader, i: int, count: float, unit: str, *, counted: bool) -> Found | None:
     tokens = reader.tokens
     if tokens[i] == "now":
-        return Found(_offset(reader.now, count, unit), i + 1, "relative")
+        return Found(offset(reader, count, unit), i + 1, "relative")
     if (tokens[i - 1], tokens[i]) in (("after", "next"), ("before", "last")) and ends_phrase(reader, i + 1):
         return Found(enclosing(shift(reader.today, 2 * count, unit), unit), i + 1, "relative")
     # "Two years since 2019" is how long it has been, and "3 days from Monday to Wednesday" how long it lasts.
@@ -280,6 +251,10 @@ def _from_date(reader: Reader, i: int, count: float, unit: str) -> Found | None:
     if origin is None or origin.period.precision != "day" or tokens[origin.next] in RANGE_WORDS:
         return None
     moment = shift(origin.period.start, count, unit)
+    if unit in ("week", "month", "year") and abs(count) == 1 and not counted:
+        # "The week before 3 May" is all of those seven days, and "a week before" only the first.
+        start, end = (moment, origin.period.start) if count < 0 else (origin.period.end, moment + DAY)
+        return origin._replace(period=Period(start, end, PRECISION[unit]))
     if unit == "weekend":
         moment = weekday_from(origin.period.start + (DAY if count > 0 else -2 * DAY), 5, 1 if count > 0 else -1)
     return origin._replace(period=enclosing(moment, "weekend" if unit == "weekend" else "day"))
@@ -333,21 +308,6 @@ def _slice_of(reader: Reader, i: int) -> Found | None:
     whole = _container(reader, j + 1) if joined else _plain_year(reader, j) if unit == "quarter" else None
     if whole is None:
         return None
-    period = _nth(whole.period, n, count, unit)
+    period = nth(whole.period, n, count, unit)
     inside = period.start < whole.period.end and period.end > whole.period.start
     return whole._replace(period=period) if inside else None
-
-
-def _nth(whole: Period, n: int, count: float, unit: str) -> Period:
-    """The nth such unit in the period, or the last when n is -1."""
-    if unit == "half":
-        days = (whole.end - whole.start).days
-        middle = shift(whole.start, round(days / 61), "month") if days > 31 else whole.start + days // 2 * DAY
-        return whole._replace(end=middle) if n == 1 else whole._replace(start=middle)
-    if count == 1 and (unit in WEEKDAYS or unit in ("week", "weekend")):
-        # As in ISO 8601, a week belongs to the month that holds its Thursday.
-        number = WEEKDAYS.get(unit, 3 if unit == "week" else 5)
-        first, last = weekday_from(whole.start, number, 1), weekday_from(whole.end - DAY, number, -1)
-        return enclosing(last if n < 0 else first + 7 * (n - 1) * DAY, "day" if unit in WEEKDAYS else unit)
-    start = shift(whole.end, -count, unit) if n < 0 else shift(whole.start, (n - 1) * count, unit)
-    return Period(start, shift(start, count, unit), PRECISION[unit])

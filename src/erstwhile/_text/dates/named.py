@@ -1,6 +1,7 @@
 """Dates built on a name: months, weekdays, seasons, quarters and holidays."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from erstwhile._text.dates.holidays import HOLIDAYS
 from erstwhile._text.dates.numeric import ends_phrase, numeric_date
@@ -21,6 +22,7 @@ from erstwhile._text.dates.vocabulary import (
     words,
 )
 
+_QUARTERS = words("q1 q2 q3 q4")
 _HABITUAL = words("every each a an any per")
 _AFTER_MODAL_MAY = words("be have not well also need want seem take help include vary cause or i we you never still")
 _BEFORE_MONTH = PREPOSITIONS | PARTS.keys()
@@ -60,7 +62,8 @@ def _last_of_days(reader: Reader, i: int, first: int) -> tuple[int, int]:
     """Reads the "-5" of "3-5", or the "and 5" of "between 3 and 5"."""
     if reader.tokens[i] in RANGE_WORDS or reader.tokens[i] == "and":
         other = reader.day_number(reader.skip(i + 1, "the"))
-        if other and other[0] > first and reader.tokens[other[1]] not in ("am", "pm", *UNITS):
+        apart = other and reader.tokens[i] == "and" and other[0] > first + 1 and "between" not in reader.tokens[:i]
+        if other and other[0] > first and not apart and reader.tokens[other[1]] not in ("am", "pm", *UNITS):
             return other
     return first, i
 
@@ -92,13 +95,14 @@ def month_first(reader: Reader, i: int, direction: int | None = None) -> Found |
 
 def _month_stands_alone(reader: Reader, i: int, introduced: bool) -> bool:
     name, previous, following = reader.tokens[i], reader.tokens[i - 1], reader.tokens[i + 1]
-    if previous in _HABITUAL:
+    titled = reader.capitalised(i + 1) and not ends_phrase(reader, i + 1)
+    if previous in _HABITUAL or (previous == "the" and titled):
         return False
     if name not in DOUBTFUL_MONTHS:
         return True
     if name == "may" and not reader.capitalised(i):
         return introduced and following not in _AFTER_MODAL_MAY - {"i", "we"} and ends_phrase(reader, i + 1)
-    if following == "'s" or (reader.capitalised(i + 1) and not ends_phrase(reader, i + 1)):
+    if following == "'s" or titled:
         return False
     if name == "may" and following in _AFTER_MODAL_MAY and previous not in ("in", "since", "until", "last", "next"):
         return False
@@ -159,7 +163,7 @@ def weekday(reader: Reader, i: int, direction: int | None = None) -> Found | Non
     """Reads "Friday", "Friday of next week" and "Friday, 3 May", in which the date decides."""
     tokens, today = reader.tokens, reader.today
     number = WEEKDAYS[tokens[i]]
-    if dated := _date_after_weekday(reader, reader.skip(i + 1, ",", "(", "the")):
+    if dated := _date_on_weekday(reader, reader.skip(i + 1, ",", "(", "the"), number):
         return dated._replace(next=reader.skip(dated.next, ")")) if tokens[i + 1] == "(" else dated
     if tokens[i] in DOUBTFUL_WEEKDAYS:
         introduced = direction is not None or tokens[i - 1] in ("on", "by", "until", "till", "since")
@@ -178,8 +182,19 @@ def weekday(reader: Reader, i: int, direction: int | None = None) -> Found | Non
     elif direction == -1:
         day = weekday_from(today - DAY, number, -1)
     else:
-        day = weekday_from(today, number, -1 if reader.tense(i, i + 1) == "past" else 1)
+        # "This Friday" said on a Thursday is tomorrow, whatever the sentence seems to say.
+        recent = direction is None or (today.weekday() - number) % 7 <= max(today.weekday(), 4)
+        day = weekday_from(today, number, -1 if recent and reader.tense(i, i + 1) == "past" else 1)
     return Found(whole_day(day), i + 1, "recurring" if direction is None else "relative")
+
+
+def _date_on_weekday(reader: Reader, i: int, number: int) -> Found | None:
+    """The date after a weekday. Of the last one and the next, that which falls on the weekday, or else the nearer."""
+    found = _date_after_weekday(reader, i)
+    if found is None or found.period.start.weekday() == number:
+        return found
+    both = [_date_after_weekday(replace(reader, forced_tense=tense), i) or found for tense in ("past", "future")]
+    return min(both, key=lambda one: (one.period.start.weekday() != number, abs(one.period.start - reader.today)))
 
 
 def _date_after_weekday(reader: Reader, i: int) -> Found | None:
@@ -209,6 +224,20 @@ def quarter(reader: Reader, i: int, direction: int | None = None) -> Found | Non
     return _yearly(reader, i, i + 1, lambda year: months(year, first, 3, "season"), direction)
 
 
+def year_first(reader: Reader, i: int) -> Found | None:
+    """Reads "2020 Q3", "2020 March" and "2020 Mar 5"."""
+    year, name = reader.year(i), reader.tokens[i + 1]
+    if year is None or year < 1900:
+        return None
+    if name in _QUARTERS:
+        return Found(months(year, 3 * int(name[1]) - 2, 3, "season"), i + 2, "absolute")
+    if name not in MONTHS or (name in ("may", "march") and not reader.capitalised(i + 1)):
+        return None
+    if day := reader.day_number(i + 2):
+        return Found(whole_day(midnight(year, MONTHS[name], day[0])), day[1], "absolute")
+    return Found(months(year, MONTHS[name], 1, "month"), i + 2, "absolute") if ends_phrase(reader, i + 2) else None
+
+
 def holiday(reader: Reader, i: int, direction: int | None = None) -> Found | None:
     tokens = reader.tokens
     named = next((entry for entry in HOLIDAYS[tokens[i]] if tokens[i : i + len(entry[0])] == entry[0]), None)
@@ -234,6 +263,6 @@ def by_name(reader: Reader, i: int, direction: int | None = None) -> Found | Non
         return weekday(reader, i, direction)
     if token in SEASONS:
         return season(reader, i, direction)
-    if token in ("q1", "q2", "q3", "q4"):
+    if token in _QUARTERS:
         return quarter(reader, i, direction)
     return day_first(reader, i, direction)

@@ -9,9 +9,10 @@ from erstwhile._text.dates.vocabulary import FUNCTION_WORDS, MONTHS, PARTS, RANG
 
 _SEPARATOR = re.compile(r"[/.-]")
 _DECADE = re.compile(r"(1\d|20|')?(\d0)s")
-_BEFORE_SHORT_DATE = words("on by until till til since from due before after between dated date") | WEEKDAYS.keys()
+_BEFORE_SHORT_DATE = words("on by until till til since from due before after between dated date this") | WEEKDAYS.keys()
 _BEFORE_OTHER_NUMBER = words("version v release build ver no number id code ip section ratio score # $ = . / _ :")
 _BEFORE_YEAR = words("in since during until till year circa throughout") | PARTS.keys()
+_BEFORE_OF_YEAR = words("half class as") | PARTS.keys() | UNITS.keys()
 _MAYBE_BEFORE_YEAR = words("from by before after between around of through for to")
 _YEARLY_THINGS = words("season election tax taxes budget olympics edition model")
 _NOT_AFTER_YEAR = words("% $ + * = x bc bce ad") | UNITS.keys()
@@ -23,7 +24,7 @@ def numeric_date(reader: Reader, i: int) -> Found | None:
     if previous in _BEFORE_OTHER_NUMBER and (previous.isalpha() or reader.touches_previous(i)):
         return None
     if len(token) >= 16 and token[10] == "t":
-        moment = datetime.fromisoformat(token.upper()).replace(microsecond=0)
+        moment = reader.on_wall_clock(datetime.fromisoformat(token.upper())).replace(microsecond=0)
         return Found(Period(moment, moment + timedelta(minutes=1), "time"), i + 1, "absolute")
     parts = _SEPARATOR.split(token)
     if not all(part.isdigit() or part in MONTHS for part in parts):
@@ -63,6 +64,7 @@ def _short_date(reader: Reader, i: int, parts: list[str]) -> Found | None:
         reader.tokens[i - 1] in RANGE_WORDS | {"and", ",", "("}
         and (reader.tokens[i - 2] in WEEKDAYS or reader.tokens[i - 3] in ("from", "between"))
     )
+    introduced |= reader.tokens[i - 2 : i] == ["week", "of"] or (first <= 12 < second and reader.intends(i))
     if not introduced or following in ("of", "a", "an") or not ends_phrase(reader, i + 1) or (first, second) == (24, 7):
         return None
     month, day = (second, first) if first > 12 else (first, second)
@@ -91,7 +93,7 @@ def bare_year(reader: Reader, i: int) -> Found | None:
 def _reads_as_year(reader: Reader, i: int, year: int) -> bool:
     previous, following = reader.tokens[i - 1], reader.tokens[i + 1]
     modern, round_number = 1900 <= year <= 2060, year % 100 == 0
-    if previous in _BEFORE_YEAR:
+    if previous in _BEFORE_YEAR or (previous == "of" and reader.tokens[i - 2] in _BEFORE_OF_YEAR):
         plural = following.endswith("s") and following.isalpha() and not reader.capitalised(i + 1)
         return ends_phrase(reader, i + 1) or (modern and not round_number and not plural)
     if not modern:
@@ -103,9 +105,12 @@ def _reads_as_year(reader: Reader, i: int, year: int) -> bool:
             return True
     if round_number:
         return False
+    if previous in ("and", "or") and reader.year(i - 2) and reader.tokens[i - 3] in _BEFORE_YEAR:
+        return True
     if previous in _MAYBE_BEFORE_YEAR or previous in ("is", "was"):
         return ends_phrase(reader, i + 1) and (previous not in ("is", "was") or reader.tokens[i - 2] in ("it", "year"))
-    return previous in ("the", "my", "our") and following in _YEARLY_THINGS
+    event = previous == "the" and reader.capitalised(i + 1)
+    return event or (previous in ("the", "my", "our") and following in _YEARLY_THINGS)
 
 
 def decade(reader: Reader, i: int) -> Found | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple, TypeAlias
 
+from erstwhile._text.dates.vocabulary import WEEKDAYS
 from erstwhile._types import Precision
 
 Tense: TypeAlias = Literal["past", "future", "unknown"]
@@ -129,3 +130,21 @@ def part_of(period: Period, part: str) -> Period:
         part, (0, third) if part in ("start", "early") else (count - third, count)
     )
     return Period(shift(period.start, first, "month"), shift(period.start, last, "month"), period.precision)
+
+
+def nth(whole: Period, n: int, count: float, unit: str) -> Period:
+    """The nth such unit in the period, or the last when n is -1."""
+    if unit == "half":
+        days = (whole.end - whole.start).days
+        middle = shift(whole.start, round(days / 61), "month") if days > 31 else whole.start + days // 2 * DAY
+        return whole._replace(end=middle) if n == 1 else whole._replace(start=middle)
+    if count == 1 and (unit in WEEKDAYS or unit in ("week", "weekend")):
+        # As in ISO 8601, a week belongs to the month that holds its Thursday.
+        number = WEEKDAYS.get(unit, 3 if unit == "week" else 5)
+        first, last = weekday_from(whole.start, number, 1), weekday_from(whole.end - DAY, number, -1)
+        return enclosing(last if n < 0 else first + 7 * (n - 1) * DAY, "day" if unit in WEEKDAYS else unit)
+    if unit == "week" and n < 0:
+        final = nth(whole, n, 1, unit)
+        return final._replace(start=shift(final.end, -count, unit))
+    start = shift(whole.end, -count, unit) if n < 0 else shift(whole.start, (n - 1) * count, unit)
+    return Period(start, shift(start, count, unit), PRECISION[unit])

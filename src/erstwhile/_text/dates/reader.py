@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import datetime, time, tzinfo
 from typing import Literal, NamedTuple, TypeAlias
 
 from erstwhile._text.dates.periods import Period, Tense
@@ -21,6 +21,8 @@ TOKEN = re.compile(
 )
 _ORDINAL = re.compile(r"(\d{1,2})(?:st|nd|rd|th)")
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::\d\d)?)?([ap]m?)?")
+_GLUED_AMOUNT = re.compile(r"(\d{1,3})([a-z]+)")
+_UNIT_LETTERS = {"h": "hour", "d": "day", "w": "week", "mo": "month", "mos": "month", "y": "year"}
 FIRST_YEAR, LAST_YEAR = 1000, 2199
 PADDING = 16
 
@@ -41,16 +43,24 @@ class Reader:
     matches: list[re.Match[str]]
     now: datetime
     today: datetime
+    zone: tzinfo
     knows_today: bool
     forced_tense: Tense | None = None
 
     def tense(self, i: int, stop: int) -> Tense:
-        return self.forced_tense or tense_at(self.folded, self.matches[i].start(), self.matches[stop - 1].end())
+        return self.forced_tense or tense_at(
+            self.text, self.folded, self.matches[i].start(), self.matches[stop - 1].end()
+        )
 
     def tells_of_one_time(self, i: int) -> bool:
         """Whether the sentence tells of something done or intended, rather than of what is always so."""
-        start = self.matches[i].start()
-        return self.tense(i, i + 1) == "past" or intends(self.folded, start)
+        return self.tense(i, i + 1) == "past" or self.intends(i)
+
+    def intends(self, i: int) -> bool:
+        return intends(self.folded, self.matches[i].start())
+
+    def on_wall_clock(self, moment: datetime) -> datetime:
+        return moment.astimezone(self.zone).replace(tzinfo=None) if moment.tzinfo else moment
 
     def capitalised(self, i: int) -> bool:
         return 0 <= i < len(self.matches) and self.text[self.matches[i].start()].isupper()
@@ -86,12 +96,15 @@ class Reader:
         token = self.tokens[i]
         if token in ("business", "working", "work") and self.tokens[i + 1] in ("day", "days"):
             return "workday", i + 2
-        if token in ("calendar", "full", "whole", "more", "work", "working"):
+        if token in ("calendar", "fiscal", "full", "whole", "more", "work", "working"):
             i += 1
         return (UNITS[self.tokens[i]], i + 1) if self.tokens[i] in UNITS else None
 
     def amount(self, i: int) -> tuple[float, str, int] | None:
         """Reads "two weeks", "a year and a half", or "2 or 3 days", which counts as the first of the two."""
+        if glued := _GLUED_AMOUNT.fullmatch(self.tokens[i]):
+            unit = UNITS.get(glued[2]) or _UNIT_LETTERS.get(glued[2])
+            return (int(glued[1]), unit, i + 1) if unit else None
         counted = self.count(i)
         if counted is None:
             return None
@@ -106,7 +119,7 @@ class Reader:
         unit, j = measured
         if self.tokens[j : j + 3] == ["and", "a", "half"]:
             count, j = count + 0.5, j + 3
-        return count, unit, j + 2 if self.tokens[j : j + 2] == ["or", "so"] else j
+        return count, unit, j + 2 if self.tokens[j : j + 2] in (["or", "so"], ["or", "two"]) else j
 
     def ordinal(self, i: int) -> tuple[int, int] | None:
         token = self.tokens[i]

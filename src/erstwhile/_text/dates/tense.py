@@ -9,6 +9,11 @@ _REACH = 160
 _WORD = re.compile(r"[a-z]+|'[a-z]+")
 _SENTENCE_END = re.compile(r"[.!?;](?<!\b[dm]r\.)(?<!\bst\.)\s|\n")
 
+_CLAUSE_END = re.compile(r"[,:]| but | so ")
+_TITLE_WORD = re.compile(r"(?<=[a-z] )[A-Z][a-z]+ed\b")
+_HABIT = words("usually typically normally generally often always annually")
+_EVERY_TIME = (" mornings", " afternoons", " evenings", " nights", " every ", " each ")
+
 _PAST = words(
     "was were wasn weren did didn had hadn been ago since went came got saw met took made bought ate drank ran won "
     "lost left found gave told said spoke wrote sent paid spent began broke brought built caught chose drove fell "
@@ -23,7 +28,7 @@ _PRESENT = words("am 'm is are 're 's have has do does starts begins ends opens 
 # After a present "be" or "have" these describe what lies ahead: "it is scheduled for Friday".
 _ARRANGED = words("scheduled booked planned expected supposed invited excited thrilled arranged reserved slated")
 _NOT_PAST = words("need speed feed indeed proceed succeed exceed hundred breed seed united interested tired")
-_BEFORE_ADJECTIVE = words("a an the my our your his her their be get getting being very so")
+_BEFORE_ADJECTIVE = words("a an the my our your his her their be get getting being very so some of with for in on")
 _BOOKING = _ARRANGED | words("rescheduled postponed moved set bought got")
 _INTENTION = re.compile(
     r"\b(?:will|gonna|plan(?:s|ning)?|hop(?:e|ing)|let's|due|be (?:back|there|home)|(?:am|is|are) \w+ing)\b"
@@ -40,13 +45,26 @@ def intends(folded: str, start: int) -> bool:
     return _INTENTION.search(_sentence_before(folded, start)) is not None
 
 
-def tense_at(folded: str, start: int, end: int) -> Tense:
+def is_habit(folded: str, start: int, end: int) -> bool:
+    """Whether a weekday or month is meant as every one: "I usually swim on Friday", "on Friday mornings"."""
+    if folded.startswith(_EVERY_TIME, end):
+        return True
+    clause = _CLAUSE_END.split(_sentence_before(folded, start))[-1]
+    return not _HABIT.isdisjoint(clause.split())
+
+
+def tense_at(text: str, folded: str, start: int, end: int) -> Tense:
     """The tense of the nearest verb before `folded[start:end]` in its sentence, or else of the first one after."""
-    before = _WORD.findall(_sentence_before(folded, start))
+    sentence = _sentence_before(folded, start)
+    before = _WORD.findall(sentence)
+    # A capital shows a name or title: "I'm making Roasted Vegetable Soup on Sunday".
+    named = (
+        {word.lower() for word in _TITLE_WORD.findall(text, start - len(sentence), start)} if "ed " in sentence else ()
+    )
     if before[-1:] == ["for"] and not _BOOKING.isdisjoint(before):
         return "future"
     for n in reversed(range(len(before))):
-        if (tense := _tense_of(before, n)) != "unknown":
+        if before[n] not in named and (tense := _tense_of(before, n)) != "unknown":
             return tense
     after = _WORD.findall(_SENTENCE_END.split(folded[end : end + _REACH], maxsplit=1)[0])
     for n in range(len(after)):

@@ -7,7 +7,7 @@ from erstwhile._text.tags.sample import Sample, exactly, expand
 _SLANG = exactly(
     """lol lmao rofl omg wtf btw idk imo imho tbh brb thx pls plz u ur ya yall yeah yea yep yup nope nah hey hi hiya yo
     gonna wanna gotta kinda sorta dunno lemme gimme cuz coz cos tho dude bro guy guys buddy folks cool awesome stuff ok
-    okay wow oh ah aw ugh hmm um huh haha hahaha hehe yay oops damn crap shit fuck hell ass sucks suck freaking stupid
+    okay ppl wow oh ah aw ugh hmm um huh haha hahaha hehe yay oops damn crap shit fuck hell ass sucks suck freaking stupid
     dumb crazy weird super totally cute im dont cant didnt doesnt isnt thats whats ive youre wont ain alot bye cheers"""
 )
 _PLAIN = exactly(
@@ -37,21 +37,24 @@ _BUSINESS = frozenset(
 )
 _ALSO_EVERYDAY = frozenset(
     expand(
-        "budget forecast meeting project report order account strategy office company presentation management. business colleague manager department milestone"
+        """budget forecast meeting project report order account strategy office company presentation management.
+        business colleague manager department milestone"""
     )
 )
+_LATINATE_ENDINGS = (b"ion ", b"ions ", b"ment ", b"ity ", b"nce ", b" of ")
 _FACES_AND_DRAWLS = re.compile(rb"[:;]-?[)(dp](?![a-z])|([a-z])\1\1(?<!www)(?<!iii)|\\u0001f")
 _SHORT = 40
+_WORDS_PER_TERM = 50
 
 
 def type_of(text: Sample) -> str:
     formality = _formality(text)
     terms = text.distinct & _BUSINESS
-    business = len(terms) - 0.5 * len(terms & _ALSO_EVERYDAY) if terms else 0
-    if business >= max(1, len(text.words) / 50) and (
-        formality > -1.5 or _SLANG.isdisjoint(text.distinct - {b"hi"}) and formality > -3
-    ):
-        return "business"
+    if terms and len(terms) - 0.5 * len(terms & _ALSO_EVERYDAY) >= max(1, len(text.words) / _WORDS_PER_TERM):
+        # Business is done in plain words too, but not in slang.
+        slang = text.distinct & _SLANG - {b"hi"}
+        if formality > (-0.75 if slang else -2.5):
+            return "business"
     return "formal" if formality > 0 else "casual"
 
 
@@ -73,9 +76,10 @@ def _formality(text: Sample) -> float:
         - 1.5 * (" i " in written)
     )
     if count <= _SHORT:
+        marks += 0.4 * min(3, sum(map(text.spaced.count, _LATINATE_ENDINGS)))
         marks -= 1.5 * bool(_FACES_AND_DRAWLS.search(text.folded))
     else:
         marks *= (_SHORT / count) ** 0.5
     form = 1.5 * written[0].islower() + 0.7 * written[-1].isalnum() + 2.0 * written.isupper()
     word_length = min(letters / count, 6.0) - 4.2
-    return marks - form + word_length * min(count, 8) / 8 + 0.11 * (min(count, 22) - 11)
+    return marks - form + word_length * min(count, 8) / 8 + 0.11 * (min(count, 22) - 7)

@@ -10,33 +10,36 @@ _WEIGHTED = {
         great. greatest. perfect. beautiful. gorgeous. delighted. delightful. thrilled. excited. exciting. ecstatic.
         happy. happier. happiest. happiness. glad. grateful. thankful. proud. congratulations. congrats. yay. hooray.
         woohoo. woo. bravo. lovely. incredible. outstanding. marvelous. marvellous. magnificent. stunning. delicious.
-        enjoy+ enjoyable. joy. joyful. pleased. impressed. impressive. adorable. blessed. overjoyed. stoked. hilarious.
-        can_t_wait. cannot_wait. well_done. lifesaver. phenomenal. relieved. flawless. splendid. looking_forward.
-        look_forward. a_blast. over_the_moon. made_my_day. works_like_a_charm.""",
-    1.0: """good. nice. cool. fun. funny. sweet. cute. best. thanks. thank. thx. appreciate+ helpful. pleasure. pleasant.
-        favorite favourite lucky. wow. haha. hahaha. lol. yummy. tasty. smile+ laugh+ celebrate+ win. success.
-        successful. satisfied. comfortable. friendly. kindness. generous. charming. handsome. inspiring. inspired.
-        relaxing. relaxed. peaceful. hopeful. optimistic. confident. fascinating. interesting. rewarding. neat. liked.
-        i_like. really_like. we_like. feel_better. feeling_better. much_better. cheers. aww. promoted. smooth. welcome.
-        supportive. passionate. refreshing. perfectly. beautifully. nicely. gladly. happily. finally_works.""",
+        enjoy+ enjoyable. joy. joyful. pleased. impressed. impressive. adorable. blessed. overjoyed. stoked.
+        hilarious. can_t_wait. cannot_wait. well_done. lifesaver. phenomenal. relieved. flawless. splendid.
+        looking_forward. look_forward. a_blast. over_the_moon. made_my_day. works_like_a_charm.""",
+    1.0: """good. nice. cool. fun. funny. sweet. cute. best. thanks. thank. thx. appreciate+ helpful. pleasure.
+        pleasant. favorite favourite lucky. wow. haha. hahaha. lol. yummy. tasty. smile+ laugh+ celebrate+ win.
+        success. successful. satisfied. comfortable. friendly. kindness. generous. charming. handsome. inspiring.
+        inspired. relaxing. relaxed. peaceful. hopeful. optimistic. confident. fascinating. interesting. rewarding.
+        neat. liked. i_like. really_like. we_like. feel_better. feeling_better. much_better. cheers. aww. promoted.
+        smooth. welcome. supportive. passionate. refreshing. perfectly. beautifully. nicely. gladly. happily.
+        finally_works.""",
     -1.0: """bad. sorry. problem trouble wrong. broken. broke. fail+ failure error crash+ difficult. tired. sick. pain
-        hurt+ lost. lose. losing. worry+ afraid. nervous. stress+ stressful. confused. confusing. boring. bored. weird.
-        awkward. mess. messed. stuck. slow. delayed. overdue. complain+ complaint unfortunately. sadly. poor. poorly.
-        unable. damaged. faulty. defective. mistake fault blame+ cry+ dead. die+ death kill+ crazy. insane. lying. liar
-        lied. fight+ struggle+ suffer+ ugly. dirty. fired. laid_off. overcharged. charged_twice. uncomfortable. guilty.
-        jealous. fear. concerned. dislike+ regret+ shame. hell. oh_no. uh_oh. ow. ouch. oops. get_out. go_away. stop_it.
-        not_working. doesn_t_work. didn_t_work. isn_t_working. stopped_working. still_waiting. never_arrived. hasn_t_arrived.
-        no_one_cares. too_expensive. overpriced. unhelpful. unreliable. buggy. ignored. can_t_believe. how_could_you.
-        headache injured. accident dumped. cheated. freak+ scary. silly. dumb. lame. exhausting. missing. can_t_do.""",
+        hurt+ lost. lose. losing. worry+ afraid. nervous. stress+ stressful. confused. confusing. boring. bored.
+        weird. awkward. mess. messed. stuck. slow. delayed. overdue. complain+ complaint unfortunately. sadly. poor.
+        poorly. unable. damaged. faulty. defective. mistake fault blame+ cry+ dead. die+ death kill+ crazy. insane.
+        lying. liar lied. fight+ struggle+ suffer+ ugly. dirty. fired. laid_off. overcharged. charged_twice.
+        uncomfortable. guilty. jealous. fear. concerned. dislike+ regret+ shame. hell. oh_no. uh_oh. ow. ouch. oops.
+        get_out. go_away. stop_it. not_working. doesn_t_work. didn_t_work. isn_t_working. stopped_working.
+        still_waiting. never_arrived. hasn_t_arrived. no_one_cares. too_expensive. overpriced. unhelpful. unreliable.
+        buggy. ignored. can_t_believe. how_could_you. headache injured. accident dumped. cheated. freak+ scary. silly.
+        dumb. lame. exhausting. missing. can_t_do.""",
     -2.0: """hate+ terrible. horrible. awful. dreadful. worst. worse. angry. furious. mad. annoy+ irritate+ frustrate+
         frustration. upset. upsetting. sad. unhappy. miserable. depressed. depressing. devastated. devastating.
-        heartbroken. disappoint+ disappointment disgust+ gross. nasty. stupid. idiot moron jerk loser pathetic. useless.
-        worthless. ridiculous. unacceptable. outrageous. appalling. disaster nightmare ruin+ suck+ damn. dammit. damnit.
-        crap. crappy. shit. shitty. fuck. fucked. bitch. bastard asshole wtf. ugh. argh. eww. ew. yuck. shut_up. fed_up.
-        sick_of. tired_of. can_t_stand. cannot_stand. scared. terrified. anxious. panic. lonely. hopeless. helpless.
-        exhausted. overwhelmed. ashamed. embarrass+ humiliate+ rude. cruel. unfair. scam rip_off. waste_of. painful.
-        grief. grieving. passed_away. tragic. tragedy dread+ pissed. screwed. dissatisfied. incompetent. betrayed.
-        garbage. rubbish. horrified. despise+ loathe+ unbearable. unusable. gutted. bummed. burned_out. burnt_out.""",
+        heartbroken. disappoint+ disappointment disgust+ gross. nasty. stupid. idiot moron jerk loser pathetic.
+        useless. worthless. ridiculous. unacceptable. outrageous. appalling. disaster nightmare ruin+ suck+ damn.
+        dammit. damnit. crap. crappy. shit. shitty. fuck. fucked. bitch. bastard asshole wtf. ugh. argh. eww. ew.
+        yuck. shut_up. fed_up. sick_of. tired_of. can_t_stand. cannot_stand. scared. terrified. anxious. panic.
+        lonely. hopeless. helpless. exhausted. overwhelmed. ashamed. embarrass+ humiliate+ rude. cruel. unfair. scam
+        rip_off. waste_of. painful. grief. grieving. passed_away. tragic. tragedy dread+ pissed. screwed.
+        dissatisfied. incompetent. betrayed. garbage. rubbish. horrified. despise+ loathe+ unbearable. unusable.
+        gutted. bummed. burned_out. burnt_out.""",
 }
 _NEGATORS = exactly("not no never t cannot hardly barely without nothing nobody dont didnt cant wont isnt doesnt wasnt")
 _NEGATED = re.compile(

@@ -20,7 +20,7 @@ TYPES = ("casual", "formal", "business")
 # Cosine above the baseline is turned into the points that words score: 0.1 of it is worth two hints.
 _POINTS_PER_COSINE = 20.0
 _LEAST_BASELINE = 0.15
-_SMALL_TALK = ("Okay, thanks.", "Tell me something.", "I have a question.", "What do you think about that?")
+_SMALL_TALK = ("Hello!", "Okay, thanks.", "Tell me something.", "I have a question.", "What do you think about that?")
 _WORDS_PER_HINT = 60
 
 _log = logging.getLogger("erstwhile")
@@ -78,7 +78,7 @@ class Tagger:
             return [0.0] * count
         self._warned = False
         # Models differ in how alike they find unrelated texts. Likeness to small talk measures that.
-        baseline = max(_LEAST_BASELINE, sum(cosines[count:]) / len(_SMALL_TALK))
+        baseline = max(_LEAST_BASELINE, *cosines[count:])
         return [_POINTS_PER_COSINE * max(cosine - baseline, 0.0) for cosine in cosines[:count]]
 
 

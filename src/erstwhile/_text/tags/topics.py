@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from erstwhile._text.tags.sample import Sample, Vocabulary, expand, plural, verb_forms
+from erstwhile._text.tags.sample import Sample, Vocabulary, exactly, expand, plural, verb_forms
 
 OTHER = "other"
 DEFAULT_TOPICS: Mapping[str, tuple[str, ...]] = {
@@ -15,7 +15,7 @@ DEFAULT_TOPICS: Mapping[str, tuple[str, ...]] = {
     "health": ("health",),
     "work": ("work", "marketing"),
     "finance": ("finance", "billing"),
-    "food": ("food",),
+    "food": ("food", "drinks"),
     "family": ("family",),
     "relationships": ("relationships",),
     "education": ("education",),
@@ -23,10 +23,10 @@ DEFAULT_TOPICS: Mapping[str, tuple[str, ...]] = {
     "entertainment": ("music", "screen", "books", "games"),
     "sports": ("sports",),
     "shopping": ("shopping",),
-    "home": ("home",),
+    "home": ("home", "gardening"),
     "pets": ("pets",),
     "hobbies": ("hobbies",),
-    "science": ("science",),
+    "science": ("science", "space"),
     "politics": ("politics",),
     "introduction": ("introduction",),
 }
@@ -34,15 +34,19 @@ DEFAULT_TOPICS: Mapping[str, tuple[str, ...]] = {
 
 NAMED, SURE, HINT = 4.0, 3.0, 1.0
 _GREETING_HINT = 0.4
-_DISTANT = 0.4
+_DISTANT = 0.3
+# These subjects only border on the default topics that use them.
+_BORROWED = {"billing": 0.5, "security": 0.5}
 _REPEATED = 1.4
-_FILLER = frozenset(
-    "a an and any anything about all are as at be by for from general how in is issue issues it its like message "
-    "messages my not of on or other our problem problems question questions related request requests such that the "
-    "their them they thing things this to topic user users customer customers we what when where which who with you "
-    "your".split()
+_FILLER = exactly(
+    """a an and any anything about all are as at be by for from general how in is issue issues it its like message
+    messages my not of on or other our problem problems question questions related request requests such that the
+    their them they thing things this to topic user users customer customers we what when where which who with you
+    your"""
 )
 _WORD = re.compile(r"[^\W_]+")
+_GIVES_NAME = re.compile(r"\b(?:I['’]m|I am|[Mm]y name is) [A-Z][a-z]+\b(?!['’-])")
+_OPENING_CHARS = 48
 _ENDING = re.compile(r"(?:ing|ed|ies|es|s)$")
 
 
@@ -77,6 +81,7 @@ class TopicWords:
 
     def __init__(self, vocabularies: Mapping[str, Mapping[bytes, float]], foreign: Mapping[str, list[str]]) -> None:
         self._count = len(vocabularies)
+        self._introduction = next((n for n, topic in enumerate(vocabularies) if topic == "introduction"), None)
         self._topics_of: dict[bytes, list[tuple[int, float]]] = {}
         for n, weights in enumerate(vocabularies.values()):
             for term, weight in weights.items():
@@ -90,6 +95,8 @@ class TopicWords:
             for n, weight in self._topics_of[term]:
                 repeated = weight >= SURE and text.spaced.count(term) > 1
                 scores[n] += weight * _REPEATED if repeated else weight
+        if self._introduction is not None and _GIVES_NAME.search(text.text, 0, _OPENING_CHARS):
+            scores[self._introduction] += NAMED
         if self._foreign:
             lowered = text.text.casefold()
             for n, word in self._foreign:
@@ -102,10 +109,7 @@ class TopicWords:
 def default_words() -> TopicWords:
     subjects = _subjects()
     vocabularies = {
-        topic: _strongest(
-            (subjects[name].weights, _DISTANT if n and name in ("billing", "security") else 1.0)
-            for n, name in enumerate(names)
-        )
+        topic: _strongest((subjects[name].weights, _BORROWED.get(name, 1.0)) for name in names)
         for topic, names in DEFAULT_TOPICS.items()
     }
     return TopicWords(vocabularies, {})
@@ -120,7 +124,7 @@ def custom_words(descriptions: Mapping[str, str]) -> TopicWords:
 
 
 def _content_words(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text.casefold()) if word not in _FILLER]
+    return [word for word in _WORD.findall(text.casefold()) if word.encode() not in _FILLER]
 
 
 def _vocabulary(topic: str, description: str) -> dict[bytes, float]:
