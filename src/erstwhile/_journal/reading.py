@@ -81,6 +81,18 @@ class PartitionReader:
         found = self.messages_at(self._addresses(head, ids))
         return {message.id: message for message in found if message}
 
+    def find_ids(self, ids: Sequence[str]) -> dict[str, Message | None]:
+        """The message under each id that the user has or had. One that was erased is None."""
+        head = self.head()
+        if head is None:
+            return {}
+        wanted = {keys.message_id(head.salt, id): id for id in ids}
+        rows = {wanted[key]: encoding.decode("id", raw) for key, raw in self._rows.get(list(wanted)).items()}
+        addresses = {id: Address(row["conversation"], row["sequence"]) for id, row in rows.items()}
+        published = {id: address for id, address in addresses.items() if address.sequence <= head.last}
+        held = [id for id in published if not rows[id].get("erased")]
+        return dict.fromkeys(published) | dict(zip(held, self.messages_at([published[id] for id in held]), strict=True))
+
     def conversation(self, conversation: str) -> Conversation | None:
         head = self.head()
         if head is None:

@@ -1,0 +1,100 @@
+"""Our own export: JSON Lines, in which lines with the key `erstwhile` frame each user's rows."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby, takewhile
+from typing import Any
+
+from erstwhile._errors import InvalidInput
+from erstwhile._formats.json_stream import as_object, as_text
+from erstwhile._formats.sources import Source
+
+FORMAT = "erstwhile"
+VERSION = 1
+
+Row = Mapping[str, Any]
+Document = tuple[str, str, Row]
+"""A store-wide setting: its collection, name and data."""
+
+# JSON allows these in a string, but some readers end a line at them.
+_LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    namespace: str
+    user: str
+
+
+def matches(record: Row) -> bool:
+    return record.get(FORMAT) == "export"
+
+
+def lines(
+    parts: Iterable[tuple[Owner, Iterable[Row]]], documents: Iterable[Document], counts: Counter[str]
+) -> Iterator[str]:
+    """The file's text. `counts` is filled with the users and messages written."""
+    yield _line({FORMAT: "export", "version": VERSION})
+    for collection, name, data in documents:
+        yield _line({FORMAT: "document", "collection": collection, "name": name, "data": data})
+    for owner, owned in parts:
+        counts["users"] += 1
+        yield _line({FORMAT: "user", "namespace": owner.namespace, "user": owner.user})
+        for row in owned:
+            counts["messages"] += row.get("kind") == "message"
+            yield _line(row)
+    yield _line({FORMAT: "end"})
+
+
+def _line(row: Row) -> str:
+    text = json.dumps(row, ensure_ascii=False)
+    return (text if text.isascii() else text.translate(_LINE_BREAKS)) + "\n"
+
+
+def owners_in(source: Source) -> list[Owner]:
+    """Whose memory the file holds. It is read to the end first, so that a damaged one restores nothing."""
+    source, name = source.quietly(), source.file.name
+    owners: list[Owner] = []
+    ended = False
+    for number, row in enumerate(map(as_object, source.records()), 1):
+        mark = row.get(FORMAT)
+        if (number == 1 and mark != "export") or not row or (mark is None and not owners):
+            raise InvalidInput(f"{name} is not an Erstwhile export, or is damaged at record {number}.")
+        if mark == "export" and row.get("version") != VERSION:
+            raise InvalidInput(f"{name} was written by a newer release. Upgrade Erstwhile to import it.")
+        if mark == "user":
+            owners.append(_owner(row, name))
+        ended = mark == "end"
+    if source.tally.skipped or not ended:
+        fault = source.tally.notes[0] if source.tally.notes else f"{name} is cut short."
+        raise InvalidInput(f"{fault} Nothing was restored; export it again.")
+    return owners
+
+
+def documents_in(source: Source) -> Iterator[Document]:
+    for row in takewhile(lambda row: row.get(FORMAT) != "user", map(as_object, source.records())):
+        if row.get(FORMAT) == "document":
+            yield as_text(row.get("collection")), as_text(row.get("name")), as_object(row.get("data"))
+
+
+def parts_of(source: Source) -> Iterator[tuple[Owner, Iterator[Row]]]:
+    owner = None
+
+    def owner_of(row: Row) -> Owner | None:
+        nonlocal owner
+        if FORMAT in row:
+            owner = _owner(row, source.file.name) if row[FORMAT] == "user" else None
+        return owner
+
+    for found, rows in groupby(map(as_object, source.records()), key=owner_of):
+        if found is not None:
+            yield found, (row for row in rows if FORMAT not in row)
+
+
+def _owner(row: Row, name: str) -> Owner:
+    namespace, user = row.get("namespace"), row.get("user")
+    if not isinstance(namespace, str) or not isinstance(user, str):
+        raise InvalidInput(f"{name} is damaged: a user has no id. Nothing was restored; export it again.")
+    return Owner(namespace, user)

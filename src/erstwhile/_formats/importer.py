@@ -1,0 +1,204 @@
+"""The three imports: anything into one user, our own export into a store, and Flowise with a user for each session."""
+
+import codecs
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import tzinfo
+from itertools import accumulate
+from pathlib import Path
+from typing import IO, TypeAlias
+
+from erstwhile._errors import InvalidInput
+from erstwhile._formats import backup, installation, sources
+from erstwhile._formats.backup import Owner
+from erstwhile._formats.detect import Export, exports_in
+from erstwhile._formats.model import Chat, Options, Tally
+from erstwhile._formats.pipeline import Intake, Run, Target, is_me
+from erstwhile._formats.readers.fields import check_columns
+from erstwhile._formats.report import ImportReport
+from erstwhile._formats.times import zone_named
+from erstwhile.stores._urls import redact
+
+__all__ = ["Options", "Owner", "Run", "from_flowise", "into_store", "into_user", "options_from"]
+
+Origin: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+
+def options_from(
+    *,
+    format: str | None,
+    me: str | None,
+    day_first: bool | None,
+    timezone: str | tzinfo | None,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+) -> Options:
+    if not all(isinstance(value, str | None) for value in (format, me, encoding)):
+        raise InvalidInput("`format`, `me` and `encoding` are text, or None.")
+    if not isinstance(day_first, bool | None) or not isinstance(columns, Mapping | None):
+        raise InvalidInput("`day_first` is True, False or None, and `columns` maps a field to a header.")
+    check_columns(columns or {})
+    try:
+        b"x".decode(encoding or "utf-8", "ignore")
+        encoding = encoding and codecs.lookup(encoding).name
+    except (LookupError, ValueError) as error:
+        raise InvalidInput(f"{encoding!r} is not an encoding. Give one such as utf-8, cp1251 or gbk.") from error
+    zone = zone_named(timezone)
+    return Options(format=format, me=me, day_first=day_first, timezone=zone, columns=columns or {}, encoding=encoding)
+
+
+def into_user(origin: Origin, name: str | None, run: Run, owner: Owner, target: Target) -> ImportReport:
+    with _opened(origin, name, run) as (shown, exports):
+        _check_me(exports, run.options.me)
+        intake = Intake(run, target)
+        for export in _in_turn(exports, run):
+            try:
+                if export.format == backup.FORMAT:
+                    _restore_one(export.sources[0], run, owner, intake)
+                else:
+                    intake.take(export.chats())
+            except InvalidInput as error:
+                if len(exports) > 1:
+                    run.tally.skip("file that can't be read")
+                    run.tally.note(str(error))
+                elif run.counts["messages"] and not run.dry_run:
+                    added = f"The {run.counts['messages']:,} messages before it are stored, and won't be added twice."
+                    raise InvalidInput(f"{error} {added}") from error
+                else:
+                    raise
+        return run.report(shown)
+
+
+def into_store(
+    origin: Origin, run: Run, target_of: Callable[[Owner], Target], put: Callable[[str, str, backup.Row], None]
+) -> ImportReport:
+    with _opened(origin, None, run) as (shown, exports):
+        if other := next((export.format for export in exports if export.format != backup.FORMAT), None):
+            raise InvalidInput(f"{shown} is of the format {other}, which names no user. Say whose it is with --user.")
+        for export in exports:
+            backup.owners_in(export.sources[0])
+        for export in _in_turn(exports, run):
+            for owner, rows in backup.parts_of(export.sources[0]):
+                Intake(run, target_of(owner)).restore(rows)
+            for document in () if run.dry_run else backup.documents_in(export.sources[0]):
+                put(*document)
+        run.counts["restored"] += 1
+        return run.report(shown)
+
+
+def from_flowise(
+    origin: Origin,
+    run: Run,
+    target_of: Callable[[str], Target],
+    *,
+    user: str | None,
+    flow: str | None,
+    collection: str | None,
+) -> ImportReport:
+    with _flowise_chats(origin, run, flow, collection) as (shown, chats):
+        if user is not None:
+            Intake(run, target_of(user)).take(chats)
+            return run.report(shown)
+        intakes: dict[str, Intake] = {}
+        flows: dict[str, str] = {}
+        for chat in chats:
+            session = chat.session or chat.name
+            try:
+                intake = intakes[session] = intakes.get(session) or Intake(run, target_of(session))
+            except InvalidInput as error:
+                run.tally.skip("session whose id can't name a user", example=str(error))
+                continue
+            if flows.setdefault(session, chat.name) != chat.name:
+                run.tally.note("Some session ids occur in several flows, and were joined. To part them, pass --flow.")
+            intake.take([replace(chat, name=session)])
+        return run.report(shown)
+
+
+@contextmanager
+def _flowise_chats(
+    origin: Origin, run: Run, flow: str | None, collection: str | None
+) -> Iterator[tuple[str, Iterable[Chat]]]:
+    if installation.is_url(origin):
+        run.formats["flowise"] = None
+        yield redact(origin), installation.chats_at(str(origin), run.tally, flow=flow, collection=collection)
+        return
+    with _opened(origin, None, run) as (shown, exports):
+        if not all(export.format.startswith("flowise") for export in exports):
+            raise InvalidInput(f"{shown} is not from Flowise, so it has no sessions. Say whose it is with --user.")
+        chats = (chat for export in _in_turn(exports, run) for chat in export.chats())
+        yield shown, installation.of_flow(chats, flow, run.tally)
+
+
+@contextmanager
+def _opened(origin: Origin, name: str | None, run: Run) -> Iterator[tuple[str, list[Export]]]:
+    with ExitStack() as stack:
+        if isinstance(origin, str | os.PathLike):
+            if installation.is_url(origin):
+                raise InvalidInput(f"{redact(origin)} is not a file. To read Flowise's database, use import_flowise.")
+            path = Path(origin).expanduser()
+            if not os.fspath(origin) or len(str(path)) > 4096 or "\0" in str(path):
+                raise InvalidInput("The path to import is empty, too long or holds a NUL.")
+            shown = name or str(path)
+            files = _files_at(path, name, stack)
+        elif hasattr(origin, "read") and not isinstance(origin, io.TextIOBase):
+            shown = name or "The input"
+            files = [sources.from_stream(origin, shown, stack)]
+        else:
+            raise InvalidInput(f"Import takes a path, or a file opened in binary mode, not {type(origin).__name__}.")
+        yield shown, exports_in(files, shown, run.options, run.tally, stack)
+
+
+def _files_at(path: Path, name: str | None, stack: ExitStack) -> list[sources.File]:
+    file = sources.from_disk(path, name)
+    if path.is_dir():
+        return sources.in_folder(path)
+    return [file] if path.is_file() else [sources.from_stream(stack.enter_context(file.opener()), file.name, stack)]
+
+
+def _in_turn(exports: Sequence[Export], run: Run) -> Iterator[Export]:
+    """Each export, with the run's progress following the bytes read."""
+    sizes = [sum(source.file.size for source in export.sources) for export in exports]
+    for export, before in zip(exports, accumulate(sizes, initial=0), strict=False):
+        files = [source.file for source in export.sources]
+        for file in files:
+            file.position = 0
+
+        def fraction(before: int = before, files: Sequence[sources.File] = files) -> float:
+            return min(1.0, (before + sum(file.position for file in files)) / max(1, sum(sizes)))
+
+        run.fraction = fraction
+        run.formats[export.format] = None
+        yield export
+
+
+def _check_me(exports: Sequence[Export], me: str | None) -> None:
+    """Refuse a misspelt name before anything is stored under the wrong person."""
+    if me is None:
+        return
+    speakers: dict[str, None] = {}
+    for export in exports:
+        quiet = replace(export, sources=[replace(source, tally=Tally()) for source in export.sources])
+        for chat in () if export.format == backup.FORMAT else quiet.chats():
+            for speaker in filter(None, (turn.speaker for turn in chat.turns)):
+                if is_me(speaker, me):
+                    return
+                speakers[speaker] = None
+    names = f"The speakers are {', '.join(list(speakers)[:20])}." if speakers else "It names no speakers."
+    raise InvalidInput(f"Nobody in the export is called {me!r}. {names}")
+
+
+def _restore_one(source: sources.Source, run: Run, owner: Owner, intake: Intake) -> None:
+    owners = list(dict.fromkeys(backup.owners_in(source)))
+    if len(owners) > 1:
+        if owner not in owners:
+            raise InvalidInput(
+                f"{source.file.name} holds {len(owners)} users, and {owner.user!r} is not among them. "
+                "To restore them all, leave out --user (in Python, call Memory.restore)."
+            )
+        run.tally.skip("other user in the export", len(owners) - 1)
+    for found, rows in backup.parts_of(source):
+        if len(owners) == 1 or found == owner:
+            intake.restore(rows)

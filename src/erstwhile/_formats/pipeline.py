@@ -1,0 +1,225 @@
+"""Takes chats to a user's memory in batches, and counts what became of them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC
+from itertools import islice
+from typing import Any, Protocol
+
+from erstwhile._errors import InvalidInput
+from erstwhile._formats.identity import Namer, Stored, message_id
+from erstwhile._formats.json_stream import as_text
+from erstwhile._formats.model import Chat, Options, Tally, Turn
+from erstwhile._formats.report import ImportProgress, ImportReport
+from erstwhile._types import UNKNOWN, Content, Message, text_of
+
+# A batch is what an interruption can cost, and what is held in memory.
+_BATCH_MESSAGES = 500
+_BATCH_CHARS = 2_000_000
+_SPEAKERS_LISTED = 50
+_COUNTED_AS = {"added": "messages", "present": "existing", "erased": "erased", "conflict": "changed"}
+
+
+class Target(Stored, Protocol):
+    """One user's memory."""
+
+    def check(self, message: Mapping[str, Any]) -> None:
+        """Raise InvalidInput if the message can't be stored."""
+
+    def write(self, messages: Sequence[Mapping[str, Any]]) -> Sequence[str]:
+        """Store what is new. Says of each message whether it was added, present, erased or in conflict."""
+
+    def restore(
+        self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
+    ) -> Mapping[str, int]:
+        """Store the rows of our own export, telling `written` of each batch of messages. Counts what it skipped."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Pending:
+    message: dict[str, Any]
+    own_id: str | None
+
+
+class Run:
+    """One import, into one user or several."""
+
+    def __init__(
+        self, options: Options, *, dry_run: bool, progress: Callable[[ImportProgress], object] | None = None
+    ) -> None:
+        self.options, self.dry_run = options, dry_run
+        self.tally = Tally()
+        self.counts: Counter[str] = Counter()
+        self.formats: dict[str, None] = {}
+        self.speakers: Counter[str] = Counter()
+        self.fraction: Callable[[], float | None] = lambda: None
+        if progress is not None and not callable(progress):
+            raise InvalidInput("`progress` must be a function that takes an ImportProgress.")
+        self._progress = progress
+
+    @property
+    def read(self) -> int:
+        return sum(self.counts[name] for name in _COUNTED_AS.values())
+
+    def announce(self, *, done: bool = False) -> None:
+        if self._progress is not None:
+            fraction = 1.0 if done else self.fraction()
+            self._progress(ImportProgress(read=self.read, added=self.counts["messages"], fraction=fraction))
+
+    def report(self, source: str) -> ImportReport:
+        """Raises InvalidInput if the source held nothing at all."""
+        tally = self.tally
+        if not self.read and not self.counts["restored"]:
+            reasons = "; ".join(f"{reason}: {count}" for reason, count in tally.skipped.most_common(5))
+            details = " ".join([f"Skipped: {reasons}."] * bool(reasons) + tally.notes[:3])
+            raise InvalidInput(f"{source} has no messages to import. {details}".strip())
+        speakers = tuple(name for name, _ in self.speakers.most_common(_SPEAKERS_LISTED))
+        if self.options.me is None and len(speakers) > 1:
+            tally.assume("me", "Each speaker was kept by name, and none was taken as the user. To name one, pass --me.")
+        if self.counts["changed"]:
+            tally.note("Messages whose id is already stored with other text were left as they are stored.")
+        self.announce(done=True)
+        return ImportReport(
+            **{name: self.counts[name] for name in (*_COUNTED_AS.values(), "conversations", "extended", "users")},
+            formats=tuple(self.formats),
+            speakers=speakers,
+            skipped=dict(tally.skipped),
+            assumed=dict(tally.assumed),
+            notes=tuple(tally.notes),
+            dry_run=self.dry_run,
+        )
+
+
+class Intake:
+    """One user's part of a run. Every id is the same each time, so a second run simply resumes the first."""
+
+    def __init__(self, run: Run, target: Target) -> None:
+        self._run, self._target = run, target
+        self._batch: list[_Pending] = []
+        self._chars = 0
+        self._touched: set[str] = set()
+
+    def take(self, chats: Iterable[Chat]) -> None:
+        """Import one file's chats."""
+        namer = Namer(self._target)
+        for chat in chats:
+            conversation, turns = namer.name(chat)
+            for key, turn in turns:
+                own_id = turn.id if chat.own_ids and chat.identified else None
+                self._batch.append(_Pending(self._message(conversation, key, turn), own_id))
+                self._chars += len(turn.content if isinstance(turn.content, str) else str(turn.content))
+                if len(self._batch) >= _BATCH_MESSAGES or self._chars >= _BATCH_CHARS:
+                    self._flush()
+        self._flush()
+
+    def restore(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Import one user's rows from our own export."""
+        self._run.counts["restored"] += 1
+        if self._run.dry_run:
+            messages = (row for row in rows if row.get("kind") == "message")
+            while batch := list(islice(messages, _BATCH_MESSAGES)):
+                self._store(self._fresh([_Pending(_as_input(row), None) for row in batch]))
+            return
+        older = set(self._target.conversations())
+        skipped = self._target.restore(rows, lambda messages, statuses: self._count(messages, statuses, older))
+        for reason, count in skipped.items():
+            self._run.tally.skip(reason, count)
+
+    def _message(self, conversation: str, key: str, turn: Turn) -> dict[str, Any]:
+        run, at = self._run, turn.at
+        if at is not None and at.tzinfo is None:
+            at = at.replace(tzinfo=run.options.timezone or UTC)
+            if run.options.timezone is None:
+                run.tally.assume("timezone", "Times without a zone were taken as UTC. To name one, pass --timezone.")
+        elif at is not None and run.options.timezone is not None and not at.utcoffset():
+            # The same moment, but "yesterday" is now counted from the speaker's own day.
+            at = at.astimezone(run.options.timezone) if 1 < at.year < 9999 else at
+        if turn.speaker is not None and turn.role == "user":
+            run.speakers[turn.speaker] += 1
+            if is_me(turn.speaker, run.options.me):
+                turn = replace(turn, speaker=None, metadata={**turn.metadata, "speaker": turn.speaker})
+        return {
+            "id": message_id(conversation, key),
+            "conversation": conversation,
+            "content": turn.content,
+            "role": turn.role,
+            "speaker": turn.speaker,
+            "at": at or UNKNOWN,
+            "metadata": dict(turn.metadata),
+            "tool_calls": turn.tool_calls,
+            "tool_call_id": turn.tool_call_id,
+        }
+
+    def _flush(self) -> None:
+        batch, self._batch, self._chars = self._batch, [], 0
+        if batch:
+            self._store(self._fresh(batch))
+
+    def _store(self, fresh: Sequence[Mapping[str, Any]]) -> None:
+        untouched = {message["conversation"] for message in fresh} - self._touched
+        older = {name for name in untouched if self._target.ids_in(name, 1)}
+        statuses = ["added"] * len(fresh) if self._run.dry_run or not fresh else self._target.write(fresh)
+        self._count(fresh, statuses, older)
+
+    def _count(self, messages: Sequence[Mapping[str, Any]], statuses: Sequence[str], older: set[str]) -> None:
+        for message, status in zip(messages, statuses, strict=True):
+            self._run.counts[_COUNTED_AS[status]] += 1
+            if status == "added" and (name := message["conversation"]) not in self._touched:
+                self._run.counts["users"] += not self._touched
+                self._run.counts["extended" if name in older else "conversations"] += 1
+                self._touched.add(name)
+        self._run.announce()
+
+    def _fresh(self, batch: Sequence[_Pending]) -> list[dict[str, Any]]:
+        """The messages that are new and can be stored. The rest are counted."""
+        ids = [id for pending in batch for id in (pending.message["id"], pending.own_id) if id]
+        known = {id: _essentials(message) for id, message in self._target.find(ids).items()}
+        fresh = []
+        for pending in batch:
+            message, own_id = pending.message, pending.own_id
+            # An id of ours is kept, unless the file uses it again in another conversation.
+            holder = known.get(own_id or "") or message
+            if own_id and message["id"] not in known and holder["conversation"] == message["conversation"]:
+                message = {**message, "id": own_id}
+            if message["id"] in known:
+                self._run.counts[_compare(known[message["id"]], message)] += 1
+            elif self._is_valid(message):
+                known[message["id"]] = message
+                fresh.append(message)
+        return fresh
+
+    def _is_valid(self, message: Mapping[str, Any]) -> bool:
+        try:
+            self._target.check(message)
+        except InvalidInput as error:
+            self._run.tally.skip("message that can't be stored", example=f"A message was skipped. {error}")
+            return False
+        return True
+
+
+def is_me(speaker: str, me: str | None) -> bool:
+    return me is not None and speaker.casefold().split() == me.casefold().split()
+
+
+def _as_input(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "id": as_text(row.get("id")),
+        "conversation": as_text(row.get("conversation")),
+        "content": row.get("content") or "",
+    }
+
+
+def _essentials(message: Message | None) -> Mapping[str, Any] | None:
+    return None if message is None else {"conversation": message.conversation, "content": message.content}
+
+
+def _compare(stored: Mapping[str, Any] | None, message: Mapping[str, Any]) -> str:
+    if stored is None:
+        return "erased"
+    return "existing" if _words(stored["content"]) == _words(message["content"]) else "changed"
+
+
+def _words(content: Content) -> str:
+    """A table holds only a message's text, and reads every line end as one."""
+    return text_of(content).replace("\r\n", "\n")

@@ -1,0 +1,153 @@
+"""WhatsApp's "Export chat", from Android or iOS, in any locale."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from erstwhile._formats import times
+from erstwhile._formats.model import BadRecord, Chat, Turn, origin
+from erstwhile._formats.sources import Source
+
+_DATE = r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
+_MARK = "\u200e\u200f\u061c\ufeff\u202a-\u202e\u2066-\u2069"
+_GAP = f"[{_MARK}]{{0,3}}"
+_MARKED_DATE = _DATE.replace("[-/.]", f"{_GAP}[-/.]{_GAP}")
+_CLOCK = r"\d{1,2}(?:[:.]|\s?h\s?)\d\d"
+_WHEN = rf"{_GAP}{_MARKED_DATE}[^\d\[\]]{{1,12}}{_CLOCK}(?:[:.]\d\d)?[^\d\[\]]{{0,12}}?"
+_CLOCK_FIRST = rf"(?P<clock>{_CLOCK}[^\[\],]{{0,10}}), (?P<date>{_DATE})"
+_HEADERS = {
+    "bracket": re.compile(rf"{_GAP}\[(?:(?P<when>{_WHEN})|{_CLOCK_FIRST})\]{_GAP}(?:\s|$)"),
+    "dash": re.compile(rf"(?P<when>{_WHEN})\s{_GAP}[-–](?:\s|$)"),
+    "colon": re.compile(rf"(?P<when>{_WHEN}):\s"),
+}
+_TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+?)(?: ?\(\d+\))?(?:\.txt|\.zip)?", re.IGNORECASE)
+_EDITED = re.compile(r" ?(?:\u200e<[^<>\n]{1,60}>|<[^<>\n]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>\n]{0,20}>)$")
+_MEDIA = re.compile(
+    r"<[^<>\n]{0,30}(?:omit|omis|omess|m[eé]di|mídia|ausgeschlossen|weggelaten|ocult|pominięt|utelat|uteslut|udeladt"
+    r"|медиа|файл|dahil edilmedi|省略|忽略|メディア|미디어|الوسائط|המדיה|मीडिया)[^<>\n]{0,40}>"
+    r"|<[^<>\n:]{1,20}: ?[^<>\n]{1,250}\.\w{2,5}>"
+    r"|(?:image|video|audio|sticker|gif|document|contact card) omitted"
+    r"|[^\n]{1,250}\.\w{2,5} \((?:file attached|datei angehängt|archivo adjunto|fichier joint|arquivo anexado"
+    r"|file allegato|bestand bijgevoegd)\)"
+    r"|(?:IMG|VID|AUD|PTT|STK|DOC)-\d{8}-WA\d+\.\w* \([^()\n]{1,40}\)",
+    re.IGNORECASE,
+)
+_NOTICES = frozenset(
+    {
+        "null",
+        "this message was deleted",
+        "you deleted this message",
+        "waiting for this message",
+        "missed voice call",
+        "missed video call",
+        "diese nachricht wurde gelöscht",
+        "du hast diese nachricht gelöscht",
+        "se eliminó este mensaje",
+        "eliminaste este mensaje",
+        "ce message a été supprimé",
+        "vous avez supprimé ce message",
+        "mensagem apagada",
+        "esta mensagem foi apagada",
+        "você apagou esta mensagem",
+        "questo messaggio è stato eliminato",
+        "hai eliminato questo messaggio",
+        "dit bericht is verwijderd",
+        "данное сообщение удалено",
+    }
+)
+_MAX_SPEAKER_CHARS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    when: str
+    lines: list[str]
+
+
+def style_of(lines: Iterable[str]) -> str | None:
+    """How the file writes its headers, by the first. A chat pasted in another style is then only text."""
+    for line in islice(filter(str.strip, lines), 5):
+        for style in _HEADERS:
+            if _header(line, style):
+                return style
+    return None
+
+
+def read(source: Source) -> Iterator[Chat]:
+    yield Chat(name="whatsapp", identified=False, turns=_turns(source))
+
+
+def _turns(source: Source) -> Iterator[Turn]:
+    style = style_of(source.quietly().lines()) or "dash"
+    clock = times.Times(
+        source.file.name, source.options, source.tally, lambda: (e.when for e in _entries(source.quietly(), style))
+    )
+    titles = (_TITLE.fullmatch(times.without_marks(part)) for part in reversed(source.file.path.parts))
+    metadata = origin("whatsapp", next((title[1] for title in titles if title), ""))
+    for entry in _entries(source, style):
+        try:
+            speaker, first_line = _split(entry.lines[0])
+            text = _spoken("\n".join([first_line, *entry.lines[1:]]).rstrip(), ios=style != "dash")
+            at = clock.read(entry.when)
+        except BadRecord as bad:
+            source.tally.skip(bad.reason, example=bad.example)
+        else:
+            yield Turn(content=text, speaker=speaker, at=at, metadata=metadata)
+
+
+def _entries(source: Source, style: str) -> Iterator[_Entry]:
+    entry = None
+    for line in source.lines():
+        if header := _header(line, style):
+            if entry:
+                yield entry
+            entry = header
+        elif entry:
+            entry.lines.append(line)
+        elif line.strip():
+            source.tally.skip("line before the first message")
+    if entry:
+        yield entry
+
+
+def _header(line: str, style: str) -> _Entry | None:
+    match = _HEADERS[style].match(line)
+    if match is None:
+        return None
+    return _Entry(match["when"] or f"{match['date']} {match['clock']}", [line[match.end() :]])
+
+
+def _split(line: str) -> tuple[str, str]:
+    colon = re.search(r":(?:\s|$)", line) or re.search(r":(?!//|\d)", line)
+    name = "" if colon is None else line[: colon.start()]
+    # A notice has no speaker, though a group's name that it quotes may hold a colon.
+    in_quotes = name.count('"') % 2 or sum(map(name.count, "“”„«»")) % 2
+    speaker = " ".join(times.without_marks(name).split()).removeprefix("~").strip() or name.strip()
+    if colon is None or in_quotes or not speaker or len(speaker) > _MAX_SPEAKER_CHARS:
+        raise BadRecord("system notice")
+    return speaker, line[colon.end() :]
+
+
+def _spoken(body: str, *, ios: bool) -> str:
+    """What the person wrote, without what WhatsApp put in its place or around it."""
+    first, _, rest = body.partition("\n")
+    plain = times.without_marks(first).strip()
+    if _MEDIA.fullmatch(plain) or (ios and re.search(r"\u200e(?:\w+ omitted|<attached: [^<>]*>)$", first[-300:])):
+        # iOS puts a caption before the placeholder, and Android below it. A document has its name there.
+        caption = first.partition("\u200e")[0] if "\u200e" in first and " • " not in first else ""
+        is_file_name = re.fullmatch(r".{1,250}\.\w{2,5}", caption.strip()) is not None
+        body = "\n".join(filter(None, ["" if is_file_name else caption.strip(), rest]))
+        if not body.strip():
+            raise BadRecord("attachment")
+    elif ios and body.startswith("\u200e"):
+        # A poll is the one thing that iOS marks like a notice and people wrote.
+        if not (plain.endswith(":") and rest):
+            raise BadRecord("system notice")
+        body = body.replace("\u200e", "")
+    elif not rest and plain.lower().rstrip(".") in _NOTICES:
+        raise BadRecord("system notice")
+    body = (body[:-100] + _EDITED.sub("", body[-100:])).rstrip()
+    if not times.without_marks(body).strip():
+        raise BadRecord("message without text")
+    return body
