@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from erstwhile._errors import InvalidInput, ModelError
+from erstwhile._errors import InvalidInput, ModelError, ModelUnavailable
 from erstwhile._models.embed_output import encodable, unit_rows
 
 if TYPE_CHECKING:
@@ -62,12 +62,12 @@ class OnnxEmbedder:
         with self._lock:
             if self._model is None:
                 if time.monotonic() < self._retry_at:
-                    raise ModelError(self._failure)
+                    raise ModelUnavailable(self._failure)
                 try:
                     self._model = _Model(*self._locate())
                 except ModelError as error:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_AFTER_SECONDS
-                    raise
+                    raise ModelUnavailable(self._failure) from error
             return self._model
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from erstwhile._errors import InvalidInput, ModelError
+from erstwhile._errors import InvalidInput, ModelError, ModelUnavailable
 from erstwhile._models.embed_output import encodable, unit_rows
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _BATCH = 64
 _PAUSE_SECONDS = 5.0
 _RETRY_SECONDS = (0.2, 0.8)
 _PASSING_STATUSES = (429, 500, 502, 503, 504)
+_REFUSED_INPUT_STATUSES = (400, 413, 422)
 
 
 class OpenAIEmbedder:
@@ -60,7 +61,7 @@ class OpenAIEmbedder:
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         if time.monotonic() < self._paused_until:
-            raise ModelError(self._failure)
+            raise ModelUnavailable(self._failure)
         rows: list[Any] = []
         for start in range(0, len(texts), _BATCH):
             rows += self._embed_batch([encodable(text).strip() or "." for text in texts[start : start + _BATCH]])
@@ -77,7 +78,8 @@ class OpenAIEmbedder:
             remedy = (
                 "Try again later." if response.status_code in _PASSING_STATUSES else "Check the URL, model and key."
             )
-            raise ModelError(f"The embedding endpoint at {self._host} answered {response.status_code}. {remedy}")
+            failure = ModelError if response.status_code in _REFUSED_INPUT_STATUSES else ModelUnavailable
+            raise failure(f"The embedding endpoint at {self._host} answered {response.status_code}. {remedy}")
         try:
             items = sorted(response.json()["data"], key=lambda item: item.get("index", 0))
             return [item["embedding"] for item in items]
@@ -98,7 +100,7 @@ class OpenAIEmbedder:
             self._failure = f"The embedding endpoint at {self._host} can't be reached ({type(error).__name__})."
             if isinstance(error, httpx.TimeoutException):  # Or else every search would wait as long again.
                 self._paused_until = time.monotonic() + _PAUSE_SECONDS
-            raise ModelError(self._failure) from error
+            raise ModelUnavailable(self._failure) from error
 
 
 def _host_of(url: str) -> str:

@@ -32,3 +32,17 @@ def pieces(text: str) -> list[str]:
     if found and pending:
         found[-1] += f" {pending}"
     return found or ([pending] if pending else [])
+
+
+def chunks(text: str, chars: int) -> list[str]:
+    """A text in runs of whole sentences, of about equal length and near `chars` at most."""
+    if len(text) <= chars:
+        return [text]
+    goal = len(text) / -(-len(text) // chars)
+    found = [""]
+    for piece in pieces(text):
+        if found[-1] and len(found[-1]) + len(piece) / 2 > goal:
+            found.append(piece)
+        else:
+            found[-1] = f"{found[-1]} {piece}".lstrip()
+    return found

@@ -1,0 +1,1 @@
+"""Programs that measure Erstwhile. docs/benchmarks.md gives their results."""

@@ -1,0 +1,196 @@
+"""Fit the ranking's weights on all labelled sets together, and cross-validate them by chat.
+
+    python -m benchmarks.fit_ranking --data DIR [--write]
+
+The signals come from the product's own index and code. Each piece of evidence is scored by a softmax against the
+shortlist's other messages.
+"""
+
+import argparse
+import json
+import random
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks.lessons import variants
+from benchmarks.sets import SETS, WORK, read_set
+from benchmarks.vector_cache import CachedEmbedder
+from erstwhile._evaluation.labelled import History
+from erstwhile._search import weights as shipped
+from erstwhile._search.entry import make_entry
+from erstwhile._search.index import Index
+from erstwhile._search.query import read_query, text_to_embed
+from erstwhile._search.ranking import SHORTLIST, gather, shortlist
+from erstwhile._search.signals import signals_of
+from erstwhile._search.vectors import embed_messages
+from erstwhile._text.dates import find_dates
+from erstwhile._types import Message
+
+FOLDS = 5
+K = 10
+PENALTY = 0.003
+# Evidence need only reach the first ten, so its rivals count for less than in a plain softmax.
+RIVALRY = 0.33
+EMPHASIS = {
+    "locomo": 1.6,
+    "beam": 1.0,
+    "longmemeval": 0.8,
+    "bursts": 0.6,
+    "short": 0.5,
+    "keywords": 0.4,
+    "short keywords": 0.4,
+    "standing": 0.2,
+}
+LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One question's shortlist."""
+
+    group: str
+    source: str
+    fold: int
+    signals: dict[str, np.ndarray]
+    right: np.ndarray
+    evidence: int
+
+
+def index_of(history: History, embedder: CachedEmbedder) -> Index:
+    messages = []
+    for given in history.messages:
+        at = given["at"] if isinstance(given["at"], datetime) else None
+        fields = {"conversation": "default", "role": "user", **given, "at": at}
+        messages.append(Message(**fields, stored_at=LONG_AFTER, dates=find_dates(given["content"], at)))
+    index = Index()
+    index.add_entries((n, message.conversation, make_entry(message)) for n, message in enumerate(messages, start=1))
+    index.add_vectors(enumerate(embed_messages(embedder, messages), start=1))
+    return index
+
+
+def lessons(data: Path) -> Iterator[tuple[str, str, int, History]]:
+    """(group, source set, fold, history). A chat's variants stay in its fold."""
+    rng = random.Random(0)
+    for source in SETS:
+        histories = read_set(data, source)
+        for n, history in enumerate(histories):
+            yield source, source, n % FOLDS, history
+            for group, variant in variants(history, rng, 1 / len(histories)):
+                yield group, source, n % FOLDS, variant
+
+
+def cases_of(
+    group: str, source: str, fold: int, history: History, index: Index, embedder: CachedEmbedder | None
+) -> Iterator[Case]:
+    ids = np.array(["", *(message["id"] for message in history.messages)])
+    for question in history.questions:
+        query = read_query(question.text, question.asked_at or LONG_AFTER, index.speakers_by_name)
+        evidence = gather(index, query, embedder.embed([text_to_embed(question.text)])[0] if embedder else None)
+        rows = shortlist(evidence, None, SHORTLIST)
+        signals = signals_of(evidence, rows) if len(rows) else {}
+        yield Case(group, source, fold, signals, np.isin(ids[rows], question.evidence), len(question.evidence))
+
+
+class Problem:
+    """All cases as padded arrays: question by shortlist place by signal."""
+
+    def __init__(self, cases: list[Case]) -> None:
+        self.names = sorted({name for case in cases for name in case.signals})
+        self.values = np.zeros((len(cases), SHORTLIST, len(self.names)), np.float32)
+        self.right = np.zeros((len(cases), SHORTLIST), np.float32)
+        self.padding = np.full(self.right.shape, -1e4, np.float32)
+        for n, case in enumerate(cases):
+            size = len(case.right)
+            self.right[n, :size], self.padding[n, :size] = case.right, 0
+            for name, values in case.signals.items():
+                self.values[n, :size, self.names.index(name)] = values
+        self.units = np.maximum(self.values.std(axis=(0, 1)), 0.25)
+        self.values /= self.units
+        self.group, self.source, self.fold, self.evidence = (
+            np.array([getattr(case, field) for case in cases]) for field in ("group", "source", "fold", "evidence")
+        )
+        sizes = Counter(self.group)
+        self.emphasis = np.array([EMPHASIS[group] / sizes[group] for group in self.group], np.float32)
+
+    def fit(self, chosen: np.ndarray) -> np.ndarray:
+        right, padding = self.right[chosen], self.padding[chosen]
+        values = self.values[chosen].reshape(-1, len(self.names))
+        emphasis = self.emphasis[chosen] / self.emphasis[chosen].sum() / self.evidence[chosen].astype(np.float32)
+        wanted = right * emphasis[:, None]
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = (values @ weights.astype(np.float32)).reshape(right.shape) + padding
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True)) + 1e-20
+            rivals = odds * (1 - right) * RIVALRY
+            rivalry = rivals.sum(axis=1, keepdims=True) + 1e-20
+            wins = odds / (odds + rivalry)
+            pull = (1 - wins) * wanted
+            slope = pull.sum(axis=1, keepdims=True) * rivals / rivalry - pull
+            value = -float((np.log(wins) * wanted).sum()) + PENALTY * weights @ weights
+            return value, slope.ravel() @ values + 2 * PENALTY * weights
+
+        return minimize(loss, np.zeros(len(self.names)), jac=True, method="L-BFGS-B", options={"ftol": 1e-5}).x
+
+    def held_out(self, parts: np.ndarray) -> np.ndarray:
+        """Each question's scores, by weights that were fitted without its part."""
+        scores = np.zeros_like(self.right)
+        for part in np.unique(parts):
+            scores[parts == part] = self.values[parts == part] @ self.fit(parts != part)
+        return scores
+
+    def recall(self, scores: np.ndarray) -> dict[str, float]:
+        """Recall at K by group. A short history has hardly more than K messages, so there it is the first place."""
+        right = np.take_along_axis(self.right, np.argsort(-(scores + self.padding), axis=1), axis=1)
+        first_only = np.char.startswith(self.group, "short")
+        found = np.where(first_only, right[:, 0], right[:, :K].sum(axis=1) / self.evidence)
+        return {group: round(100 * float(found[self.group == group].mean()), 1) for group in EMPHASIS}
+
+
+def write_weights(with_vectors: dict[str, float], words_only: dict[str, float]) -> None:
+    lines = [f'    "{name}": ({weight}, {words_only.get(name, 0.0)}),\n' for name, weight in with_vectors.items()]
+    Path(shipped.__file__).write_text(
+        '"""Each signal\'s weight with vectors, and without. Written by `python -m benchmarks.fit_ranking --write`."""\n\n'
+        f"WEIGHTS: dict[str, tuple[float, float]] = {{\n{''.join(lines)}}}\n"
+    )
+
+
+def run(data: Path, work: Path, *, write: bool = False) -> dict[str, dict[str, dict[str, float]]]:
+    embedder = CachedEmbedder(work / "vectors")
+    cases: dict[str, list[Case]] = {"with vectors": [], "words only": []}
+    for lesson in lessons(data):
+        index = index_of(lesson[-1], embedder)
+        cases["with vectors"] += cases_of(*lesson, index, embedder)
+        cases["words only"] += cases_of(*lesson, index, None)
+    embedder.save()
+    report, fitted = {}, []
+    for mode, its_cases in cases.items():
+        problem = Problem(its_cases)
+        weights = problem.fit(problem.evidence > 0)
+        fitted.append({n: round(float(w), 2) for n, w in zip(problem.names, weights / problem.units, strict=True)})
+        report[mode] = {
+            "fitted": problem.recall(problem.values @ weights),
+            "other chats": problem.recall(problem.held_out(problem.fold)),
+            "other sets": problem.recall(problem.held_out(problem.source)),
+        }
+    if write:
+        write_weights(*fitted)
+    return report
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True, help="the folder with the converted sets")
+    parser.add_argument("--work", type=Path, default=WORK, help="where vectors are kept between runs")
+    parser.add_argument("--write", action="store_true", help="replace the weights in the package")
+    args = parser.parse_args()
+    print(json.dumps(run(args.data, args.work, write=args.write), indent=2))
+
+
+if __name__ == "__main__":
+    main()

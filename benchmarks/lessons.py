@@ -1,0 +1,78 @@
+"""What the ranking is fitted on: the labelled questions, and variants of them for cases that the public sets lack."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from benchmarks.standing import STANDING
+from erstwhile._evaluation.labelled import History, Question
+from erstwhile._search.passages import pieces
+from erstwhile._text.words import STOP_WORDS, stems, terms, words
+
+
+def variants(history: History, rng: random.Random, share: float) -> Iterator[tuple[str, History]]:
+    """Each variant with its name. `share` is how much of its set the history is, so that all sets give as many."""
+    count = max(1, round(60 * share))
+    yield "keywords", replace(history, questions=_keyword_questions(history, rng, count))
+    for question in rng.sample(history.questions, min(count, len(history.questions))):
+        short = _shortened(history, question, rng)
+        yield "short", short
+        yield "short keywords", replace(short, questions=_keyword_questions(short, rng, 1))
+    if any(message.get("speaker") for message in history.messages):
+        yield "bursts", _in_bursts(history)
+    elif rng.random() < 60 * share:
+        yield "standing", _with_standing(history, rng)
+
+
+def _keyword_questions(history: History, rng: random.Random, count: int) -> list[Question]:
+    """One or two rare words, as typed into a search box. Every message that has them is right."""
+    texts = history.texts()
+    held = {name: set(terms(text)) for name, text in texts.items()}
+    frequency = Counter(term for found in held.values() for term in found)
+    questions = []
+    for name in rng.choices(list(texts), k=count):
+        found = [word for word in dict.fromkeys(words(texts[name])) if word not in STOP_WORDS and word.isalpha()]
+        if rare := [word for word, stem in zip(found, stems(found), strict=True) if frequency[stem] <= 3]:
+            text = " ".join(rng.sample(rare, min(len(rare), rng.choice((1, 1, 2)))))
+            evidence = tuple(other for other, its in held.items() if its.issuperset(terms(text)))
+            questions.append(Question(text=text, evidence=evidence, kind="keywords", asked_at=None))
+    return questions
+
+
+def _shortened(history: History, question: Question, rng: random.Random) -> History:
+    """A new user's history: the evidence among a few other messages, all in one conversation."""
+    kept = {*question.evidence, *(message["id"] for message in rng.sample(history.messages, rng.choice((3, 8, 20))))}
+    at = question.asked_at or history.messages[0]["at"]
+    messages = [{**message, "conversation": "one", "at": at} for message in history.messages if message["id"] in kept]
+    rng.shuffle(messages)
+    return replace(history, messages=messages, questions=[question])
+
+
+def _in_bursts(history: History) -> History:
+    """As people text: a sentence a message. A message's evidence goes to its sentence closest to the question."""
+    parts = defaultdict(list)
+    for message in history.messages:
+        for n, piece in enumerate(pieces(message["content"]) or [""]):
+            parts[message["id"]].append({**message, "id": f"{message['id']}.{n}", "content": piece})
+
+    def closest(question: Question, name: str) -> str:
+        asked = set(terms(f"{question.text} {question.answer}"))
+        return max(parts[name], key=lambda part: (len(asked & set(terms(part["content"]))), len(part["content"])))["id"]
+
+    questions = [replace(q, evidence=tuple(closest(q, name) for name in q.evidence)) for q in history.questions]
+    return replace(history, messages=[part for split in parts.values() for part in split], questions=questions)
+
+
+def _with_standing(history: History, rng: random.Random) -> History:
+    """A standing preference dropped into a long history, among others that the request has no use for."""
+    messages = list(history.messages)
+    chosen = rng.sample(STANDING, 3)
+    questions = []
+    for n, (statement, requests) in enumerate(chosen):
+        place = rng.choice([place for place, message in enumerate(messages) if message["role"] == "user"])
+        messages.insert(place, {**messages[place], "id": f"standing{n}", "content": statement})
+        questions.append(
+            Question(text=rng.choice(requests), evidence=(f"standing{n}",), kind="standing", asked_at=None)
+        )
+    return replace(history, messages=messages, questions=questions)

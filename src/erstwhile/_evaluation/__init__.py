@@ -1,0 +1,1 @@
+"""Measuring recall, tokens and latency on labelled conversations."""

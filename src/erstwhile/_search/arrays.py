@@ -1,0 +1,62 @@
+"""Array helpers for the index."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+T = TypeVar("T")
+
+
+class Column:
+    """An array that grows at its end in amortised constant time. `values` is replaced whenever it grows."""
+
+    __slots__ = ("_buffer", "values")
+
+    def __init__(self, dtype: DTypeLike, *, start: int = 0, width: int | None = None) -> None:
+        self._buffer: Array = np.zeros(start if width is None else (start, width), dtype)
+        self.values: Array = self._buffer
+
+    @property
+    def nbytes(self) -> int:
+        return self._buffer.nbytes
+
+    def extend(self, more: Any) -> None:
+        used = len(self.values)
+        needed = used + len(more)
+        if needed > len(self._buffer):
+            self._buffer = np.empty((needed + used // 4, *self._buffer.shape[1:]), self._buffer.dtype)
+            self._buffer[:used] = self.values
+        self._buffer[used:needed] = more
+        self.values = self._buffer[:needed]
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """The numbers of all the ranges from `start` to `start + count`, in one array."""
+    ends = counts.cumsum()
+    numbers: Array = (starts - ends + counts).repeat(counts)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    differs = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=differs[1:])
+    return differs.nonzero()[0]
+
+
+def batched(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Lists of items whose sizes add up to about `limit`."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= limit:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

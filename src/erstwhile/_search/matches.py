@@ -1,0 +1,101 @@
+"""How well every message matches a query by words, by meaning and by date. Each array has a value for each row."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from erstwhile._search.arrays import Array
+from erstwhile._search.entry import UNKNOWN_TIME, hours, microseconds
+from erstwhile._search.index import Index
+from erstwhile._search.query import Query
+from erstwhile._search.space import Space
+from erstwhile._types import DateSpan
+
+_MAX_TERMS = 32
+_SATURATION = 1.2
+# A text may be of any length, but one detail deep inside it must still count.
+_LONGEST = 8.0
+# A few vectors say little about a user's mean and spread, so those start from typical values.
+_DOUBT = 10
+_TYPICAL_SPREAD = 0.1
+_DAY = 86_400e6
+
+
+def bm25(counts: Array, relative_length: Array) -> Array:
+    """What each count of a term adds, before the term's weight."""
+    damping = _SATURATION * (0.5 + 0.5 * np.minimum(relative_length, _LONGEST))
+    scores: Array = counts * np.float32(1 + _SATURATION) / (counts + damping)
+    return scores
+
+
+def _rarity(holding: int, among: int) -> float:
+    return math.log(1 + (among - holding + 0.5) / (holding + 0.5))
+
+
+class WordMatch:
+    def __init__(self, index: Index, query: Query) -> None:
+        size, sittings = len(index), len(index.sitting_length.values) - 1
+        self.mean_length = max(index.total_length, 1) / size
+        found = [
+            (emphasis * _rarity(len(rows), size), emphasis, rows, counts)
+            for emphasis, (rows, counts) in zip(query.terms.values(), index.terms.find(list(query.terms)), strict=True)
+        ]
+        present = sorted((term for term in found if len(term[2])), key=lambda term: -term[0])[:_MAX_TERMS]
+        self.weights = np.array([term[0] for term in present], np.float32)
+        self.emphases = np.array([term[1] for term in present], np.float32)
+        self.absent_emphasis = sum(term[1] for term in found if not len(term[2]))
+        self.counts: Array = np.zeros((len(present), size + 1), np.uint8)
+        self.scores: Array = np.zeros(size + 1, np.float32)
+        self.sitting_scores: Array = np.zeros(sittings + 1, np.float32)
+        sitting_length = index.sitting_length.values * np.float32(sittings / max(index.total_length, 1))
+        for place, (weight, emphasis, found_rows, counts) in enumerate(present):
+            rows = found_rows.astype(np.intp)
+            self.counts[place][rows] = counts
+            self.scores[rows] += weight * bm25(counts, index.length.values[rows] / self.mean_length)
+            by_sitting = np.bincount(index.sitting.values[rows], counts, sittings + 1)
+            rarity = _rarity(int(np.count_nonzero(by_sitting)), sittings)
+            self.sitting_scores += emphasis * rarity * bm25(by_sitting, sitting_length)
+
+
+class MeaningMatch:
+    """Similarity to the query beyond what all of the user's messages share, in standard deviations."""
+
+    def __init__(self, index: Index, space: Space, vector: Array) -> None:
+        self.vector = vector
+        self.mean = space.mean(_DOUBT)
+        direction = vector - self.mean
+        self.products = products = space.products(direction)
+        centre = float(self.mean @ direction)
+        deviations = products - np.float32(centre)
+        spread = math.sqrt((float(np.square(deviations).sum()) + _DOUBT * _TYPICAL_SPREAD**2) / (len(space) + _DOUBT))
+        deviations /= np.float32(spread)
+        self.scores: Array = np.full(len(index) + 1, -np.inf, np.float32)
+        np.maximum.at(self.scores, space.rows.values, deviations)
+        self.present = self.scores > -np.inf
+        self.scores[~self.present] = 0
+        self.centre, self.spread = centre, spread
+        self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
+        np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
+
+
+class DateMatch:
+    def __init__(self, index: Index, spans: Sequence[DateSpan]) -> None:
+        times = index.time.values
+        self.within: Array = np.zeros(len(times), bool)
+        self.near: Array = np.zeros(len(times), np.float32)
+        self.mentions: Array = np.zeros(len(times), bool)
+        known = times != UNKNOWN_TIME
+        rows, starts, ends = index.mentions.values.T
+        for span in spans:
+            early = (microseconds(span.start) - times).astype(np.float32) / _DAY
+            late = (times - microseconds(span.end)).astype(np.float32) / _DAY
+            self.within |= (early <= 0) & (late < 0) & known
+            # People tell of an event in the days after it, more than before.
+            distance = np.maximum(early / 2, late / 7).clip(0, 30)
+            np.maximum(self.near, np.exp(-distance) * known, out=self.near)
+            start, end = hours(span.start), hours(span.end)
+            precise = ends - starts <= max(8 * 24, end - start + 24)
+            self.mentions[rows[(starts < max(end, start + 1)) & (np.maximum(ends, starts + 1) > start) & precise]] = (
+                True
+            )

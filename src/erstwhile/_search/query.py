@@ -1,0 +1,111 @@
+"""Reading a query: its terms, the people and times that it names, and what kind of answer it wants."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from erstwhile._search.cues import word_set
+from erstwhile._search.entry import hashes, significant
+from erstwhile._text.dates import find_dates
+from erstwhile._text.words import STOP_WORDS, stems, terms, words
+from erstwhile._types import DateSpan
+
+_MAX_CHARS = 4000
+_EMBEDDED_CHARS = 800
+_MAX_SPANS = 4
+_FRAMING_WEIGHT = 0.3
+_DATE_WEIGHT = 0.5
+# Words that shape a question, and are seldom in its answer.
+_FRAMING = frozenset(
+    terms(
+        """kind type mention many much long ago often time likely remind previous conversation chat earlier wondering
+        tell say talk discuss ever total name recommend suggest help think something thing please remember recall"""
+    )
+)
+_INTENTS = {
+    name: re.compile(pattern)
+    for name, pattern in {
+        "when": r"^when\b|\bwhen (?:did|was|is|will)\b|\bhow long\b|\b(?:what|which) (?:date|day|week|month|year|time)\b"
+        r"|\bhow many (?:days|weeks|months|years)\b|\bfirst\b",
+        "amount": r"\bhow (?:many|much|old|long|often|far)\b",
+        "name": r"\b(?:where|which|who|names?|called|city|cities|country|countries|states?|books?|movies?|games?)\b",
+        "assistant": r"\byou (?:\w+ )?(?:said|told|mentioned|suggested|recommended|gave|provided|wrote|made|created"
+        r"|explained|listed|showed|shared|proposed)\b|\b(?:did|have) (?:you|the assistant)\b|\bremind me\b"
+        r"|\bour (?:previous|last|earlier) (?:chat|conversation|discussion)\b|\bwe (?:discussed|talked|decided)\b"
+        r"|\byour (?:\w+ )?(?:answer|advice|suggestions?|recommendations?)\b",
+        "advice": r"\b(?:(?:can|could|would) you|(?:should|can|could|do) (?:i|we) (?!have\b|own\b|live\b|work\b)"
+        r"|suggest\w*|recommend\w*|tips|ideas?|advice|help me|what are some|i need|i want|looking for)"
+        r"|^(?:please )?(?:plan|find|book|write|give|make|pick|choose|order|draft|show|explain|create|list)\b",
+        "past": r"\b(?:did|was|were|had|ever|first|initial\w*|original\w*)\b",
+        "present": r"\b(?:now|current\w*|latest|still|nowadays|these days|most recent\w*)\b"
+        r"|^(?:where|what|who) (?:do|does|am|is)\b",
+        "plan": r"\b(?:plans?|planning|planned|going to|will|goals?|dreams?|hopes?|wants?)\b",
+        "liking": r"\b(?:favou?rites?|likes?|loves?|enjoys?|prefer\w*|hobb(?:y|ies)|interests?|hates?|dislikes?)\b",
+    }.items()
+}
+_FOOD = word_set(
+    """food foods meal meals dinner dinners lunch lunches breakfast brunch supper snack snacks dessert desserts recipe
+    recipes cook cooking bake baking eat eating restaurant restaurants menu dish dishes cuisine takeout takeaway grocery
+    groceries hungry drink drinks cocktail wine cake cookies picnic barbecue pizza sandwich salad soup"""
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Query:
+    terms: Mapping[int, float]
+    """Each hashed term, with how much it counts."""
+    speakers: tuple[tuple[int, ...], ...]
+    """For each name in the query, in order, the speakers who bear it."""
+    spans: tuple[DateSpan, ...]
+    intents: frozenset[str]
+
+
+def read_query(text: str, now: datetime, speakers_by_name: Mapping[int, Sequence[int]]) -> Query:
+    text = _ends(text, _MAX_CHARS)
+    found = words(text)
+    named = _named(text, found, speakers_by_name)
+    spans = find_dates(text, now)[:_MAX_SPANS]
+    dated = {term for span in spans for term in terms(span.text)}
+    # People say each other's names all the time, so a speaker's name is matched to the speaker, not to the text.
+    unnamed = [word for word in found if word.removesuffix("'s") not in named and word not in STOP_WORDS]
+    stemmed = list(dict.fromkeys(stems(unnamed or significant(found))))
+    weights = [_FRAMING_WEIGHT if term in _FRAMING else _DATE_WEIGHT if term in dated else 1.0 for term in stemmed]
+    return Query(
+        terms=dict(zip(hashes(stemmed), weights, strict=True)),
+        speakers=tuple(dict.fromkeys(named.values())),
+        spans=spans,
+        intents=_intents(text, found, about_someone=bool(named)),
+    )
+
+
+def text_to_embed(text: str) -> str:
+    return _ends(text.strip(), _EMBEDDED_CHARS)
+
+
+def _ends(text: str, chars: int) -> str:
+    """The request in a long message stands before or after what was pasted."""
+    return text if len(text) <= chars else f"{text[: chars // 2]} {text[-chars // 2 :]}"
+
+
+def _named(text: str, found: list[str], speakers_by_name: Mapping[int, Sequence[int]]) -> dict[str, tuple[int, ...]]:
+    if not speakers_by_name:
+        return {}
+    names = [word.removesuffix("'s") for word in found]
+    return {
+        name: tuple(speakers_by_name[hashed])
+        for name, hashed in zip(names, hashes(names), strict=True)
+        if hashed in speakers_by_name and (name not in STOP_WORDS or f" {name.title()}" in text)
+    }
+
+
+def _intents(text: str, found: list[str], *, about_someone: bool) -> frozenset[str]:
+    plain = " ".join(found)
+    if "?" not in text and STOP_WORDS.isdisjoint(found) and not _INTENTS["advice"].search(plain):
+        return frozenset({"keywords"})
+    intents = {name for name, pattern in _INTENTS.items() if pattern.search(plain)}
+    if about_someone or "assistant" in intents:
+        intents.discard("advice")
+    if not _FOOD.isdisjoint(found) and intents.isdisjoint({"past", "assistant"}):
+        intents.add("food")
+    return frozenset(intents)

@@ -1,0 +1,94 @@
+"""Ranking in two steps: a quick score over every message draws up a shortlist, and all the signals order it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from erstwhile._search.arrays import Array
+from erstwhile._search.cues import Cue
+from erstwhile._search.index import Index
+from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch
+from erstwhile._search.query import Query
+from erstwhile._search.relevance import relevance
+from erstwhile._search.signals import Evidence, among, scaled, signals_of
+from erstwhile._search.weights import WEIGHTS
+
+SHORTLIST = 128
+# A hit this far behind the best one scores 1/e of it.
+_FALL = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    row: int
+    score: float
+    signals: dict[str, float]
+
+
+def gather(index: Index, query: Query, vector: Array | None) -> Evidence:
+    return Evidence(
+        index,
+        query,
+        WordMatch(index, query),
+        MeaningMatch(index, index.space, vector) if index.space and vector is not None else None,
+        DateMatch(index, query.spans) if query.spans else None,
+    )
+
+
+def rank(evidence: Evidence, allowed: Array | None, k: int) -> list[Ranked]:
+    rows = shortlist(evidence, allowed, max(k, SHORTLIST))
+    if not len(rows):
+        return []
+    signals = signals_of(evidence, rows)
+    mode = 0 if evidence.meaning else 1
+    weights = np.array([WEIGHTS.get(name, (0, 0))[mode] for name in signals], np.float32)
+    shares = np.array(list(signals.values()), np.float32) * weights[:, None]
+    totals = shares.sum(axis=0)
+    order = np.lexsort((-rows, -totals))
+    scores = relevance(evidence, rows[order[:3]]) * np.exp((totals - totals[order[0]]) / _FALL, dtype=np.float64)
+    best = order[:k]
+    return [
+        Ranked(row, score, {name: share for name, share in zip(signals, column, strict=True) if share})
+        for row, score, column in zip(rows[best].tolist(), scores[best].tolist(), shares.T[best].tolist(), strict=True)
+    ]
+
+
+def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
+    """The rows most worth ranking. One that nothing links to the query is never among them."""
+    index, query = evidence.index, evidence.query
+    words = scaled(evidence.words.scores if allowed is None else evidence.words.scores * allowed)
+    own = 2.5 * words
+    if evidence.meaning:
+        own += 0.7 * evidence.meaning.scores
+    before = own[index.before.values]
+    quick = own + 0.4 * (before + before[index.before.values]) + 0.2 * own[index.after.values]
+    linked = evidence.meaning.present | (quick > 0) if evidence.meaning else quick > 0
+    quick += (1.5 * scaled(evidence.words.sitting_scores))[index.sitting.values]
+    quick += _expected(index.cues.values, query)
+    if query.speakers:
+        named = among(index.speaker.values, query.speakers, index)
+        quick += np.float32(2) * named
+        linked |= named
+    if dates := evidence.dates:
+        quick += 3 * dates.near + np.float32(2) * dates.mentions
+        linked |= dates.within | dates.mentions
+    if "food" in query.intents:
+        linked |= (index.cues.values & Cue.DIET) != 0
+    linked[0] = False
+    rows = (linked if allowed is None else linked & allowed).nonzero()[0]
+    return rows if len(rows) <= size else rows[quick[rows].argpartition(-size)[-size:]]
+
+
+def _expected(cues: Array, query: Query) -> Array:
+    """A rough worth of each message before its match is known."""
+    worth: dict[int, float] = {Cue.FIRST_PERSON: 0.7, Cue.INSTRUCTION: 1.0}
+    if query.intents.isdisjoint({"assistant", "keywords"}):
+        worth[Cue.NOT_A_PERSON] = -1.5
+    if "advice" in query.intents:
+        worth[Cue.PREFERENCE | Cue.CONSTRAINT] = 1.5
+    if "food" in query.intents:
+        worth[Cue.DIET] = 4.0
+    total = np.zeros(len(cues), np.float32)
+    for bits, value in worth.items():
+        total += np.float32(value) * ((cues & int(bits)) != 0)
+    return total

@@ -1,0 +1,190 @@
+"""The signals that rank a shortlist of messages. The score is their sum, each times its weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from erstwhile._search.arrays import Array
+from erstwhile._search.cues import Cue
+from erstwhile._search.index import Index
+from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch, bm25
+from erstwhile._search.query import Query
+
+REACH = 5
+"""How many turns on either side of a message are looked at."""
+
+_CUE_BITS = np.array(list(Cue), np.int32)[:, None]
+_BY_CUE = {
+    "not said by a person": Cue.NOT_A_PERSON,
+    "first person": Cue.FIRST_PERSON,
+    "about the listener": Cue.MOSTLY_SECOND_PERSON,
+    "has a time": Cue.TIME,
+    "tells of an event": Cue.PAST_EVENT,
+    "has a number": Cue.NUMBER,
+    "has a name": Cue.NAME,
+    "is a question": Cue.ENDS_IN_QUESTION,
+    "is a preference": Cue.PREFERENCE,
+    "is an instruction": Cue.INSTRUCTION,
+    "is news": Cue.NEWS,
+}
+_BY_INTENT = {
+    "time asked for": ("when", Cue.TIME),
+    "amount asked for": ("amount", Cue.NUMBER),
+    "name asked for": ("name", Cue.NAME),
+    "plan asked for": ("plan", Cue.PLAN),
+    "liking asked for": ("liking", Cue.PREFERENCE),
+    "change asked for": ("present", Cue.CHANGE),
+    "assistant asked for": ("assistant", Cue.NOT_A_PERSON),
+    "keywords, any role": ("keywords", Cue.NOT_A_PERSON),
+    "preference for a request": ("advice", Cue.PREFERENCE),
+    "instruction for a request": ("advice", Cue.INSTRUCTION),
+    "constraint for a request": ("advice", Cue.CONSTRAINT),
+    "diet for a meal": ("food", Cue.DIET),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """All that is known of how the messages match one query."""
+
+    index: Index
+    query: Query
+    words: WordMatch
+    meaning: MeaningMatch | None
+    dates: DateMatch | None
+
+
+def scaled(values: Array) -> Array:
+    """As a share of the greatest."""
+    shares: Array = values / max(float(values.max()), 1e-6)
+    return shares
+
+
+def surroundings(index: Index, rows: Array) -> Array:
+    """Line `REACH + n` holds the message n turns after each of the rows, or 0."""
+    around = np.empty((2 * REACH + 1, len(rows)), np.intp)
+    around[REACH] = rows
+    for step in range(REACH):
+        around[REACH - step - 1] = index.before.values[around[REACH - step]]
+        around[REACH + step + 1] = index.after.values[around[REACH + step]]
+    return around
+
+
+def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
+    """Each signal's value for each row. One that is zero for all may be left out."""
+    around = surroundings(evidence.index, rows)
+    cues = dict(zip(Cue, (evidence.index.cues.values[rows] & _CUE_BITS) != 0, strict=True))
+    asked = (evidence.index.cues.values[around[REACH - 1]] & Cue.QUESTION) != 0
+    signals = {name: cues[cue] for name, cue in _BY_CUE.items()}
+    signals |= {name: cues[cue] for name, (intent, cue) in _BY_INTENT.items() if intent in evidence.query.intents}
+    signals |= _standing_out(evidence, rows) | _speakers(evidence, rows)
+    if len(evidence.words.weights):
+        signals |= _words(evidence, around, asked)
+    if evidence.meaning:
+        signals |= _meaning(evidence, evidence.meaning, around, asked, cues)
+    if dates := evidence.dates:
+        signals |= {
+            "said on the date": dates.within[rows],
+            "said near the date": dates.near[rows],
+            "mentions the date": dates.mentions[rows],
+            "date mentioned nearby": dates.mentions[around[:REACH]].any(axis=0),
+        }
+    return signals
+
+
+def _standing_out(evidence: Evidence, rows: Array) -> dict[str, Array]:
+    index = evidence.index
+    length, turn = index.length.values[rows], index.turn.values[rows]
+    size = np.log1p(length)
+    signals = {
+        "opens a sitting": turn == 0,
+        "length": size,
+        "very long": (size - 3.5).clip(0, 2),
+        "new words": np.log1p(np.minimum(index.new_terms.values[rows], 30)),
+        "changes the subject": index.fresh_terms.values[rows] / (length + 3),
+    }
+    lateness = rows / (len(index) + 20)
+    if "present" in evidence.query.intents:
+        signals["recent, for the present"] = lateness
+    elif "past" in evidence.query.intents:
+        signals["recent, for the past"] = lateness
+    return signals
+
+
+def _speakers(evidence: Evidence, rows: Array) -> dict[str, Array]:
+    named = evidence.query.speakers
+    if not named:
+        return {}
+    speaker = evidence.index.speaker.values[rows]
+    return {
+        "speaker named": among(speaker, named, evidence.index),
+        "speaker named first": among(speaker, named[:1], evidence.index),
+    }
+
+
+def among(speaker: Array, named: tuple[tuple[int, ...], ...], index: Index) -> Array:
+    is_named = np.zeros(len(index.speakers) + 1, bool)
+    is_named[[bearer for bearers in named for bearer in bearers]] = True
+    chosen: Array = is_named[speaker]
+    return chosen
+
+
+def _words(evidence: Evidence, around: Array, asked: Array) -> dict[str, Array]:
+    index, words, rows = evidence.index, evidence.words, around[REACH]
+    shares = words.weights / words.weights.sum()
+    counts = words.counts.take(around, axis=1).astype(np.float32)
+    lengths = index.length.values[around] / words.mean_length
+    scores = words.scores[around]
+    scores /= max(float(scores.max()), 1e-6)
+    covered = shares @ (counts[:, REACH] > 0)
+
+    def window(first: int, last: int) -> Array:
+        turns = slice(REACH + first, REACH + last + 1)
+        return scaled(shares @ bm25(counts[:, turns].sum(axis=1), lengths[turns].mean(axis=0)))
+
+    signals = {
+        "words": scores[REACH],
+        "words, best match": scores[REACH] ** 2,
+        "rare words": np.log1p(words.scores[rows]),
+        "words covered": covered,
+        "words within two turns": window(-2, 2),
+        "words within five turns": window(-REACH, REACH),
+        "words covered with the turns before": shares @ counts[:, REACH - 2 : REACH + 1].any(axis=1),
+        "words in the turn before": scores[REACH - 1],
+        "words two turns before": scores[REACH - 2],
+        "words in the turn after": scores[REACH + 1],
+        "words in the question before": scores[REACH - 1] * asked,
+        "words in the sitting": scaled(words.sitting_scores[index.sitting.values[rows]]),
+    }
+    if "keywords" in evidence.query.intents:
+        signals["keywords covered"] = covered
+    return signals
+
+
+def _meaning(
+    evidence: Evidence, meaning: MeaningMatch, around: Array, asked: Array, cues: dict[Cue, Array]
+) -> dict[str, Array]:
+    index, rows = evidence.index, around[REACH]
+    scores = meaning.scores[around]
+    best = max(float(scores.max()), 1.0)
+    own, sitting = scores[REACH], meaning.sitting_scores[index.sitting.values[rows]]
+    assert index.space is not None
+    vectors = index.space.vectors(index.first_vector.values[rows])
+    typical = vectors @ meaning.mean * meaning.present[rows]
+    signals = {
+        "meaning": own,
+        "meaning, best match": own / best,
+        "meaning of the turn before": scores[REACH - 1],
+        "meaning two turns before": scores[REACH - 2],
+        "meaning of the turn after": scores[REACH + 1],
+        "meaning of the question before": scores[REACH - 1] * asked,
+        "meaning within five turns": scores.sum(axis=0) / (around > 0).sum(axis=0),
+        "meaning in the sitting": sitting / best,
+        "closest in its sitting": own >= sitting,
+        "typical of the user": typical / max(float(np.sqrt(meaning.mean @ meaning.mean)), 0.1),
+        "meaning of an instruction": own * cues[Cue.INSTRUCTION],
+    }
+    if "advice" in evidence.query.intents:
+        standing = cues[Cue.PREFERENCE] | cues[Cue.CONSTRAINT]
+        signals["meaning of a preference"] = own.clip(0, 2) * standing
+    return signals

@@ -1,0 +1,78 @@
+"""One user's vectors from one model, a byte a dimension."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from erstwhile._errors import Damaged
+from erstwhile._search.arrays import Array, Column
+from erstwhile._search.vectors import HEADER, VERSION
+
+# Few enough that their float32 copy stays in the processor's cache.
+_BLOCK = 512
+
+
+class Space:
+    def __init__(self, dimensions: int) -> None:
+        self.dimensions = dimensions
+        self.rows = Column(np.intp)
+        self._bytes = Column(np.int8, width=dimensions)
+        self._scales = Column(np.float32)
+        self._sum: Array = np.zeros(dimensions)
+
+    def __len__(self) -> int:
+        return len(self.rows.values)
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes + self._bytes.nbytes + self._scales.nbytes + self._sum.nbytes
+
+    def add(self, rows: Array, packed: Array) -> None:
+        """Take vectors as they are stored, each with the row of its message."""
+        scales = packed[:, :4].copy().view("<f4")[:, 0]
+        if not np.isfinite(scales).all():
+            raise _damaged()
+        self.rows.extend(rows)
+        self._scales.extend(scales)
+        self._bytes.extend(packed[:, 4:])
+        for start in range(0, len(rows), _BLOCK):
+            self._sum += scales[start : start + _BLOCK] @ packed[start : start + _BLOCK, 4:].astype(np.float32)
+
+    def mean(self, doubt: int) -> Array:
+        """The mean vector, drawn towards zero as if there were `doubt` more: a few vectors say little about it."""
+        return (self._sum / (len(self) + doubt)).astype(np.float32)
+
+    def products(self, vector: Array) -> Array:
+        """The dot product with every vector."""
+        stored = self._bytes.values
+        products = np.empty(len(stored), np.float32)
+        floats = np.empty((min(_BLOCK, len(stored)), self.dimensions), np.float32)
+        for start in range(0, len(stored), _BLOCK):
+            block = stored[start : start + _BLOCK]
+            copy = floats[: len(block)]
+            copy[...] = block
+            np.dot(copy, vector, out=products[start : start + _BLOCK])
+        products *= self._scales.values
+        return products
+
+    def vectors(self, places: Array) -> Array:
+        chosen: Array = self._bytes.values[places] * self._scales.values[places, None]
+        return chosen
+
+
+def unpack(stored: Sequence[bytes], dimensions: int | None) -> tuple[list[int], Array]:
+    """How many vectors each stored row holds, and all of them with their scales in front."""
+    counts = []
+    for raw in stored:
+        version, count, width = HEADER.unpack_from(raw) if len(raw) >= HEADER.size else (0, 0, 0)
+        if version != VERSION or len(raw) != HEADER.size + count * (4 + width):
+            raise _damaged()
+        if count and width != (dimensions := dimensions or width):
+            count = 0  # An endpoint changed its model but not its name. Searching says so.
+        counts.append(count)
+    joined = b"".join([raw[HEADER.size :] for raw, count in zip(stored, counts, strict=True) if count])
+    return counts, np.frombuffer(joined, np.int8).reshape(-1, 4 + (dimensions or 0))
+
+
+def _damaged() -> Damaged:
+    return Damaged("A stored vector is damaged, or comes from a newer release. Upgrade Erstwhile, or restore a backup.")
