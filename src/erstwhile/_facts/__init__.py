@@ -1,1 +1,1 @@
-"""What is true of a person, and since when."""
+"""Facts: statements read from messages, folded into a timeline and a graph."""

@@ -1,0 +1,151 @@
+"""Chooses and words the facts that open a context."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Final
+
+from erstwhile._facts.episodes import Episode
+from erstwhile._facts.ledger import Ledger
+from erstwhile._facts.queries import HOLDING
+from erstwhile._facts.ranking import Question, best, by_meaning, by_words, foremost, outward
+from erstwhile._facts.types import USER, Fact
+from erstwhile._ports import Embedder
+from erstwhile._text.dates import find_dates
+from erstwhile._text.words import terms
+
+_PINNED: Final = 20
+_RELEVANT: Final = 6
+_HOPS: Final = 4
+_CORE: Final = 6
+_FEW: Final = 12
+"""With no more facts than this, all that hold are worth their place."""
+_GATHERED: Final = 60
+_TASTES: Final = 20
+_COMPARED: Final = 200
+_RELEVANT_SHARE: Final = 0.55
+_CORE_RELATIONS: Final = ("name", "allergic_to", "lives_in", "works_at", "works_as", "diet")
+_TASTE_RELATIONS: Final = ("likes", "dislikes", "listens_to")
+_COUNTING: Final = re.compile(r"\bhow (?:many|often)\b|\b(?:list|count|all|which|what) (?:the |my |of )*\w+s\b")
+_ASKS_WHAT_HAPPENED: Final = re.compile(r"\bwhat (?:\w+ )?(?:did|have|has|happened)\b")
+_TASTE: Final = re.compile(
+    r"\b(?:tastes?|preferences?|favou?rites?|hobbies|interests|into|listen to|(?:do|does|did|would|might) \w+ "
+    r"(?:\w+ )?(?:like|love|enjoy|prefer|dislike|hate)|i (?:like|love|enjoy)\W*$)"
+)
+_ABOUT_ALL: Final = re.compile(r"\b(?:know|remember|learn\w*|tell me) about (?:me|myself)\b|\bwho am i\b")
+_PERIOD_WORDS: Final = frozenset(terms("year month week last past far total since attend visit see list count often"))
+
+
+def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetime) -> list[Fact]:
+    # Messages from a clock that runs a little ahead count as said. Further back, `now` asks what was so then.
+    moment = ledger.latest if now < ledger.latest < now + timedelta(days=1) else now
+    question = Question(ledger, query)
+    lower = question.text.lower()
+    scores = by_words(ledger, question, moment, history=True)
+    chosen = foremost(_holding(ledger, ledger.pinned, moment), _PINNED)
+    events = _events_asked_for(ledger, question, now, moment)
+    chosen += events
+    if _TASTE.search(lower):
+        chosen += _tastes(ledger, embedder, question, scores, moment)
+    if events:
+        scores = {id: score for id, score in scores.items() if not ledger.episodes[id].is_event}
+    chosen += _relevant(ledger, scores, moment)
+    chosen += _core(ledger, question, moment)
+    if len(ledger.episodes) <= _FEW or _ABOUT_ALL.search(lower):
+        rest = (episode for episode in ledger.episodes.values() if episode.status(moment) in (*HOLDING, "planned"))
+        chosen += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
+    distinct = {episode.id: episode for episode in chosen}.values()
+    return [episode.fact(status) for episode in distinct if (status := episode.status(moment))]
+
+
+def _holding(ledger: Ledger, ids: set[str], moment: datetime) -> Iterator[Episode]:
+    return (episode for id in ids if (episode := ledger.episodes[id]).status(moment) in HOLDING)
+
+
+def _relevant(ledger: Ledger, scores: dict[str, float], moment: datetime) -> list[Episode]:
+    top = max(scores.values(), default=0.0)
+    kept = {id: scores[id] for id in best(scores, _RELEVANT) if scores[id] >= top * _RELEVANT_SHARE}
+    outward(ledger, kept, moment)
+    found = [ledger.episodes[id] for id in best(kept, _RELEVANT + _HOPS)]
+    return sorted(found, key=lambda episode: episode.status(moment) not in HOLDING)
+
+
+def _core(ledger: Ledger, question: Question, moment: datetime) -> list[Episode]:
+    found = [
+        episode
+        for relation in (*_CORE_RELATIONS, *ledger.own_relations)
+        for episode in _holding(ledger, ledger.by_relation.get(relation, set()), moment)
+        if question.is_about(episode) or (not question.subjects and episode.subject.casefold() in ledger.speakers)
+    ]
+    return foremost(found, _CORE)
+
+
+def _events_asked_for(ledger: Ledger, question: Question, now: datetime, moment: datetime) -> list[Episode]:
+    """All the events of a kind, or of a period, in order: a count is only right if none is left out."""
+    lower = question.text.lower()
+    counting = _COUNTING.search(lower) is not None
+    if not counting and not _ASKS_WHAT_HAPPENED.search(lower):
+        return []
+    period = next(iter(find_dates(question.text, now)), None)
+    skipped = _PERIOD_WORDS.union(terms(" ".join([period.text if period else "", *question.subjects])))
+    topics = [stem for stem in question.terms if stem not in skipped and stem != "happen"]
+    ids = ledger.by_relation.get("happened", set())
+    if topics and counting:
+        ids = next((some for stem in topics if (some := ids & ledger.by_word.get(stem, set()))), set())
+    elif topics or period is None:
+        return []
+    found = [
+        episode
+        for episode in _holding(ledger, ids, moment)
+        if (not question.subjects or question.is_about(episode))
+        and (period is None or (episode.start is not None and period.start <= episode.start < period.end))
+    ]
+    return sorted(found, key=lambda episode: (episode.start or moment, episode.id))[-_GATHERED:]
+
+
+def _tastes(
+    ledger: Ledger, embedder: Embedder | None, question: Question, scores: dict[str, float], moment: datetime
+) -> list[Episode]:
+    """Likes are scattered, and seldom share a word with the question: "Radiohead" for "my music taste"."""
+    relations = [name for name in ledger.by_relation if name in _TASTE_RELATIONS or name.startswith("favorite_")]
+    ids = {id for relation in relations for id in ledger.by_relation[relation]}
+    found = [
+        episode for episode in _holding(ledger, ids, moment) if question.is_about(episode) or not question.subjects
+    ]
+    found = [*foremost(found, _COMPARED), *(episode for episode in found if scores.get(episode.id, 0) > 2.5)]
+    local = embedder if embedder and embedder.local else None
+    cosines = by_meaning(ledger, local, question.text, found) if len(found) > _RELEVANT else {}
+    found.sort(key=lambda episode: -cosines.get(episode.id, 0.0) - 0.03 * scores.get(episode.id, 0.0))
+    return list({episode.id: episode for episode in found}.values())[:_TASTES]
+
+
+def wording(fact: Fact) -> str:
+    """One dated line. The speaker's words may hold "yesterday" or "in two months", so their date is spelled out."""
+    said = f"[{_day(fact.said_at) if fact.said_at else 'undated'}] {fact.speaker or USER.capitalize()}: "
+    line = " ".join((said + fact.text).split())
+    if fact.status == "ended":
+        return (
+            f"{line} ({'no longer true' if fact.category != 'plans' or fact.valid_at else 'called off'}{_ending(fact)})"
+        )
+    if fact.status == "planned":
+        return f"{line} (a plan{f' for {_date(fact)}' if fact.valid_at else ''}, has not happened yet)"
+    if fact.status == "expected":
+        return f"{line} (expected to be so since {_date(fact)}, not confirmed)"
+    if fact.when and fact.valid_at:
+        return f"{line} ({'happened' if fact.category == 'events' else 'since'} {_date(fact)})"
+    return line
+
+
+def _ending(fact: Fact) -> str:
+    return f", ended by {_day(fact.invalid_at)}" if fact.invalid_at else ""
+
+
+def _date(fact: Fact) -> str:
+    if fact.valid_at is None:
+        return "an unknown date"
+    precision, day = fact.when.precision if fact.when else "day", _day(fact.valid_at)
+    return {"year": day[:4], "month": day[:7], "season": f"about {day[:7]}", "week": f"about {day}"}.get(precision, day)
+
+
+def _day(moment: datetime) -> str:
+    return moment.date().isoformat()

@@ -1,0 +1,85 @@
+"""A fact before it is looked at from some moment: its statements, and the stretch of time that it covers."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from erstwhile._facts.entries import Entry
+from erstwhile._facts.types import Fact, FactStatus
+
+
+@dataclass(slots=True)
+class Episode:
+    lead: Entry
+    """The statement whose words stand for it."""
+    entries: list[Entry]
+    start: datetime | None
+    end: datetime | None = None
+    planned: bool = False
+    """Nobody has said that it came about. With no `start`, it never comes due."""
+    undated: bool = False
+    """It is over, and when it held is not known, if it ever did."""
+    ended_by_plan: bool = False
+    subject: str = ""
+    _fact: Fact | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def id(self) -> str:
+        if len(self.entries) == 1:
+            return self.lead.id
+        return min(self.entries, key=lambda entry: (entry.written[0], not entry.said.fact_id, entry.order, entry.id)).id
+
+    @property
+    def is_event(self) -> bool:
+        return self.lead.said.mode == "happened"
+
+    def status(self, moment: datetime) -> FactStatus | None:
+        """None if it lay in the future then, and had not been spoken of."""
+        if self.undated or (self.end is not None and self.end <= moment):
+            if self.end is None or self.end <= moment:
+                return "ended"
+            return "planned" if self.planned and self.entries[0].time <= moment else None
+        if self.start is not None and self.start <= moment:
+            return "expected" if self.planned else "current"
+        if self.start is None and not self.planned:
+            return "current"
+        foreseen = any(entry.said.mode == "planned" and entry.time <= moment for entry in self.entries)
+        return "planned" if foreseen else None
+
+    def fact(self, status: FactStatus) -> Fact:
+        if self._fact is None or self._fact.status != status:
+            self._fact = self._build(status)
+        return self._fact
+
+    def _build(self, status: FactStatus) -> Fact:
+        said = self.lead.said
+        messages = {entry.message: entry.expired for entry in self.entries if entry.message is not None}
+        fact = Fact(
+            id=self.id,
+            text=said.text,
+            category=said.category,
+            subject=self.subject,
+            relation=said.relation,
+            value=said.value,
+            importance=said.importance,
+            valid_at=self.start,
+            # An end that rests on a plan is no end until the plan comes due.
+            invalid_at=None if self.ended_by_plan and status != "ended" else self.end,
+            sources=tuple(messages),
+            status=status,
+            pinned=any(entry.pinned for entry in self.entries),
+            quote=said.quote,
+            speaker=said.speaker,
+            said_at=said.said_at,
+            when=said.when,
+            origin=self.lead.origin,
+            expired_sources=tuple(message for message, expired in messages.items() if expired),
+            metadata=said.metadata,
+        )
+        if len(messages) > 1 and self.lead.origin != "manual":
+            fact = replace(fact, importance=round(min(1.0, said.importance + 0.03 * min(len(messages) - 1, 3)), 2))
+        return fact
+
+    def join(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if entry.origin == "manual" and (entry.said.mode == "planned") == self.planned:
+            self.lead = entry

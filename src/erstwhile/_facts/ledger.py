@@ -1,0 +1,234 @@
+"""One user's facts, kept up to date from their records by folding again only what a change touches."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from erstwhile._facts.entries import LONG_AGO, Entry, source_of, standing
+from erstwhile._facts.episodes import Episode
+from erstwhile._facts.events import CONCERT, fold_events, is_concert, verb_class
+from erstwhile._facts.relations import KNOWN, describe, role_in
+from erstwhile._facts.timeline import fold_many, fold_one
+from erstwhile._facts.types import CATEGORIES, USER
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Record
+from erstwhile._text.words import terms
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_BYTES_PER_ENTRY: Final = 4_000
+_BYTES_PER_VECTOR: Final = 2_000
+_ROLE_PLAY_LASTS: Final = timedelta(hours=2)
+
+
+class Slot(NamedTuple):
+    """Statements can only repeat or contradict those in the same slot."""
+
+    subject: str
+    kind: str
+    family: str
+    head: str = ""
+
+
+def open_ledger(partition: Partition) -> AbstractContextManager["Ledger"]:
+    return partition.record_view("facts", ("fact", "edit"), Ledger)
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.episodes: dict[str, Episode] = {}
+        self.by_word: defaultdict[str, set[str]] = defaultdict(set)
+        self.by_relation: defaultdict[str, set[str]] = defaultdict(set)
+        self.by_entity: defaultdict[str, set[str]] = defaultdict(set)
+        self.subjects: defaultdict[str, set[str]] = defaultdict(set)
+        self.speakers = {USER}
+        self.own_relations: set[str] = set()
+        """Those of the application's one-valued categories, such as a current mood."""
+        self.pinned: set[str] = set()
+        self.aliases: dict[str, str] = {}
+        """From "user's sister" to "Maja", while only one sister has been named."""
+        self.latest = LONG_AGO
+        self.vectors: dict[tuple[str, str], NDArray[np.float32]] = {}
+        self._source_at: dict[str, str] = {}
+        self._records: dict[str, dict[str, Record]] = {}
+        self._entries: dict[str, list[Entry]] = {}
+        self._placed: dict[Entry, Slot] = {}
+        self._slots: defaultdict[Slot, list[Entry]] = defaultdict(list)
+        self._folded: dict[Slot, list[Episode]] = {}
+        self._cancellations: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._namings: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._role_plays: defaultdict[str | None, dict[str, tuple[int, bool, datetime]]] = defaultdict(dict)
+
+    @property
+    def nbytes(self) -> int:
+        return _BYTES_PER_ENTRY * len(self._placed) + _BYTES_PER_VECTOR * len(self.vectors)
+
+    def records(self, source: str) -> list[Record]:
+        return list(self._records.get(source, {}).values())
+
+    def entity(self, name: str) -> str:
+        """The key of whom or what a name stands for."""
+        key = name.casefold()
+        return self.aliases.get(key, key).casefold()
+
+    def apply(self, changed: Mapping[str, Record | None]) -> None:
+        sources = self._file(changed)
+        removed = [entry for source in sources for entry in self._entries.pop(source, [])]
+        added = [entry for source in sources for entry in self._read(source)]
+        self.latest = max([self.latest, *(entry.time for entry in added)])
+        moved = self._rename(removed, added)
+        dirty: set[Slot] = set()
+        for entry in (*removed, *moved):
+            slot = self._placed.pop(entry)
+            (self._cancellations[slot.subject] if slot.kind == "cancel" else self._slots[slot]).remove(entry)
+            dirty.add(slot)
+        for entry in (*added, *moved):
+            slot = self._placed[entry] = self._slot(entry)
+            (self._cancellations[slot.subject] if slot.kind == "cancel" else self._slots[slot]).append(entry)
+            dirty.add(slot)
+        if cancelling := {slot.subject for slot in dirty if slot.kind == "cancel"}:
+            dirty.update(slot for slot in self._with_plans() if slot.subject in cancelling)
+        self._refold([slot for slot in dirty if slot.kind != "cancel"])
+
+    def _file(self, changed: Mapping[str, Record | None]) -> set[str]:
+        """Keep the records, and return the sources that must be read again."""
+        sources, replayed = set(), set()
+        for key, record in changed.items():
+            if (source := self._source_at.pop(key, None)) is not None:
+                old = self._records[source].pop(key)
+                sources.add(source)
+                if self._role_plays.get(old.conversation, {}).pop(key, None):
+                    replayed.add(old.conversation)
+            if record is None:
+                continue
+            source = self._source_at[key] = source_of(record)
+            self._records.setdefault(source, {})[key] = record
+            sources.add(source)
+            for mark in record.data.get("statements", ()):
+                if "role_play" in mark and record.depends:
+                    at = datetime.fromisoformat(mark["said_at"])
+                    self._role_plays[record.conversation][key] = record.depends[0].last, mark["role_play"], at
+                    replayed.add(record.conversation)
+        if replayed:
+            found = self._records.items()
+            sources.update(source for source, some in found if any(r.conversation in replayed for r in some.values()))
+        return sources
+
+    def _read(self, source: str) -> list[Entry]:
+        records = self.records(source)
+        if not records:
+            self._records.pop(source, None)
+            return []
+        entries = standing(source, records)
+        if marks := self._role_plays.get(records[0].conversation):
+            entries = [entry for entry in entries if entry.origin == "manual" or not _in_role(entry, marks.values())]
+        self._entries[source] = entries
+        return entries
+
+    def _rename(self, removed: list[Entry], added: list[Entry]) -> list[Entry]:
+        """Bring the aliases up to date, and return the other entries whose subject now stands for someone else."""
+        touched = set()
+        for entries, change in ((removed, list.remove), (added, list.append)):
+            for entry in entries:
+                if (
+                    (role := role_in(entry.said.relation))
+                    and entry.said.value
+                    and entry.said.mode in ("holds", "began")
+                ):
+                    alias = f"{entry.said.subject}'s {role.replace('_', ' ')}".casefold()
+                    change(self._namings[alias], entry)
+                    touched.add(alias)
+        changed = set()
+        for alias in touched:
+            names = sorted({entry.said.value or "" for entry in self._namings[alias]})
+            before = self.aliases.pop(alias, None)
+            if len({name.casefold().split()[0] for name in names}) == 1 and (len(names) == 1 or names[0][:2] != "Dr"):
+                self.aliases[alias] = names[0]
+            if self.aliases.get(alias) != before:
+                changed.add(alias)
+        if not changed:
+            return []
+        gone = set(removed)
+        return [entry for entry in self._placed if entry.said.subject.casefold() in changed and entry not in gone]
+
+    def _slot(self, entry: Entry) -> Slot:
+        said = entry.said
+        subject = self.entity(said.subject)
+        if said.mode == "cancelled":
+            return Slot(subject, "cancel", "")
+        if said.relation is None:
+            kind = "event" if said.mode in ("happened", "planned") else "many"
+            return Slot(subject, kind, "", " ".join(entry.key))
+        is_own = said.category not in CATEGORIES
+        is_state = is_own or (said.relation in KNOWN and said.relation != "has") or role_in(said.relation)
+        if (said.mode == "happened" and not said.one_valued) or (said.mode == "planned" and not is_state):
+            return Slot(subject, "event", verb_class(said.relation))
+        known = describe(said.relation)
+        if said.one_valued or known.one_valued:
+            return Slot(subject, "one", known.family)
+        return Slot(subject, "many", known.family, "" if role_in(said.relation) else entry.key[-1])
+
+    def _with_plans(self) -> Iterator[Slot]:
+        return (slot for slot, entries in self._slots.items() if any(entry.said.mode == "planned" for entry in entries))
+
+    def _refold(self, slots: list[Slot]) -> None:
+        fresh: list[Episode] = []
+        for slot in slots:
+            fold = fold_events if slot.kind == "event" else fold_one if slot.kind == "one" else fold_many
+            entries = self._slots[slot]
+            old = {episode.id: episode for episode in self._folded.pop(slot, [])}
+            kept = []
+            for episode in fold(entries, self._cancellations.get(slot.subject, ())):
+                subject = episode.lead.said.subject
+                episode.subject = self.aliases.get(subject.casefold(), subject)
+                if old.get(id := episode.id) == episode:
+                    kept.append(old.pop(id))
+                else:
+                    kept.append(episode)
+                    fresh.append(episode)
+            for episode in old.values():
+                self._index(episode, add=False)
+            if entries:
+                self._folded[slot] = kept
+            else:
+                del self._slots[slot]
+        # Only after all removals, since a fact that moved to another slot keeps its id.
+        for episode in fresh:
+            self._index(episode, add=True)
+
+    def _index(self, episode: Episode, *, add: bool) -> None:
+        id, said = episode.id, episode.lead.said
+        words = {word for entry in episode.entries for word in entry.words}
+        if episode.subject != (said.speaker or USER):
+            words.update(terms(episode.subject.rpartition("'s ")[2]))
+        if said.one_valued and said.relation:
+            self.own_relations.add(said.relation)
+        if said.speaker:
+            self.speakers.add(said.speaker.casefold())
+        if said.category not in CATEGORIES:
+            words.update(terms(said.category))
+        if said.mode in ("happened", "planned") and any(is_concert(entry) for entry in episode.entries):
+            words.add(CONCERT)
+        groups = [self.by_word[word] for word in words]
+        groups.append(self.subjects[episode.subject.casefold()])
+        groups.append(self.by_relation["happened" if episode.is_event else said.relation or ""])
+        groups += [self.by_entity[name.casefold()] for name in (episode.subject, said.value) if name and said.relation]
+        if any(entry.pinned for entry in episode.entries):
+            groups.append(self.pinned)
+        for group in groups:
+            (group.add if add else group.discard)(id)
+        if add:
+            self.episodes[id] = episode
+        else:
+            self.episodes.pop(id, None)
+
+
+def _in_role(entry: Entry, marks: Iterable[tuple[int, bool, datetime]]) -> bool:
+    """Whether it was said in a role-play: after its start, before its end, and in the same sitting."""
+    written = entry.written[0]
+    last = max((mark for mark in marks if mark[0] < written or (mark[0] == written and not mark[1])), default=None)
+    return last is not None and last[1] and (entry.said.said_at is None or entry.time - last[2] < _ROLE_PLAY_LASTS)

@@ -1,0 +1,99 @@
+"""Extraction with an LLM: one short call for each segment of a conversation that the gate lets through."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Final
+
+from erstwhile._facts.llm_prompt import SCHEMA, Passage, passage_of, prompt
+from erstwhile._facts.llm_reply import read_reply
+from erstwhile._facts.types import Category
+from erstwhile._journal.jobs import Job
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Record, Span
+from erstwhile._ports import LLM
+from erstwhile._types import Conversation, Message
+
+log = logging.getLogger("erstwhile")
+
+SEGMENT_PASSAGES: Final = 12
+SEGMENT_CHARS: Final = 3_000
+_SEGMENT_MESSAGES: Final = 200
+_REPLY_TOKENS: Final = 3_000
+_WATERMARK: Final = "extracted/"
+
+
+class ExtractionTask:
+    """A finished segment leaves a record that spans it. Erasure deletes that too, so what is left is read again."""
+
+    name = "facts"
+
+    def __init__(self, categories: Sequence[Category] = ()) -> None:
+        self._categories = tuple(categories)
+
+    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Job]:
+        if conversation is None or llm is None:
+            return
+        # While facts are off, segments are marked as done unread, so that turning facts on doesn't reach back.
+        wanted = partition.settings().get("facts", True)
+        for messages, passages in _segments(partition, conversation, wanted=wanted):
+            run = partial(self._extract, llm, messages, passages)
+            yield Job(messages[0].id, run, conversation.id, (Span.of(messages),))
+
+    def _extract(self, llm: LLM, messages: list[Message], passages: list[Passage]) -> list[Record]:
+        conversation, span = messages[0].conversation, Span.of(messages)
+        watermark = Record("note", _WATERMARK + messages[0].id, {"messages": len(messages)}, conversation, (span,))
+        if not passages:
+            return [watermark]
+        reply = llm.complete(prompt(passages, self._categories), max_tokens=_REPLY_TOKENS, schema=SCHEMA)
+        found, dropped = read_reply(reply, passages, self._categories)
+        if dropped:
+            log.warning("%d of the model's facts were dropped, because no message supports them.", dropped)
+        records = [
+            Record(
+                "fact",
+                "llm/" + passage.message.id,
+                {"statements": [said.to_json() for said in statements]},
+                conversation,
+                (Span.of([passage.message]), span),
+            )
+            for passage, statements in zip(passages, found, strict=True)
+            if statements
+        ]
+        return [*records, watermark]
+
+
+def _segments(
+    partition: Partition, conversation: Conversation, *, wanted: bool
+) -> Iterator[tuple[list[Message], list[Passage]]]:
+    for gap in _gaps(partition, conversation):
+        messages: list[Message] = []
+        passages: list[Passage] = []
+        for message in gap:
+            passage = passage_of(message) if wanted else None
+            size = sum(len(some.text) for some in (*passages, passage) if some)
+            is_full = passage and passages and (len(passages) == SEGMENT_PASSAGES or size > SEGMENT_CHARS)
+            if is_full or len(messages) == _SEGMENT_MESSAGES:
+                yield messages, passages
+                messages, passages = [], []
+            messages.append(message)
+            passages += [passage] if passage else []
+        if messages:
+            yield messages, passages
+
+
+def _gaps(partition: Partition, conversation: Conversation) -> Iterator[Iterator[Message]]:
+    """The runs of messages that no finished segment covers."""
+    marks = [record for record in partition.records("note", conversation.id) if record.name.startswith(_WATERMARK)]
+    spans = sorted(span for record in marks for span in record.depends)
+    end = spans[-1].last if spans else 0
+    tail = partition.messages(conversation.id, after=end, before=conversation.last_sequence + 1)
+    # Counting saves a read for each segment in the usual case, when only the latest messages are new.
+    covered = sum(record.data.get("messages", 0) for record in marks)
+    if spans and covered + len(rest := list(tail)) == conversation.messages:
+        yield iter(rest)
+        return
+    edges = [Span("", 0, 0), *spans, Span("", conversation.last_sequence + 1, 0)]
+    for before, after in pairwise(edges):
+        yield partition.messages(conversation.id, after=before.last, before=after.first)

@@ -1,0 +1,1 @@
+"""The extractor that needs no model: gate, tokens, clauses, predicates, then claims. It reads English."""

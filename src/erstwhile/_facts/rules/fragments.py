@@ -1,0 +1,100 @@
+"""Claims in clauses with no subject of the usual kind: "Call me Bob", "Big fan of jazz", "The move is off"."""
+
+from datetime import datetime
+from typing import Final
+
+from erstwhile._facts.rules.grammar import ADVERBS, FINITE, OWN, words
+from erstwhile._facts.rules.phrases import phrase_at, phrases_at
+from erstwhile._facts.rules.places import is_place
+from erstwhile._facts.rules.predicate import read_predicate
+from erstwhile._facts.rules.reading import Claim, Reading, Subject
+from erstwhile._facts.rules.states import is_called_off, owned_is
+from erstwhile._facts.rules.subjects import name_length
+from erstwhile._facts.rules.tokens import Token
+from erstwhile._facts.rules.vocabulary import DIETS, GIVEN_NAMES, OCCASIONS, OCCUPATIONS, SHOWS
+from erstwhile._types import DateSpan
+
+_OPENINGS: Final = {
+    ("big", "fan", "of"): "likes",
+    ("huge", "fan", "of"): "likes",
+    ("massive", "fan", "of"): "likes",
+    ("obsessed", "with"): "likes",
+    ("into",): "likes",
+    ("not", "a", "fan", "of"): "dislikes",
+    ("allergic", "to"): "allergic_to",
+    ("based", "in"): "lives_in",
+    ("home", "is", "in"): "lives_in",
+    ("home", "is"): "lives_in",
+    ("new", "job", "at"): "works_at",
+    ("first", "day", "at"): "works_at",
+    ("call", "me"): "name",
+    ("you", "can", "call", "me"): "name",
+    ("everyone", "calls", "me"): "name",
+    ("people", "call", "me"): "name",
+    ("the", "name", "is"): "name",
+    ("name", "is"): "name",
+}
+_FIRST_WORDS: Final = frozenset(opening[0] for opening in _OPENINGS)
+_VERBS: Final = FINITE | words("fell got")
+
+
+def claims(text: str, tokens: list[Token], when: DateSpan | None, said_at: datetime | None) -> list[Claim]:
+    tokens = [
+        token for token in tokens if token.word not in ADVERBS or (token.capital is False and token.word == "first")
+    ]
+    said = tuple(token.word for token in tokens)
+    if not said:
+        return []
+    if said[0] in _FIRST_WORDS:
+        for opening, relation in _OPENINGS.items():
+            if said[: len(opening)] == opening:
+                return _opened(text, tokens, len(opening), relation)
+    if said[-1] == "here" and len(said) <= 4:
+        return _introduction(text, tokens[:-1])
+    verb = next((place for place, word in enumerate(said[:9]) if word in _VERBS), 0)
+    return _remark(text, tokens, verb, when, said_at) if verb else []
+
+
+def _opened(text: str, tokens: list[Token], first: int, relation: str) -> list[Claim]:
+    if relation == "name":
+        length = name_length(tokens, first, lower_case=len(tokens) == first + 1 and text.islower())
+        return [Claim("holds", "name", text[tokens[first].start : tokens[first + length - 1].end])] if length else []
+    items = phrases_at(tokens, first)
+    if not items or not FINITE.isdisjoint(token.word for token in tokens[first:]):
+        return []
+    if relation == "lives_in":
+        items = [item for item in items[:1] if is_place(item, surely=True)]
+    lead = text[tokens[0].start : tokens[first - 1].end]
+    return [Claim("holds", relation, item.written(text), f"{lead} {item.written(text)}") for item in items]
+
+
+def _introduction(text: str, tokens: list[Token]) -> list[Claim]:
+    """ "Bob here", "Vegan here"."""
+    item = phrase_at(tokens)
+    if item is None or item.after != len(tokens):
+        return []
+    relation = "diet" if item.head in DIETS else "works_as" if item.head in OCCUPATIONS else None
+    relation = relation or ("name" if item.tokens[0].word in GIVEN_NAMES else None)
+    return [Claim("holds", relation, item.written(text))] if relation else []
+
+
+def _remark(text: str, tokens: list[Token], verb: int, when: DateSpan | None, said_at: datetime | None) -> list[Claim]:
+    """A remark on something that shows it to be the speaker's: "The concert last night was great"."""
+    predicate = read_predicate(tokens[verb:])
+    topic = phrase_at(tokens[:verb])
+    if predicate is None or topic is None:
+        return []
+    reading = Reading(text, "", Subject("", "thing"), predicate, "")
+    about = [token.word for token in tokens[:verb]]
+    if not OCCASIONS.isdisjoint(about) and is_called_off(reading):
+        return [Claim("cancelled", None, text[tokens[0].start : tokens[verb - 1].end])]
+    if predicate.verb != "be" or predicate.negated:
+        return []
+    recent = when is not None and said_at is not None and 0 <= (said_at - when.start).days < 366
+    if topic.head in SHOWS and recent and predicate.past:
+        return [Claim("happened", "went_to", topic.written(text))]
+    first = 2 if reading.said[:2] == ["one", "of"] else 0
+    if reading.said[first : first + 1] and reading.said[first] in OWN and (owned := phrase_at(predicate.rest, first)):
+        found = owned_is(reading, [token.word for token in owned.tokens], topic.written(text)) or []
+        return [Claim(claim.mode, "likes" if first else claim.relation, claim.value) for claim in found]
+    return []

@@ -1,0 +1,220 @@
+"""Walks through one message's sentences and clauses, and turns their claims into statements."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Final, TypeAlias
+
+from erstwhile._facts.relations import describe
+from erstwhile._facts.rules import fragments
+from erstwhile._facts.rules.actions import acting
+from erstwhile._facts.rules.clauses import Clause, assertions
+from erstwhile._facts.rules.grammar import ADVERBS, OWN, PERIODS, PREPOSITIONS, TIME_WORDS, words
+from erstwhile._facts.rules.predicate import Predicate, read_predicate
+from erstwhile._facts.rules.reading import Claim, Reading, Subject
+from erstwhile._facts.rules.states import of_thing
+from erstwhile._facts.rules.subjects import has_dropped_subject, mentions, read_subject
+from erstwhile._facts.rules.tokens import Token, sentences
+from erstwhile._facts.rules.worth import is_about_task, is_worth_keeping, may_concern_stranger
+from erstwhile._facts.statement import Statement
+from erstwhile._facts.types import USER
+from erstwhile._types import DateSpan, Message
+
+MAX_TEXT_CHARS: Final = 300
+MAX_QUOTE_CHARS: Final = 400
+_GREETINGS: Final = words("hi hello hey hiya howdy greetings")
+_SILENT: Final = ("dropped", "cancelled")
+
+Classifier: TypeAlias = Callable[[Reading, Statement], Statement | None]
+
+
+class Reader:
+    def __init__(self, message: Message, text: str, classify: Classifier | None = None) -> None:
+        self._message = message
+        self._text = text
+        self._classify = classify
+        self._speaker = message.speaker or USER
+        self._self = Subject(self._speaker, "self", "I")
+        self._dates = _locate(text, message.dates)
+        self._last_person: Subject | None = None
+        self._greeted = False
+        self._quote = ""
+        self._previous: tuple[Subject, Predicate | None] | None = None
+        self._fronted: DateSpan | None = None
+
+    def statements(self) -> Iterator[Statement]:
+        for tokens, mark in sentences(self._text):
+            self._greeted = self._greeted or tokens[0].word in _GREETINGS
+            self._quote = self._text[tokens[0].start : tokens[-1].end + len(mark.strip())][:MAX_QUOTE_CHARS].strip()
+            self._previous = self._fronted = None
+            for number, clause in enumerate(assertions(tokens, mark)):
+                yield from self._read(clause, opens=number == 0 or self._previous is None)
+
+    def _read(self, clause: Clause, *, opens: bool) -> Iterator[Statement]:
+        tokens = clause.tokens
+        when = self._date_in(tokens)
+        reading = self._reading(clause, when, opens=opens)
+        if reading is None:
+            claims = fragments.claims(self._text, tokens, when, self._message.at) if opens else []
+            found = [self._statement(claim, self._self, self._written(tokens), when) for claim in claims]
+            self._fronted = when if self._previous is None and len(tokens) < 8 else self._fronted
+        else:
+            found = self._from_reading(reading, clause)
+        yield from found
+        if any(token.word in OWN for token in tokens) and not any(said.mode in ("ended", *_SILENT) for said in found):
+            yield from self._taken_for_granted(tokens, found)
+
+    def _from_reading(self, reading: Reading, clause: Clause) -> list[Statement]:
+        subject, rest = reading.subject, reading.rest
+        text = reading.lead + self._text[self._verb_end(clause, rest) : clause.tokens[-1].end] if rest else reading.lead
+        if self._classify and subject.kind in ("self", "thing"):
+            plain = self._statement(Claim(reading.state), subject, text, reading.when)
+            if own := self._classify(reading, plain):
+                return [own]
+        if is_about_task(reading, clause):
+            return []
+        claims = of_thing(reading) if subject.kind == "thing" else acting(reading)
+        if claims is None:
+            claims = [_plain(reading)] if subject.kind != "named" and is_worth_keeping(reading) else []
+        if subject.kind == "named":
+            claims = [claim for claim in claims if may_concern_stranger(claim, reading)]
+        if claims and subject.kind in ("named", "person"):
+            self._last_person = subject
+        # A plan that is only weighed, or hangs on a condition, never comes due.
+        unsure = clause.conditional or reading.predicate.intent == "tentative"
+        return [
+            self._statement(claim, subject, text, None if unsure and claim.mode == "planned" else reading.when)
+            for claim in claims
+            if not (clause.conditional and claim.mode in _SILENT)
+        ]
+
+    def _taken_for_granted(self, tokens: list[Token], found: list[Statement]) -> Iterator[Statement]:
+        named = {said.relation for said in found}
+        for claim, person in mentions(self._text, tokens, self._speaker):
+            self._last_person = person or self._last_person
+            if claim and claim.relation not in named and not (person and f"has_{person.role}" in named):
+                yield self._statement(claim, self._self, "", None)
+
+    def _reading(self, clause: Clause, when: DateSpan | None, *, opens: bool) -> Reading | None:
+        tokens = clause.tokens[_opening_length(clause.tokens) :]
+        if not tokens:
+            return None
+        previous = self._previous
+        if clause.shares_subject and previous:
+            subject, start = previous[0], 0
+        elif found := read_subject(self._text, tokens, self._speaker, self._last_person):
+            subject, start = found
+        elif clause.link in ("who",) and self._last_person:
+            subject, start = self._last_person, 0
+        elif opens and has_dropped_subject(tokens := _with_adverbs(clause.tokens, tokens)):
+            subject, start = replace(self._self, written=""), 0
+        else:
+            self._previous = None if opens else (Subject("", "named"), None)
+            return None
+        predicate = read_predicate(tokens[start:])
+        if predicate and clause.shares_subject and previous:
+            predicate = _inheriting(predicate, previous[1], clause)
+        self._previous = subject, predicate
+        if predicate is None or not subject.name:
+            return None
+        when = when or self._fronted
+        said_at = self._message.at
+        ahead = bool(when and said_at and when.start > said_at and not predicate.past and not predicate.perfect)
+        lead = self._lead(subject, tokens, start, predicate)
+        return Reading(self._text, self._speaker, subject, predicate, lead, when, ahead, self._greeted)
+
+    def _lead(self, subject: Subject, tokens: list[Token], start: int, predicate: Predicate) -> str:
+        verbs = tokens[start : len(tokens) - len(predicate.rest)]
+        if start and tokens[0].word not in ("he", "she", "his", "her"):
+            return self._text[tokens[0].start : verbs[-1].end]
+        if start and verbs[0].start == tokens[0].start:
+            return f"{subject.written} {verbs[0].word}{self._text[verbs[0].end : verbs[-1].end]}"
+        return f"{subject.written} {self._written(verbs)}".strip()
+
+    def _verb_end(self, clause: Clause, rest: list[Token]) -> int:
+        return clause.tokens[-len(rest) - 1].end
+
+    def _written(self, tokens: list[Token]) -> str:
+        return self._text[tokens[0].start : tokens[-1].end]
+
+    def _date_in(self, tokens: list[Token]) -> DateSpan | None:
+        return next((span for place, span in self._dates if tokens[0].start <= place < tokens[-1].end), None)
+
+    def _statement(self, claim: Claim, subject: Subject, text: str, when: DateSpan | None) -> Statement:
+        category, importance = _weigh(claim, subject)
+        text = " ".join((claim.text or text).split())[:MAX_TEXT_CHARS]
+        if claim.mode == "holds" and when and not any(word in text.lower() for word in ("since", "as of")):
+            when = when if category == "events" else None
+        return Statement(
+            text=text[:1].upper() + text[1:],
+            subject=claim.subject or subject.name,
+            category=category,
+            mode=claim.mode,
+            relation=claim.relation,
+            value=claim.value and claim.value[:MAX_TEXT_CHARS],
+            importance=importance,
+            quote=self._quote,
+            speaker=self._message.speaker,
+            said_at=self._message.at,
+            when=when,
+        )
+
+
+def _weigh(claim: Claim, subject: Subject) -> tuple[str, float]:
+    known = describe(claim.relation) if claim.relation else None
+    importance = known.importance if known else 0.3
+    is_own = subject.kind in ("self", "thing") or claim.subject is not None
+    if claim.mode == "happened":
+        category, importance = "events", 0.45 if known else 0.3
+    elif claim.mode == "planned":
+        category, importance = "plans", round(importance * 0.85, 2)
+    elif subject.kind == "person" and not is_own:
+        category = "relationships"
+    else:
+        category = claim.category or (known.category if known else "profile")
+    return category, importance if is_own else round(importance * 0.7, 2)
+
+
+def _plain(reading: Reading) -> Claim:
+    found = reading.predicate
+    if reading.state == "planned":
+        return Claim("planned")
+    if found.formerly:
+        return Claim("held")
+    return Claim("happened" if (found.done or found.past) and not found.negated else "holds")
+
+
+def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause) -> Predicate | None:
+    """In "I want to move and work at Klarna", the working is only wanted too."""
+    is_bare = clause.tokens[0].word == predicate.written and predicate.written == predicate.verb
+    if not is_bare or clause.link == "but":
+        return predicate
+    if earlier is None or earlier.negated or earlier.past or "to" in [token.word for token in earlier.rest[:1]]:
+        return None
+    predicate.intent, predicate.formerly = earlier.intent, earlier.formerly
+    return predicate
+
+
+def _opening_length(tokens: list[Token]) -> int:
+    """How many words come before the subject without bearing on it: "Actually", "Last week,"."""
+    for place, token in enumerate(tokens):
+        word = token.word
+        skipped = word in ADVERBS or word in TIME_WORDS or word == "," or (place > 0 and word in PERIODS)
+        if not skipped and not (
+            word in PREPOSITIONS and place + 1 < len(tokens) and tokens[place + 1].word in TIME_WORDS
+        ):
+            return place
+    return len(tokens)
+
+
+def _with_adverbs(whole: list[Token], tokens: list[Token]) -> list[Token]:
+    return whole if all(token.word in ADVERBS for token in whole[: len(whole) - len(tokens)]) else tokens
+
+
+def _locate(text: str, dates: tuple[DateSpan, ...]) -> list[tuple[int, DateSpan]]:
+    found, start = [], 0
+    for span in dates[:100]:
+        place = text.find(span.text, start)
+        if place >= 0:
+            found.append((place, span))
+            start = place + len(span.text)
+    return found

@@ -1,0 +1,197 @@
+"""Whom a clause is about, and the people and pets that it mentions."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from erstwhile._facts.rules.grammar import (
+    ADVERBS,
+    FINITE,
+    FUNCTION_WORDS,
+    OWN,
+    SELF,
+    TIME_WORDS,
+    VERBS,
+    verb_form,
+    words,
+)
+from erstwhile._facts.rules.phrases import role_of, singular
+from erstwhile._facts.rules.reading import Claim, Subject
+from erstwhile._facts.rules.tokens import Token
+from erstwhile._facts.rules.vocabulary import BELONGINGS, GIVEN_NAMES, PEOPLE, PETS, RELATIVES, TASK_WORDS, TITLES
+
+_NOT_NAMES: Final = FUNCTION_WORDS | TIME_WORDS | TASK_WORDS | words("people everyone life work things god today")
+_PAST_TIES: Final = words("ex former old late future imaginary previous")
+_AFTER_IS: Final = words("a an the not in from my been got called named")
+_WITHOUT_SUBJECT: Final = words("love hate adore enjoy loathe")
+_UNDER_WAY: Final = words("moving relocating living working heading flying starting joining planning studying going")
+_HAVING_DONE: Final = words("""
+    moved relocated went got bought adopted started joined saw visited finished quit left attended landed settled
+    graduated booked tried caught signed
+""")
+
+
+def is_role(word: str) -> bool:
+    return word in PEOPLE or word in PETS or (word := singular(word)) in PEOPLE or word in PETS
+
+
+def name_length(tokens: list[Token], place: int, *, lower_case: bool = False) -> int:
+    """How many tokens from here make a name."""
+    end = place
+    while end < min(len(tokens), place + 4):
+        token = tokens[end]
+        if not token.word[0].isalpha() or token.word in _NOT_NAMES:
+            break
+        titled = token.word in TITLES or (end > place and tokens[end - 1].word in TITLES)
+        if not (token.capital or titled or (end == place and (lower_case or token.word in GIVEN_NAMES))):
+            break
+        end += 1
+    return end - place
+
+
+def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | None) -> tuple[Subject, int] | None:
+    """The subject that opens a clause, and where its predicate starts. `last` is whom "she" would mean."""
+    first = tokens[0].word
+    if first in SELF:
+        return Subject(speaker, "self", "I" if first == "i" else "We"), 1
+    said = [token.word for token in tokens] + ["", ""]
+    if "i" in said[2:7] and said[said.index("i") - 1] == "and":
+        end = said.index("i") + 1
+        return Subject(speaker, "self", text[tokens[0].start : tokens[end - 2].end] + " I"), end
+    if first in ("he", "she"):
+        return (last, 1) if last else None
+    if first in OWN:
+        return _owned(text, tokens, said, speaker)
+    if first in ("his", "her") and said[1] == "name" and last and last.role:
+        return Subject(last.name, "thing", f"{last.written}'s name", last.role, tokens[1:2]), 2
+    length = name_length(
+        tokens, 0, lower_case=first not in VERBS and said[1] in ("works", "lives", "now", "moved", "is")
+    )
+    if not length or (first in VERBS and first not in GIVEN_NAMES and not _is_verb(said, length)):
+        return None
+    name = text[tokens[0].start : tokens[length - 1].end]
+    if said[length] == "," and said[length + 1] in OWN and "," in said[length + 1 :]:
+        return Subject(name, "person", name), said.index(",", length + 1) + 1
+    if said[length] == "'s" and said[length + 1] in ("office", "offices", "headquarters", "hq"):
+        length += 2
+    return (Subject(name, "named", name), length) if _is_verb(said, length) else None
+
+
+def has_dropped_subject(tokens: list[Token]) -> bool:
+    """Whether a sentence opens as chat often does, with "I" left out: "Just moved to Ghent"."""
+    said = [token.word for token in tokens if token.word not in ADVERBS] + ["", "", ""]
+    first, second = said[:2]
+    if first == "can":
+        return second == "not" and said[2] in ("stand", "bear")
+    if not FINITE.isdisjoint(said[1:]) and first != "have":
+        return False
+    if first in _WITHOUT_SUBJECT:
+        return second not in FUNCTION_WORDS and (first != "enjoy" or verb_form(second)[1] == "ing")
+    if first in ("live", "work"):
+        return second in ("in", "at", "as", "for")
+    if first in ("am", "been", "used") or (first == "have" and second in ("moved", "relocated", "been")):
+        return True
+    return (first in _HAVING_DONE or first in _UNDER_WAY) and second not in ("", "it", "on", "with", "by")
+
+
+def _is_verb(said: list[str], place: int) -> bool:
+    while said[place] in ADVERBS or said[place] in ("no", "longer", "never"):
+        place += 1
+    word = said[place]
+    if word == "'s":
+        return said[place + 1] in _AFTER_IS or (said[place + 1] in VERBS and VERBS[said[place + 1]][1] == "ing")
+    return word in FINITE or (word in VERBS and (VERBS[word][1] in ("s", "past") or word == "quit"))
+
+
+def _owned(text: str, tokens: list[Token], said: list[str], speaker: str) -> tuple[Subject, int] | None:
+    end = next((place for place in range(2, min(len(tokens), 9)) if _ends_subject(said, place)), 0)
+    if not end:
+        return None
+    written = text[tokens[0].start : tokens[end - 1].end].rstrip(", ")
+    owned = [token for token in tokens[1:end] if token.word != ","]
+    roles = [place for place, token in enumerate(owned) if is_role(token.word)]
+    if not roles or "of" in said[:end]:
+        return Subject(speaker, "thing", written, tokens=owned), end
+    role = _role_at(owned, roles[-1])
+    tail = owned[roles[-1] + 1 :]
+    chain = [_role_at(owned, place) for place in roles[:-1] if owned[place + 1].word == "'s"]
+    lapsed = ["former"] if _PAST_TIES.intersection(said[:end]) - {"old"} and role != "ex" else []
+    person = "'s ".join([speaker, *chain, " ".join([*lapsed, role.replace("_", " ")])])
+    if not tail:
+        return Subject(person, "person", written, role), end
+    if tail[0].word == "'s":
+        return Subject(person, "thing", written, role, tail[1:]), end
+    if name_length(tail, 0, lower_case=len(tail) == 1 and role not in PETS and role != "family") == len(tail):
+        return Subject(text[tail[0].start : tail[-1].end], "person", written, role), end
+    return Subject(speaker, "thing", written, tokens=owned), end
+
+
+def _ends_subject(said: list[str], place: int) -> bool:
+    if said[place - 1] in ("favorite", "'s", "of") or (said[place - 2] == "favorite" and said[place] == "shows"):
+        return False
+    if said[place] in VERBS and said[place + 1] in ("is", "are") and VERBS[said[place]][1] != "past":
+        return False
+    plural = said[place - 1].endswith("s") or said[place - 1] == "children"
+    return _is_verb(said, place) or (plural and is_role(said[place - 1]) and said[place] in VERBS)
+
+
+def _role_at(tokens: list[Token], place: int) -> str:
+    role = role_of(tokens[place].word)
+    return "best_friend" if role == "friend" and place and tokens[place - 1].word == "best" else role
+
+
+def mentions(text: str, tokens: list[Token], speaker: str) -> Iterator[tuple[Claim | None, Subject | None]]:
+    """What "my sister Maja" or "my two dogs" takes for granted, and whom it brings up."""
+    for start, token in enumerate(tokens):
+        if token.word not in OWN:
+            continue
+        place = _owned_word(tokens, start)
+        if place is None:
+            continue
+        word = tokens[place].word
+        role = _role_at(tokens, place)
+        written = text[token.start : tokens[place].end]
+        name = _name_beside(text, tokens, start, place) if is_role(word) and singular(word) == word else None
+        if name:
+            claim = Claim("holds", f"has_{role}", name, f"{written[0].upper()}{written[1:]} is {name}", speaker)
+            yield claim, Subject(name, "person", name, role)
+            continue
+        value = text[tokens[start + 1].start : tokens[place].end]
+        news = singular(word) in RELATIVES or singular(word) in PETS or singular(word) in BELONGINGS
+        article = "" if singular(word) != word else "an " if value[0] in "aeiou" else "a "
+        category = "relationships" if is_role(word) else "profile"
+        claim = Claim("holds", "has", value, f"I have {article}{value}", speaker, category)
+        person = Subject(f"{speaker}'s {role.replace('_', ' ')}", "person", written, role) if is_role(word) else None
+        yield claim if news else None, person
+
+
+def _owned_word(tokens: list[Token], start: int) -> int | None:
+    """The place of the person, pet or belonging that "my" leads to, if it is the head of its phrase."""
+    for place in range(start + 1, min(start + 5, len(tokens))):
+        word = tokens[place].word
+        if word in _PAST_TIES or not word[0].isalnum() or word == "favorite":
+            return None
+        if word in FUNCTION_WORDS and word != "own":
+            return None
+        if not (is_role(word) or singular(word) in BELONGINGS):
+            continue
+        follows = tokens[place + 1] if place + 1 < len(tokens) else None
+        if follows is None or not follows.word[0].isalnum() or follows.word in _NOT_NAMES:
+            return place
+        if not is_role(follows.word):
+            named = follows.capital or follows.word in GIVEN_NAMES or singular(word) in PEOPLE - {"baby", "family"}
+            return place if named or follows.word in VERBS else None
+    return None
+
+
+def _name_beside(text: str, tokens: list[Token], start: int, place: int) -> str | None:
+    said = [token.word for token in tokens] + ["", "", "", "", ""]
+    if said[place] == "family":
+        return None
+    first = place + 1 + (said[place + 1] in (",", "named", "called", "("))
+    bare = said[first] not in VERBS and (said[place + 1] == "named" or (first == place + 1 and said[place] in PEOPLE))
+    length = name_length(tokens, first, lower_case=bare and (said[place + 1] == "named" or _is_verb(said, first + 1)))
+    if length and (said[place + 1] != "," or said[first + length] in (",", "")):
+        return text[tokens[first].start : tokens[first + length - 1].end]
+    if start == 2 and said[1] == "," and said[place + 1] == "," and name_length(tokens, 0) == 1:
+        return text[tokens[0].start : tokens[0].end]
+    return None

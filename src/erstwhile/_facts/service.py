@@ -1,0 +1,45 @@
+"""What the rest of Erstwhile asks of facts."""
+
+from datetime import datetime
+
+from erstwhile._facts.briefing import briefing, wording
+from erstwhile._facts.duplicates import duplicates, merged
+from erstwhile._facts.ledger import open_ledger
+from erstwhile._facts.types import Fact
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Changes
+from erstwhile._ports import Embedder
+
+
+def lines_for_context(
+    partition: Partition, embedder: Embedder | None, query: str, *, now: datetime
+) -> list[tuple[Fact, str]]:
+    """The facts that a reply to `query` may need, best first, each with its one-line, dated wording."""
+    with open_ledger(partition) as ledger:
+        facts = briefing(ledger, embedder, query, now) if ledger.episodes else []
+    # One clause can give two facts with the same words.
+    return [(fact, line) for line, fact in {wording(fact): fact for fact in facts}.items()]
+
+
+def count_facts(partition: Partition) -> int:
+    """Ended and planned ones too."""
+    with open_ledger(partition) as ledger:
+        return len(ledger.episodes)
+
+
+def merge_duplicates(partition: Partition, *, dry_run: bool) -> int:
+    """Returns how many facts were, or would be, merged into others."""
+    count = 0
+
+    def plan() -> Changes:
+        nonlocal count
+        with open_ledger(partition) as ledger:
+            pairs = list(duplicates(ledger))
+            count = len(pairs)
+            return Changes(put=merged(ledger, pairs))
+
+    if dry_run:
+        plan()
+    else:
+        partition.change(plan)
+    return count

@@ -1,0 +1,198 @@
+"""Folds the statements about one lasting thing into episodes. Only when they were said counts, not when they came."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Final
+
+from erstwhile._facts.entries import Entry
+from erstwhile._facts.episodes import Episode
+from erstwhile._facts.plans import call_off, cancellation, due, restate
+from erstwhile._facts.rules.places import contains
+
+_ASSERTING: Final = ("holds", "began")
+_NEWS_FOR: Final = timedelta(days=366)
+
+
+def fold_many(entries: list[Entry], cancellations: Sequence[Entry]) -> list[Episode]:
+    """Each value has its own timeline. Denying "my car" also ends "my red car"."""
+    groups: dict[tuple[str, ...], list[Entry]] = {}
+    for entry in entries:
+        if entry.said.mode not in ("ended", "dropped"):
+            groups.setdefault(entry.key, []).append(entry)
+    asserted = list(groups)
+    for entry in entries:
+        if entry.said.mode in ("ended", "dropped"):
+            wider = [key for key in asserted if entry.said.value is None or set(entry.key) <= set(key)]
+            for key in wider or [entry.key]:
+                groups.setdefault(key, []).append(entry)
+    return [episode for key, group in groups.items() for episode in fold_one(group, cancellations, key)]
+
+
+def fold_one(entries: list[Entry], cancellations: Sequence[Entry], key: tuple[str, ...] | None = None) -> list[Episode]:
+    """One value holds at a time. `key` is given when all the entries are known to be about the same value."""
+    entries = sorted(entries, key=lambda entry: entry.order)
+    plans, confirmed = _plans(entries, cancellations)
+    told = [entry for entry in entries if entry.said.mode != "planned"]
+    steps: list[tuple[datetime, Entry, Episode | None]] = [(_effective(entry, told), entry, None) for entry in told]
+    steps += [(plan.start, plan.lead, plan) for plan in plans if plan.start is not None]
+    line = _Line(confirmed, key)
+    for _, entry, plan in sorted(steps, key=lambda step: (step[0], step[1].order)):
+        if plan is not None:
+            line.comes_due(plan)
+        elif entry.said.mode in _ASSERTING:
+            line.asserted(entry)
+        else:
+            line.denied(entry)
+    return line.episodes + plans
+
+
+def _is_same(one: Entry, other: Entry) -> bool:
+    if one.said.relation != other.said.relation or (one.amount and other.amount and one.amount != other.amount):
+        return False
+    shorter = min(len(one.key), len(other.key))
+    return one.key == other.key or (
+        one.said.relation in ("works_at", "name") and one.key[:shorter] == other.key[:shorter]
+    )
+
+
+def _lies_in(place: Entry, region: Entry) -> bool:
+    return place.said.relation in ("lives_in", "located_in") and contains(
+        region.said.value or "", place.said.value or ""
+    )
+
+
+def _effective(entry: Entry, told: list[Entry]) -> datetime:
+    """Where a statement stands in the timeline. News of a recent change also tells what is so when it is said."""
+    when = entry.said.when
+    if when is None or when.start > entry.time or entry.said.mode in ("holds", "held"):
+        return entry.time
+    overtaken = any(
+        other.said.mode == "began"
+        and other.said.when
+        and other.order < entry.order
+        and other.said.when.start >= when.end
+        for other in told
+    )
+    return when.start if overtaken or entry.time - when.end > _NEWS_FOR else entry.time
+
+
+def _plans(entries: list[Entry], cancellations: Sequence[Entry]) -> tuple[list[Episode], dict[Entry, Episode]]:
+    """The plans that nobody confirmed, and the others by the statement that did."""
+    closed: list[Episode] = []
+    pending: list[Episode] = []
+    confirmed: dict[Entry, Episode] = {}
+    for entry in entries:
+        for plan in list(pending):
+            if called := cancellation(plan, cancellations, entry) or _replacement(plan, entry):
+                call_off(plan, called.time)
+                pending.remove(plan)
+                closed.append(plan)
+        same = next((plan for plan in pending if _is_same(plan.lead, entry)), None)
+        if entry.said.mode == "planned":
+            if same:
+                restate(same, entry)
+            else:
+                pending.append(Episode(entry, [entry], due(entry), planned=True))
+        elif same and entry.said.mode in _ASSERTING:
+            pending.remove(same)
+            confirmed[entry] = same
+    for plan in pending:
+        if called := cancellation(plan, cancellations):
+            call_off(plan, called.time)
+    return closed + pending, confirmed
+
+
+def _replacement(plan: Episode, entry: Entry) -> Entry | None:
+    """A change to something else, made or fixed before the plan came due."""
+    if _is_same(plan.lead, entry) or (plan.start is not None and entry.time >= plan.start):
+        return None
+    if entry.said.mode == "planned":
+        return entry if due(entry) or "instead" in entry.said.quote else None
+    return entry if entry.said.mode == "began" and "instead" in entry.said.quote else None
+
+
+class _Line:
+    def __init__(self, confirmed: dict[Entry, Episode], key: tuple[str, ...] | None) -> None:
+        self.episodes: list[Episode] = []
+        self._confirmed = confirmed
+        self._key = key
+        self._current: Episode | None = None
+        self._before_plan: Episode | None = None
+        self._floor: datetime | None = None
+        """Nothing can start or end before this: what went before was still so then."""
+
+    def comes_due(self, plan: Episode) -> None:
+        if self._current and not _is_same(self._current.lead, plan.lead):
+            self._current.end, self._current.ended_by_plan = plan.start, True
+        elif self._current:
+            return
+        self._before_plan, self._current = self._current, plan
+
+    def asserted(self, entry: Entry) -> None:
+        self._undo_plan_that_failed(entry)
+        current, plan = self._current, self._confirmed.get(entry)
+        if current and not current.planned and self._continues(current, entry):
+            current.join(entry)
+            if (_lies_in(entry, current.lead) and not _is_same(entry, current.lead)) or (
+                entry.amount and not current.lead.amount
+            ):
+                current.lead = entry
+        else:
+            start = self._moment(entry, plan)
+            if current:
+                current.end = max(filter(None, (start, current.start)), default=None)
+                current.undated = current.end is None
+            self._current = current = Episode(entry, [entry], start)
+            self.episodes.append(current)
+        if plan:
+            current.entries[:0] = plan.entries
+        is_dated_change = entry.said.mode == "began" and entry.said.when is not None
+        self._floor = current.start if is_dated_change else entry.said.said_at
+
+    def denied(self, entry: Entry) -> None:
+        current, mode = self._current, entry.said.mode
+        if current and (entry.said.value is None or self._key is not None or _is_same(current.lead, entry)):
+            # "I was a nurse in 2019" or "I worked at Klarna today" doesn't say that it is over.
+            if mode == "held" and not ({"use", "previous", "former"} & entry.words):
+                current.join(entry)
+                return
+            if entry.origin == "manual":
+                current.entries.append(entry)
+            current.end = max(filter(None, (self._moment(entry, None), current.start)), default=None)
+            current.undated = current.end is None
+            self._current = self._before_plan = None
+            self._floor = current.end
+        elif mode != "dropped" and entry.said.value is not None and self._key in (None, entry.key):
+            self._remember(entry)
+
+    def _remember(self, entry: Entry) -> None:
+        for episode in reversed(self.episodes):
+            if _is_same(episode.lead, entry):
+                episode.join(entry)
+                return
+        when = entry.said.when
+        if when and entry.said.mode == "held" and when.end <= entry.time:
+            self.episodes.append(Episode(entry, [entry], when.start, when.end))
+        else:
+            end = when.start if when and when.start <= entry.time else entry.said.said_at
+            self.episodes.append(Episode(entry, [entry], None, end, undated=True))
+
+    def _continues(self, current: Episode, entry: Entry) -> bool:
+        if _is_same(current.lead, entry):
+            return True
+        return entry.said.mode == "holds" and (_lies_in(entry, current.lead) or _lies_in(current.lead, entry))
+
+    def _undo_plan_that_failed(self, entry: Entry) -> None:
+        """ "I still live in Stockholm", after the day of the move."""
+        plan, before = self._current, self._before_plan
+        if plan and plan.planned and before and entry.said.mode == "holds" and _is_same(before.lead, entry):
+            call_off(plan, entry.time)
+            before.end, before.ended_by_plan = None, False
+            self._current, self._before_plan = before, None
+
+    def _moment(self, entry: Entry, plan: Episode | None) -> datetime | None:
+        when, said_at = entry.said.when, entry.said.said_at
+        given = when.start if when else plan.start if plan else None
+        if given is None or (said_at is not None and given > said_at):
+            return said_at
+        return max(given, self._floor) if self._floor else given
