@@ -106,7 +106,8 @@ def _month_stands_alone(reader: Reader, i: int, introduced: bool) -> bool:
         return False
     if name == "may" and following in _AFTER_MODAL_MAY and previous not in ("in", "since", "until", "last", "next"):
         return False
-    paired = (previous in RANGE_WORDS | {"and", "or"} and reader.tokens[i - 2] in MONTHS) or (
+    listed = previous in ("and", "or") and reader.tokens[i - 3] in _BEFORE_MONTH
+    paired = (reader.tokens[i - 2] in MONTHS and (previous in RANGE_WORDS or listed)) or (
         following in RANGE_WORDS and reader.tokens[i + 2] in MONTHS
     )
     if name in ("jan", "april", "may", "june") and previous in ("from", "by", "on", "around"):

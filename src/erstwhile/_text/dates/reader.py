@@ -161,7 +161,7 @@ class Reader:
         if not half and self.tokens[j] in ("am", "pm"):
             half, j = self.tokens[j], j + 1
         elif self.tokens[j : j + 3] in (["a", ".", "m"], ["p", ".", "m"]):
-            half, j = self.tokens[j], j + 3
+            half, j = self.tokens[j], j + 3 + (self.tokens[j + 3 : j + 5] == [".", "on"])
         if minute > 59 or hour > (12 if half else 23) or not (half or ":" in self.tokens[i]):
             return None
         return time(hour % 12 + (12 if half[0] == "p" else 0) if half else hour, minute), j

@@ -5,10 +5,11 @@ import re
 from erstwhile._text.tags.sample import Sample, exactly, expand
 
 _SLANG = exactly(
-    """lol lmao rofl omg wtf btw idk imo imho tbh brb thx pls plz u ur ya yall yeah yea yep yup nope nah hey hi hiya yo
-    gonna wanna gotta kinda sorta dunno lemme gimme cuz coz cos tho dude bro guy guys buddy folks cool awesome stuff ok
-    okay ppl wow oh ah aw ugh hmm um huh haha hahaha hehe yay oops damn crap shit fuck hell ass sucks suck freaking stupid
-    dumb crazy weird super totally cute im dont cant didnt doesnt isnt thats whats ive youre wont ain alot bye cheers"""
+    """lol lmao rofl omg wtf btw idk imo imho tbh brb thx pls plz u ur ya yall yeah yea yep yup nope nah hey hi hiya
+    yo gonna wanna gotta kinda sorta dunno lemme gimme cuz coz cos tho dude bro guy guys buddy folks cool awesome
+    stuff ok okay ppl wow oh ah aw ugh hmm um huh haha hahaha hehe yay oops damn crap shit fuck hell ass sucks suck
+    freaking stupid dumb crazy weird super totally cute im dont cant didnt doesnt isnt thats whats ive youre wont ain
+    alot bye cheers"""
 )
 _PLAIN = exactly(
     """i me my you your just really so get got getting like love lot lots pretty maybe thing things something anything

@@ -93,5 +93,5 @@ def _by_words(text: Sample) -> float:
             # "Not good" is a complaint, but "no problem" is no praise.
             weight = -1.0 if weight > 0 else 0.5 if weight > -2 else 0.0
         # What comes after "but" is the point, and people thank even when they complain.
-        score += weight * (0.5 if at < turn else 1.0) * (1.25 if weight < 0 else 1.0)
+        score += weight * (1.0 if turn < 0 else 0.5 if at < turn else 1.25) * (1.25 if weight < 0 else 1.0)
     return score

@@ -22,6 +22,7 @@ _POINTS_PER_COSINE = 20.0
 _LEAST_BASELINE = 0.15
 _SMALL_TALK = ("Hello!", "Okay, thanks.", "Tell me something.", "I have a question.", "What do you think about that?")
 _WORDS_PER_HINT = 60
+_FEW_WORDS = 8
 
 _log = logging.getLogger("erstwhile")
 
@@ -61,8 +62,12 @@ class Tagger:
             ]
         best = max(scores, default=0.0)
         topic = self._names[scores.index(best)] if best > 0 else OTHER
-        greeting = topic == "introduction" and len(text.words) <= 8
-        return topic if greeting or best >= HINT * max(1, len(text.words) / _WORDS_PER_HINT) else OTHER
+        count = len(text.words)
+        if topic == "introduction" and count <= _FEW_WORDS:
+            return topic
+        # Among so many default topics, some hint turns up by chance in most sentences.
+        hints = 2 if self._descriptions is None and count > _FEW_WORDS else 1
+        return topic if best >= HINT * max(hints, count / _WORDS_PER_HINT) else OTHER
 
     def _by_meaning(self, embed: "Callable[[Sequence[str]], NDArray[Any]]", text: Sample) -> list[float]:
         count = len(self._names)
