@@ -21,6 +21,10 @@ class VersionMismatch(ErstwhileError):
     """Someone else changed the thing since the caller read it."""
 
 
+class Stale(ErstwhileError):
+    """Something was erased while a result was being made from it, so the result was not stored."""
+
+
 class MissingExtra(ErstwhileError, ImportError):
     """The feature needs a package that is not installed."""
 

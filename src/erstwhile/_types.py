@@ -189,6 +189,78 @@ class Context:
     notes: tuple[str, ...] = ()
 
 
+class Reply(str):
+    """The text of a chat reply, which also carries the two stored messages and the context that the model saw."""
+
+    question: Message
+    message: Message
+    context: Context
+
+    @property
+    def text(self) -> str:
+        return str.__str__(self)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredSummary:
+    """The summary of a conversation, or with none, of the person. `lags` when later messages are not in it yet."""
+
+    conversation: str | None
+    text: str
+    lags: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """A user's switches: whether facts are kept, and whether a context draws on their other conversations."""
+
+    facts: bool = True
+    recall: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """The LLM calls made for one user. Tokens are estimated where the model reported none."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failure:
+    """Background work that failed. Once `parked`, it waits for `process_pending(retry_parked=True)`."""
+
+    user: str
+    task: str
+    error: str
+    conversation: str | None = None
+    parked: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorkReport:
+    """What `process_pending` did. All has caught up when there are no `failures`."""
+
+    embedded: int = 0
+    jobs: int = 0
+    failures: tuple[Failure, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PruneReport:
+    """What `prune` removed, or in a dry run would remove."""
+
+    users: int = 0
+    messages: int = 0
+    conversations: int = 0
+    merged_facts: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """One line of `doctor`'s report. A warning or a failure says how to mend it."""

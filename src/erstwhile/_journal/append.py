@@ -1,33 +1,36 @@
 """Appending messages: all of a batch or none of it, and none of it twice."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Literal, TypeAlias
 
-from erstwhile._errors import AlreadyExists, Conflict
+from erstwhile._errors import AlreadyExists, Conflict, StoreError
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.erasure import TODO_ROW
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
-from erstwhile._journal.records import Record, Span
+from erstwhile._journal.records import KINDS, Record, Span
 from erstwhile._journal.rows import Writes, batches, split
 from erstwhile._journal.settling import at_rest, settle
 from erstwhile._journal.site import Site
 from erstwhile._ports import HEAD
 from erstwhile._types import Message
 
+log = logging.getLogger("erstwhile")
+
 Status: TypeAlias = Literal["added", "present", "erased", "conflict"]
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A message with what is derived from it alone. The journal gives it a sequence, and the records their span."""
+    """A message with what is derived from it alone. The journal numbers it, and makes the records depend on it."""
 
     message: Message
     entry: bytes
-    facts: Record | None = None
+    records: tuple[Record, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,18 +135,22 @@ class Append:
         soonest = min((time for time in (head.expires, expires) if time is not None), default=None)
         last = head.last + len(plan.added)
         if len(first) == 1:
-            return self._site.commit(replace(head, last=last, expires=soonest), first[0], announce=_facts_in(first[0]))
+            return self._site.commit(
+                replace(head, last=last, expires=soonest), first[0], announce=_records_in(first[0])
+            )
 
         # Undo rows of a published batch are deleted afterwards, so a crash may have left some.
         head = clear_undo(self._site, head)
         head = replace(head, stage={"call": self._call, "feed": head.feed, "feed_token": head.feed_token})
         for number, batch in enumerate(chain(first, pending)):
             undo = {keys.undo(number): encoding.encode("undo", {"keys": list(batch)})}
-            head = self._site.commit(head, batch | undo, announce=_facts_in(batch) or None)
+            head = self._site.commit(head, batch | undo, announce=_records_in(batch) or None)
         head = self._site.commit(replace(head, stage=None, last=last, expires=soonest), {}, announce=[])
         try:
             return clear_undo(self._site, head)
-        except Conflict:
+        except StoreError as error:
+            # The batch is published, so the call has succeeded. The next staged batch deletes these rows.
+            log.info("The undo rows of a published batch were left behind: %s", error)
             return head
 
     def _groups(self, head: Head, plan: _Plan, found: dict[str, bytes], expires: float | None) -> Iterator[Writes]:
@@ -177,9 +184,9 @@ class Append:
             keys.entry(sequence): entry,
             id_key: encoding.encode("id", pointer),
         }
-        if draft.facts and head.settings.get("facts", True):
-            facts = replace(draft.facts, depends=(Span.of([message]),))
-            group[facts.key(head.salt)] = facts.encode()
+        for record in draft.records:
+            if record.kind != "fact" or head.settings.get("facts", True):
+                group[record.key(head.salt)] = replace(record, depends=(*record.depends, Span.of([message]))).encode()
         yield group
 
     def _withdraw_if_lost(self, head: Head) -> None:
@@ -197,8 +204,8 @@ def clear_undo(site: Site, head: Head) -> Head:
     return head
 
 
-def _facts_in(batch: Writes) -> list[str]:
-    return [key for key in batch if key.startswith(keys.records("fact"))]
+def _records_in(batch: Writes) -> list[str]:
+    return [key for key in batch if key.partition("/")[0] in KINDS]
 
 
 def _content_digest(salt: str, message: Message) -> str:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from erstwhile._journal import keys, views
+from erstwhile._journal.erasure import TODO_ROW
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.rows import batches
+from erstwhile._journal.rows import Writes, batches
 from erstwhile._types import Conversation, Message
 
 LEASE_SECONDS = 60.0
@@ -24,6 +25,20 @@ class Backlog:
     def start(self) -> Head | None:
         """The head, once any abandoned batch or unfinished erasure has been dealt with."""
         return self._partition.transact(lambda head: head)
+
+    def reopen(self, *, conversations: bool) -> None:
+        """File a ticket although nothing is new, and with `conversations`, count each of them as changed."""
+
+        def attempt(head: Head | None) -> None:
+            if head is None:
+                return
+            head = self._site.filed(head, work=True)
+            found = self._site.rows.under(keys.CONVERSATIONS) if conversations else ()
+            marks: Iterator[Writes] = ({keys.TODO + key.removeprefix(keys.CONVERSATIONS): TODO_ROW} for key, _ in found)
+            for batch in list(batches(marks)) or [{}]:
+                head = self._site.commit(head, batch)
+
+        self._partition.transact(attempt)
 
     def without_vectors(self, head: Head, model: str, *, page: int) -> Iterator[tuple[list[Message], range]]:
         """Messages that lack this model's vectors, a page at a time, with the sequences that each page covers."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
-from erstwhile._journal.records import KINDS, Record
+from erstwhile._journal.records import KINDS, Record, Span
 from erstwhile._journal.rows import Rows, Writes, batches
 from erstwhile._journal.site import Site
 from erstwhile._ports import HEAD
@@ -49,8 +49,8 @@ def begin(site: Site, head: Head, targets: Sequence[Target], *, keep_facts: bool
 
 
 def begin_everything(site: Site, head: Head) -> Head:
-    filed = site.filed(head, work=True)
-    return site.commit(replace(filed, erasure={"everything": True}, epoch=new_token(), lease=None), {})
+    nameless = replace(site.filed(head, work=True), user="", settings={})
+    return site.commit(replace(nameless, erasure={"everything": True}, epoch=new_token(), lease=None), {})
 
 
 def finish(site: Site, head: Head) -> None:
@@ -59,7 +59,7 @@ def finish(site: Site, head: Head) -> None:
     if intent.get("everything"):
         for batch in batches({key: None} for key, _ in site.rows.scan("a", keys.END) if key != HEAD):
             head = site.commit(head, batch)
-        # The pointer goes first, so that nothing of the user outlives the head. Without rows, they aren't missed.
+        # The pointers go first: a crash here leaves only a head that names nobody.
         site.catalog.withdraw(site.name, head)
         site.rows.send({HEAD: None}, expect=head.raw)
         site.cache.saw(site.name, None)
@@ -75,20 +75,38 @@ def finish(site: Site, head: Head) -> None:
     site.commit(replace(head, erasure=None, epoch=new_token()), {})
 
 
+def echoes(rows: Rows, head: Head, targets: Sequence[Target]) -> list[Target]:
+    """The messages outside the targets that quote one inside them."""
+    doomed = _Doomed(head, targets)
+    records = (Record.decode("echo", raw) for _, raw in rows.under(keys.records("echo", keys.USER_WIDE)))
+    quoting = [record.depends[-1] for record in records if any(map(doomed.reaches, record.depends))]
+    return [
+        Target(keys.conversation_key(head.salt, span.conversation), span.first, span.last)
+        for span in quoting
+        if not doomed.reaches(span)
+    ]
+
+
+class _Doomed:
+    def __init__(self, head: Head, targets: Sequence[Target]) -> None:
+        self._salt = head.salt
+        self.by_conversation: dict[str, list[Target]] = {}
+        for target in targets:
+            self.by_conversation.setdefault(target.conversation_key, []).append(target)
+
+    def reaches(self, span: Span) -> bool:
+        targets = self.by_conversation.get(keys.conversation_key(self._salt, span.conversation), ())
+        return any(span.first <= target.last and target.first <= span.last for target in targets)
+
+
 def _dependents(rows: Rows, head: Head, targets: Sequence[Target], *, keep_facts: bool) -> Iterator[Writes]:
-    by_conversation: dict[str, list[Target]] = {}
-    for target in targets:
-        by_conversation.setdefault(target.conversation_key, []).append(target)
+    doomed = _Doomed(head, targets)
     for kind in KINDS:
-        for scope in (keys.USER_WIDE, *by_conversation):
-            whole = Target(scope) in by_conversation.get(scope, ())
+        for scope in (keys.USER_WIDE, *doomed.by_conversation):
+            whole = Target(scope) in doomed.by_conversation.get(scope, ())
             for key, raw in rows.under(keys.records(kind, scope)):
                 record = Record.decode(kind, raw)
-                if not whole and not any(
-                    span.first <= target.last and target.first <= span.last
-                    for span in record.depends
-                    for target in by_conversation.get(keys.conversation_key(head.salt, span.conversation), ())
-                ):
+                if not (whole or any(map(doomed.reaches, record.depends))):
                     continue
                 if not (keep_facts and kind in _FACT_KINDS):
                     yield {key: None}

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from erstwhile._errors import Conflict, StoreError
+from erstwhile._errors import Conflict, Stale, StoreError
 from erstwhile._journal import erasure, keys
 from erstwhile._journal.append import Append, Draft, Outcome
 from erstwhile._journal.erasure import Target
 from erstwhile._journal.head import Head
 from erstwhile._journal.reading import PartitionReader
-from erstwhile._journal.records import Changes, Record, Span, Stale
-from erstwhile._journal.rows import Writes, attempts, batches
+from erstwhile._journal.records import Changes, Record, Span
+from erstwhile._journal.rows import Writes, batches, retrying
 from erstwhile._journal.settling import at_rest, settle, undo_stage
 from erstwhile._journal.site import Site
 from erstwhile._types import Erased
@@ -39,7 +39,7 @@ class Partition(PartitionReader):
         append = Append(self._site, self.user, drafts, ttl=ttl, strict=strict)
         with self._site.cache.lock(self.name):
             try:
-                return self._retrying(append.attempt)
+                return retrying(append.attempt)
             except (StoreError, KeyboardInterrupt):
                 self._undo_own_stage(append)
                 raise
@@ -60,7 +60,7 @@ class Partition(PartitionReader):
             writes: Writes = {record.key(head.salt): None for record in changes.delete}
             puts: Writes = {record.key(head.salt): record.encode() for record in changes.put}
             # What is new goes first, so that a crash in a long change leaves too much rather than too little.
-            for batch in batches({key: value} for key, value in (puts | (writes | puts)).items()):
+            for batch in batches({key: value} for key, value in (puts | writes | puts).items()):
                 head = self._site.commit(head, batch, announce=list(batch))
 
         self.transact(attempt)
@@ -76,6 +76,16 @@ class Partition(PartitionReader):
             kept = {name: value for name, value in merged.items() if value is not None}
             if kept != (head.settings if head else {}):
                 self._site.commit(replace(head or self._new_head(), settings=kept), {})
+
+        self.transact(attempt)
+
+    def create(self, *, salt: str, settings: dict[str, Any]) -> None:
+        """Begin the user with the salt of a backup, so that its digests keep their meaning. An existing user stays."""
+
+        def attempt(head: Head | None) -> None:
+            if head is None:
+                self._on_create()
+                self._site.commit(self._site.filed(Head(user=self.user, salt=salt, settings=settings), work=False), {})
 
         self.transact(attempt)
 
@@ -151,17 +161,28 @@ class Partition(PartitionReader):
             return attempt(head)
 
         with site.cache.lock(self.name):
-            return self._retrying(run)
+            return retrying(run)
 
     def _erase(self, choose: Callable[[Head], list[Target]], *, keep_facts: bool) -> Erased:
+        more = True
+
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
+            nonlocal more
             targets = choose(head) if head else []
             if head is None or not targets:
+                more = False
                 return Erased(), None
+            # Messages that quote the targets go first, and all at once when they fit in one intent.
+            echoes = erasure.echoes(self._rows, head, targets)
+            more = len(echoes) > erasure.TARGETS_PER_INTENT
+            targets = echoes[: erasure.TARGETS_PER_INTENT] if more else echoes + targets
             erased = erasure.count(self._rows, head, targets)
             return erased, erasure.begin(self._site, head, targets, keep_facts=keep_facts, tombstones=True)
 
-        return self._carry_out(attempt)
+        total = Erased()
+        while more:
+            total += self._carry_out(attempt)
+        return total
 
     def _carry_out(self, begin: Callable[[Head | None], tuple[Erased, Head | None]]) -> Erased:
         with self._site.cache.lock(self.name):
@@ -188,13 +209,3 @@ class Partition(PartitionReader):
                 undo_stage(self._site, head)
         except StoreError as error:
             log.warning("An unfinished batch stays hidden in the store until the next write removes it: %s", error)
-
-    @staticmethod
-    def _retrying(attempt: Callable[[], T]) -> T:
-        pace = attempts()
-        while True:
-            next(pace)
-            try:
-                return attempt()
-            except Conflict:
-                continue

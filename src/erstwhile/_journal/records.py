@@ -4,17 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from erstwhile._errors import ErstwhileError, InvalidInput
+from erstwhile._errors import InvalidInput
 from erstwhile._journal import encoding, keys
 from erstwhile._ports import MAX_VALUE_BYTES
 from erstwhile._types import Message
 
-Kind: TypeAlias = Literal["fact", "edit", "sum", "block", "note"]
+# Derived facts; manual changes to them; summaries; the segments that they are rolled up from; core blocks;
+# bookkeeping; and echoes, each of which names a message that quotes others and must be erased with them.
+Kind: TypeAlias = Literal["fact", "edit", "sum", "seg", "block", "note", "echo"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-
-
-class Stale(ErstwhileError):
-    """Something was erased while this result was being made, so it must not be stored."""
 
 
 class Span(NamedTuple):
@@ -64,7 +62,8 @@ class Record:
     def decode(cls, kind: Kind, raw: bytes) -> "Record":
         fields = encoding.decode(kind, raw)
         try:
-            return cls(kind, **fields | {"depends": tuple(Span(*span) for span in fields["depends"])})
+            fields["depends"] = tuple(Span(*span) for span in fields["depends"])
+            return cls(kind, **fields)
         except (KeyError, TypeError) as error:
             raise encoding.damaged(kind) from error
 

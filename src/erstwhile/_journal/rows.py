@@ -2,15 +2,16 @@
 
 import random
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from erstwhile._errors import Conflict, OutcomeUnknown, Unavailable
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.head import Head, new_token
 from erstwhile._ports import HEAD, MAX_COMMIT_BYTES, MAX_VALUE_BYTES, MAX_WRITES, Store
 
+T = TypeVar("T")
 Writes: TypeAlias = dict[str, bytes | None]
 
 FEED_LENGTH = 256
@@ -24,13 +25,17 @@ _WRITES_PER_BATCH = MAX_WRITES - 4
 _BYTES_PER_BATCH = MAX_COMMIT_BYTES - 100_000
 
 
-def attempts() -> Iterator[None]:
-    """Paces the retries of a write that met another, and ends them with Unavailable."""
+def retrying(attempt: Callable[[], T]) -> T:
+    """Call `attempt` until it meets no other writer."""
     deadline, pause = time.monotonic() + _CONFLICT_SECONDS, 0.001
     while True:
-        yield
-        if time.monotonic() > deadline:
-            raise Unavailable(f"Other writers kept this user's memory busy for {_CONFLICT_SECONDS:g} s. Try again.")
+        try:
+            return attempt()
+        except Conflict as error:
+            if time.monotonic() > deadline:
+                raise Unavailable(
+                    f"Other writers kept the store busy for {_CONFLICT_SECONDS:g} s. Try again."
+                ) from error
         time.sleep(random.uniform(0, pause))
         pause = min(pause * 2, 0.1)
 
@@ -139,8 +144,4 @@ class Rows:
 
     def put(self, writes: Mapping[str, bytes | None]) -> None:
         """Write to a partition that has no head, where the last writer wins."""
-        for _ in attempts():
-            try:
-                return self.send(writes, expect=None)
-            except Conflict:
-                continue
+        retrying(lambda: self.send(writes, expect=None))

@@ -26,7 +26,8 @@ _SCHEMA = (
     " PRIMARY KEY (partition, key)) WITHOUT ROWID",
     "CREATE TABLE slots (slot INTEGER PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE free_slots (capacity INTEGER, slot INTEGER, PRIMARY KEY (capacity, slot)) WITHOUT ROWID",
-    "CREATE VIEW rows AS SELECT partition, key, substr(value, 1, size) AS value FROM keys CROSS JOIN slots USING (slot)",
+    "CREATE VIEW rows AS SELECT partition, key, substr(value, 1, size) AS value"
+    " FROM keys CROSS JOIN slots USING (slot)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {_LAYOUT_VERSION}",
 )

@@ -1,0 +1,3 @@
+from erstwhile._cli import main
+
+main(prog_name="erstwhile")

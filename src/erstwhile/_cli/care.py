@@ -1,0 +1,171 @@
+"""Commands that look after a store: blocks, erasure, pruning, background work and checks."""
+
+import signal
+import threading
+from dataclasses import asdict
+from datetime import timedelta
+
+import click
+
+from erstwhile._cli.common import (
+    DURATION,
+    catch_up,
+    counted,
+    json_option,
+    print_json,
+    print_table,
+    say,
+    user_option,
+    with_memory,
+)
+from erstwhile._facade import background
+from erstwhile._facade.memory import Memory
+from erstwhile._facade.plain import plain
+from erstwhile._types import Retention
+
+
+@click.command()
+@click.argument("name", required=False)
+@user_option
+@click.option("--set", "text", metavar="TEXT", help="Create or replace the block NAME.")
+@click.option("--max-chars", type=int, help="With --set: the block's limit. Default: 2000.")
+@click.option("--if-version", type=int, help="With --set: only if the block is still at this version.")
+@json_option
+@with_memory
+def blocks(
+    memory: Memory,
+    name: str | None,
+    user: str,
+    text: str | None,
+    max_chars: int | None,
+    if_version: int | None,
+    as_json: bool,
+) -> None:
+    """Show or set core blocks, the texts that are in every context."""
+    if text is not None and name is None:
+        raise click.UsageError('Name the block to set, as in: erstwhile blocks persona --set "You are patient."')
+    if text is not None and name is not None:
+        memory.user(user).set_block(name, text, max_chars=max_chars, version=if_version)
+    found = [block for block in memory.user(user).blocks() if name in (None, block.name)]
+    if as_json:
+        print_json(found)
+        return
+    rows = [(block.name, block.version, f"{len(block.text)}/{block.max_chars}", block.text) for block in found]
+    print_table(("Block", "Version", "Size", "Text"), rows, empty=f"No such block for the user {user}.")
+
+
+@click.command()
+@click.option("--user", "-u", required=True, help="Whose data.")
+@click.option("--message", metavar="ID")
+@click.option("--conversation", "-c", metavar="ID")
+@click.option("--fact", metavar="ID")
+@click.option("--block", metavar="NAME")
+@click.option("--all", "everything", is_flag=True, help="The user, with all that is kept of them.")
+@json_option
+@with_memory
+def forget(memory: Memory, user: str, everything: bool, as_json: bool, **named: str | None) -> None:
+    """Erase something for good, with all that was derived from it."""
+    chosen = {kind: id for kind, id in named.items() if id is not None}
+    if len(chosen) + everything != 1:
+        raise click.UsageError("Say what to erase with one of --message, --conversation, --fact, --block and --all.")
+    if everything:
+        erased = memory.forget_user(user)
+    else:
+        kind, id = chosen.popitem()
+        erased = getattr(memory.user(user), f"forget_{kind}")(id)
+    if as_json:
+        print_json(erased)
+    else:
+        say(f"Erased {counted(asdict(erased))}." if erased else "Nothing was erased: there is no such thing.")
+
+
+@click.command()
+@click.option("--user", "-u", help="Only this user. Default: everyone in the namespace.")
+@click.option("--max-age", type=DURATION, help="Erase messages that were said longer ago, such as 90d.")
+@click.option("--max-messages", type=int, metavar="N", help="Keep only each user's last N messages.")
+@click.option("--keep-facts", is_flag=True, help="Keep the facts of the messages that go.")
+@click.option("--save", is_flag=True, help="Store this rule, for later runs and for the worker.")
+@click.option("--dry-run", is_flag=True, help="Only report what would go.")
+@json_option
+@with_memory
+def prune(
+    memory: Memory,
+    user: str | None,
+    max_age: timedelta | None,
+    max_messages: int | None,
+    keep_facts: bool,
+    save: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Expire old transcripts and merge duplicate facts. With no limit given, apply the stored rules."""
+    limited = max_age is not None or max_messages is not None
+    if keep_facts and not limited:
+        raise click.UsageError("--keep-facts goes with --max-age or --max-messages.")
+    if save and dry_run:
+        raise click.UsageError("A dry run stores nothing. Leave out --save or --dry-run.")
+    rule = Retention(max_age=max_age, max_messages=max_messages, keep_facts=keep_facts) if limited else None
+    if save:
+        (memory if user is None else memory.user(user)).set_retention(rule)
+    report = memory.prune(rule, user=user, dry_run=dry_run)
+    if as_json:
+        print_json(plain(report) | {"dry_run": dry_run})
+        return
+    counts = {"messages": report.messages, "conversations": report.conversations, "duplicates": report.merged_facts}
+    say(f"{'Would remove' if dry_run else 'Removed'} {counted(counts) or 'nothing'}.")
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Catch up, report and exit.")
+@click.option("--retry-parked", is_flag=True, help="With --once: also try the jobs that kept failing.")
+@click.option("--interval", type=DURATION, default="2s", show_default=True, help="How often to look for work.")
+@json_option
+@with_memory
+def worker(memory: Memory, once: bool, retry_parked: bool, interval: timedelta, as_json: bool) -> None:
+    """Embed, extract and summarise in the background, and apply the retention rules."""
+    if not (once or retry_parked):
+        stop = threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: stop.set())
+        say("Working. Ctrl-C stops; nothing is lost.", err=True)
+        background.work_until(stop, memory._runtime, interval=interval.total_seconds())
+        return
+    report = catch_up(memory, retry_parked=retry_parked)
+    if as_json:
+        print_json(report)
+    else:
+        done = counted({"messages": report.embedded, "jobs": report.jobs})
+        say(f"Worked through {done}." if done else "Nothing was done." if report.failures else "Nothing was waiting.")
+    if report.failures:
+        raise SystemExit(1)
+
+
+@click.command()
+@click.option("--user", "-u", help="Only this user. Default: everyone in the namespace.")
+@json_option
+@with_memory
+def usage(memory: Memory, user: str | None, as_json: bool) -> None:
+    """Show each user's LLM calls and tokens, and the jobs that failed."""
+    ids = [user] if user is not None else [partition.user for partition in memory._runtime.journal.partitions()]
+    found = [(id, memory.user(id).usage(), memory.user(id).failures()) for id in sorted(ids)]
+    if as_json:
+        print_json([{"user": id, **plain(used), "failures": failures} for id, used, failures in found])
+        return
+    rows = [(id, used.calls, used.prompt_tokens, used.completion_tokens) for id, used, _ in found if used.calls]
+    print_table(("User", "Calls", "Prompt tokens", "Completion tokens"), rows, empty="No LLM calls have been made.")
+    for failure in (failure for _, _, failures in found for failure in failures):
+        say(f"{'Parked' if failure.parked else 'Failed'}: {failure.task} for {failure.user}: {failure.error}")
+
+
+@click.command()
+@json_option
+@with_memory
+def doctor(memory: Memory, as_json: bool) -> None:
+    """Check the store and the models, and say how to mend what is wrong."""
+    findings = memory.doctor()
+    if as_json:
+        print_json(findings)
+    else:
+        for finding in findings:
+            say(f"{finding.level:<8} {finding.subject}: {finding.detail}")
+    if any(finding.level == "failure" for finding in findings):
+        raise SystemExit(1)

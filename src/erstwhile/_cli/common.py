@@ -1,0 +1,139 @@
+"""What the commands share: their options, opening the memory, and printing."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from functools import wraps
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from erstwhile._facade import background
+from erstwhile._facade.memory import Memory
+from erstwhile._facade.plain import plain
+from erstwhile._types import WorkReport
+
+Command = Callable[..., Any]
+
+# Stored text must not be able to move the cursor, or fail to encode.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+store_option = click.option(
+    "--store", metavar="PATH|URL", help="The store. Default: $ERSTWHILE_STORE, else a file in your data folder."
+)
+user_option = click.option(
+    "--user", "-u", default="default", envvar="ERSTWHILE_USER", show_default=True, help="Whose memory."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def with_memory(command: Command) -> Command:
+    """Adds --store, --namespace and --embedder, and passes the open Memory as the first argument."""
+
+    @store_option
+    @click.option(
+        "--namespace", default="default", envvar="ERSTWHILE_NAMESPACE", help="The application, flow or agent."
+    )
+    @click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
+    @wraps(command)
+    def opened(*, store: str | None, namespace: str, embedder: str, **options: Any) -> Any:
+        with Memory(store, namespace=namespace, embedder=embedder) as memory:
+            return command(memory, **options)
+
+    return opened
+
+
+class _Time(click.ParamType):
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        try:
+            return value if isinstance(value, datetime) else datetime.fromisoformat(value)
+        except ValueError:
+            self.fail(f"{value!r} is no time. Write it like 2024-02-19 or 2024-02-19T12:00+01:00.", param, ctx)
+
+
+class _Duration(click.ParamType):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta:
+        if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?)([smhdw])", value)):
+            self.fail(f"{value!r} is no duration. Write it like 90s, 30m, 12h, 7d or 4w.", param, ctx)
+        return timedelta(seconds=float(found[1]) * _UNIT_SECONDS[found[2]])
+
+
+class _JsonObject(click.ParamType):
+    name = "json"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> dict[str, Any]:
+        try:
+            parsed = json.loads(value)
+        except (ValueError, RecursionError):
+            parsed = None
+        if not isinstance(parsed, dict):
+            self.fail("""it is no JSON object. Write it like '{"plan": "pro"}'.""", param, ctx)
+        return parsed
+
+
+TIME, DURATION, JSON_OBJECT = _Time(), _Duration(), _JsonObject()
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(plain(value)))
+
+
+def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]], *, empty: str) -> None:
+    """`empty` is said in place of a table with no rows. Cells are never read as markup."""
+    if not rows:
+        say(empty)
+        return
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable("" if cell is None else str(cell))) for cell in row))
+    console = Console()
+    # Lines that go to a file or a pipe are not wrapped.
+    (console if console.is_terminal else Console(width=100_000)).print(table)
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Such as "2 messages, 1 summary", from counts by plural noun."""
+    singular = {"summaries": "summary"}
+    return ", ".join(
+        f"{n:,} {noun if n != 1 else singular.get(noun, noun.removesuffix('s'))}" for noun, n in counts.items() if n
+    )
+
+
+def when(time: datetime | None) -> str:
+    return time.strftime("%Y-%m-%d %H:%M") if time else "unknown"
+
+
+@contextmanager
+def progress_bar(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances it. It is shown only on a terminal."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda steps: bar.advance(task, steps)
+
+
+def catch_up(memory: Memory, *, messages: int | None = None, retry_parked: bool = False) -> WorkReport:
+    """`process_pending`, with a progress bar over the `messages` that are expected to need vectors."""
+    with progress_bar("Embedding and summarising", messages) as advance:
+        return background.process(memory._runtime, retry_parked=retry_parked, progress=advance)

@@ -1,0 +1,9 @@
+"""Reading a user's core blocks."""
+
+from erstwhile._journal.partition import Partition
+from erstwhile._types import Block
+
+
+def read_blocks(partition: Partition) -> list[Block]:
+    records = sorted(partition.records("block", None), key=lambda record: record.name)
+    return [Block(name=record.name, **record.data) for record in records]

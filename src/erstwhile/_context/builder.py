@@ -1,0 +1,156 @@
+"""From a policy and a budget to a context."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from erstwhile._context.blocks import read_blocks
+from erstwhile._context.layout import Layout
+from erstwhile._context.material import Line
+from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
+from erstwhile._context.quoting import label, one_line, quote
+from erstwhile._context.room import Room
+from erstwhile._context.window import Limits, newest
+from erstwhile._facts.service import lines_for_context
+from erstwhile._journal.partition import Partition
+from erstwhile._ports import Embedder, TokenCounter
+from erstwhile._search.filters import Filters
+from erstwhile._summaries.points import Point, render
+from erstwhile._summaries.stored import read_summary
+from erstwhile._summaries.summarizer import Summarizer
+from erstwhile._text.tags import Tagger
+from erstwhile._types import Context, Message, Source
+
+DEFAULT_BUDGET = 2000
+# Shares of the long-term budget that a section may take before recall has had its turn.
+_RECENT_SHARE = 0.4
+_FACT_SHARE = 0.15
+_LAGS = "The summary is behind the conversation, so the messages that it lacks are used instead."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Builder:
+    partition: Partition
+    embedder: Embedder | None
+    tagger: Tagger
+    summarizer: Summarizer
+    count: TokenCounter
+    layout: Layout
+    query: str
+    conversation: str | None
+    now: datetime
+    # An agent always starts from its summary of the person; otherwise that gets what room is left.
+    person_first: bool = False
+
+    def build(self, policy: Policy, budget: int | None) -> Context:
+        if budget is None and isinstance(policy, LongTerm):
+            budget = DEFAULT_BUDGET
+        room = Room(self.layout, self.count, budget)
+        for block in read_blocks(self.partition):
+            line = Line(f"- {label(block.name)}: {quote(block.text)}", Source("block", block.name))
+            if block.text and not room.take_line("blocks", line):
+                room.material.notes.append(f"The block {block.name!r} does not fit the budget, and was left out.")
+        match policy:
+            case LongTerm():
+                self._long_term(room, policy)
+            case Buffer(last):
+                self._turns(room, self._window(Limits(messages=last)))
+            case Window(k):
+                self._turns(room, self._window(Limits(exchanges=k)))
+            case Summary(max_chars):
+                covered = self._covered()
+                tail = self._window(Limits(tokens=DEFAULT_BUDGET), after=covered)
+                self._summary_then(room, tail, max_chars)
+                if tail:
+                    room.material.notes.append(_LAGS)
+            case SummaryBuffer(max_tokens, max_chars):
+                self._summary_then(room, self._window(Limits(tokens=max_tokens)), max_chars)
+        return room.finish()
+
+    def _long_term(self, room: Room, policy: LongTerm) -> None:
+        from erstwhile._context.recall import recall  # Brings numpy, which the other policies don't need.
+
+        settings, whole = self.partition.settings(), room.left
+        across = settings.get("recall", True)
+        left_out = room.take_recent(self._newest_first(), most=int(whole * _RECENT_SHARE))
+        if across and self.person_first:
+            self._person(room)
+        facts = self._fact_lines() if settings.get("facts", True) else []
+        floor = room.left - int(whole * _FACT_SHARE)
+        facts = [line for line in facts if not room.take_line("facts", line, most=room.left - floor)]
+        if left_out:
+            self._summary(room, before=left_out.sequence + 1, max_chars=self.summarizer.max_chars, most=whole // 10)
+        if self.query.strip() and (across or self.conversation is not None):
+            filters = Filters(conversation=None if across else self.conversation, min_score=policy.min_score)
+            topic = self.tagger.tag(self.query)["topic"] if policy.favor_topic else None
+            topic = None if topic == "other" else topic
+            recall(self.partition, self.embedder, self.query, room, now=self.now, filters=filters, topic=topic)
+        for line in facts:
+            room.take_line("facts", line)
+        if left_out:
+            room.take_recent(self._newest_first(before=left_out.sequence + 1))
+        if across and not self.person_first and (policy.min_score is None or not self.query.strip()):
+            self._person(room)
+
+    def _fact_lines(self) -> list[Line]:
+        found = lines_for_context(self.partition, self.embedder, self.query, now=self.now)
+        return [Line(f"- {one_line(wording)}", Source("fact", fact.id)) for fact, wording in found]
+
+    def _person(self, room: Room) -> None:
+        stored = read_summary(self.partition, None)
+        # When each conversation that it draws on is shown anyway, it would only repeat them.
+        shown = {excerpt.message.conversation for excerpt in (*room.material.recent, *room.material.recalled)}
+        if stored and (self.person_first or not stored.conversations <= shown):
+            self._take_summary(room, stored.points, None, self.summarizer.max_chars, room.left)
+
+    def _turns(self, room: Room, messages: Sequence[Message]) -> None:
+        if room.take_recent(reversed(messages)):
+            room.material.notes.append("Older messages do not fit the budget, and were left out.")
+
+    def _summary_then(self, room: Room, tail: Sequence[Message], max_chars: int) -> None:
+        before = tail[0].sequence if tail else None
+        self._summary(room, before=before, max_chars=max_chars, most=room.left // 2 if tail else room.left)
+        self._turns(room, tail)
+
+    def _summary(self, room: Room, *, before: int | None, max_chars: int, most: int) -> None:
+        """The stored summary, with sentences from those messages before `before` that it doesn't cover yet."""
+        if self.conversation is None or next(self._newest_first(before=before), None) is None:
+            return
+        stored = read_summary(self.partition, self.conversation)
+        points = list(stored.points) if stored else []
+        lacking = self._newest_first(after=stored.through if stored else 0, before=before)
+        if uncovered := newest(lacking, Limits(messages=100), self.count, partial=False):
+            points += self.summarizer.extract(uncovered)
+            room.material.notes.append(_LAGS)
+        self._take_summary(room, points, self.conversation, max_chars, most, lags=bool(uncovered))
+
+    def _take_summary(
+        self,
+        room: Room,
+        points: Sequence[Point],
+        conversation: str | None,
+        chars: int,
+        most: int,
+        *,
+        lags: bool = False,
+    ) -> None:
+        about = "This conversation" if conversation else "All conversations"
+        while text := render(points, chars, self.now):
+            wording = f"- {about}{' (the summary is behind; later parts are quoted)' if lags else ''}: {quote(text)}"
+            if room.take_line(
+                "summaries", Line(wording, Source("summary", conversation or "", conversation)), most=most
+            ):
+                return
+            chars = len(text) * 3 // 4
+
+    def _covered(self) -> int:
+        stored = read_summary(self.partition, self.conversation) if self.conversation else None
+        return stored.through if stored else 0
+
+    def _window(self, limits: Limits, *, after: int = 0) -> list[Message]:
+        return newest(self._newest_first(after=after), limits, self.count, partial=after > 0)
+
+    def _newest_first(self, *, after: int = 0, before: int | None = None) -> Iterator[Message]:
+        if self.conversation is None:
+            return iter(())
+        return self.partition.messages(self.conversation, after=after, before=before, reverse=True, page=32)

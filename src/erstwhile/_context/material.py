@@ -1,0 +1,52 @@
+"""The pieces chosen for a context, before they are laid out."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from erstwhile._types import Message, Source
+
+
+class Excerpt(NamedTuple):
+    """A message, or with another `text` than its own, the part of it that is shown."""
+
+    message: Message
+    text: str
+
+
+class Line(NamedTuple):
+    """One line of a block, fact or summary section, already made safe."""
+
+    text: str
+    source: Source
+
+
+@dataclass
+class Material:
+    """`recent` is oldest first. In the other lists the most wanted come first."""
+
+    blocks: list[Line] = field(default_factory=list)
+    facts: list[Line] = field(default_factory=list)
+    summaries: list[Line] = field(default_factory=list)
+    recalled: list[Excerpt] = field(default_factory=list)
+    recent: list[Excerpt] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def recalled_in_order(self) -> list[Excerpt]:
+        """By day, and within it by conversation and as they were said."""
+        first: dict[tuple[str, str], int] = {}
+        by_sequence = sorted(self.recalled, key=lambda excerpt: excerpt.message.sequence)
+        for excerpt in by_sequence:
+            first.setdefault(sitting(excerpt.message), excerpt.message.sequence)
+        return sorted(by_sequence, key=lambda e: (sitting(e.message)[0], first[sitting(e.message)]))
+
+    def sources(self) -> tuple[Source, ...]:
+        return (
+            *(line.source for line in (*self.blocks, *self.facts, *self.summaries)),
+            *(Source("recalled", e.message.id, e.message.conversation) for e in self.recalled_in_order()),
+            *(Source("recent", e.message.id, e.message.conversation) for e in self.recent),
+        )
+
+
+def sitting(message: Message) -> tuple[str, str]:
+    """The day and the conversation, under one heading for which messages are shown."""
+    return message.at.date().isoformat() if message.at else "", message.conversation

@@ -1,0 +1,40 @@
+"""Putting stored text into a prompt so that it can't pass for a line of the prompt."""
+
+import json
+import re
+
+from erstwhile._context.tokens import attachments, billed_text
+from erstwhile._types import Message
+
+# What JSON leaves as it is, but a reader may take for a line break, or can't encode.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_WRAPPER = re.compile(r"<(?=\s*/?\s*memory)", re.IGNORECASE)
+_PLAIN_NAME = re.compile(r"\w[\w' -]{0,40}")
+_ROLE_NAMES = {"user", "assistant", "system", "developer", "tool", "date", "summary", "history", "message"}
+
+
+def quote(text: str) -> str:
+    """The text as one JSON string, on one line."""
+    escaped = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return _WRAPPER.sub(r"\\u003c", escaped)
+
+
+def one_line(text: str) -> str:
+    """For our own wording with stored text inside it."""
+    return _WRAPPER.sub("‹", _UNSAFE.sub("\ufffd", " ".join(text.split())))
+
+
+def label(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) and name.lower() not in _ROLE_NAMES else quote(name)
+
+
+def sender(message: Message) -> str:
+    if message.speaker is None:
+        return message.role.capitalize()
+    return label(message.speaker) if message.role == "user" else f"{label(message.speaker)} ({message.role})"
+
+
+def shown_text(message: Message) -> str:
+    """A message's words and tool calls, with a mark for each attachment."""
+    chat_message = message.to_openai()
+    return billed_text(chat_message) + " [attachment]" * attachments(chat_message)

@@ -1,0 +1,47 @@
+"""The end of a conversation, within limits that never part a tool call from its results."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from erstwhile._context.tokens import billed_text, content_tokens
+from erstwhile._ports import TokenCounter
+from erstwhile._types import Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    messages: int | None = None
+    exchanges: int | None = None
+    chars: int | None = None
+    tokens: int | None = None
+
+
+def newest(newest_first: Iterable[Message], limits: Limits, count: TokenCounter, *, partial: bool) -> list[Message]:
+    """The newest messages within the limits, oldest first. `partial` says that older ones were left out already."""
+    measures: list[tuple[int | None, Callable[[Message], int]]] = [
+        (limits.messages, lambda _: 1),
+        (limits.chars, lambda message: len(billed_text(message.to_openai()))),
+        (limits.tokens, lambda message: content_tokens(message.to_openai(), count)),
+    ]
+    left = {measure: limit for limit, measure in measures if limit is not None}
+    taken: list[Message] = []
+    exchanges = 0
+    for message in newest_first:
+        left = {measure: room - measure(message) for measure, room in left.items()}
+        if exchanges == limits.exchanges or any(room < 0 for room in left.values()):
+            partial = True
+            break
+        taken.append(message)
+        exchanges += message.role == "user"
+    taken.reverse()
+    return list(with_their_calls(taken)) if partial else taken
+
+
+def with_their_calls(messages: Iterable[Message]) -> Iterator[Message]:
+    """The messages, without those tool results whose call is not among them."""
+    calls: set[object] = set()
+    for message in messages:
+        if message.tool_calls:
+            calls |= {None, *(str(call.get("id")) for call in message.tool_calls)}
+        if message.role != "tool" or message.tool_call_id in calls:
+            yield message

@@ -1,0 +1,176 @@
+"""The way in: a store, the models, and the users of one namespace."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import fields, replace
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from erstwhile._context.tokens import checked_counter, estimate_tokens
+from erstwhile._errors import InvalidInput
+from erstwhile._facade import background, checks, doctor, pruning
+from erstwhile._facade.memory_transfer import MemoryTransfer
+from erstwhile._facade.runtime import Runtime
+from erstwhile._facade.user import User
+from erstwhile._facts.extractor import Extractor
+from erstwhile._facts.types import Category
+from erstwhile._journal.cache import Cache
+from erstwhile._journal.journal import Journal
+from erstwhile._models.embedders import EmbedderSpec, make_embedder
+from erstwhile._models.llm import llm_from_environment, make_llm
+from erstwhile._ports import LLM, Clock, Store, TokenCounter
+from erstwhile._text.tags import Tagger
+from erstwhile._types import Erased, Finding, Page, PruneReport, Retention, WorkReport
+from erstwhile.stores import open_store
+
+_DEFAULT_CACHE_BYTES = 256 * 2**20
+
+
+class Memory(MemoryTransfer):
+    """Memory for many users, on one store. Safe to share between threads; any number of processes can share a store.
+
+    `store` is a path, a URL, a Store or a database client; with none, $ERSTWHILE_STORE, else a file in the user's
+    data folder. `embedder` and `llm` are read from the environment by default, and None turns either off.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | Store | Any = None,
+        *,
+        namespace: str = "default",
+        embedder: EmbedderSpec = "default",
+        llm: LLM | Callable[..., Any] | str | None = "default",
+        llm_token_cap: int | None = None,
+        token_counter: TokenCounter | None = None,
+        topics: Sequence[str] | Mapping[str, str] | None = None,
+        categories: Sequence[Category] = (),
+        ttl: timedelta | None = None,
+        summarize_every: int | None = None,
+        summary_chars: int = 500,
+        cache_bytes: int = _DEFAULT_CACHE_BYTES,
+        clock: Clock | None = None,
+    ) -> None:
+        namespace, cache = checks.name("namespace", namespace), Cache(checks.count("cache_bytes", cache_bytes))
+        if clock is not None and not callable(clock):
+            raise checks.wrong("clock", clock, "a function that returns a datetime")
+        model = make_embedder(os.environ.get("ERSTWHILE_EMBEDDER") or "default" if embedder == "default" else embedder)
+        options: dict[str, Any] = {
+            "embedder": model,
+            "llm": llm_from_environment() if llm == "default" else make_llm(llm),
+            "llm_token_cap": _token_cap(llm_token_cap),
+            "count_tokens": estimate_tokens if token_counter is None else checked_counter(token_counter),
+            "tagger": Tagger(topics, model.embed if model and model.local else None),
+            "categories": _categories(categories),
+            "extractor": Extractor(categories),
+            "ttl": _ttl(ttl),
+            "summarize_every": checks.optional_count("summarize_every", summarize_every),
+            "summary_chars": checks.count("summary_chars", summary_chars, least=50),
+        }
+        # Opened last, so that a wrong argument creates no file.
+        opened = open_store(default_store() if store is None else store)
+        self._owned = None if opened is store else opened
+        self._runtime = Runtime(journal=Journal(opened, namespace, cache, _aware(clock)), **options)
+
+    def scoped(
+        self,
+        namespace: str | None = None,
+        *,
+        llm: LLM | Callable[..., Any] | str | None = "default",
+        ttl: timedelta | None = None,
+    ) -> Self:
+        """This memory in another namespace, or with another LLM or TTL. It shares the store, cache and embedder."""
+        runtime = self._runtime_in(self.namespace if namespace is None else namespace)
+        scoped = copy(self)
+        scoped._owned = None
+        scoped._runtime = replace(
+            runtime, llm=runtime.llm if llm == "default" else make_llm(llm), ttl=_ttl(ttl) or runtime.ttl
+        )
+        return scoped
+
+    def users(self, *, limit: int = 100, after: str | None = None) -> Page[str]:
+        """The ids of this namespace's users, in a fixed but meaningless order."""
+        limit = checks.count("limit", limit, least=1)
+        partitions = self._runtime.journal.partitions(checks.optional_name("after", after))
+        found = list(islice(partitions, limit + 1))
+        return Page([partition.user for partition in found[:limit]], found[limit - 1].name if found[limit:] else None)
+
+    def forget_user(self, id: str) -> Erased:
+        """Erase all of a user, here and in the namespaces below this one (`name/...`), such as those of agents."""
+        id = checks.name("The user id", id)
+        below = [name for name in self.namespaces() if name.startswith(self.namespace + "/")]
+        return sum((User(self._runtime_in(name), id)._forget() for name in (*below, self.namespace)), Erased())
+
+    def process_pending(self, *, retry_parked: bool = False) -> WorkReport:
+        """Return when embedding, extraction and summaries have caught up, here and in the namespaces below.
+
+        What a model failed at is logged, listed in the report, and tried again by the next call.
+        """
+        return background.process(self._runtime, retry_parked=checks.flag("retry_parked", retry_parked))
+
+    def set_retention(self, retention: Retention | None) -> None:
+        """Store what `prune` keeps of each user in this namespace. None keeps everything."""
+        pruning.set_namespace_rule(self._runtime.journal, retention)
+
+    def prune(
+        self, retention: Retention | None = None, *, user: str | None = None, dry_run: bool = False
+    ) -> PruneReport:
+        """Erase what the retention rules no longer keep, and merge duplicate facts.
+
+        `retention` stands in for the namespace's stored rule. Users' and conversations' own rules still come first.
+        """
+        journal, now, dry_run = self._runtime.journal, self._runtime.now(), checks.flag("dry_run", dry_run)
+        rule = pruning.namespace_rule(journal) if retention is None else pruning.checked(retention)
+        partitions = journal.partitions() if user is None else [journal.partition(checks.name("user", user))]
+        reports = [pruning.prune(partition, rule, now, dry_run=dry_run) for partition in partitions]
+        return PruneReport(**{f.name: sum(getattr(report, f.name) for report in reports) for f in fields(PruneReport)})
+
+    def doctor(self) -> list[Finding]:
+        """Check the store and the models, and say how to mend what is wrong."""
+        return doctor.examine(self._runtime)
+
+    def close(self) -> None:
+        """Close the store, unless it was passed in as an object or this memory came from `scoped`."""
+        if self._owned is not None:
+            self._runtime.journal.cache.clear()
+            self._owned.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def default_store() -> str | Path:
+    if named := os.environ.get("ERSTWHILE_STORE"):
+        return named
+    from platformdirs import user_data_path
+
+    return user_data_path("erstwhile", appauthor=False) / "memory.db"
+
+
+def _aware(clock: Clock | None) -> Clock:
+    return (lambda: datetime.now(UTC)) if clock is None else (lambda: checks.time("The clock's time", clock()))
+
+
+def _ttl(ttl: object) -> timedelta | None:
+    if ttl == timedelta(0):
+        raise InvalidInput("A ttl of zero would erase each message as it is stored. Pass None to keep them.")
+    return checks.optional_duration("ttl", ttl)
+
+
+def _categories(categories: object) -> tuple[Category, ...]:
+    if not isinstance(categories, list | tuple) or not all(isinstance(found, Category) for found in categories):
+        raise checks.wrong("categories", categories, "a list of Category objects")
+    return tuple(categories)
+
+
+def _token_cap(given: object) -> int | None:
+    if given is None and (text := os.environ.get("ERSTWHILE_LLM_TOKEN_CAP")):
+        if not text.isdecimal():
+            raise InvalidInput("ERSTWHILE_LLM_TOKEN_CAP must be a whole number of tokens, such as 500000.")
+        return int(text)
+    return checks.optional_count("llm_token_cap", given)

@@ -1,0 +1,50 @@
+"""What one Memory and all of its users share."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from erstwhile._facade import checks
+from erstwhile._facts.extractor import Extractor
+from erstwhile._facts.types import Category
+from erstwhile._journal.journal import Journal
+from erstwhile._journal.partition import Partition
+from erstwhile._ports import LLM, Embedder, TokenCounter
+from erstwhile._summaries.summarizer import Summarizer
+from erstwhile._text.tags import Tagger
+from erstwhile._worker.usage import Meter, MeteredLLM
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime:
+    journal: Journal
+    embedder: Embedder | None
+    llm: LLM | None
+    count_tokens: TokenCounter
+    tagger: Tagger
+    categories: tuple[Category, ...]
+    extractor: Extractor
+    ttl: timedelta | None
+    summarize_every: int | None
+    summary_chars: int
+    llm_token_cap: int | None
+    _last_warning: list[str] = field(default_factory=list)
+
+    def warn_once(self, warning: str) -> None:
+        """Log it, unless it is what was logged last: a missing model would otherwise fill the log with each add."""
+        if self._last_warning != [warning]:
+            self._last_warning[:] = [warning]
+            logging.getLogger("erstwhile").warning("%s", warning)
+
+    def now(self, given: object = None) -> datetime:
+        """The caller's `now`, or else the clock's."""
+        return checks.time("now", self.journal.clock() if given is None else given)
+
+    def summarizer(self) -> Summarizer:
+        return Summarizer(self.extractor, self.summary_chars, self.now)
+
+    def meter(self, partition: Partition) -> Meter:
+        return Meter(partition, self.count_tokens, self.llm_token_cap)
+
+    def llm_for(self, partition: Partition) -> LLM | None:
+        return None if self.llm is None else MeteredLLM(self.llm, self.meter(partition))

@@ -1,0 +1,134 @@
+"""A user's memory as plain JSON objects, and back again into any store, under any name."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
+from typing import Any
+
+from erstwhile._errors import InvalidInput
+from erstwhile._journal import encoding, erasure, keys
+from erstwhile._journal.append import Outcome
+from erstwhile._journal.head import Head
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import KINDS, Changes, Record, Span
+from erstwhile._journal.rows import batches
+
+_CHUNK = 500
+_INPUT_FIELDS = ("id", "conversation", "role", "content", "speaker", "metadata", "tool_calls", "tool_call_id", "at")
+
+
+def dump(partition: Partition) -> Iterator[dict[str, Any]]:
+    """A `user` object, then `erased`, `message` and `record` objects, in that order. Vectors are left out."""
+    head = partition.head()
+    if head is None:
+        return
+    yield {
+        "kind": "user",
+        "v": encoding.FORMAT_VERSION,
+        "user": head.user,
+        "salt": head.salt,
+        "settings": head.settings,
+    }
+    for key, raw in partition.site.rows.under(keys.IDS):
+        if encoding.decode("id", raw).get("erased"):
+            yield {"kind": "erased", "digest": key.removeprefix(keys.IDS)}
+    for message in partition.messages(None, before=head.last + 1):
+        yield {"kind": "message", **encoding.message_fields(message)}
+    for kind in KINDS:
+        for record in partition.all_records(kind):
+            if record.published(head.last):
+                yield {"kind": "record", "type": kind, **record.fields()}
+
+
+class Restore:
+    """Adds one user's dump to a partition. What is there already wins, so a second run changes nothing.
+
+    `write` stores messages given as `add_many` takes them, except that an unknown `at` is None. It must derive no
+    facts, since the dump holds them as they were. `counts` tells what became of each object.
+    """
+
+    def __init__(self, partition: Partition, write: Callable[[list[dict[str, Any]]], Sequence[Outcome]]) -> None:
+        self._partition, self._write = partition, write
+        self._salt = ""
+        # For each conversation, the dump's sequences in order, and what each became. None: it is not in the store.
+        self._old: dict[str, list[int]] = {}
+        self._new: dict[str, list[int | None]] = {}
+        self.counts: Counter[str] = Counter()
+        self.conversations: set[str] = set()
+
+    def run(self, objects: Iterable[Mapping[str, Any]]) -> None:
+        steps = {"user": self._user, "erased": self._erased, "message": self._messages, "record": self._records}
+        for kind, run in groupby(objects, key=lambda found: found.get("kind")):
+            while chunk := list(islice(run, _CHUNK)):
+                try:
+                    steps[kind](chunk)  # type: ignore[index]
+                except (KeyError, TypeError, AttributeError) as error:
+                    raise InvalidInput(
+                        f"The export has a {kind!r} line that can't be read. Export it again."
+                    ) from error
+
+    def _user(self, chunk: Sequence[Mapping[str, Any]]) -> None:
+        found = chunk[-1]
+        if found["v"] > encoding.FORMAT_VERSION:
+            raise InvalidInput("The export has a newer format. Upgrade Erstwhile to import it.")
+        if not (isinstance(found["salt"], str) and found["salt"].isascii() and 0 < len(found["salt"]) <= 64):
+            raise TypeError("salt")
+        self._salt = found["salt"]
+        self._partition.create(salt=self._salt, settings=dict(found["settings"]))
+
+    def _erased(self, chunk: Sequence[Mapping[str, Any]]) -> None:
+        wanted = [keys.IDS + found["digest"] for found in chunk]
+        if not all(len(key) == len(keys.message_id("", "")) and key[3:].isalnum() and key.isascii() for key in wanted):
+            raise TypeError("digest")
+
+        def attempt(head: Head | None) -> None:
+            if head is None or head.salt != self._salt:
+                self.counts["marks of erased messages, which only a new user can take"] += len(wanted)
+                return
+            present = self._partition.site.rows.get(wanted)
+            for batch in batches({key.lower(): erasure.tombstone("", 0)} for key in wanted if key not in present):
+                head = self._partition.site.commit(head, batch)
+
+        self._partition.transact(attempt)
+
+    def _messages(self, chunk: Sequence[Mapping[str, Any]]) -> None:
+        outcomes = self._write([{name: found.get(name) for name in _INPUT_FIELDS} for found in chunk])
+        for found, outcome in zip(chunk, outcomes, strict=True):
+            conversation = outcome.message.conversation
+            self.counts[outcome.status] += 1
+            if outcome.status == "added":
+                self.conversations.add(conversation)
+            stored = outcome.status in ("added", "present")
+            self._old.setdefault(conversation, []).append(found["sequence"])
+            self._new.setdefault(conversation, []).append(outcome.address.sequence if stored else None)
+
+    def _records(self, chunk: Sequence[Mapping[str, Any]]) -> None:
+        moved = [record for found in chunk if (record := self._moved(found))]
+        self.counts["records of erased messages"] += len(chunk) - len(moved)
+        missing: list[Record] = []
+
+        def plan() -> Changes:
+            head = self._partition.head()
+            present = self._partition.site.rows.get([record.key(head.salt) for record in moved]) if head else {}
+            missing[:] = [record for record in moved if not (head and record.key(head.salt) in present)]
+            return Changes(put=missing)
+
+        self._partition.change(plan)
+        self.counts["records"] += len(missing)
+
+    def _moved(self, found: Mapping[str, Any]) -> Record | None:
+        """The record with this store's sequences. None if it rests on a message that was erased here."""
+        if found["type"] not in KINDS:
+            raise TypeError("type")
+        spans = []
+        for conversation, first, last in found["depends"]:
+            old = self._old.get(conversation, [])
+            new = self._new.get(conversation, [])[bisect_left(old, first) : bisect_right(old, last)]
+            if None in new or not (new or found["expired"]):
+                return None
+            numbers = [number for number in new if number is not None]
+            spans.append(Span(conversation, min(numbers, default=0), max(numbers, default=0)))
+        record = Record(found["type"], found["name"], dict(found["data"]), found["conversation"], tuple(spans))
+        return replace(record, expired=bool(found["expired"]))

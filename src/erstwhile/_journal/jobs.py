@@ -1,0 +1,37 @@
+"""How a feature tells the worker what is left to derive from a user's messages."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Record, Span
+from erstwhile._ports import LLM
+from erstwhile._types import Conversation
+
+
+@dataclass(frozen=True)
+class Job:
+    """One step, whose records are committed together unless something was erased meanwhile.
+
+    `name` stays the same when the step is tried again, so that its failures can be counted. `run` may call the
+    LLM and raise ModelError; it writes nothing itself.
+    """
+
+    name: str
+    run: Callable[[], Sequence[Record]]
+    conversation: str | None = None
+    depends: tuple[Span, ...] = ()
+
+
+class Task(Protocol):
+    """Work that is found again from the gap between the messages and the records that it has stored."""
+
+    @property
+    def name(self) -> str: ...
+
+    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Job]:
+        """Called for each conversation that changed, then once with None for the user as a whole.
+
+        Each job is run and committed, or has failed, before the next is asked for. `llm` counts the user's usage.
+        """

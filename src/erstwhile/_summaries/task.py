@@ -1,0 +1,137 @@
+"""Keeping summaries up to date: each message is summarised once, in a segment, and segments are rolled up."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from itertools import islice
+
+from erstwhile._journal import keys
+from erstwhile._journal.jobs import Job
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Record, Span
+from erstwhile._ports import LLM
+from erstwhile._summaries.points import Point, from_json, most_important
+from erstwhile._summaries.stored import Stored, conversation_summaries, read_summary, summary_record
+from erstwhile._summaries.summarizer import MESSAGE_CHARS, Summarizer
+from erstwhile._types import Conversation, Message
+
+_LLM_SEGMENT_MESSAGES = 20
+_EXTRACTIVE_SEGMENT_MESSAGES = 200
+# What one call reads, so that a model with a context of 4,096 tokens is enough.
+_PROMPT_CHARS = 6000
+_OVER_AFTER = timedelta(minutes=30)
+
+
+@dataclass(frozen=True)
+class SummaryTask:
+    """`every` is how many new messages make a conversation due: None for the default, 0 for never."""
+
+    summarizer: Summarizer
+    every: int | None = None
+    name: str = "summaries"
+
+    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Job]:
+        if self.every == 0:
+            return iter(())
+        if conversation is None:
+            return self.person_jobs(partition, llm)
+        over = conversation.last_at is None or self.summarizer.now() - conversation.last_at > _OVER_AFTER
+        least = 1 if over else self.every or (_LLM_SEGMENT_MESSAGES if llm else 1)
+        return self.conversation_jobs(partition, conversation.id, llm, least=least)
+
+    def conversation_jobs(
+        self, partition: Partition, conversation: str, llm: LLM | None, *, least: int = 1, before: int | None = None
+    ) -> Iterator[Job]:
+        """Summarise the messages before `before`, leaving a tail of fewer than `least`."""
+        running = read_summary(partition, conversation)
+        if running and running.record.data["max_chars"] < self.summarizer.max_chars:
+            running = None
+        # After an erasure the summary is rolled up again from the segments that are left.
+        rebuilding = running is None or running.record.data.get("rebuilding")
+        segments = sorted(partition.records("seg", conversation), key=lambda r: r.depends) if rebuilding else []
+        while True:
+            through = running.through if running else 0
+            segments = [segment for segment in segments if segment.depends[0].first > through]
+            stop = segments[0].depends[0].first if segments else before
+            messages, full = self._next_segment(partition.messages(conversation, after=through, before=stop), llm)
+            if messages and (segments or full or len(messages) >= least):
+                span = Span.of(messages)
+                run = partial(self._extend, running, messages, llm, rebuilding=bool(segments))
+            elif segments:
+                some = self._adjoining(partition, segments)
+                span = Span(conversation, some[0].depends[0].first, some[-1].depends[0].last)
+                points = [point for segment in some for point in from_json(segment.data["points"])]
+                run = partial(self._roll_up, running, points, span, llm, rebuilding=len(some) < len(segments))
+            else:
+                return
+            yield Job(f"from {span.first}", run, conversation, (span,))
+            running = read_summary(partition, conversation)
+            if (
+                running is None
+                or running.through < span.last
+                or running.record.data["max_chars"] < self.summarizer.max_chars
+            ):
+                return
+
+    def person_jobs(self, partition: Partition, llm: LLM | None) -> Iterator[Job]:
+        """One summary of the person, from the weightiest points of their conversations' summaries."""
+        spans = {
+            point: stored.record.depends for stored in conversation_summaries(partition) for point in stored.points
+        }
+        room = max(_PROMPT_CHARS // 2, self.summarizer.max_chars) if llm else self.summarizer.max_chars
+        points = most_important(list(spans), room, self.summarizer.now()) or list(spans)[-1:]
+        made_from = keys.digest(json.dumps([self.summarizer.max_chars, [point.to_json() for point in points]]))
+        stored = read_summary(partition, None)
+        if not points or (stored and stored.record.data["made_from"] == made_from):
+            return
+        depends = tuple(sorted({span for point in points for span in spans[point]}))
+
+        def run() -> list[Record]:
+            return [summary_record(None, self.summarizer.condense(points, llm), depends, made_from=made_from)]
+
+        yield Job("person", run, None, depends)
+
+    def _next_segment(self, messages: Iterator[Message], llm: LLM | None) -> tuple[list[Message], bool]:
+        """The messages, and whether they fill a segment."""
+        most = max(self.every or 0, _LLM_SEGMENT_MESSAGES if llm else _EXTRACTIVE_SEGMENT_MESSAGES)
+        taken, chars = [], 0
+        for message in islice(messages, most):
+            taken.append(message)
+            chars += min(len(message.text), MESSAGE_CHARS)
+            if llm and chars >= _PROMPT_CHARS:
+                return taken, True
+        return taken, len(taken) == most
+
+    def _adjoining(self, partition: Partition, segments: Sequence[Record]) -> list[Record]:
+        """The first segments with no message between them, as many as one call can read."""
+        some, chars = [segments[0]], 0
+        for segment in segments[1:]:
+            (conversation, _, last), first = some[-1].depends[0], segment.depends[0].first
+            chars += sum(len(point["text"]) for point in some[-1].data["points"])
+            gap = partition.messages(conversation, after=last, before=first, page=1)
+            if chars >= _PROMPT_CHARS // 2 or next(gap, None):
+                break
+            some.append(segment)
+        return some
+
+    def _extend(
+        self, running: Stored | None, messages: Sequence[Message], llm: LLM | None, *, rebuilding: bool
+    ) -> list[Record]:
+        span = Span.of(messages)
+        if llm is None:
+            # Chosen sentences cost nothing to choose again, so only an LLM's segments are stored.
+            return self._roll_up(running, self.summarizer.extract(messages), span, None, rebuilding=rebuilding)
+        points = self.summarizer.summarize(messages, llm)
+        data = {"points": [point.to_json() for point in points]}
+        segment = Record("seg", messages[0].id, data, span.conversation, (span,))
+        return [segment, *self._roll_up(running, points, span, llm, rebuilding=rebuilding)]
+
+    def _roll_up(
+        self, running: Stored | None, points: Sequence[Point], span: Span, llm: LLM | None, *, rebuilding: bool
+    ) -> list[Record]:
+        covered = span._replace(first=running.record.depends[0].first) if running else span
+        condensed = self.summarizer.condense([*(running.points if running else ()), *points], llm)
+        more = {"max_chars": self.summarizer.max_chars, "rebuilding": rebuilding}
+        return [summary_record(span.conversation, condensed, [covered], **more)]

@@ -1,0 +1,1 @@
+"""Background work: vectors that are missing, and whatever the tasks derive from messages."""

@@ -1,0 +1,189 @@
+"""One pass over the work that a namespace's users have waiting."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from erstwhile._errors import Damaged, ModelError, ModelUnavailable, Stale, UsageCapReached
+from erstwhile._journal.backlog import Backlog
+from erstwhile._journal.head import Head
+from erstwhile._journal.jobs import Job, Task
+from erstwhile._journal.journal import Journal
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Changes
+from erstwhile._ports import LLM, Embedder
+from erstwhile._types import Conversation, Failure, WorkReport
+from erstwhile._worker import failures
+
+log = logging.getLogger("erstwhile")
+
+_EMBEDDING_PAGE = 512
+_LEASE_POLL_SECONDS = 0.2
+
+
+@dataclass
+class Pass:
+    """`wait` says whether to wait for another worker that has a user in hand, or to leave that user to it."""
+
+    journal: Journal
+    embedder: Embedder | None
+    tasks: Sequence[Task]
+    llm_for: Callable[[Partition], LLM | None] | None
+    wait: bool = True
+    retry_parked: bool = False
+    stopped: Callable[[], bool] = lambda: False
+    progress: Callable[[int], object] = lambda _: None
+
+    _embedded: int = 0
+    _jobs: int = 0
+    _failures: list[Failure] = field(default_factory=list)
+    # Models that failed as a whole are not called again in this pass.
+    _down: set[str] = field(default_factory=set)
+
+    def run(self) -> WorkReport:
+        self.journal.cache.expire()
+        self._adopt_models()
+        catalog = self.journal.catalog
+        for ticket in catalog.tickets(self.journal.clock().timestamp()):
+            if self.stopped():
+                break
+            try:
+                partition = self.journal.named(ticket.partition)
+                before = partition.head() if partition else None
+                after = self._catch_up(partition) if partition and before and before.ticket == ticket.key else before
+            except Damaged as error:
+                self._fail(Failure(user="", task="read", error=str(error)))
+                continue
+            if before and before.ticket == ticket.key:
+                if after is None or after.ticket != ticket.key:
+                    catalog.discard(ticket)
+            elif not ticket.may_be_early:
+                if after and after.expires is not None:
+                    catalog.set_alarm(ticket.partition, after.expires)
+                catalog.discard(ticket)
+        return WorkReport(embedded=self._embedded, jobs=self._jobs, failures=tuple(self._failures))
+
+    def _adopt_models(self) -> None:
+        """Tickets say only that messages are new. With a new model, everyone's old messages are work as well."""
+        documents = self.journal.documents("workers")
+        seen = documents.get(self.journal.namespace)
+        now = {"embedder": self._model(), "llm": self.llm_for is not None}
+        # Until a first pass has run, every user with messages still has their ticket.
+        new = {name for name, model in now.items() if model and seen and seen[name] != model}
+        if new or self.retry_parked:
+            for partition in self.journal.partitions():
+                Backlog(partition).reopen(conversations=self.retry_parked or "llm" in new)
+        if now != seen:
+            documents.put(self.journal.namespace, now)
+
+    def _model(self) -> str | None:
+        if self.embedder is None or "embedder" in self._down:
+            return None
+        try:
+            return self.embedder.fingerprint
+        except ModelError as error:
+            self._model_down("embedder", "", error)
+            return None
+
+    def _catch_up(self, partition: Partition) -> Head | None:
+        while True:
+            backlog = Backlog(partition)
+            head = backlog.start()
+            if head is None:
+                return None
+            done: list[Conversation] = []
+            complete = False
+            try:
+                if self._hold(backlog):
+                    embedded = self._embed(partition, backlog, head)
+                    complete = self._derive(partition, backlog, head, done) and embedded
+            except Stale:
+                continue
+            finally:
+                after = backlog.finish(head, done, complete=complete)
+            if not complete or after is None or after.epoch == head.epoch:
+                return after
+
+    def _hold(self, backlog: Backlog) -> bool:
+        """Only calls that cost money are worth a lease."""
+        if self.llm_for is None and (self.embedder is None or self.embedder.local):
+            return not self.stopped()
+        if self.stopped():
+            return False
+        held = backlog.hold_lease()
+        if self.wait and not held:
+            time.sleep(_LEASE_POLL_SECONDS)
+            raise Stale("Another worker has this user in hand, so what is left must be read again.")
+        return held
+
+    def _embed(self, partition: Partition, backlog: Backlog, head: Head) -> bool:
+        model = self._model()
+        if self.embedder is None or model is None:
+            return self.embedder is None
+        for messages, covers in backlog.without_vectors(head, model, page=_EMBEDDING_PAGE):
+            from erstwhile._search.vectors import embed_messages  # Brings numpy, which most commands don't need.
+
+            if not self._hold(backlog):
+                return False
+            try:
+                packed = embed_messages(self.embedder, messages) if messages else []
+            except ModelError as error:
+                self._model_down("embedder", partition.user, error)
+                return False
+            vectors = {message.sequence: row for message, row in zip(messages, packed, strict=True)}
+            partition.put_vectors(model, vectors, read_at=head, covers=covers)
+            self._embedded += len(vectors)
+            self.progress(len(vectors))
+        return True
+
+    def _derive(self, partition: Partition, backlog: Backlog, head: Head, done: list[Conversation]) -> bool:
+        if "llm" in self._down:
+            return False
+        llm = self.llm_for(partition) if self.llm_for else None
+        complete = True
+        for conversation in (*backlog.changed_conversations(head), None):
+            clean = True
+            for task in self.tasks:
+                for job in task.jobs(partition, conversation, llm):
+                    if not self._hold(backlog):
+                        return False
+                    try:
+                        clean &= self._run(partition, head, task.name, job)
+                    except UsageCapReached as error:
+                        self._fail(Failure(user=partition.user, task=task.name, error=str(error)))
+                        return False
+                    except ModelUnavailable as error:
+                        self._model_down("llm", partition.user, error)
+                        return False
+            if clean and conversation:
+                done.append(conversation)
+            complete &= clean
+        return complete
+
+    def _run(self, partition: Partition, head: Head, task: str, job: Job) -> bool:
+        """False if the job must be tried again."""
+        failed = failures.earlier(partition, task, job) if self.llm_for else None
+        if failures.is_parked(failed) and not self.retry_parked:
+            return True
+        try:
+            records = job.run()
+        except (UsageCapReached, ModelUnavailable):
+            raise
+        except ModelError as error:
+            failed = failures.one_more(failed, task, job, error)
+            partition.write(failed, epoch=head.epoch)
+            self._fail(failures.describe(partition.user, failed))
+            return failures.is_parked(failed)
+        partition.change(lambda: Changes(put=records, delete=[failed] if failed else []), epoch=head.epoch)
+        self._jobs += 1
+        return True
+
+    def _model_down(self, model: str, user: str, error: ModelError) -> None:
+        self._down.add(model)
+        self._fail(Failure(user=user, task=model, error=str(error)))
+
+    def _fail(self, failure: Failure) -> None:
+        self._failures.append(failure)
+        outlook = "It is parked" if failure.parked else "It will be tried again"
+        log.warning("Background work (%s) failed: %s %s.", failure.task, failure.error, outlook)
