@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Final, TypeAlias
 
+from erstwhile._facts.relations import describe
 from erstwhile._facts.rules.grammar import (
     FUNCTION_WORDS,
     PARTICLES,
@@ -19,7 +20,7 @@ from erstwhile._facts.rules.places import is_known_place, is_place
 from erstwhile._facts.rules.reading import Claim, Reading
 from erstwhile._facts.rules.states import being, leaving_work, liking
 from erstwhile._facts.rules.subjects import is_role, name_length
-from erstwhile._facts.rules.vocabulary import DIETS, DWELLINGS, MARITAL, OCCUPATIONS, TALK_VERBS
+from erstwhile._facts.rules.vocabulary import DIETS, DWELLINGS, MARITAL, OCCUPATIONS, PASSING_STATES, TALK_VERBS
 
 Rule: TypeAlias = Callable[[Reading], list[Claim] | None]
 
@@ -40,7 +41,11 @@ _PASTIME_VERBS: Final = words("""
 
 def acting(reading: Reading) -> list[Claim] | None:
     """The claims of a clause. None leaves it to be kept as a plain statement."""
-    rule = _RULES.get(reading.predicate.verb)
+    found = reading.predicate
+    if found.trying:
+        items = phrases_at(reading.rest)[:1]
+        return reading.each("holds", f"tries_to_{found.verb}", items, "projects") or None
+    rule = _RULES.get(found.verb)
     claims = rule(reading) if rule else None
     return claims if claims is not None or reading.predicate.verb == "be" else _doing(reading)
 
@@ -57,6 +62,15 @@ def _living(reading: Reading) -> list[Claim] | None:
         elif items and items[0].head in DWELLINGS:
             claims += reading.each(mode, "dwelling", items[:1])
     return claims + reading.each(mode, "lives_with", reading.after("with")) or None
+
+
+def _making_move(reading: Reading) -> list[Claim] | None:
+    """ "We made the move to Ghent", "I'm planning a move to Ghent"."""
+    item = phrase_at(reading.rest)
+    target = reading.after("to")[:1]
+    if item is None or item.head not in ("move", "relocation") or not target or not is_place(target[0]):
+        return None
+    return reading.each(reading.change if reading.predicate.verb != "plan" else "planned", "lives_in", target)
 
 
 def _moving(reading: Reading) -> list[Claim] | None:
@@ -97,9 +111,10 @@ def _working(reading: Reading) -> list[Claim] | None:
     if reading.next_is("there"):
         return [Claim("dropped", "works_at")]
     employer = [item for item in reading.after("at") or reading.after("for") if item.head not in ("home", "living")]
-    claims = reading.each(mode, f"{also}works_at", employer[:1])
-    claims += reading.each(mode, f"{also}works_as", reading.after("as")[:1])
-    return claims or reading.each(mode, "works_in", reading.after("in")[:1]) or None
+    job = reading.after("as")[:1]
+    word = reading.apart if employer and job else reading.each
+    claims = word(mode, f"{also}works_at", employer[:1]) + word(mode, f"{also}works_as", job)
+    return claims or reading.each(mode, "works_in", reading.after("in")[:1]) or [Claim(mode)][: len(reading.said) > 2]
 
 
 def _taking_work(reading: Reading) -> list[Claim] | None:
@@ -189,9 +204,11 @@ def _activities(reading: Reading) -> list[Phrase]:
     items = phrases_at(rest, first)
     end = items[0].after if items else first + 1
     if len(items) <= 1 and end == first + 1:
-        link = end < len(rest) and rest[end].word in ("to", "out", "on")
+        link = end < len(rest) and rest[end].word in ("to", "out", "on", "with", "for", "about")
         if target := phrase_at(rest, end + link):
             return [Phrase(rest[first : target.after], "", first, target.after)]
+        if link and rest[end].word == "out":
+            return [Phrase(rest[first : end + 1], "", first, end + 1)]
     return items
 
 
@@ -202,21 +219,39 @@ def _liking(reading: Reading) -> list[Claim] | None:
             return None
         return reading.each("holds", "dislikes", _activities(reading))
     items = _activities(reading)
-    if items and items[0].opener in ("the", "this") and not items[0].is_name and len(items[0].tokens) > 2:
+    if items and items[0].opener in ("the", "this") and not items[0].is_name and _is_reaction(reading, items[0]):
         return []
     return liking(reading, items, liked=found.verb in _LIKING) or []
+
+
+def _is_reaction(reading: Reading, item: Phrase) -> bool:
+    """ "I like the second layout" is about an assistant's answer, and "I love the sea" is not."""
+    is_short = len(item.tokens) == 1 and item.after == len(reading.rest) and len(reading.text) < 120
+    return not (
+        reading.among_people
+        or is_short
+        or (reading.predicate.verb != "like"
+        and len(item.tokens) < 3
+        and len(reading.text) < 120)
+    )
 
 
 def _having(reading: Reading) -> list[Claim] | None:
     found = reading.predicate
     if reading.next_is("to"):
-        return None
+        return (
+            []
+            if reading.said[1:2] and reading.said[1] in TALK_VERBS
+            else [Claim(reading.state)][: len(reading.said) > 3]
+        )
     none = reading.next_is("no")
     items = phrases_at(reading.rest, int(none))
     if not items or (found.done and not found.formerly and found.verb == "have") or found.progressive:
         return None
     if claims := _taking_work(reading):
         return claims
+    if items[0].head in ("headquarters", "office", "offices") and reading.subject.kind == "named":
+        return reading.each(reading.state, "located_in", reading.after("in")[:1])
     mode = reading.state
     if none or mode == "dropped":
         return reading.each("holds", "has_no", items)
@@ -246,6 +281,8 @@ def _getting(reading: Reading) -> list[Claim] | None:
     found, said = reading.predicate, reading.said
     if not said:
         return None
+    if said[:2] == ["enough", "of"] and found.able and found.negated:
+        return reading.each("holds", "likes", phrases_at(reading.rest, 2))
     if said[0] in ("fired", "laid", "sacked"):
         return leaving_work(reading)
     if said[0] == "divorced":
@@ -335,12 +372,15 @@ def _doing(reading: Reading) -> list[Claim] | None:
     """Any other verb is its own relation: "plays" the oboe, "went_to" a concert."""
     found = reading.predicate
     verb = found.verb
+    if found.able and not found.negated:
+        items = phrases_at(reading.rest)
+        return reading.each("holds", _present(verb), items) if items else [Claim("holds", "can", verb)]
     if verb in TALK_VERBS and not (verb == "see" and (found.done or found.intent or reading.ahead)):
         return None
     link = 0
     while link < min(2, len(reading.said)) and reading.said[link] in PREPOSITIONS:
         link += 1
-    items = phrases_at(reading.rest, link)
+    items = [item for item in phrases_at(reading.rest, link) if item.opener or item.head not in PASSING_STATES]
     if reading.said[link - 1 : link] == ["to"] and items and items[0].tokens[0].word in VERBS and not items[0].opener:
         items = _activities(reading) if verb != "go" and link == 1 else items
     tail = "".join(f"_{word}" for word in reading.said[:link] if word not in ("back", "over", "down") or link == 1)
@@ -352,23 +392,30 @@ def _doing(reading: Reading) -> list[Claim] | None:
         and (link or not items)
         and mode in ("holds", "ended", "dropped", "held")
         and not found.done
+        and not reading.next_is("about", "that", "up")
     ):
         return _habit(reading, "do", "", [], verb)
     if not items or (link and reading.said[0] in PARTICLES and len(reading.said) == 1):
         return None
     if mode in ("planned", "cancelled"):
-        return reading.each(mode, third_person(verb) + tail, items)
+        return reading.each(mode, _present(verb) + tail, items)
     if found.done and not found.formerly and not found.ceased:
         relation = (past_tense(verb) if verb in VERBS else verb) + tail
         return None if found.negated else reading.each("happened", relation, items)
     return _habit(reading, verb, tail, items, None)
 
 
+def _present(verb: str) -> str:
+    return verb if verb not in VERBS and verb_form(verb)[1] != "base" else third_person(verb)
+
+
 def _habit(reading: Reading, verb: str, tail: str, items: list[Phrase], value: str | None) -> list[Claim] | None:
     found, mode = reading.predicate, reading.state
     if found.progressive and found.past:
         return None
-    relation = (third_person(verb) if verb in VERBS or not found.progressive else verb) + tail
+    relation = _present(verb) + tail
+    if describe(relation).one_valued:
+        return None  # Its own rule has turned it down: "I live in hope".
     category = "projects" if found.progressive and found.verb in _PROJECT_VERBS else None
     if mode == "dropped":
         if found.progressive or found.perfect:
@@ -402,6 +449,7 @@ _RULES: Final[dict[str, Rule]] = {
         ("come grow hail", _hailing),
         ("call cancel", _calling),
         ("stay", _staying),
+        ("make plan complete", _making_move),
     )
     for verb in verbs.split()
 }

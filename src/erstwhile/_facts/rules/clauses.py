@@ -1,6 +1,6 @@
 """Cuts a sentence into clauses, with or without punctuation, and keeps those that assert something."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Final
 
@@ -53,6 +53,8 @@ class Clause:
     conditional: bool = False
     before: Token | None = None
     """The word just before it, when nothing joins them: "the bank I work at"."""
+    earlier: list[Token] = field(default_factory=list)
+    """The words since the start of the clause before."""
 
 
 def assertions(tokens: list[Token], mark: str) -> list[Clause]:
@@ -102,7 +104,7 @@ def _is_question(said: list[str], clause: Clause) -> bool:
 def _split(tokens: list[Token]) -> list[Clause]:
     said = [token.word for token in tokens] + ["", "", ""]
     clauses: list[Clause] = []
-    start, shares = 0, False
+    start, opened, shares = 0, 0, False
     for place in range(1, len(tokens) + 1):
         opens = _opens(said, tokens, place) if place < len(tokens) else "subject"
         if not opens:
@@ -114,8 +116,10 @@ def _split(tokens: list[Token]) -> list[Clause]:
             last -= 1
         if first < last:
             link = _link(said, first)
-            before = tokens[first - 1] if first and not link else None
-            clauses.append(Clause(tokens[first:last], link, shares and bool(clauses), before=before))
+            before = tokens[first - 1] if clauses and not link else None
+            earlier = tokens[opened:first]
+            clauses.append(Clause(tokens[first:last], link, shares and bool(clauses), before=before, earlier=earlier))
+            opened = first
         start, shares = place, opens == "verb"
     return clauses
 
@@ -137,20 +141,34 @@ def _opens(said: list[str], tokens: list[Token], place: int) -> str:
     word, previous = said[place], said[place - 1]
     if word in SUBJECTS:
         return "subject" if _pronoun_opens(said, place) else ""
+    if (word == "while" and previous in ("a", "little")) or (word == "where" and previous in ("is", "'s")):
+        return ""
     if word in SUBORDINATORS or word in ("what", "how"):
         return "subject" if word not in ("what", "how", "though") or previous in _JOINS or _inverts(said, place) else ""
     if word in FINITE and said[place + 1] in ("you", "u"):
         return "" if previous in SUBJECTS or previous in QUESTION_WORDS or said[place - 2] == "how" else "subject"
     if word in OWN or word in ("his", "her"):
         return "subject" if previous not in PREPOSITIONS and _phrase_opens(said, place) else ""
-    if previous not in _JOINS:
+    return _opens_after_join(said, tokens, place) if previous in _JOINS else ""
+
+
+def _opens_after_join(said: list[str], tokens: list[Token], place: int) -> str:
+    word, previous = said[place], said[place - 1]
+    if previous == "," and _is_apposition(said, tokens, place):
         return ""
     if word in FINITE and said[place + 1] in _ASKED and said[place + 1] not in ("it", "that", "this"):
         return "subject"
-    if previous in ("and", ",", "but", "then", "so") and _verb_opens(said, place):
+    if previous in ("and", ",", "but", "then", "so") and not tokens[place].capital and _verb_opens(said, place):
         return "verb"
     is_subject = word in ("the", "that", "this") or (tokens[place].capital and word not in _PLAIN)
     return "subject" if is_subject and _finite_within(said, place + 1, 3) else ""
+
+
+def _is_apposition(said: list[str], tokens: list[Token], place: int) -> bool:
+    """At either comma of "my sister, Maja, works", or the second of "Maja, my sister, works"."""
+    if said[place - 2] in PEOPLE:
+        return (tokens[place].capital and said[place + 1] == ",") or (said[place - 4] == "," and said[place - 3] in OWN)
+    return place > 4 and said[place - 3] == "," and said[place - 4] in PEOPLE and tokens[place - 2].capital
 
 
 def _inverts(said: list[str], place: int) -> bool:
@@ -159,6 +177,8 @@ def _inverts(said: list[str], place: int) -> bool:
 
 def _pronoun_opens(said: list[str], place: int) -> bool:
     word, previous = said[place], said[place - 1]
+    if previous == "where" and place > 1 and said[place - 2] in ("is", "'s"):
+        return False
     if previous in FINITE and (place == 1 or said[place - 2] in _JOINS or said[place - 2] in QUESTION_WORDS):
         return False
     if word == "i" and previous == "and" and place > 1:
@@ -173,6 +193,8 @@ def _pronoun_opens(said: list[str], place: int) -> bool:
 
 def _phrase_opens(said: list[str], place: int) -> bool:
     previous = said[place - 1]
+    if said[max(place - 2, 0) : place] == ["me", "and"]:
+        return False
     if previous in FINITE or (previous == "," and place == 2 and said[0] not in _PLAIN):
         return False
     if previous in _JOINS or previous in INTERJECTIONS or previous in ADVERBS:

@@ -26,7 +26,6 @@ _OPENINGS: Final = {
     ("home", "is", "in"): "lives_in",
     ("home", "is"): "lives_in",
     ("new", "job", "at"): "works_at",
-    ("first", "day", "at"): "works_at",
     ("call", "me"): "name",
     ("you", "can", "call", "me"): "name",
     ("everyone", "calls", "me"): "name",
@@ -39,9 +38,7 @@ _VERBS: Final = FINITE | words("fell got")
 
 
 def claims(text: str, tokens: list[Token], when: DateSpan | None, said_at: datetime | None) -> list[Claim]:
-    tokens = [
-        token for token in tokens if token.word not in ADVERBS or (token.capital is False and token.word == "first")
-    ]
+    tokens = [token for token in tokens if token.word not in ADVERBS or token.word == "first"]
     said = tuple(token.word for token in tokens)
     if not said:
         return []
@@ -49,6 +46,10 @@ def claims(text: str, tokens: list[Token], when: DateSpan | None, said_at: datet
         for opening, relation in _OPENINGS.items():
             if said[: len(opening)] == opening:
                 return _opened(text, tokens, len(opening), relation)
+    if said[:2] in (("as", "a"), ("as", "an")) or (
+        said[0] in ("a", "an") and text[: tokens[0].start].lower().endswith("as ")
+    ):
+        return _introduction(text, tokens[int(said[0] == "as") :])
     if said[-1] == "here" and len(said) <= 4:
         return _introduction(text, tokens[:-1])
     verb = next((place for place, word in enumerate(said[:9]) if word in _VERBS), 0)
@@ -75,26 +76,33 @@ def _introduction(text: str, tokens: list[Token]) -> list[Claim]:
         return []
     relation = "diet" if item.head in DIETS else "works_as" if item.head in OCCUPATIONS else None
     relation = relation or ("name" if item.tokens[0].word in GIVEN_NAMES else None)
-    return [Claim("holds", relation, item.written(text))] if relation else []
+    return (
+        [Claim("holds", relation, item.written(text), f"I am {text[tokens[0].start : tokens[-1].end]}")]
+        if relation
+        else []
+    )
 
 
 def _remark(text: str, tokens: list[Token], verb: int, when: DateSpan | None, said_at: datetime | None) -> list[Claim]:
     """A remark on something that shows it to be the speaker's: "The concert last night was great"."""
     predicate = read_predicate(tokens[verb:])
-    topic = phrase_at(tokens[:verb])
+    dated = max((place + 1 for place, token in enumerate(tokens[:verb]) if token.word == "'s" and when), default=0)
+    topic = phrase_at(tokens[:verb], dated or int(tokens[0].word in ("that", "those")))
     if predicate is None or topic is None:
         return []
     reading = Reading(text, "", Subject("", "thing"), predicate, "")
     about = [token.word for token in tokens[:verb]]
     if not OCCASIONS.isdisjoint(about) and is_called_off(reading):
         return [Claim("cancelled", None, text[tokens[0].start : tokens[verb - 1].end])]
-    if predicate.verb != "be" or predicate.negated:
+    if predicate.verb != "be":
         return []
     recent = when is not None and said_at is not None and 0 <= (said_at - when.start).days < 366
-    if topic.head in SHOWS and recent and predicate.past:
+    if topic.head in SHOWS and recent and predicate.past and not predicate.negated:
         return [Claim("happened", "went_to", topic.written(text))]
     first = 2 if reading.said[:2] == ["one", "of"] else 0
-    if reading.said[first : first + 1] and reading.said[first] in OWN and (owned := phrase_at(predicate.rest, first)):
-        found = owned_is(reading, [token.word for token in owned.tokens], topic.written(text)) or []
+    if len(reading.said) > first + 1 and reading.said[first] in OWN:
+        owned = phrase_at(predicate.rest, first)
+        kind = [token.word for token in owned.tokens] if owned else [reading.said[first + 1]]
+        found = owned_is(reading, [word.replace("favorites", "favorite") for word in kind], topic.written(text)) or []
         return [Claim(claim.mode, "likes" if first else claim.relation, claim.value) for claim in found]
     return []

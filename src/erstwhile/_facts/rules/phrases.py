@@ -23,10 +23,12 @@ from erstwhile._facts.rules.vocabulary import SAME_ROLE, TASK_WORDS, VAGUE
 MAX_WORDS: Final = 6
 MAX_ITEMS: Final = 12
 
-_OPENERS: Final = ARTICLES | OWN | words("his her their really very pretty quite just only also mostly both own more")
+_OPENERS: Final = (
+    ARTICLES | OWN | words("his her their its really very pretty quite just only also mostly both own more")
+)
 _QUOTES: Final = frozenset("\"'“”‘’*_")
 _INSIDE: Final = words("nice great cool awesome super first 's back down")
-_ENDS: Final = (FUNCTION_WORDS | TIME_WORDS | words("named called right")) - _INSIDE
+_ENDS: Final = (FUNCTION_WORDS | TIME_WORDS | words("named called right using including beyond")) - _INSIDE
 _IRREGULAR_PLURALS: Final = {"children": "child", "wives": "wife", "mice": "mouse"}
 
 
@@ -45,7 +47,7 @@ class Phrase:
 
     @property
     def is_name(self) -> bool:
-        return self.tokens[0].capital and self.tokens[-1].capital
+        return self.tokens[0].capital and (self.tokens[-1].capital or self.head == "'s")
 
     def written(self, text: str) -> str:
         return text[self.tokens[0].start : self.tokens[-1].end]
@@ -76,9 +78,12 @@ def phrase_at(tokens: list[Token], first: int = 0) -> Phrase | None:
     while end < len(tokens) and end - start < MAX_WORDS and _continues(tokens, start, end):
         end += 1
     while end > start and tokens[end - 1].word in _INSIDE and not tokens[end - 1].capital:
+        if tokens[end - 1].word == "'s" and end > 1 and tokens[end - 2].capital:
+            break
         end -= 1
     body = tokens[start:end]
-    if not body or all(_is_empty(token) for token in body):
+    is_listed = first > 0 and tokens[first - 1].word == "and" and end == len(tokens) and body and body[0].word in VERBS
+    if not body or (not is_listed and all(_is_empty(token) for token in body)):
         return None
     after = end + (end < len(tokens) and tokens[end].word in _QUOTES)
     return Phrase(body, opener, first, after)

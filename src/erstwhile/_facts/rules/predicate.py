@@ -18,6 +18,8 @@ _FIRM: Final = words("plan intend decide prepare arrange")
 _TENTATIVE: Final = words("want hope aim wish mean need")
 _WEIGHED: Final = words("think consider dream")
 _READY: Final = words("about due set scheduled supposed excited ready eager")
+_ONLY_PERFECT: Final = words("got been moved relocated joined left started")
+_HEDGES: Final = (("kind", "of"), ("sort", "of"), ("a", "bit"), ("by", "far"), ("of", "course"))
 _STOPPING: Final = words("stop quit")
 _NOT_ADVERBS: Final = words("apply reply fly supply rely family italy july lonely friendly ugly silly elderly curly")
 
@@ -35,6 +37,9 @@ class Predicate:
     formerly: bool = False
     ceased: bool = False
     began: bool = False
+    trying: bool = False
+    unreal: bool = False
+    """It only nearly happened."""
     intent: Literal["", "will", "firm", "tentative"] = ""
 
     @property
@@ -59,6 +64,8 @@ def read_predicate(tokens: list[Token]) -> Predicate | None:
             break
         place += step
     word = said[place]
+    if found.unreal:
+        return None
     if word in BE or word == "'s":
         found.verb, found.past = "be", found.past or word in ("was", "were")
     elif word in FUNCTION_WORDS and word not in VERBS:
@@ -90,11 +97,13 @@ def _skip_adverbs(said: list[str], place: int, found: Predicate) -> int:
         elif word == "no" and said[place + 1] == "longer":
             found.negated = found.ceased = True
             place += 1
-        elif word in ("kind", "sort") and said[place + 1] == "of":
+        elif (word, said[place + 1]) in _HEDGES and said[place + 2] != "of":
             place += 1
         elif word in ("previously", "formerly"):
             found.formerly = True
-        elif word in ("almost", "nearly", "maybe", "perhaps", "probably"):
+        elif word in ("almost", "nearly"):
+            found.unreal = True
+        elif word in ("maybe", "perhaps", "probably"):
             found.intent = "tentative"
         elif not _is_adverb(word):
             return place
@@ -143,7 +152,7 @@ def _aspect(said: list[str], place: int, found: Predicate) -> int:
         if follows in _READY and said[after + 1] == "to" and (said[after + 2] in VERBS or said[after + 2] == "be"):
             found.intent = "firm"
             return after + 2 - place
-        if word in BE and not (word == "is" and follows in ("got", "been", "moved", "joined", "left", "started")):
+        if word in BE and not (word == "is" and follows in _ONLY_PERFECT):
             return 0
     if follows == "got" and word != "had":
         after = said.index("got", place)
@@ -159,15 +168,20 @@ def _catenative(said: list[str], place: int, found: Predicate) -> int:
     """How many words a verb that only leads to another takes up: "plan to", "used to", "gave up"."""
     verb, form = VERBS.get(said[place], ("", "base"))
     one, two = said[place + 1], said[place + 2]
+    if verb == "decide" and (one == "against" or (one, two) == ("not", "to")):
+        found.intent, found.negated, found.perfect = "firm", True, False
+        return 2 if one == "against" else 3
     if one == "to" and (two == "be" or _is_adverb(two) or (two in VERBS and VERBS[two][1] == "base")):
-        return _before_infinitive(verb, form, found)
+        return _before_infinitive(verb, form, found, said[:place])
     if said[place] in ("used", "use") and one == "to" and not found.progressive:
         found.formerly = True
         return 2
     step = 1 if verb_form(one)[1] == "ing" else 2 if verb_form(two)[1] == "ing" else 0
     if not step:
         return 0
-    if (verb in _WEIGHED and (step == 1 or one in ("of", "about"))) or (verb == "plan" and one == "on"):
+    if (verb in _WEIGHED and (one in ("of", "about") or (step, verb) == (1, "consider"))) or (
+        verb == "plan" and one == "on"
+    ):
         found.intent, found.past, found.perfect = "firm" if verb == "plan" else "tentative", False, False
     elif (verb in _STOPPING and step == 1) or (verb == "give" and one == "up"):
         found.negated = found.ceased = True
@@ -179,16 +193,18 @@ def _catenative(said: list[str], place: int, found: Predicate) -> int:
     return step
 
 
-def _before_infinitive(verb: str, form: str, found: Predicate) -> int:
+def _before_infinitive(verb: str, form: str, found: Predicate, before: list[str]) -> int:
     dropped = (form == "past" and not found.perfect and verb != "decide") or found.past
     if verb == "use" and not found.progressive:
         found.formerly = True
     elif verb in _FIRM or (verb == "go" and form == "ing"):
         found.intent, found.negated = "firm", found.negated or (found.past and verb == "go")
     elif verb in _TENTATIVE or (verb == "look" and form == "ing"):
-        if dropped and not found.progressive:
+        if dropped and not found.progressive and "always" not in before:
             return -1
         found.intent = "tentative"
+    elif verb == "try" and form == "ing":
+        found.trying = True
     elif verb in ("start", "begin"):
         found.began = True
     elif verb in ("manage", "get", "have") and (form == "past" or found.past):

@@ -1,20 +1,23 @@
 """Walks through one message's sentences and clauses, and turns their claims into statements."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Final, TypeAlias
 
-from erstwhile._facts.relations import describe
+from erstwhile._facts.relations import describe, role_in
 from erstwhile._facts.rules import fragments
 from erstwhile._facts.rules.actions import acting
 from erstwhile._facts.rules.clauses import Clause, assertions
+from erstwhile._facts.rules.embedding import antecedent, is_asserted, with_object
 from erstwhile._facts.rules.grammar import ADVERBS, OWN, PERIODS, PREPOSITIONS, TIME_WORDS, words
+from erstwhile._facts.rules.phrases import phrase_at
 from erstwhile._facts.rules.predicate import Predicate, read_predicate
 from erstwhile._facts.rules.reading import Claim, Reading, Subject
 from erstwhile._facts.rules.states import of_thing
 from erstwhile._facts.rules.subjects import has_dropped_subject, mentions, read_subject
 from erstwhile._facts.rules.tokens import Token, sentences
-from erstwhile._facts.rules.worth import is_about_task, is_worth_keeping, may_concern_stranger
+from erstwhile._facts.rules.worth import is_about_task, is_lasting, is_personal, is_worth_keeping, may_concern_stranger
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import USER
 from erstwhile._types import DateSpan, Message
@@ -22,6 +25,7 @@ from erstwhile._types import DateSpan, Message
 MAX_TEXT_CHARS: Final = 300
 MAX_QUOTE_CHARS: Final = 400
 _GREETINGS: Final = words("hi hello hey hiya howdy greetings")
+_DANGLING: Final = re.compile(r",? (?:especially|specifically|even|just|but|and)$")
 _SILENT: Final = ("dropped", "cancelled")
 
 Classifier: TypeAlias = Callable[[Reading, Statement], Statement | None]
@@ -38,6 +42,9 @@ class Reader:
         self._last_person: Subject | None = None
         self._greeted = False
         self._quote = ""
+        self._last_lead = ""
+        self._run_on = False
+        self._liked: list[Token] = []
         self._previous: tuple[Subject, Predicate | None] | None = None
         self._fronted: DateSpan | None = None
 
@@ -46,8 +53,13 @@ class Reader:
             self._greeted = self._greeted or tokens[0].word in _GREETINGS
             self._quote = self._text[tokens[0].start : tokens[-1].end + len(mark.strip())][:MAX_QUOTE_CHARS].strip()
             self._previous = self._fronted = None
-            for number, clause in enumerate(assertions(tokens, mark)):
-                yield from self._read(clause, opens=number == 0 or self._previous is None)
+            self._run_on, self._liked = not mark.strip() or not tokens[0].capital, []
+            clauses = assertions(tokens, mark)
+            found = [said for clause in clauses for said in self._read(clause, opens=self._previous is None)]
+            if not found and self._speaker != USER and is_personal(clauses):
+                told = self._text[clauses[0].tokens[0].start : clauses[-1].tokens[-1].end]
+                found = [replace(self._statement(Claim("holds"), self._self, told, None), importance=0.2)]
+            yield from found
 
     def _read(self, clause: Clause, *, opens: bool) -> Iterator[Statement]:
         tokens = clause.tokens
@@ -66,19 +78,28 @@ class Reader:
     def _from_reading(self, reading: Reading, clause: Clause) -> list[Statement]:
         subject, rest = reading.subject, reading.rest
         text = reading.lead + self._text[self._verb_end(clause, rest) : clause.tokens[-1].end] if rest else reading.lead
+        if noun := antecedent(clause, reading.predicate):
+            with_object(reading.predicate, noun)
+            reading = replace(reading)
+            text = " ".join([reading.lead, *(self._written([token]) for token in reading.rest)])
+        elif not is_asserted(clause, reading.predicate, run_on=self._run_on):
+            return []
+        elif liked := self._liked_before(reading):
+            reading.predicate.rest = liked
+            reading, text = replace(reading), f"{reading.lead} {self._written(liked)}"
         if self._classify and subject.kind in ("self", "thing"):
             plain = self._statement(Claim(reading.state), subject, text, reading.when)
             if own := self._classify(reading, plain):
                 return [own]
-        if is_about_task(reading, clause):
+        if is_about_task(reading):
             return []
         claims = of_thing(reading) if subject.kind == "thing" else acting(reading)
         if claims is None:
             claims = [_plain(reading)] if subject.kind != "named" and is_worth_keeping(reading) else []
         if subject.kind == "named":
             claims = [claim for claim in claims if may_concern_stranger(claim, reading)]
-        if claims and subject.kind in ("named", "person"):
-            self._last_person = subject
+        claims = [claim for claim in claims if is_lasting(claim, reading)]
+        self._note_topics(reading, claims)
         # A plan that is only weighed, or hangs on a condition, never comes due.
         unsure = clause.conditional or reading.predicate.intent == "tentative"
         return [
@@ -87,24 +108,40 @@ class Reader:
             if not (clause.conditional and claim.mode in _SILENT)
         ]
 
+    def _note_topics(self, reading: Reading, claims: list[Claim]) -> None:
+        """Remember what a later "she" or "them" would stand for."""
+        for claim in claims:
+            if claim.value and (role := role_in(claim.relation)):
+                self._last_person = Subject(claim.value, "person", claim.value, role)
+            elif reading.subject.kind in ("named", "person"):
+                self._last_person = reading.subject
+            if claim.relation in ("likes", "dislikes") and (item := phrase_at(reading.rest)):
+                self._liked = item.tokens
+
+    def _liked_before(self, reading: Reading) -> list[Token]:
+        """What "them" stands for in "I used to love olives, but now I hate them"."""
+        is_taste = reading.predicate.verb in ("love", "like", "hate", "stand", "enjoy", "dislike")
+        return self._liked if is_taste and reading.next_is("it", "them") else []
+
     def _taken_for_granted(self, tokens: list[Token], found: list[Statement]) -> Iterator[Statement]:
         named = {said.relation for said in found}
         for claim, person in mentions(self._text, tokens, self._speaker):
-            self._last_person = person or self._last_person
+            if person and not (self._last_person and self._last_person.role == person.role):
+                self._last_person = person
             if claim and claim.relation not in named and not (person and f"has_{person.role}" in named):
                 yield self._statement(claim, self._self, "", None)
 
     def _reading(self, clause: Clause, when: DateSpan | None, *, opens: bool) -> Reading | None:
-        tokens = clause.tokens[_opening_length(clause.tokens) :]
+        tokens = clause.tokens[0 if clause.shares_subject else _opening_length(clause.tokens) :]
         if not tokens:
             return None
         previous = self._previous
         if clause.shares_subject and previous:
             subject, start = previous[0], 0
+        elif clause.link == "who" and self._last_person:
+            subject, start = self._last_person, 0
         elif found := read_subject(self._text, tokens, self._speaker, self._last_person):
             subject, start = found
-        elif clause.link in ("who",) and self._last_person:
-            subject, start = self._last_person, 0
         elif opens and has_dropped_subject(tokens := _with_adverbs(clause.tokens, tokens)):
             subject, start = replace(self._self, written=""), 0
         else:
@@ -120,14 +157,20 @@ class Reader:
         said_at = self._message.at
         ahead = bool(when and said_at and when.start > said_at and not predicate.past and not predicate.perfect)
         lead = self._lead(subject, tokens, start, predicate)
-        return Reading(self._text, self._speaker, subject, predicate, lead, when, ahead, self._greeted)
+        if clause.shares_subject and tokens[0].word == predicate.written and (predicate.intent or predicate.formerly):
+            lead = f"{self._last_lead.rpartition(' ')[0]} {predicate.written}"
+        self._last_lead = lead
+        return Reading(
+            self._text, self._speaker, subject, predicate, lead, when, ahead, self._greeted, self._speaker != USER
+        )
 
     def _lead(self, subject: Subject, tokens: list[Token], start: int, predicate: Predicate) -> str:
         verbs = tokens[start : len(tokens) - len(predicate.rest)]
         if start and tokens[0].word not in ("he", "she", "his", "her"):
             return self._text[tokens[0].start : verbs[-1].end]
         if start and verbs[0].start == tokens[0].start:
-            return f"{subject.written} {verbs[0].word}{self._text[verbs[0].end : verbs[-1].end]}"
+            verb = "has" if verbs[0].word == "is" and predicate.perfect else verbs[0].word
+            return f"{subject.written} {verb}{self._text[verbs[0].end : verbs[-1].end]}"
         return f"{subject.written} {self._written(verbs)}".strip()
 
     def _verb_end(self, clause: Clause, rest: list[Token]) -> int:
@@ -141,7 +184,7 @@ class Reader:
 
     def _statement(self, claim: Claim, subject: Subject, text: str, when: DateSpan | None) -> Statement:
         category, importance = _weigh(claim, subject)
-        text = " ".join((claim.text or text).split())[:MAX_TEXT_CHARS]
+        text = _DANGLING.sub("", " ".join((claim.text or text).split())[:MAX_TEXT_CHARS])
         if claim.mode == "holds" and when and not any(word in text.lower() for word in ("since", "as of")):
             when = when if category == "events" else None
         return Statement(
@@ -185,12 +228,21 @@ def _plain(reading: Reading) -> Claim:
 
 def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause) -> Predicate | None:
     """In "I want to move and work at Klarna", the working is only wanted too."""
-    is_bare = clause.tokens[0].word == predicate.written and predicate.written == predicate.verb
+    is_bare = (
+        clause.tokens[0].word in (predicate.written, "then", "also", "maybe") and predicate.written == predicate.verb
+    )
     if not is_bare or clause.link == "but":
         return predicate
-    if earlier is None or earlier.negated or earlier.past or "to" in [token.word for token in earlier.rest[:1]]:
+    if (
+        earlier is None
+        or earlier.negated
+        or earlier.past
+        or earlier.trying
+        or earlier.progressive
+        or "to" in [token.word for token in earlier.rest[:1]]
+    ):
         return None
-    predicate.intent, predicate.formerly = earlier.intent, earlier.formerly
+    predicate.intent, predicate.formerly, predicate.able = earlier.intent, earlier.formerly, earlier.able
     return predicate
 
 

@@ -45,6 +45,8 @@ class Reading:
     ahead: bool = False
     """The clause names a time that is still to come."""
     greeted: bool = False
+    among_people: bool = False
+    """The speaker is named, so this is talk between people and not a request to an assistant."""
     said: list[str] = field(init=False)
     """The words after the verb."""
 
@@ -100,6 +102,13 @@ class Reading:
         return [
             Claim(mode, relation, item.written(self.text), self.worded(item, items[0].first), category=category)
             for item in items
+        ]
+
+    def apart(self, mode: Mode, relation: str, items: list[Phrase]) -> list[Claim]:
+        """A claim on the first item, worded alone: "I work at Klarna", without the "as a nurse"."""
+        return [
+            Claim(mode, relation, item.written(self.text), f"{self.lead} {self.span(item.first - 1, item.after)}")
+            for item in items[:1]
         ]
 
     def worded(self, item: Phrase, keep: int) -> str:

@@ -1,5 +1,6 @@
 """Claims made with "to be": who someone is, and what their things are."""
 
+from dataclasses import replace
 from typing import Final
 
 from erstwhile._facts.rules.grammar import MONTHS, OWN, PERIODS, VERBS, verb_form, words
@@ -25,7 +26,7 @@ _BY_ADJECTIVE: Final = {
     **dict.fromkeys(("afraid of", "scared of", "terrified of", "frightened of"), "fears"),
     **dict.fromkeys(("allergic to", "intolerant to"), "allergic_to"),
     **dict.fromkeys(("employed at", "employed by", "employed with"), "works_at"),
-    **dict.fromkeys(("based in", "located in", "settled in", "based out", "resident in"), "lives_in"),
+    **dict.fromkeys(("based in", "located in", "settled in", "based out", "headquartered in"), "lives_in"),
     **dict.fromkeys(("good at", "great at"), "is_good_at"),
     **dict.fromkeys(("bad at", "terrible at"), "is_bad_at"),
     **{"born in": "born_in", "raised in": "grew_up_in", "born on": "birthday", "fluent in": "speaks"},
@@ -34,6 +35,7 @@ _BY_ADJECTIVE: Final = {
 _FOR_GOOD: Final = words("born_in grew_up_in birthday has")
 _FANS: Final = words("fan lover enthusiast buff addict fanatic junkie nerd geek sucker")
 _DEGREES: Final = words("big huge massive die-hard avid real total lifelong great major")
+_FIRMS: Final = words("company firm business startup bank school hospital restaurant shop agency fintech")
 _PASTIMES: Final = words("hobby passion interest thing jam pastime")
 _CALLED_OFF: Final = words("off cancelled canceled scrapped")
 _BY_THING: Final = {
@@ -59,6 +61,9 @@ def being(reading: Reading) -> list[Claim] | None:
         return leaving_work(reading)
     if said[0] == "hired":
         return reading.each("began", "works_at", reading.after("at", "by")[:1]) or None
+    if said[0] == "home" or said[:3] in (["where", "i", "live"], ["where", "we", "live"]):
+        is_named = reading.subject.kind == "named" and reading.state == "holds"
+        return [Claim("holds", "lives_in", reading.subject.name, subject=reading.speaker)] if is_named else []
     if reading.preposition:
         return _placed(reading)
     return _name(reading) or _age(reading) or _described(reading)
@@ -107,21 +112,36 @@ def _placed(reading: Reading) -> list[Claim] | None:
     if preposition == "from":
         return reading.each(reading.state, "comes_from", items[:1])
     if preposition == "off" and first == 2:
-        return reading.each("planned", "goes_to", items[:1])
+        return reading.each(
+            "planned", "lives_in" if reading.said[place.after :][:2] == ["for", "good"] else "goes_to", items[:1]
+        )
     if found.done and preposition in ("to", "at", "in") and not found.negated and reading.subject.kind != "named":
         return reading.each("happened", "went_to", items) if preposition != "in" or is_place(place) else None
     if preposition == "in" and reading.subject.kind == "named":
         return reading.each(reading.state, "located_in", items[:1]) if is_place(place) else []
-    if (
-        preposition in ("at", "with")
-        and place.is_name
-        and "now" in reading.said
-        and place.head in ("inc", "labs", "ltd")
-    ):
+    if preposition in ("at", "with") and _is_new_post(reading, place):
         return reading.each(reading.state, "works_at", items[:1])
+    if preposition == "in" and is_place(place) and reading.state == "holds" and _speaks_of_home(reading):
+        return reading.each("holds", "lives_in", items[:1])
     if preposition in ("in", "on") and not found.negated and not found.done:
         return reading.each("planned" if reading.state == "planned" else reading.state, f"is_{preposition}", items[:1])
     return None
+
+
+def _is_new_post(reading: Reading, place: Phrase) -> bool:
+    """ "She is at Fennel Labs now" tells of a job only where something else points to work."""
+    is_now = "now" in reading.said or "now" in reading.lead
+    is_firm = place.head in ("inc", "labs", "ltd", "corp") or "job" in reading.text or "work" in reading.text
+    return place.is_name and is_now and is_firm and len(reading.text) < 200
+
+
+def _speaks_of_home(reading: Reading) -> bool:
+    """ "I'm in Ghent now" tells of a home only where something else points to one."""
+    text = reading.text.lower()
+    is_lasting = "these days" in text or "for good" in text or "where i live" in text
+    return len(text) < 200 and (
+        is_lasting or ("now" in reading.said and any(w in text for w in ("moved", "live in", "relocated")))
+    )
 
 
 def _name(reading: Reading) -> list[Claim] | None:
@@ -162,6 +182,8 @@ def _age(reading: Reading) -> list[Claim] | None:
 def _described(reading: Reading) -> list[Claim] | None:
     if reading.next_is(*OWN):
         return _speakers_own(reading)
+    if reading.said[:3] == ["a", "resident", "of"]:
+        return reading.each(reading.state, "lives_in", reading.after("of")[:1])
     items = phrases_at(reading.rest)
     fan = next((place for place, word in enumerate(reading.said[:6]) if word in _FANS), None)
     if fan is not None and reading.said[fan + 1 : fan + 2] in (["of"], ["for"]):
@@ -180,6 +202,11 @@ def _kind_of(reading: Reading, item: Phrase, listed: bool) -> list[Claim]:
         liked = [token for token in item.tokens[:-1] if token.word not in _DEGREES]
         if liked and head != "person":
             return liking(reading, [Phrase(liked, "", item.first, item.after)]) or []
+    if head == "resident":
+        named = [Phrase(item.tokens[:-1], "", 0, 0)] if len(item.tokens) > 1 else []
+        return reading.each(mode, "lives_in", [place for place in named if is_place(place, surely=True)])
+    if reading.subject.kind == "named" and head in _FIRMS:
+        return _firm(reading, item)
     if head in DIETS or (head in MARITAL and len(item.tokens) <= 2):
         relation = "diet" if head in DIETS else "marital_status"
         return [Claim("began" if mode == "held" and head in MARITAL and reading.when else mode, relation, head, text)]
@@ -194,6 +221,14 @@ def _kind_of(reading: Reading, item: Phrase, listed: bool) -> list[Claim]:
     return [Claim(mode, "is", value, text)]
 
 
+def _firm(reading: Reading, item: Phrase) -> list[Claim]:
+    """ "Klarna is a company in Stockholm", or "a Stockholm-based company"."""
+    for token in item.tokens:
+        if token.word.endswith("-based") and token.capital:
+            return [Claim(reading.state, "located_in", reading.text[token.start : token.end - len("-based")])]
+    return reading.each(reading.state, "located_in", [place for place in reading.after("in")[:1] if is_place(place)])
+
+
 def _occupation(reading: Reading, item: Phrase, text: str | None) -> list[Claim]:
     mode = reading.state
     also = "also_" if "also" in reading.lead else ""
@@ -204,16 +239,20 @@ def _occupation(reading: Reading, item: Phrase, text: str | None) -> list[Claim]
         employer = phrase_at(reading.rest, item.after + 1)
         if employer and (reading.said[item.after] == "at" or employer.is_name):
             relation = "studies_at" if item.head == "student" else f"{also}works_at"
-            claims += reading.each(mode, relation, [employer])
+            claims = [Claim(mode, claims[0].relation, claims[0].value, reading.worded(item, 0))]
+            (post,) = reading.apart(mode, relation, [employer])
+            verb = "work" if reading.subject.kind == "self" else "works"
+            is_plain = mode == "holds" and item.head != "student"
+            text = f"{reading.subject.written} {verb} {reading.span(item.after, employer.after)}" if is_plain else None
+            claims.append(replace(post, text=text or post.text))
     return claims
 
 
 def _speakers_own(reading: Reading) -> list[Claim] | None:
     """ "Maja is my sister", "Jazz is my favourite music", "Ghent is my home"."""
     item = phrase_at(reading.rest)
-    if item is None or reading.subject.kind == "self":
-        return None
-    return owned_is(reading, [token.word for token in item.tokens], reading.subject.written)
+    owned = [token.word for token in item.tokens] if item else reading.said[1:2]
+    return owned_is(reading, owned, reading.subject.written) if owned and reading.subject.kind != "self" else None
 
 
 def owned_is(reading: Reading, owned: list[str], value: str) -> list[Claim] | None:
@@ -225,7 +264,12 @@ def owned_is(reading: Reading, owned: list[str], value: str) -> list[Claim] | No
         relation = f"favorite_{kind[0] if 'to' in kind else kind[-1]}" if kind and "least" not in owned else "likes"
         return [Claim(mode, "dislikes" if "least" in owned else relation, value, subject=reading.speaker)]
     if singular(head) in _PASTIMES:
-        return [Claim(mode, "likes", value, subject=reading.speaker)]
+        is_disliked = reading.predicate.negated
+        return [
+            Claim(
+                "holds" if is_disliked else mode, "dislikes" if is_disliked else "likes", value, subject=reading.speaker
+            )
+        ]
     if is_role(head) and reading.subject.kind == "named":
         role = "best_friend" if owned[-2:] == ["best", "friend"] else role_of(head)
         return [Claim(mode, f"has_{role}", value, subject=reading.speaker)]
@@ -245,6 +289,9 @@ def of_thing(reading: Reading) -> list[Claim] | None:
     if found.verb != "be":
         return None
     head = next((word for word in owned if word in OCCASIONS), owned[-1])
+    if owned[0] in ("move", "relocation") and len(owned) > 2 and reading.state == "planned":
+        place = phrase_at(reading.subject.tokens, 2)
+        return reading.each("planned", "lives_in", [place]) if place and is_place(place) else None
     if head in OCCASIONS and reading.when:
         value = reading.text[reading.subject.tokens[0].start : reading.subject.tokens[-1].end]
         return [Claim("planned", "has", value) if reading.state == "planned" else Claim("happened", "had", value)]

@@ -19,14 +19,17 @@ from erstwhile._facts.rules.reading import Claim, Subject
 from erstwhile._facts.rules.tokens import Token
 from erstwhile._facts.rules.vocabulary import BELONGINGS, GIVEN_NAMES, PEOPLE, PETS, RELATIVES, TASK_WORDS, TITLES
 
-_NOT_NAMES: Final = FUNCTION_WORDS | TIME_WORDS | TASK_WORDS | words("people everyone life work things god today")
+_NOT_NAMES: Final = FUNCTION_WORDS | TIME_WORDS | TASK_WORDS | words("people everyone life work things god home")
 _PAST_TIES: Final = words("ex former old late future imaginary previous")
 _AFTER_IS: Final = words("a an the not in from my been got called named")
 _WITHOUT_SUBJECT: Final = words("love hate adore enjoy loathe")
-_UNDER_WAY: Final = words("moving relocating living working heading flying starting joining planning studying going")
+_UNDER_WAY: Final = words("""
+    moving relocating living working heading flying starting joining planning studying going watching reading playing
+    listening learning training
+""")
 _HAVING_DONE: Final = words("""
     moved relocated went got bought adopted started joined saw visited finished quit left attended landed settled
-    graduated booked tried caught signed
+    graduated booked tried caught signed ordered watched
 """)
 
 
@@ -57,6 +60,11 @@ def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | N
     if "i" in said[2:7] and said[said.index("i") - 1] == "and":
         end = said.index("i") + 1
         return Subject(speaker, "self", text[tokens[0].start : tokens[end - 2].end] + " I"), end
+    if said[:2] == ["me", "and"]:
+        end = next(
+            (place for place in range(3, min(len(tokens), 7)) if said[place] in FINITE or said[place] in VERBS), 0
+        )
+        return (Subject(speaker, "self", "We"), end) if end else None
     if first in ("he", "she"):
         return (last, 1) if last else None
     if first in OWN:
@@ -71,8 +79,11 @@ def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | N
     name = text[tokens[0].start : tokens[length - 1].end]
     if said[length] == "," and said[length + 1] in OWN and "," in said[length + 1 :]:
         return Subject(name, "person", name), said.index(",", length + 1) + 1
-    if said[length] == "'s" and said[length + 1] in ("office", "offices", "headquarters", "hq"):
-        length += 2
+    if said[length] == "'s" and not _is_verb(said, length):
+        owned = length + 1 + (said[length + 1] in ("head", "main", "new", "current"))
+        if said[owned] in ("employer", "home"):
+            return Subject(name, "thing", text[tokens[0].start : tokens[owned].end], tokens=[tokens[owned]]), owned + 1
+        length = owned + 1 if said[owned] in ("office", "offices", "headquarters", "hq") else length
     return (Subject(name, "named", name), length) if _is_verb(said, length) else None
 
 
@@ -81,14 +92,19 @@ def has_dropped_subject(tokens: list[Token]) -> bool:
     said = [token.word for token in tokens if token.word not in ADVERBS] + ["", "", ""]
     first, second = said[:2]
     if first == "can":
-        return second == "not" and said[2] in ("stand", "bear")
+        return second == "not" and (said[2] in ("stand", "bear") or said[2:4] == ["get", "enough"])
     if not FINITE.isdisjoint(said[1:]) and first != "have":
         return False
     if first in _WITHOUT_SUBJECT:
-        return second not in FUNCTION_WORDS and (first != "enjoy" or verb_form(second)[1] == "ing")
+        is_named = second == "the" and any(token.capital for token in tokens[2:3])
+        return is_named or (second not in FUNCTION_WORDS and (first != "enjoy" or verb_form(second)[1] == "ing"))
     if first in ("live", "work"):
         return second in ("in", "at", "as", "for")
-    if first in ("am", "been", "used") or (first == "have" and second in ("moved", "relocated", "been")):
+    if (
+        first in ("am", "been")
+        or (first == "used" and second == "to")
+        or (first == "have" and second in ("moved", "relocated", "been"))
+    ):
         return True
     return (first in _HAVING_DONE or first in _UNDER_WAY) and second not in ("", "it", "on", "with", "by")
 
@@ -179,7 +195,7 @@ def _owned_word(tokens: list[Token], start: int) -> int | None:
             return place
         if not is_role(follows.word):
             named = follows.capital or follows.word in GIVEN_NAMES or singular(word) in PEOPLE - {"baby", "family"}
-            return place if named or follows.word in VERBS else None
+            return place if named or VERBS.get(follows.word, ("", "base"))[1] in ("s", "past") else None
     return None
 
 

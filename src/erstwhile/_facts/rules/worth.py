@@ -2,28 +2,77 @@
 
 from typing import Final
 
-from erstwhile._facts.relations import role_in
+from erstwhile._facts.relations import KNOWN, role_in
 from erstwhile._facts.rules.clauses import Clause
-from erstwhile._facts.rules.grammar import FINITE, FUNCTION_WORDS, PERIODS, PREPOSITIONS, TIME_WORDS, words
+from erstwhile._facts.rules.grammar import (
+    DETERMINERS,
+    FINITE,
+    FUNCTION_WORDS,
+    PERIODS,
+    PREPOSITIONS,
+    TIME_WORDS,
+    VERBS,
+    words,
+)
 from erstwhile._facts.rules.reading import Claim, Reading
 from erstwhile._facts.rules.vocabulary import PASSING_STATES, TALK_VERBS, TASK_WORDS, VAGUE
 
 _EMPTY: Final = FUNCTION_WORDS | VAGUE | TASK_WORDS | PERIODS | TIME_WORDS | PASSING_STATES
 _OF_STRANGERS: Final = words("""
-    works_at works_as also_works_at also_works_as lives_in located_in likes dislikes plays also_plays studies studies_at
-    speaks allergic_to comes_from diet age name marital_status
+    works_at works_as also_works_at also_works_as lives_in located_in likes dislikes plays studies studies_at speaks
+    allergic_to comes_from diet age name marital_status
 """)
 _STRANGER_MESSAGE_CHARS: Final = 600
-_POINTING: Final = words("that these those them it")
+_POINTING: Final = words("that these those them it this one ones")
+_SKILLS: Final = words("speak play swim drive cook sing dance read write ride draw ski juggle sew knit bake run lift")
+_INABILITIES: Final = _SKILLS | words("stand bear eat drink have afford sleep walk see hear get")
+_REQUESTING: Final = words("look need want wait talk refer consider lean decide choose search seek learn find")
+_REACTIONS: Final = words("""
+    sure unsure certain sorry glad curious confused interested intrigued surprised amazed concerned open aware familiar
+    torn undecided happy excited grateful thankful skeptical convinced able
+""")
+_FIRST_PERSON: Final = words("i my me mine myself our we")
+_UNREAL: Final = words("could should will")
+_FRAMES: Final = words("sure see understand agree hear heard know guess noticed sorry glad wait")
+_LISTENER: Final = words("you your u")
+_LEANINGS: Final = words("like love prefer rather enjoy hate favorite never")
 
 
-def is_about_task(reading: Reading, clause: Clause) -> bool:
+def is_about_task(reading: Reading) -> bool:
     said, found = reading.said, reading.predicate
     if not TASK_WORDS.isdisjoint(said[:5]) or any(token.word in TASK_WORDS for token in reading.subject.tokens):
         return True
     if said and said[0] in FINITE and found.verb not in ("be", "have", "do"):
         return True
-    return found.intent == "will" and reading.when is None and not _POINTING.isdisjoint(said)
+    if found.able:
+        return found.verb not in (_INABILITIES if found.negated else _SKILLS) or reading.subject.written == "We"
+    if found.verb == "be" and reading.next_is(*_REACTIONS):
+        return not (said[:2] == ["interested", "in"] and len(said) > 2 and not said[2].endswith("ing"))
+    if found.verb == "look" and reading.next_is("forward"):
+        return True
+    return not reading.among_people and _is_request(reading)
+
+
+def _is_request(reading: Reading) -> bool:
+    """What someone wants from an assistant, or promises to do with its answer, is over when the chat is."""
+    found = reading.predicate
+    if found.verb in _REQUESTING and not found.done and not found.perfect and reading.subject.kind == "self":
+        is_hunt = not {"job", "house", "apartment", "flat"}.isdisjoint(reading.said[:4])
+        return not is_hunt and not (found.verb == "learn" and not reading.next_is("more", "about"))
+    return bool(found.intent) and not _POINTING.isdisjoint(reading.said[:4]) and reading.when is None
+
+
+def is_lasting(claim: Claim, reading: Reading) -> bool:
+    if claim.relation in KNOWN and claim.relation not in ("has", "has_no", "is", "is_not"):
+        return True
+    if reading.said and reading.said[-1] in DETERMINERS - _POINTING - {"her"}:
+        return False
+    if reading.predicate.intent == "will" and reading.when is None:
+        return False
+    if reading.among_people:
+        return True
+    # With no object of its own, it leans on what was said before.
+    return claim.relation is not None or claim.mode != "holds" or _POINTING.isdisjoint(reading.said[:3])
 
 
 def is_worth_keeping(reading: Reading) -> bool:
@@ -33,7 +82,33 @@ def is_worth_keeping(reading: Reading) -> bool:
         return False
     if reading.said and reading.said[-1] in PREPOSITIONS and len(reading.said) < 3:
         return False
-    return any(word not in _EMPTY and word[0].isalnum() for word in reading.said)
+    needed = 1 if reading.among_people or reading.subject.kind != "self" or reading.when else 2
+    return sum(word not in _EMPTY and word[0].isalnum() for word in reading.said) >= needed
+
+
+def is_personal(clauses: list[Clause]) -> bool:
+    """Whether a sentence that no rule could read is still plainly about its speaker."""
+    said = [token.word for clause in clauses for token in clause.tokens]
+    if not any(map(_is_about_speaker, clauses)) or not _UNREAL.isdisjoint(said):
+        return False
+    if "my" not in said and not _LISTENER.isdisjoint(said):
+        return False
+    if "would" in said and _LEANINGS.isdisjoint(said):
+        return False
+    if said[0] == "we" and said[1:2] in (["can"], ["could"]):
+        return False
+    verbs = {VERBS[word][0] for word in said if word in VERBS}
+    if not verbs.isdisjoint(("wish", "hope", "say", "suppose", "imagine", "pretend", "dream", "bet")):
+        return False
+    content = sum(word not in _EMPTY and word not in TALK_VERBS and word[0].isalnum() for word in said)
+    return content >= (1 if "my" in said else 2)
+
+
+def _is_about_speaker(clause: Clause) -> bool:
+    """In "I'm sure that he is well", the speaker only frames a remark on something else."""
+    said = [token.word for token in clause.tokens]
+    is_frame = said[0] == "i" and not _FRAMES.isdisjoint(said[1:4])
+    return not _FIRST_PERSON.isdisjoint(said[is_frame:])
 
 
 def may_concern_stranger(claim: Claim, reading: Reading) -> bool:
