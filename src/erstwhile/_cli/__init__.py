@@ -32,6 +32,7 @@ _COMMANDS = {
     "prune": "care:prune",
     "export": "transfer:export",
     "copy": "copy:copy",
+    "mcp": "mcp:mcp",
     "worker": "care:worker",
     "usage": "care:usage",
     "eval": "evaluate:evaluate",
