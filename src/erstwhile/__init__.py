@@ -18,6 +18,11 @@ from erstwhile._errors import (
     UsageCapReached,
     VersionMismatch,
 )
+from erstwhile._facade.agents.agent import Agent
+from erstwhile._facade.agents.briefing import Recollection
+from erstwhile._facade.agents.dialogue import Utterance, converse
+from erstwhile._facade.agents.goals import Goal
+from erstwhile._facade.aio import AsyncMemory, AsyncReplyStream, AsyncUser
 from erstwhile._facade.memory import Memory
 from erstwhile._facade.turn import ReplyStream
 from erstwhile._facade.user import User
@@ -53,7 +58,11 @@ from erstwhile._types import (
 __all__ = [
     "LLM",
     "UNKNOWN",
+    "Agent",
     "AlreadyExists",
+    "AsyncMemory",
+    "AsyncReplyStream",
+    "AsyncUser",
     "Block",
     "Buffer",
     "Category",
@@ -72,6 +81,7 @@ __all__ = [
     "Fact",
     "Failure",
     "Finding",
+    "Goal",
     "Graph",
     "Hit",
     "Hits",
@@ -90,6 +100,7 @@ __all__ = [
     "OutcomeUnknown",
     "Page",
     "PruneReport",
+    "Recollection",
     "Reply",
     "ReplyStream",
     "Retention",
@@ -105,7 +116,9 @@ __all__ = [
     "Usage",
     "UsageCapReached",
     "User",
+    "Utterance",
     "VersionMismatch",
     "Window",
     "WorkReport",
+    "converse",
 ]

@@ -50,39 +50,31 @@ def with_memory(command: Command) -> Command:
     return opened
 
 
-class _Time(click.ParamType):
-    name = "time"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
-        try:
-            return value if isinstance(value, datetime) else datetime.fromisoformat(value)
-        except ValueError:
-            self.fail(f"{value!r} is no time. Write it like 2024-02-19 or 2024-02-19T12:00+01:00.", param, ctx)
+def time(value: str) -> datetime:
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        raise click.BadParameter(f"{value!r} is no time. Write it like 2024-02-19 or 2024-02-19T12:00+01:00.") from None
 
 
-class _Duration(click.ParamType):
-    name = "duration"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> timedelta:
-        if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?)([smhdw])", value)):
-            self.fail(f"{value!r} is no duration. Write it like 90s, 30m, 12h, 7d or 4w.", param, ctx)
-        return timedelta(seconds=float(found[1]) * _UNIT_SECONDS[found[2]])
+def duration(value: str) -> timedelta:
+    if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?)([smhdw])", value)):
+        raise click.BadParameter(f"{value!r} is no duration. Write it like 90s, 30m, 12h, 7d or 4w.")
+    return timedelta(seconds=float(found[1]) * _UNIT_SECONDS[found[2]])
 
 
-class _JsonObject(click.ParamType):
-    name = "json"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> dict[str, Any]:
-        try:
-            parsed = json.loads(value)
-        except (ValueError, RecursionError):
-            parsed = None
-        if not isinstance(parsed, dict):
-            self.fail("""it is no JSON object. Write it like '{"plan": "pro"}'.""", param, ctx)
-        return parsed
+def json_object(value: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(value)
+    except (ValueError, RecursionError):
+        parsed = None
+    if not isinstance(parsed, dict):
+        raise click.BadParameter("""it is no JSON object. Write it like '{"plan": "pro"}'.""")
+    return parsed
 
 
-TIME, DURATION, JSON_OBJECT = _Time(), _Duration(), _JsonObject()
+# Click shows a converter's name as the option's placeholder.
+TIME, DURATION, JSON_OBJECT = time, duration, json_object
 
 
 def printable(text: str) -> str:

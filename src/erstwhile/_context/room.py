@@ -30,7 +30,7 @@ class Room:
             return
         if (fixed := self._size(*layout.render(self.material))) > budget:
             raise InvalidInput(
-                f"The prompt takes {fixed:,} tokens with no memory in it, and the budget is {budget:,}. Raise the budget."
+                f"The prompt takes {fixed:,} tokens with no memory in it, and the budget is {budget:,}. Raise it."
             )
         frame = Material(facts=[Line("", Source("fact", ""))])
         self.left = budget - self._size(*layout.render(frame)) + _TITLE_TOKENS

@@ -10,7 +10,7 @@ from erstwhile._facade.user_base import UserBase
 from erstwhile._journal.records import Changes, Record
 from erstwhile._types import Block, Erased
 
-DEFAULT_BLOCK_CHARS = 2000
+_ABSENT: dict[str, Any] = {"text": "", "max_chars": 2000, "version": 0}
 MAX_BLOCK_CHARS = 40_000
 
 
@@ -54,7 +54,7 @@ class UserBlocks(UserBase):
 
         def plan() -> Changes:
             record = self._partition.record("block", name)
-            stored = record.data if record else {"text": "", "max_chars": DEFAULT_BLOCK_CHARS, "version": 0}
+            stored = record.data if record else _ABSENT
             if version not in (None, stored["version"]):
                 raise VersionMismatch(
                     f"The block {name!r} is at version {stored['version']}, not {version}. Read it again, then edit."

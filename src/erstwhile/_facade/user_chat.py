@@ -15,6 +15,7 @@ from erstwhile._facade.quoted_answer import QuotedAnswer, quote_memory
 from erstwhile._facade.turn import ReplyStream, Turn
 from erstwhile._facade.user_context import Prompting, UserContext
 from erstwhile._facade.user_facts import UserFacts
+from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import Content, Context, Message, Reply
 
@@ -131,7 +132,7 @@ class UserChat(UserContext, UserFacts):
             *(m.id for m in (quoted.sources if quoted else ())),
         }
         return (
-            "summary" not in by_kind
+            all(read_summary(self._partition, name or None) for name in by_kind.get("summary", ()))
             and len(self._partition.messages_by_id(list(ids))) == len(ids)
             and by_kind.get("fact", set()) <= {fact.id for fact in self.facts(history=True)}
             and all(self._partition.record("block", name) for name in by_kind.get("block", ()))

@@ -63,7 +63,7 @@ class Restore:
         for kind, run in groupby(objects, key=lambda found: found.get("kind")):
             while chunk := list(islice(run, _CHUNK)):
                 try:
-                    steps[kind](chunk)  # type: ignore[index]
+                    steps[kind](chunk)
                 except (KeyError, TypeError, AttributeError) as error:
                     raise InvalidInput(
                         f"The export has a {kind!r} line that can't be read. Export it again."

@@ -1,0 +1,1 @@
+"""Agents: a persona with its own memory of each person, and of itself."""
