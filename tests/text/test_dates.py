@@ -84,6 +84,15 @@ We're going home for [Thanksgiving] | 2024-11-28 2024-11-28 day
 We met on [New Year’s Eve] | 2023-12-31 2023-12-31 day
 It was [Easter 2019] | 2019-04-21 2019-04-21 day
 It was [Good Friday 2008] | 2008-03-21 2008-03-21 day
+We sailed [two summers ago] | 2022-06-01 2022-08-31 season
+I joined [1 year 2 months ago] | 2023-01-13 2023-01-31 month
+I worked there [2015-19] | 2015-01-01 2019-12-31 year
+It is set for [5/12]. | 2024-05-12 2024-05-12 day
+Sent [Wed Oct 26 15:50:06 2016] | 2016-10-26 2016-10-26 day
+Sent [03 Nov 19] | 2019-11-03 2019-11-03 day
+I'm off [the week of May 8] | 2024-05-06 2024-05-12 week
+I'm back [May twenty-first] | 2024-05-21 2024-05-21 day
+Sales for [H2 2020] | 2020-07-01 2020-12-31 season
 İİİ 昨天 😀 [yesterday] | 2024-03-12 2024-03-12 day
 """
 

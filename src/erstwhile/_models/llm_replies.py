@@ -25,7 +25,7 @@ def strip_thinking(text: str) -> str:
         at = _after_thought(text, opening)
     # Some chat templates put the opening tag in the prompt, so only the closing one is in the reply.
     if at == 0 and (closing := _CLOSING_ALONE.search(text)) and not _ANY_OPENING.search(text, 0, closing.start()):
-        at = 0 if _is_json(text) else closing.end()
+        at = 0 if _inside_json(text, closing.start()) else closing.end()
     return text[at:].strip()
 
 
@@ -83,12 +83,13 @@ def _end_of_value(text: str, start: int) -> int | None:
     return None
 
 
-def _is_json(text: str) -> bool:
+def _inside_json(text: str, at: int) -> bool:
+    """Whether the first JSON value in the text holds that position, as when a fact quotes a tag."""
+    opening = re.search(r"[{\[]", text[:at])
     try:
-        json.loads(text)
+        return opening is not None and json.JSONDecoder(strict=False).raw_decode(text, opening.start())[1] > at
     except (ValueError, RecursionError):
         return False
-    return True
 
 
 def _refuse(constant: str) -> None:

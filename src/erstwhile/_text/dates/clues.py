@@ -56,8 +56,12 @@ _COMPANY = {
         (encoded("weekend"), _Company(_LEADS | encoded("the"), 1, encoded("of in"))),
         (encoded("morning afternoon evening night"), _Company(encoded("this last other"), 1, encoded("before"))),
         (encoded(*english.SEASONS), _Company(_BEFORE_NAME, 2, encoded("0000"))),
-        (encoded("may sun sat"), _Company(_BEFORE_NAME - encoded("0"), 1, _NUMBERS | encoded("first to the"))),
+        (
+            encoded("may sun sat"),
+            _Company(_BEFORE_NAME - encoded("0"), 1, _NUMBERS | encoded("to the twenty", *english.ORDINALS)),
+        ),
         (_ORDINALS, _Company(encoded("the"), 1, encoded("of"))),
+        (encoded("h0"), _Company(frozenset(), 1, encoded("0000"))),
         (encoded("date"), _Company(encoded("to"), 1, frozenset())),
         (encoded(*(f"{day}s" for day in english.WEEKDAYS)), _Company(frozenset(), 1, encoded("from"))),
     ]

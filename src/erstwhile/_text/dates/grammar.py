@@ -24,7 +24,7 @@ from erstwhile._text.dates.periods import (
     whole_day,
 )
 from erstwhile._text.dates.reader import Found, Kind, Reader
-from erstwhile._text.dates.relative import directed, offset, stretch, this_weekend, weekdays_away
+from erstwhile._text.dates.relative import directed, names_away, offset, stretch, this_weekend
 from erstwhile._text.dates.vocabulary import (
     DIRECTIONS,
     MONTHS,
@@ -47,7 +47,7 @@ _FINEST_FIRST = ("time", "day", "week", "month", "season", "year")
 OPENERS = frozenset(
     {*DIRECTIONS, *HOLIDAYS, *MONTHS, *NAMED_DAYS, *NUMBERS, *ORDINALS, *PARTS, *SEASONS, *TENS, *VAGUE_COUNTS}
     | words("the a an half in within since from between less rest")
-    | {*WEEKDAYS, *words("day night week weekend month year q1 q2 q3 q4 noon ytd eod")}
+    | {*WEEKDAYS, *words("day night week weekend month year q1 q2 q3 q4 h1 h2 noon ytd eod")}
 )
 """The words that a date can begin with. It can also begin with a digit."""
 
@@ -152,6 +152,9 @@ def _idiom(reader: Reader, i: int) -> Found | None:
     token = tokens[i]
     if token == "eod":
         return Found(whole_day(today), i + 1, "relative")
+    if token in ("week", "weekend", "month") and tokens[i + 1] == "of" and (inner := _point(reader, i + 2)):
+        short = inner.period.end - inner.period.start <= (31 if token == "month" else 7) * DAY
+        return inner._replace(period=enclosing(inner.period.start, token)) if short else None
     if token == "ytd" or (token in ("week", "month", "year") and tokens[i + 1 : i + 3] == ["to", "date"]):
         period = enclosing(today, "year" if token == "ytd" else token)
         return Found(period._replace(end=today + DAY), i + (1 if token == "ytd" else 3), "relative")
@@ -183,9 +186,6 @@ def _after_the(reader: Reader, i: int) -> Found | None:
         return Found(Period(reader.today - 7 * DAY, reader.today, "week"), i + 2, "relative")
     if token == "weekend" and previous in ("over", "at", "on", "for", "during") and following != "of":
         return this_weekend(reader, i, i + 1) if previous == "over" or reader.tells_of_one_time(i) else None
-    if token in ("week", "weekend", "month") and following == "of" and (inner := _point(reader, i + 2)):
-        short = inner.period.end - inner.period.start <= 31 * DAY
-        return inner._replace(period=enclosing(inner.period.start, token)) if short else None
     if (previous, token, following) == ("in", "new", "year") and reader.tense(i, i + 2) != "past":
         return Found(months(reader.today.year + (reader.today.month > 1), 1, 1, "month"), i + 2, "relative")
     if token == "year" and (year := _plain_year(reader, i + 1)):
@@ -223,14 +223,14 @@ def _measured(reader: Reader, i: int) -> Found | None:
     """Reads "two weeks ago", "3 days after Christmas", "the day before yesterday" and "the week after next"."""
     tokens = reader.tokens
     amount = reader.amount(i)
-    if amount is None and (counted := reader.count(i)) and tokens[counted[1]].endswith("days"):
-        return weekdays_away(reader, *counted)
+    if amount is None and (counted := reader.count(i)) and tokens[counted[1]].endswith("s"):
+        return names_away(reader, *counted)
     if amount is None and tokens[i] in ("day", "night", "week", "weekend", "month", "year"):
         amount = (1, "day" if tokens[i] == "night" else tokens[i], i + 1) if tokens[i + 1] != "ago" else None
     if amount is None:
         return None
     count, unit, j = amount
-    if tokens[j] == "and" and (finer := reader.amount(j + 1)) and tokens[finer[2]] == "ago":
+    if (finer := reader.amount(reader.skip(j, ",", "and"))) and tokens[finer[2]] == "ago":
         return Found(
             offset(replace(reader, now=shift(reader.now, -count, unit)), -finer[0], finer[1]), finer[2] + 1, "relative"
         )

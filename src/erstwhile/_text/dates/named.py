@@ -34,6 +34,8 @@ def _stated_year(reader: Reader, i: int) -> tuple[int, int, Kind] | None:
     """Reads the ", 2020", "of 2020" or "next year" after a name."""
     j = reader.skip(i, ",")
     j += reader.tokens[j] in ("of", "in") or (reader.tokens[j] in ("-", "/") and reader.touches_previous(j))
+    # The year comes after the time in "Wed Oct 26 15:50:06 2016", and after a word in "fall semester 2021".
+    j += reader.tokens[j] in ("semester", "term") or reader.tokens[j].count(":") == 2
     if (year := reader.year(j)) and reader.tokens[j + 1] not in UNITS:
         return year, j + 1, "absolute"
     j = reader.skip(j, "the")
@@ -112,6 +114,8 @@ def _month_stands_alone(reader: Reader, i: int, introduced: bool) -> bool:
     )
     if name in ("jan", "april", "may", "june") and previous in ("from", "by", "on", "around"):
         return paired or (name != "jan" and previous != "from")
+    if previous in ("out", "away", "back") and name in ("feb", "aug", "sep", "sept", "oct", "nov", "dec"):
+        return True
     return introduced or paired or (previous in ("of", "for") and reader.capitalised(i) and name != "jan")
 
 
@@ -130,6 +134,10 @@ def day_first(reader: Reader, i: int, direction: int | None = None) -> Found | N
         verb = tokens[j] in ("may", "march") and not reader.capitalised(j) and tokens[j - 1] != "of"
         if verb and (tokens[after] in _AFTER_MODAL_MAY or not (ends_phrase(reader, after) or reader.year(after))):
             return None
+        if len(tokens[i]) == len(tokens[after]) == 2 and tokens[i][0] == "0" and tokens[after].isdigit():
+            return Found(
+                _days(MONTHS[tokens[j]], first, last)(reader.full_year(int(tokens[after]))), after + 1, "absolute"
+            )
         if not ordinal and (tokens[j - 1] == "in" or (reader.day_number(after) and not reader.clock(after))):
             return None
         build = _days(MONTHS[tokens[j]], first, last)
@@ -174,7 +182,7 @@ def weekday(reader: Reader, i: int, direction: int | None = None) -> Found | Non
             return None
     if tokens[i - 1] in _HABITUAL or tokens[i - 2] == "every" or tokens[i - 3] == "every":
         return None
-    j = reader.skip(i + 1 + (tokens[i + 1] in TIMES_OF_DAY), "of", "the")
+    j = reader.skip(i + 1 + (tokens[i + 1] in TIMES_OF_DAY), "of", "in", "the")
     if tokens[j] in DIRECTIONS and tokens[j + 1] == "week":
         monday = enclosing(today, "week").start + 7 * DIRECTIONS[tokens[j]] * DAY
         return Found(whole_day(monday + number * DAY), j + 2, "relative")
@@ -218,11 +226,12 @@ def season(reader: Reader, i: int, direction: int | None = None) -> Found | None
 
 
 def quarter(reader: Reader, i: int, direction: int | None = None) -> Found | None:
-    """Reads "Q3 2020" and "in Q3"."""
+    """Reads "Q3 2020", "H1 2020" and "in Q3"."""
     if not _stated_year(reader, i + 1) and reader.tokens[i - 1] not in ("in", "during", "by", "since", "until"):
         return None
-    first = 3 * int(reader.tokens[i][1]) - 2
-    return _yearly(reader, i, i + 1, lambda year: months(year, first, 3, "season"), direction)
+    size = 3 if reader.tokens[i] in _QUARTERS else 6
+    first = size * (int(reader.tokens[i][1]) - 1) + 1
+    return _yearly(reader, i, i + 1, lambda year: months(year, first, size, "season"), direction)
 
 
 def year_first(reader: Reader, i: int) -> Found | None:
@@ -264,6 +273,6 @@ def by_name(reader: Reader, i: int, direction: int | None = None) -> Found | Non
         return weekday(reader, i, direction)
     if token in SEASONS:
         return season(reader, i, direction)
-    if token in _QUARTERS:
+    if token in _QUARTERS or (token in ("h1", "h2") and reader.year(i + 1)):
         return quarter(reader, i, direction)
     return day_first(reader, i, direction)

@@ -10,8 +10,9 @@ from erstwhile._text.dates.vocabulary import FUNCTION_WORDS, MONTHS, PARTS, RANG
 _SEPARATOR = re.compile(r"[/.-]")
 _DECADE = re.compile(r"(1\d|20|')?(\d0)s")
 _BEFORE_SHORT_DATE = words("on by until till til since from due before after between dated date this") | WEEKDAYS.keys()
+_PHRASES_BEFORE_DATE = ("week of", "as of", "set for", "scheduled for", "booked for", "planned for")
 _BEFORE_OTHER_NUMBER = words("version v release build ver no number id code ip section ratio score # $ = . / _ :")
-_BEFORE_YEAR = words("in since during until till year circa throughout") | PARTS.keys()
+_BEFORE_YEAR = words("in since during until till year circa fiscal fy semester throughout") | PARTS.keys()
 _BEFORE_OF_YEAR = words("half class as") | PARTS.keys() | UNITS.keys()
 _MAYBE_BEFORE_YEAR = words("from by before after between around of through for to")
 _YEARLY_THINGS = words("season election tax taxes budget olympics edition model")
@@ -30,21 +31,21 @@ def numeric_date(reader: Reader, i: int) -> Found | None:
     if not all(part.isdigit() or part in MONTHS for part in parts):
         return None
     if len(parts) == 3 and len(set(_SEPARATOR.findall(token))) == 1:
-        day = _full_date(reader, parts, token, previous)
+        day = _full_date(reader, parts, token, introduced=previous in _BEFORE_SHORT_DATE or reader.intends(i))
         return Found(whole_day(day), i + 1, "absolute") if day else None
     if len(parts) == 2 and "/" in token:
         return _short_date(reader, i, parts)
     return None
 
 
-def _full_date(reader: Reader, parts: list[str], token: str, previous: str) -> datetime | None:
+def _full_date(reader: Reader, parts: list[str], token: str, *, introduced: bool) -> datetime | None:
     first, second, third = (MONTHS.get(part) or int(part[:5]) for part in parts)
     if len(parts[0]) == 4 and parts[0].isdigit():
         # 2024.1.2 is how many programs number their versions.
-        padded = "." not in token or len(token) == 10 or previous in _BEFORE_SHORT_DATE
+        padded = "." not in token or len(token) == 10 or introduced
         return midnight(first, second, third) if padded and FIRST_YEAR <= first <= LAST_YEAR else None
     named = parts[0] in MONTHS or parts[1] in MONTHS
-    if len(parts[2]) == 2 and (named or "/" in token or previous in _BEFORE_SHORT_DATE - {"from", "since"}):
+    if len(parts[2]) == 2 and (named or "/" in token or introduced):
         if "." in token and len(token) < 8:
             return None
         third = reader.full_year(third)
@@ -58,13 +59,17 @@ def _short_date(reader: Reader, i: int, parts: list[str]) -> Found | None:
     first, second = (int(part[:5]) for part in parts)
     if 1900 <= second <= LAST_YEAR and len(parts[0]) <= 2:
         return Found(months(second, first, 1, "month"), i + 1, "absolute")
+    if 1900 <= first <= LAST_YEAR and len(parts[1]) <= 2 and 1 <= second <= 12:
+        return Found(months(first, second, 1, "month"), i + 1, "absolute")
     following = reader.tokens[i + 1]
     # Without a word such as "on" it is more often a fraction or a score, and "on 1/2 cup" still is.
     introduced = reader.tokens[i - 1] in _BEFORE_SHORT_DATE or (
         reader.tokens[i - 1] in RANGE_WORDS | {"and", ",", "("}
-        and (reader.tokens[i - 2] in WEEKDAYS or reader.tokens[i - 3] in ("from", "between"))
+        and (reader.tokens[i - 2] in WEEKDAYS or reader.tokens[i - 3] in ("from", "between", "on"))
     )
-    introduced |= reader.tokens[i - 2 : i] == ["week", "of"] or (first <= 12 < second and reader.intends(i))
+    introduced |= " ".join(reader.tokens[max(0, i - 2) : i]) in _PHRASES_BEFORE_DATE or (
+        first <= 12 < second and reader.intends(i)
+    )
     if not introduced or following in ("of", "a", "an") or not ends_phrase(reader, i + 1) or (first, second) == (24, 7):
         return None
     month, day = (second, first) if first > 12 else (first, second)
@@ -86,6 +91,9 @@ def bare_year(reader: Reader, i: int) -> Found | None:
         month = tokens[i + 2]
         if year >= 1900 and len(month) == 2 and month.isdigit() and 1 <= int(month) <= 12 and tokens[i + 3] != "-":
             return Found(months(year, int(month), 1, "month"), i + 3, "absolute")
+        if year >= 1900 and len(month) == 2 and month.isdigit() and year % 100 < int(month) <= year % 100 + 20:
+            years = int(month) - year % 100 + 1
+            return Found(months(year, 1, 12 * years, "year"), i + 3, "absolute") if tokens[i + 3] != "-" else None
         return None
     return Found(months(year, 1, 12, "year"), i + 1, "absolute") if _reads_as_year(reader, i, year) else None
 

@@ -10,6 +10,8 @@ from erstwhile._text.dates.periods import (
     PRECISION,
     Period,
     enclosing,
+    months,
+    occurrence,
     shift,
     weekday_from,
     whole_day,
@@ -17,6 +19,7 @@ from erstwhile._text.dates.periods import (
 from erstwhile._text.dates.reader import Found, Reader
 from erstwhile._text.dates.vocabulary import (
     DIRECTIONS,
+    SEASONS,
     TIMES_OF_DAY,
     WEEKDAYS,
     words,
@@ -107,11 +110,16 @@ def _from_now(reader: Reader, count: float, unit: str) -> datetime:
     return reader.on_wall_clock(shift(reader.now.replace(tzinfo=reader.zone).astimezone(UTC), count, unit))
 
 
-def weekdays_away(reader: Reader, count: float, i: int) -> Found | None:
-    """Reads the rest of "two Fridays ago" and "three Mondays from now"."""
-    number = WEEKDAYS.get(reader.tokens[i][:-1])
+def names_away(reader: Reader, count: float, i: int) -> Found | None:
+    """Reads the rest of "two Fridays ago", "three Mondays from now" and "two summers ago"."""
+    name = reader.tokens[i][:-1]
     direction = -1 if reader.tokens[i + 1] == "ago" else 1 if reader.tokens[i + 1 : i + 3] == ["from", "now"] else 0
-    if number is None or not direction:
-        return None
-    day = weekday_from(reader.today + direction * DAY, number, direction) + direction * 7 * (int(count) - 1) * DAY
-    return Found(whole_day(day), i + (2 if direction < 0 else 3), "relative")
+    stop, further = i + (2 if direction < 0 else 3), direction * (int(count) - 1)
+    if direction and name in WEEKDAYS:
+        day = weekday_from(reader.today + direction * DAY, WEEKDAYS[name], direction)
+        return Found(whole_day(day + 7 * further * DAY), stop, "relative")
+    if direction and name in SEASONS:
+        which = "last" if direction < 0 else "next"
+        nearest = occurrence(lambda year: months(year, SEASONS[name], 3, "season"), reader.today, which)
+        return Found(months(nearest.start.year + further, SEASONS[name], 3, "season"), stop, "relative")
+    return None

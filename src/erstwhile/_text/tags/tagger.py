@@ -21,7 +21,7 @@ TYPES = ("casual", "formal", "business")
 _POINTS_PER_COSINE = 20.0
 _LEAST_BASELINE = 0.15
 _SMALL_TALK = ("Hello!", "Okay, thanks.", "Tell me something.", "I have a question.", "What do you think about that?")
-_WORDS_PER_HINT = 60
+_WORDS_PER_HINT = 75
 _FEW_WORDS = 8
 
 _log = logging.getLogger("erstwhile")

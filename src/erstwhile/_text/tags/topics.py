@@ -47,7 +47,7 @@ _FILLER = exactly(
 _WORD = re.compile(r"[^\W_]+")
 _GIVES_NAME = re.compile(r"\b(?:I['’]m|I am|[Mm]y name is) [A-Z][a-z]+\b(?!['’-])")
 _OPENING_CHARS = 48
-_INTRODUCTION_WORDS = 40
+_INTRODUCTION_WORDS = 35
 _ENDING = re.compile(r"(?:ing|ed|ies|es|s)$")
 
 
@@ -96,9 +96,12 @@ class TopicWords:
             for n, weight in self._topics_of[term]:
                 repeated = weight >= SURE and text.spaced.count(term) > 1
                 scores[n] += weight * _REPEATED if repeated else weight
-        brief = len(text.words) <= _INTRODUCTION_WORDS
-        if self._introduction is not None and brief and _GIVES_NAME.search(text.text, 0, _OPENING_CHARS):
-            scores[self._introduction] += NAMED
+        if self._introduction is not None:
+            if len(text.words) > _INTRODUCTION_WORDS:
+                # A long message that opens with a name is usually about what comes next.
+                scores[self._introduction] *= 0.5
+            elif _GIVES_NAME.search(text.text, 0, _OPENING_CHARS):
+                scores[self._introduction] += NAMED
         if self._foreign:
             lowered = text.text.casefold()
             for n, word in self._foreign:
