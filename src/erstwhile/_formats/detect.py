@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -159,6 +159,9 @@ def _format_of(source: Source) -> str:
     if opening[:15].lower().startswith(("<!doctype html", "<html")):
         raise NotAnExport(f'{name} is a web page. Export again as JSON; in Telegram, choose "Machine-readable JSON".')
     top = opening[:100_000].replace("\r", "\n").split("\n")
+    opening = (
+        "\n".join(dropwhile(lambda line: not line or line.startswith(("```", "//", "#")), top)).lstrip() or opening
+    )
     is_json = opening[0] == "{" or (opening[0] == "[" and opening[1:100].lstrip()[:1] in ("{", "[", "]", ""))
     if not is_json and whatsapp.style_of(top) and table.layout_of(top[:1], source.options.columns) is None:
         return "whatsapp"

@@ -22,7 +22,7 @@ from erstwhile._formats.report import ImportReport
 from erstwhile._formats.times import zone_named
 from erstwhile.stores._urls import redact
 
-__all__ = ["Options", "Owner", "Run", "from_flowise", "into_store", "into_user", "options_from"]
+__all__ = ["Options", "Owner", "Run", "from_flowise", "into_store", "into_user", "is_own_export", "options_from"]
 
 Origin: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -70,6 +70,16 @@ def into_user(origin: Origin, name: str | None, run: Run, owner: Owner, target: 
                 else:
                     raise
         return run.report(shown)
+
+
+def is_own_export(path: str) -> bool:
+    if not Path(path).expanduser().is_file():
+        return False
+    try:
+        with _opened(path, None, Run(Options(), dry_run=True)) as (_, exports):
+            return all(export.format == backup.FORMAT for export in exports)
+    except InvalidInput:
+        return False  # The import proper has the options that may be needed, and reports what is wrong.
 
 
 def into_store(

@@ -18,11 +18,14 @@ from erstwhile._formats.text import MAX_RECORD_CHARS
 # A container that is longer than this is taken apart, not parsed at once.
 WHOLE_CHARS = 2_000_000
 
-_DECODER = json.JSONDecoder(strict=False)
+# Data frames write NaN for a missing value.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _BLANK = re.compile(r"[\s\ufeff]*")
+_STRAY_COMMA = re.compile(r",\s*(?=[\]}])")
 _LINE_END = re.compile(r"[\r\n]")
 _PARTS_OF_A_MESSAGE = frozenset({"content", "parts", "text", "metadata", "tool_calls"})
 _LONG = object()
+_STRAY_COMMAS_MENDED = 1000
 
 
 class LongArray:
@@ -79,13 +82,13 @@ def records(pieces: Iterable[str], name: str, tally: Tally) -> Iterator[Any]:
     """The items of a file that is one array, or else each value at the top of the file."""
     scanner = _Scanner(iter(pieces), name)
     try:
-        if scanner.peek() == "[" and not scanner.opens_json_lines():
-            while scanner.peek() == "[":
+        if scanner.next_record() == "[" and not scanner.opens_json_lines():
+            while scanner.next_record() == "[":
                 for _ in scanner.elements("]"):
                     yield scanner.value()
-            if scanner.peek():
+            if scanner.next_record():
                 raise scanner.broken("there is text after the closing bracket")
-        while scanner.peek():
+        while scanner.next_record():
             try:
                 yield scanner.value()
             except _Broken as error:
@@ -117,6 +120,7 @@ class _Scanner:
         self._copy: Callable[[str], None] | None = None
         self._copied_to = 0
         self._inside = 0
+        self._mended = 0
 
     def peek(self) -> str:
         """The next character that is not blank, or nothing at the end."""
@@ -126,12 +130,21 @@ class _Scanner:
             if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
+    def next_record(self) -> str:
+        """Like `peek`, but steps over what people leave between records: commas, comments and Markdown fences."""
+        while (opening := self.peek()) in (",", "`", "#", "/"):
+            if opening == ",":
+                self._at += 1
+            else:
+                self._to_next_line()
+        return opening
+
     def opens_json_lines(self) -> bool:
         """Whether the first line is a whole array and more follows, so that each line is a record."""
         while len(self._text) - self._at < WHOLE_CHARS and self._read_more():
             pass
         end = _LINE_END.search(self._text, self._at)
-        if end is None or not self._text[end.end() :].strip():
+        if end is None or not self._text[end.end() :].lstrip(", \t\r\n").startswith("["):
             return False
         try:
             _DECODER.decode(self._text[self._at : end.start()])
@@ -170,10 +183,13 @@ class _Scanner:
         """Step over a bad line of JSON Lines. False if this is a document that spans lines."""
         if self._inside or self._text[self._at : self._at + 2] in ("{\n", "{\r"):
             return False
+        return self._to_next_line() or self._line(self._at) > 1
+
+    def _to_next_line(self) -> bool:
         while (end := _LINE_END.search(self._text, self._at)) is None:
             self._at = len(self._text)
             if not self._read_more():
-                return self._line(self._at) > 1
+                return False
         self._at = end.end()
         return True
 
@@ -190,6 +206,8 @@ class _Scanner:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
+                if self._mend_stray_comma(error.pos):
+                    continue
                 # A fault near the end of the buffer may be only where the buffer ends.
                 if not error.msg.startswith("Unterminated") and error.pos < len(self._text) - 16:
                     raise self.broken(error.msg.removesuffix(" at").lower(), error.pos) from None
@@ -205,6 +223,16 @@ class _Scanner:
                 if not (may_go_on and self._read_more()):
                     self._at = end
                     return value
+
+    def _mend_stray_comma(self, fault: int) -> bool:
+        """Blank a comma before a closing bracket. Python versions differ on which of the two they point to."""
+        comma = self._text.rfind(",", self._at, fault + 1)
+        stray = _STRAY_COMMA.match(self._text, comma) if comma >= 0 else None
+        if stray is None or stray.end() < fault or self._mended >= _STRAY_COMMAS_MENDED:
+            return False
+        self._mended += 1
+        self._text = f"{self._text[:comma]} {self._text[comma + 1 :]}"
+        return True
 
     def _key(self) -> str:
         if self.peek() != '"':

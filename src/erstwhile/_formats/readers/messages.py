@@ -39,10 +39,8 @@ class _Reader:
 
     def chats(self) -> Iterator[Chat]:
         head = [as_object(record) for record in islice(self._source.quietly().records(), 20)]
-        # Loose messages in our own fields go where `add_many` would put them. Others are one nameless chat.
-        ours = any(_is_ours(record) and not record.keys() <= {"role", "content"} for record in head) and any(
-            dialect_of(record) == "messages" or "id" in record for record in head
-        )
+        # Loose messages are one nameless chat, unless they are laid out for `add_many`, which has a place for them.
+        ours = any(record.keys() <= _OWN_KEYS and record.keys() & {"id", "conversation"} for record in head)
         records = unwrapped(self._source.records())
         for loose, run in groupby(records, key=lambda record: _listed(record) is None):
             if loose:
@@ -77,11 +75,14 @@ class _Reader:
             try:
                 fields = fields_of(record, self._columns)
                 turns = maker.turns(fields)
+                # In a model's transcript every entry has its place, even an empty one.
+                if all(map(_is_blank, turns)) and dialect_of(record) == "messages":
+                    raise BadRecord("message without text")
             except BadRecord as bad:
                 self._source.tally.skip(bad.reason, example=bad.example)
                 continue
             conversation = as_name(fields.get("conversation")) or name
-            own_ids = bool(conversation) and maker is self._loose_turns and _is_ours(record)
+            own_ids = _is_ours(record) and ("conversation" in record or maker is self._loose_turns)
             yield from (((conversation, own_ids), turn) for turn in turns)
 
     def _every_time(self) -> Iterator[object]:
@@ -98,6 +99,10 @@ def _listed(record: Any) -> Iterable[Any] | None:
     if not lists or ("content" in record and "messages" not in lists):
         return None
     return next((lists[key] for key in _LISTS if key in lists), None)
+
+
+def _is_blank(turn: Turn) -> bool:
+    return isinstance(turn.content, str) and not (turn.content.strip() or turn.tool_calls or turn.role == "tool")
 
 
 def _is_ours(record: Mapping[str, Any]) -> bool:

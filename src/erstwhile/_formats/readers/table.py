@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -60,7 +61,7 @@ def read(source: Source) -> Iterator[Chat]:
         conversation, first_role = "", None
         for row in _rows(source, layout):
             # Merged cells leave a conversation's name on its first row only.
-            conversation = row.get("conversation", "").strip() or conversation
+            conversation = unicodedata.normalize("NFC", row.get("conversation", "")).strip() or conversation
             try:
                 if not any(row.get(field, "").strip() for field in ("content", "question", "answer", "tool_calls")):
                     raise BadRecord("message without text")
@@ -148,7 +149,7 @@ def _rows(source: Source, layout: Layout) -> Iterator[dict[str, Any]]:
 def _holds_data(cells: Sequence[str], layout: Layout) -> bool:
     """False for an empty row, and for the header where joined files repeat it."""
     filled = [cell.strip().lstrip("\ufeff") for cell in cells if cell.strip()]
-    return bool(filled) and filled != [title for title in layout.header if title]
+    return filled not in ([], ["```"]) and filled != [title for title in layout.header if title]
 
 
 def _row(cells: list[str], layout: Layout) -> dict[str, Any]:

@@ -1,0 +1,119 @@
+"""Encodings, archives, and input that is no export."""
+
+import gzip
+import io
+import json
+
+import pytest
+
+from erstwhile import InvalidInput
+from erstwhile._formats import sources
+from tests.formats.samples import EVERY_FORMAT, TABLE, WHATSAPP, as_bytes, chatgpt, zipped
+
+SAVED_AS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "windows-1252": lambda text: text.encode("cp1252"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "blank lines": lambda text: f"\n\n{text}\n \n".encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+@pytest.mark.parametrize("name", EVERY_FORMAT)
+def test_each_format_is_recognised_by_content_and_reads_the_same_however_saved(memory, save, stored, name):
+    content = EVERY_FORMAT[name]
+    text = content if isinstance(content, str) else json.dumps(content, indent=1)
+    text = text.replace("\\u00e9", "é")
+    assert memory.user("clean").import_file(save(text)).formats == (name,)
+    clean = [(m.id, m.role, m.speaker, m.text, m.at) for m in stored(memory.user("clean"))]
+    for way, encode in SAVED_AS.items():
+        memory.user(way).import_file(save(encode(text)))
+        assert [(m.id, m.role, m.speaker, m.text, m.at) for m in stored(memory.user(way))] == clean, way
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"role": "user", "content": "a,]",},\n{"role": "user", "content": "b", "metadata": {"n": [NaN,]}},\n]',
+        '{"role": "user", "content": "a,]"},\n{"role": "user", "content": "b"},\n',
+        '```json\n[{"role": "user", "content": "a,]"}, {"role": "user", "content": "b"}]\n```\n',
+        '// Saved by hand\n{"messages": [\n{"role": "user", "content": "a,]"},\n{"role": "user", "content": "b"},\n]}',
+    ],
+)
+def test_json_as_people_paste_and_edit_it_is_read(load, content):
+    assert [message.text for message in load(content)] == ["a,]", "b"]
+    assert load.report.skipped == {}
+
+
+def test_another_legacy_encoding_is_refused_until_it_is_named(load):
+    content = "role,message\nuser,Я живу в Тарту\n".encode("cp1251")
+    with pytest.raises(InvalidInput, match="--encoding"):
+        load(content)
+    assert load(content, encoding="cp1251")[0].text == "Я живу в Тарту"
+
+
+def test_an_open_file_is_read(user):
+    assert user.import_file(io.BytesIO(zipped({"_chat.txt": WHATSAPP}))).messages == 3
+
+
+def test_a_folder_of_exports_is_read_and_a_broken_one_is_reported(user, save):
+    save(TABLE, "all/a.csv")
+    save(zipped({"conversations.json": [chatgpt("k", "Hello")]}), "all/b.zip")
+    save(b"\xff\xd8\0\0", "all/photo.jpg")
+    report = user.import_file(save('[{"role": "user", "content": "cut', "all/c.json").parent)
+    assert (report.messages, report.skipped) == (3, {"file that can't be read": 1})
+    assert "c.json" in report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"[]", "holds no messages"),
+        (b"Dear diary", "no known format"),
+        (b"role,message\n", "no messages to import"),
+        (bytes(range(256)) * 4, "not text"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b'[\n{"role": "user", "content": "One"},\n{"role": "us', "line 3"),
+        (b'{\n"messages": [\n{"role": "user", "content": "One"}\n{"role": "user", "content": "Two"}]}', "line 4"),
+        (zipped({"_chat.txt": WHATSAPP})[:-30], "can't be read"),
+        (zipped({"photo.jpg": b"\xff"}), "holds no chat export"),
+        (zipped({"xl/workbook.xml": "<x/>"}), "Save the sheet as CSV"),
+        (zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"_chat.txt": WHATSAPP})})})}), "zips deep"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_importing_nothing_is_an_error_that_names_the_cause(load, stored, content, message):
+    with pytest.raises(InvalidInput, match=message):
+        load(content)
+    assert stored() == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"format": "fax"}, {"timezone": "Mars/Base"}, {"encoding": "rot13"}, {"columns": {"colour": "x"}}, {"me": 3}],
+)
+def test_a_bad_option_is_refused(load, options):
+    with pytest.raises(InvalidInput):
+        load(TABLE, **options)
+
+
+@pytest.mark.parametrize("source", ["no-such-file", "", "a\0b", None, io.StringIO(TABLE), "https://example.com/a.zip"])
+def test_a_source_that_is_no_file_is_refused(user, source):
+    with pytest.raises(InvalidInput):
+        user.import_file(source)
+
+
+@pytest.mark.parametrize("pack", [lambda data: zipped({"a.json": data}), gzip.compress])
+def test_an_archive_past_the_ratio_is_refused(load, pack):
+    with pytest.raises(InvalidInput, match="500 times its size"):
+        load(pack(b"[{}" + b" " * 20_000_000))
+
+
+def test_an_archive_past_the_size_is_refused(load, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 100)
+    with pytest.raises(InvalidInput, match="unpacks to more than"):
+        load(zipped({"a.txt": as_bytes(WHATSAPP)}))
