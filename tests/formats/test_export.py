@@ -99,6 +99,7 @@ def test_one_user_never_receives_the_others_of_a_store(memory, filled, other, st
     ("damage", "message"),
     [
         (lambda lines: lines[:-2], "cut short"),
+        (lambda lines: [*lines[:-2], lines[-1]], "changed after it was written"),
         (lambda lines: [*lines[:4], "{broken", *lines[5:]], "line 5"),
         (lambda lines: [lines[0].replace("1", "2"), *lines[1:]], "newer release"),
     ],

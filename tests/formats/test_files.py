@@ -73,7 +73,8 @@ def test_a_folder_of_exports_is_read_and_a_broken_one_is_reported(user, save):
     [
         (b"", "is empty"),
         (b"[]", "holds no messages"),
-        (b"Dear diary", "no known format"),
+        (b"Dear diary\n\nMessage\nI had none today", "no known format"),
+        (b'[{"name": "theme", "value": "dark"}]', "holds no messages"),
         (b"role,message\n", "no messages to import"),
         (bytes(range(256)) * 4, "not text"),
         (b"[" * 100_000, "nested too deeply"),

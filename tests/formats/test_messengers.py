@@ -32,6 +32,8 @@ def said(messages):
         "\u200f١٣\u200f/٤\u200f/٢٠٢٥، ٩:٠٥ م - ",
         "[21:05, 13/04/2025] ",
         "13/04/2025, 21:05:00: ",
+        "13. 4. 2025. 21:05:00 ",
+        "Apr 13, 2025, 9:05 PM - ",
     ],
 )
 def test_whatsapp_headers_of_every_locale_give_the_same_time(load, header):
@@ -56,6 +58,7 @@ def test_android_notices_and_placeholders_are_skipped(load):
         "Teo added Runa",
         "Teo: <Media omitted>",
         "Teo: <Medien ausgeschlossen>",
+        "Teo: <Без медиафайлов>",
         "Teo: This message was deleted",
         "Teo: ",
         "Teo: IMG-20250413-WA0001.jpg (file attached)\nMy kiln",

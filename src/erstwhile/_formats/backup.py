@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import groupby, takewhile
 from typing import Any
 
@@ -39,13 +40,19 @@ def lines(
     yield _line({FORMAT: "export", "version": VERSION})
     for collection, name, data in documents:
         yield _line({FORMAT: "document", "collection": collection, "name": name, "data": data})
+    checksum = sha256()
     for owner, owned in parts:
         counts["users"] += 1
         yield _line({FORMAT: "user", "namespace": owner.namespace, "user": owner.user})
         for row in owned:
             counts["messages"] += row.get("kind") == "message"
+            checksum.update(_canonical(row))
             yield _line(row)
-    yield _line({FORMAT: "end"})
+    yield _line({FORMAT: "end", "sha256": checksum.hexdigest()})
+
+
+def _canonical(row: Row) -> bytes:
+    return json.dumps(row, sort_keys=True, default=list).encode()
 
 
 def _line(row: Row) -> str:
@@ -57,7 +64,7 @@ def owners_in(source: Source) -> list[Owner]:
     """Whose memory the file holds. It is read to the end first, so that a damaged one restores nothing."""
     source, name = source.quietly(), source.file.name
     owners: list[Owner] = []
-    ended = False
+    ended, checksum = False, sha256()
     for number, row in enumerate(map(as_object, source.records()), 1):
         mark = row.get(FORMAT)
         if (number == 1 and mark != "export") or not row or (mark is None and not owners):
@@ -66,7 +73,12 @@ def owners_in(source: Source) -> list[Owner]:
             raise InvalidInput(f"{name} was written by a newer release. Upgrade Erstwhile to import it.")
         if mark == "user":
             owners.append(_owner(row, name))
-        ended = mark == "end"
+        elif mark is None:
+            checksum.update(_canonical(row))
+        # Facts and summaries are restored as they are, so a changed one could leave the user unreadable.
+        if (ended := mark == "end") and not source.tally.skipped and row.get("sha256") != checksum.hexdigest():
+            raise InvalidInput(f"{name} was changed after it was written. Nothing was restored; export it again.")
+        checksum = sha256() if ended else checksum
     if source.tally.skipped or not ended:
         fault = source.tally.notes[0] if source.tally.notes else f"{name} is cut short."
         raise InvalidInput(f"{fault} Nothing was restored; export it again.")

@@ -76,7 +76,6 @@ class Namer:
         self._scopes = 0
         self._claimed: set[str] = set()
         self._copies: Counter[str] = Counter()
-        self._conversations: list[str] | None = None
 
     def name(self, chat: Chat) -> tuple[str, Iterator[tuple[str, Turn]]]:
         """The conversation's name, and each turn with the part of its id that follows that name."""
@@ -118,7 +117,8 @@ class Namer:
         for name in reversed(begun):
             if self._continues(name, keys):
                 return name
-        if opening[0][1].at is not None and (overlapping := self._overlapping(stem, keys)):
+        # Only a file's first chat is looked for this way, as that costs a read for each stored one.
+        if opening[0][1].at is not None and not self._claimed and (overlapping := self._overlapping(stem, keys)):
             return overlapping
         if unused := [name for name in free if name not in begun]:
             return unused[0]
@@ -131,10 +131,8 @@ class Namer:
 
     def _overlapping(self, stem: str, keys: Sequence[str]) -> str | None:
         """A stored chat with the same messages at the same times. A phone exports only its newest messages."""
-        if self._conversations is None:
-            self._conversations = self._stored.conversations()
         sample = keys[:20]
-        names = [name for name in self._conversations if name.startswith(f"{stem}-") and name not in self._claimed]
+        names = [name for name in self._stored.conversations() if name.startswith(f"{stem}-")]
         for name in names[:200]:
             if len(self._stored.find([message_id(name, key) for key in sample])) >= _OVERLAP:
                 return name

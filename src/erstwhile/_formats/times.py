@@ -80,10 +80,10 @@ def instant(at: datetime | None) -> float:
 
 
 def stamp(at: datetime) -> str:
-    """A time for use in an id. Without a zone, it is the same whether the day or the month was read first."""
-    if at.tzinfo is not None:
-        return f"{at.timestamp():.3f}"
-    return f"{at.year}-{min(at.day, at.month)}-{max(at.day, at.month)} {at.time().isoformat()}"
+    """A time for use in an id. It is the same whether the day or the month was read first."""
+    if at.tzinfo is not None and 1 < at.year < 9999:
+        at = at.astimezone(UTC)
+    return f"{at.year}-{min(at.day, at.month)}-{max(at.day, at.month)} {at.time().isoformat('milliseconds')}"
 
 
 class Times:

@@ -64,7 +64,9 @@ class Restore:
             while chunk := list(islice(run, _CHUNK)):
                 try:
                     steps[kind](chunk)
-                except (KeyError, TypeError, AttributeError) as error:
+                except InvalidInput:
+                    raise
+                except (KeyError, TypeError, AttributeError, ValueError) as error:
                     raise InvalidInput(
                         f"The export has a {kind!r} line that can't be read. Export it again."
                     ) from error

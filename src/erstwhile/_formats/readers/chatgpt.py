@@ -52,8 +52,9 @@ def _check_manifest(source: Source) -> None:
 def _turns(record: Mapping[str, Any], tally: Tally) -> Iterator[Turn]:
     nodes = {key: as_object(node) for key, node in record["mapping"].items()}
     messages = {key: as_object(node.get("message")) for key, node in nodes.items()}
+    listed_under = {as_name(child): key for key, node in nodes.items() for child in as_array(node.get("children"))}
     branch = active_branch(
-        {key: as_name(node.get("parent")) for key, node in nodes.items()},
+        {key: as_name(node.get("parent")) or listed_under.get(key, "") for key, node in nodes.items()},
         {key: instant(parse_or_none(message.get("create_time"))) for key, message in messages.items()},
         as_name(record.get("current_node")),
     )

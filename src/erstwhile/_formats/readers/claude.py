@@ -7,10 +7,10 @@ from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text
 from erstwhile._formats.model import Chat, Tally, Turn, origin
 from erstwhile._formats.readers.branches import active_branch
 from erstwhile._formats.readers.containers import unwrapped
+from erstwhile._formats.readers.fields import role_named
 from erstwhile._formats.sources import Source
 from erstwhile._formats.times import instant, parse_or_none
 
-_ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 _PLACEHOLDER = "```\nThis block is not supported on your current device yet.\n```"
 
 
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Chat]:
 def _turns(record: Mapping[str, Any], tally: Tally) -> Iterator[Turn]:
     metadata = origin("claude", as_text(record.get("name")))
     for message in _shown(record, tally):
-        role = _ROLES.get(as_text(message.get("sender")).lower())
+        role = role_named(as_text(message.get("sender")))
         text = _text(message)
         if role is None:
             tally.skip("record that is not a message")
@@ -47,7 +47,7 @@ def _shown(record: Mapping[str, Any], tally: Tally) -> list[Mapping[str, Any]]:
     parents, previous = {}, ""
     for key, message in by_id.items():
         # A message from before exports had parents follows the one above it.
-        parents[key] = as_name(message.get("parent_message_uuid")) or previous
+        parents[key] = as_name(message.get("parent_message_uuid", previous))
         previous = key
     if not any(as_name(message.get("parent_message_uuid")) in by_id for message in messages):
         return messages
@@ -61,7 +61,7 @@ def _text(message: Mapping[str, Any]) -> str:
     blocks = [as_object(block) for block in as_array(message.get("content"))]
     spoken = (as_text(block.get("text")) for block in blocks if block.get("type") in ("text", "voice_note"))
     text = "\n\n".join(filter(str.strip, spoken))
-    # The flat text can mix in reasoning, so it serves only where there are no other blocks.
-    if not text and all(block.get("type") == "text" for block in blocks):
+    # The flat text can mix in reasoning, so it serves only where there is none.
+    if not text and not any(block.get("type") == "thinking" for block in blocks):
         return (as_text(message.get("text")) or as_text(message.get("content"))).replace(_PLACEHOLDER, "")
     return text

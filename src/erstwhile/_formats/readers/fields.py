@@ -103,6 +103,8 @@ def fields_of(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str
     elif "role" not in record and "type" in record:
         record = _from_typed_item(record)
     fields = {field: record[key] for field, key in keys_by_field(tuple(record), columns).items()}
+    if as_text(record.get("instruction")) and as_text(record.get("input")):
+        fields["question"] = f"{record['instruction']}\n\n{record['input']}"
     if "content" not in fields and isinstance(record.get("parts"), list):
         fields["content"] = record["parts"]
     if isinstance(record.get("function_call"), dict) and not fields.get("tool_calls"):
@@ -183,8 +185,8 @@ def _who(fields: Mapping[str, Any]) -> tuple[str, str | None]:
         role = role_named(label)
         return role or "user", speaker or (None if role else label)
     # "Sender" and "author" hold a role in some files and a person in others. Claude is also a person's name.
-    role = None if plain(speaker) == "claude" else role_named(speaker)
-    return role or "user", None if role else speaker or None
+    role = None if speaker == "Claude" else role_named(speaker)
+    return role or "user", None if role else unicodedata.normalize("NFC", speaker) or None
 
 
 def _content(value: object) -> Content:

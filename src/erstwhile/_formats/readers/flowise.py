@@ -11,11 +11,11 @@ from typing import Any
 from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text, is_array
 from erstwhile._formats.model import Chat, Tally, Turn, origin
 from erstwhile._formats.readers.containers import unwrapped
+from erstwhile._formats.readers.fields import role_named
 from erstwhile._formats.sources import Source
 from erstwhile._formats.spool import Spool
 from erstwhile._formats.times import parse_or_none
 
-_ROLES = {"usermessage": "user", "user": "user", "apimessage": "assistant", "bot": "assistant"}
 _FILE_NAME = re.compile(r"(.+)-Message(?: ?\(\d+\))?\.json", re.IGNORECASE)
 
 
@@ -36,7 +36,7 @@ def chats_of(rows: Iterable[Mapping[str, Any]], tally: Tally, *, oldest_first: b
     with closing(Spool()) as spool:
         first_role = None
         for row in rows:
-            role = _ROLES.get(as_text(row.get("role")).lower())
+            role = role_named(as_text(row.get("role")))
             session = as_name(row.get("sessionId")) or as_name(row.get("chatId"))
             if role is None or not session:
                 tally.skip("record that is not a message")

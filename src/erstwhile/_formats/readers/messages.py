@@ -21,7 +21,9 @@ def dialect(record: object, columns: Mapping[str, str]) -> str | None:
     """The name of the format, if the record is a message or a conversation."""
     listed = _listed(record)
     for message in map(as_object, [record] if listed is None else islice(listed, 20)):
-        if is_message(_fields_or_none(message, columns)):
+        # Any list of settings has a "value".
+        is_setting = "value" in message and not columns and not message.keys() & {"from", "role", "content"}
+        if is_message(_fields_or_none(message, columns)) and not is_setting:
             return dialect_of(message)
     return None
 

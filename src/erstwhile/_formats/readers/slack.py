@@ -10,7 +10,9 @@ from erstwhile._formats.model import Chat, Turn, origin
 from erstwhile._formats.sources import Source
 from erstwhile._formats.times import parse_or_none
 
-_SPOKEN = frozenset({"", "bot_message", "thread_broadcast", "reply_broadcast", "file_share", "me_message"})
+_SPOKEN = frozenset(
+    {"", "bot_message", "thread_broadcast", "reply_broadcast", "file_share", "me_message", "slackbot_response"}
+)
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
 
@@ -52,7 +54,7 @@ class _Workspace:
         for message in map(as_object, source.records()):
             subtype = as_text(message.get("subtype"))
             text = self._plain(as_text(message.get("text"))) or _from_blocks(message.get("blocks"))
-            if not matches(message):
+            if "ts" not in message:
                 source.tally.skip("record that is not a message")
             elif subtype not in _SPOKEN:
                 source.tally.skip("system notice")

@@ -37,12 +37,14 @@ class Layout:
 
 def layout_of(lines: Iterable[str], columns: Mapping[str, str]) -> Layout | None:
     """The line near the top, and the delimiter, that name the most fields."""
-    best = None
+    best, first = None, True
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER)):
         for delimiter in _DELIMITERS if len(line) < 20_000 else ():
             layout = _as_header(number, line, delimiter, columns)
-            if layout and (best is None or len(layout.places) > len(best.places)):
+            # Further down, a line that only says "Message" is more likely a heading in some prose.
+            if layout and (first or len(layout.header) > 1) and (best is None or _rank(layout) > _rank(best)):
                 best = layout
+        first = first and not line.strip()
         if best and len(best.places) > 1:
             break
     return best
@@ -77,6 +79,10 @@ def read(source: Source) -> Iterator[Chat]:
         pairs = "content" not in layout.places
         for (name,), turns in spool.chats(by_time=reverse and pairs, reverse=reverse and not pairs):
             yield Chat(name=name or "chat", identified=bool(name), own_ids=_is_ours(layout), turns=turns)
+
+
+def _rank(layout: Layout) -> tuple[int, int]:
+    return len(layout.places), len(layout.header)
 
 
 def _checked_layout(source: Source) -> Layout:

@@ -36,7 +36,7 @@ def _chat(chat: Mapping[str, Any], tally: Tally) -> Chat:
 def _turns(chat: Mapping[str, Any], tally: Tally) -> Iterator[Turn]:
     for message in map(as_object, as_array(chat.get("messages"))):
         text = _text(message.get("text"))
-        if message.get("type", "message") != "message":
+        if message.get("type") == "service":
             tally.skip("system notice")
         elif not text.strip():
             tally.skip("message without text")

@@ -1,6 +1,7 @@
 """WhatsApp's "Export chat", from Android or iOS, in any locale."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -12,20 +13,23 @@ from erstwhile._formats.sources import Source
 _DATE = r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
 _MARK = "\u200e\u200f\u061c\ufeff\u202a-\u202e\u2066-\u2069"
 _GAP = f"[{_MARK}]{{0,3}}"
-_MARKED_DATE = _DATE.replace("[-/.]", f"{_GAP}[-/.]{_GAP}")
+_NAMED_DATE = r"(?:[A-Z][a-z]{2} \d{1,2},|\d{1,2} [A-Z][a-z]{2}) \d{4}"
+_ANY_DATE = f"(?:{_DATE.replace('[-/.]', f'{_GAP}[-/.]{_GAP}')}|{_NAMED_DATE})"
 _CLOCK = r"\d{1,2}(?:[:.]|\s?h\s?)\d\d"
-_WHEN = rf"{_GAP}{_MARKED_DATE}[^\d\[\]]{{1,12}}{_CLOCK}(?:[:.]\d\d)?[^\d\[\]]{{0,12}}?"
+_WHEN = rf"{_GAP}{_ANY_DATE}[^\d\[\]]{{1,12}}{_CLOCK}(?:[:.]\d\d)?[^\d\[\]]{{0,12}}?"
 _CLOCK_FIRST = rf"(?P<clock>{_CLOCK}[^\[\],]{{0,10}}), (?P<date>{_DATE})"
 _HEADERS = {
-    "bracket": re.compile(rf"{_GAP}\[(?:(?P<when>{_WHEN})|{_CLOCK_FIRST})\]{_GAP}(?:\s|$)"),
+    "bracket": re.compile(rf"{_GAP}\[(?:(?P<when>{_WHEN})|{_CLOCK_FIRST})\]{_GAP}(?: -|:)?(?:\s|$)"),
     "dash": re.compile(rf"(?P<when>{_WHEN})\s{_GAP}[-–](?:\s|$)"),
     "colon": re.compile(rf"(?P<when>{_WHEN}):\s"),
+    "bare": re.compile(rf"(?P<when>{_DATE}\.?,? {_CLOCK}(?:[:.]\d\d)?(?:\s[AaPp]\.?[Mm]\.?)?) (?=[^:]{{1,60}}: )"),
 }
 _TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+?)(?: ?\(\d+\))?(?:\.txt|\.zip)?", re.IGNORECASE)
 _EDITED = re.compile(r" ?(?:\u200e<[^<>\n]{1,60}>|<[^<>\n]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>\n]{0,20}>)$")
+# Placeholders are translated. Words in angle brackets in a script other than Latin-1 are all taken for one.
 _MEDIA = re.compile(
     r"<[^<>\n]{0,30}(?:omit|omis|omess|m[eé]di|mídia|ausgeschlossen|weggelaten|ocult|pominięt|utelat|uteslut|udeladt"
-    r"|медиа|файл|dahil edilmedi|省略|忽略|メディア|미디어|الوسائط|המדיה|मीडिया)[^<>\n]{0,40}>"
+    r"|dahil edilmedi|[^\W\x00-\xff])[^<>\n]{0,40}>"
     r"|<[^<>\n:]{1,20}: ?[^<>\n]{1,250}\.\w{2,5}>"
     r"|(?:image|video|audio|sticker|gif|document|contact card) omitted"
     r"|[^\n]{1,250}\.\w{2,5} \((?:file attached|datei angehängt|archivo adjunto|fichier joint|arquivo anexado"
@@ -55,6 +59,9 @@ _NOTICES = frozenset(
         "dit bericht is verwijderd",
         "данное сообщение удалено",
     }
+)
+_ENCRYPTION = re.compile(
+    r"Messages (?:and calls are end-to-end encrypted\. |to this \w+ (?:and calls )?are now secured)"
 )
 _MAX_SPEAKER_CHARS = 100
 
@@ -104,7 +111,7 @@ def _entries(source: Source, style: str) -> Iterator[_Entry]:
                 yield entry
             entry = header
         elif entry:
-            entry.lines.append(line)
+            entry.lines.append(line.rstrip())
         elif line.strip():
             source.tally.skip("line before the first message")
     if entry:
@@ -115,7 +122,7 @@ def _header(line: str, style: str) -> _Entry | None:
     match = _HEADERS[style].match(line)
     if match is None:
         return None
-    return _Entry(match["when"] or f"{match['date']} {match['clock']}", [line[match.end() :]])
+    return _Entry(match["when"] or f"{match['date']} {match['clock']}", [line[match.end() :].rstrip()])
 
 
 def _split(line: str) -> tuple[str, str]:
@@ -123,7 +130,10 @@ def _split(line: str) -> tuple[str, str]:
     name = "" if colon is None else line[: colon.start()]
     # A notice has no speaker, though a group's name that it quotes may hold a colon.
     in_quotes = name.count('"') % 2 or sum(map(name.count, "“”„«»")) % 2
-    speaker = " ".join(times.without_marks(name).split()).removeprefix("~").strip() or name.strip()
+    speaker = (
+        " ".join(unicodedata.normalize("NFC", times.without_marks(name)).split()).removeprefix("~").strip()
+        or name.strip()
+    )
     if colon is None or in_quotes or not speaker or len(speaker) > _MAX_SPEAKER_CHARS:
         raise BadRecord("system notice")
     return speaker, line[colon.end() :]
@@ -145,7 +155,7 @@ def _spoken(body: str, *, ios: bool) -> str:
         if not (plain.endswith(":") and rest):
             raise BadRecord("system notice")
         body = body.replace("\u200e", "")
-    elif not rest and plain.lower().rstrip(".") in _NOTICES:
+    elif not rest and (plain.lower().rstrip(".") in _NOTICES or _ENCRYPTION.match(plain)):
         raise BadRecord("system notice")
     body = (body[:-100] + _EDITED.sub("", body[-100:])).rstrip()
     if not times.without_marks(body).strip():
