@@ -25,6 +25,7 @@ DEFAULT_BUDGET = 2000
 # Shares of the long-term budget that a section may take before recall has had its turn.
 _RECENT_SHARE = 0.4
 _FACT_SHARE = 0.15
+_FACT_TOKENS_AT_LEAST = 120
 _LAGS = "The summary is behind the conversation, so the messages that it lacks are used instead."
 
 
@@ -76,7 +77,7 @@ class Builder:
         if across and self.person_first:
             self._person(room)
         facts = self._fact_lines() if settings.get("facts", True) else []
-        floor = room.left - int(whole * _FACT_SHARE)
+        floor = room.left - max(int(whole * _FACT_SHARE), min(whole // 2, _FACT_TOKENS_AT_LEAST))
         facts = [line for line in facts if not room.take_line("facts", line, most=room.left - floor)]
         if left_out:
             self._summary(room, before=left_out.sequence + 1, max_chars=self.summarizer.max_chars, most=whole // 10)

@@ -45,7 +45,8 @@ def _headline(fact: Fact) -> str:
         return ""
     whose = "" if fact.subject == USER else f"{fact.subject}, "
     status = "" if fact.status == "current" else f" ({fact.status})"
-    headline = one_line(f"{whose}{fact.relation.replace('_', ' ')}: {fact.value}{status}. ")
+    value = fact.value.title() if fact.relation == "name" and fact.value.islower() else fact.value
+    headline = one_line(f"{whose}{fact.relation.replace('_', ' ')}: {value}{status}.")
     return f"{headline[0].upper()}{headline[1:]} "
 
 
