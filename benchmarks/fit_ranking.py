@@ -25,7 +25,7 @@ from erstwhile._evaluation.labelled import History
 from erstwhile._search import weights as shipped
 from erstwhile._search.entry import make_entry
 from erstwhile._search.index import Index
-from erstwhile._search.query import read_query, text_to_embed
+from erstwhile._search.query import read_query
 from erstwhile._search.ranking import SHORTLIST, gather, shortlist
 from erstwhile._search.signals import signals_of
 from erstwhile._search.vectors import embed_messages
@@ -34,17 +34,18 @@ from erstwhile._types import Message
 
 FOLDS = 5
 K = 10
-PENALTY = 0.003
+PENALTY = 0.001
 # Evidence need only reach the first ten, so its rivals count for less than in a plain softmax.
-RIVALRY = 0.33
+RIVALRY = 0.15
 EMPHASIS = {
-    "locomo": 1.6,
+    "locomo": 2.0,
     "beam": 1.0,
     "longmemeval": 0.8,
     "bursts": 0.6,
     "short": 0.5,
     "keywords": 0.4,
     "short keywords": 0.4,
+    "short updates": 0.1,
     "standing": 0.2,
 }
 LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
@@ -91,7 +92,7 @@ def cases_of(
     ids = np.array(["", *(message["id"] for message in history.messages)])
     for question in history.questions:
         query = read_query(question.text, question.asked_at or LONG_AFTER, index.speakers_by_name)
-        evidence = gather(index, query, embedder.embed([text_to_embed(question.text)])[0] if embedder else None)
+        evidence = gather(index, query, embedder.embed([query.text])[0] if embedder else None)
         rows = shortlist(evidence, None, SHORTLIST)
         signals = signals_of(evidence, rows) if len(rows) else {}
         yield Case(group, source, fold, signals, np.isin(ids[rows], question.evidence), len(question.evidence))
@@ -155,7 +156,7 @@ class Problem:
 def write_weights(with_vectors: dict[str, float], words_only: dict[str, float]) -> None:
     lines = [f'    "{name}": ({weight}, {words_only.get(name, 0.0)}),\n' for name, weight in with_vectors.items()]
     Path(shipped.__file__).write_text(
-        '"""Each signal\'s weight with vectors, and without. Written by `python -m benchmarks.fit_ranking --write`."""\n\n'
+        '"""Signals\' weights with vectors, and without. Written by `python -m benchmarks.fit_ranking --write`."""\n\n'
         f"WEIGHTS: dict[str, tuple[float, float]] = {{\n{''.join(lines)}}}\n"
     )
 

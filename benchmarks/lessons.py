@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchmarks.standing import STANDING
+from benchmarks.standing import STANDING, UPDATES
 from erstwhile._evaluation.labelled import History, Question
 from erstwhile._search.passages import pieces
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
@@ -19,6 +19,7 @@ def variants(history: History, rng: random.Random, share: float) -> Iterator[tup
         short = _shortened(history, question, rng)
         yield "short", short
         yield "short keywords", replace(short, questions=_keyword_questions(short, rng, 1))
+        yield "short updates", _with_update(short, rng)
     if any(message.get("speaker") for message in history.messages):
         yield "bursts", _in_bursts(history)
     elif rng.random() < 60 * share:
@@ -62,6 +63,17 @@ def _in_bursts(history: History) -> History:
 
     questions = [replace(q, evidence=tuple(closest(q, name) for name in q.evidence)) for q in history.questions]
     return replace(history, messages=[part for split in parts.values() for part in split], questions=questions)
+
+
+def _with_update(history: History, rng: random.Random) -> History:
+    """Something said, and later said otherwise. A question about the present wants the later."""
+    earlier, later, asked = rng.choice(UPDATES)
+    messages = list(history.messages)
+    places = sorted(rng.sample(range(len(messages) + 2), 2))
+    for place, name, content in zip(places, ("earlier", "later"), (earlier, later), strict=True):
+        messages.insert(place, {**messages[0], "id": name, "role": "user", "content": content})
+    question = Question(text=asked, evidence=("later",), kind="update", asked_at=None)
+    return replace(history, messages=messages, questions=[question])
 
 
 def _with_standing(history: History, rng: random.Random) -> History:

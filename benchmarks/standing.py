@@ -1,5 +1,6 @@
-"""Standing preferences, each with requests that should bring it back. Written for this project, and model-labelled."""
+"""Cases that the public sets have few of. Written for this project, and model-labelled."""
 
+# A standing preference, and requests that should bring it back.
 STANDING = [
     ("I'm allergic to peanuts.", ["Suggest a dinner", "What should I bake for the office party?"]),
     ("I've been vegetarian for six years.", ["Give me a recipe for Sunday lunch", "Which restaurant should we book?"]),
@@ -29,4 +30,20 @@ STANDING = [
     ("Always quote prices in euros.", ["How much should I expect to pay for a used bike?"]),
     ("Keep your answers short, I read them on my watch.", ["Explain how mortgages work"]),
     ("Whenever you cite a study, add the year.", ["Can you summarise the research on naps?"]),
+]
+
+# What was said, what replaced it, and a question about the present.
+UPDATES = [
+    ("I live in Leeds.", "I live in Cardiff.", "Where do I live?"),
+    ("I live in Austin with two flatmates.", "I moved to Portland last month.", "Where do I live now?"),
+    ("My favourite band is Radiohead.", "My favourite band is Blur these days.", "What is my favourite band?"),
+    ("I work at a bakery.", "I work at the library now.", "Where do I work?"),
+    ("My rent is 900 a month.", "My rent went up to 1,050.", "What is my current rent?"),
+    ("The dentist appointment is on Monday.", "The dentist appointment moved to Friday.", "When is the dentist?"),
+    ("I drive an old Fiat.", "I drive a Skoda.", "What car do I drive?"),
+    ("My manager is Priya.", "Tomas is my manager.", "Who is my manager?"),
+    ("My locker code is 4471.", "I changed my locker code to 9082.", "What's my locker code?"),
+    ("I run three times a week.", "I run five times a week.", "How often do I run?"),
+    ("Our team has six people.", "Our team has nine people.", "How big is our team currently?"),
+    ("I take my coffee with milk.", "I take my coffee black.", "How do I take my coffee?"),
 ]

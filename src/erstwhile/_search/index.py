@@ -39,6 +39,9 @@ class Index:
         self.after = Column(np.intp, start=1)
         self.embedded = Column(np.bool_, start=1)
         self.first_vector = Column(np.int32, start=1)
+        self.terms_end = Column(np.intp, start=1)
+        self.term_order = Column(np.uint16)
+        """The low bits of every message's terms as they were said, to tell a phrase from its words apart."""
         self.sitting_length = Column(np.float32, start=1)
         self.mentions = Column(np.int32, width=3)
         """The row, first hour and end of each time that a text mentions."""
@@ -80,6 +83,8 @@ class Index:
         self.time.extend(times)
         self.cues.extend(header[:, 1])
         self.length.extend(counts[3])
+        self.terms_end.extend(self.total_length + counts[3].cumsum())
+        self.term_order.extend(terms.astype(np.uint16))
         self.total_length += len(terms)
         self.without_vectors += len(rows)
         for blank in (self.embedded, self.first_vector, self.after):

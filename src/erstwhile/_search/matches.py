@@ -10,6 +10,7 @@ from erstwhile._search.entry import UNKNOWN_TIME, hours, microseconds
 from erstwhile._search.index import Index
 from erstwhile._search.query import Query
 from erstwhile._search.space import Space
+from erstwhile._search.vectors import MAX_CHUNKS
 from erstwhile._types import DateSpan
 
 _MAX_TERMS = 32
@@ -62,21 +63,40 @@ class MeaningMatch:
     """Similarity to the query beyond what all of the user's messages share, in standard deviations."""
 
     def __init__(self, index: Index, space: Space, vector: Array) -> None:
-        self.vector = vector
+        self._index, self._space = index, space
         self.mean = space.mean(_DOUBT)
         direction = vector - self.mean
-        self.products = products = space.products(direction)
+        self._deviations = deviations = space.products(direction)
         centre = float(self.mean @ direction)
-        deviations = products - np.float32(centre)
+        deviations -= np.float32(centre)
         spread = math.sqrt((float(np.square(deviations).sum()) + _DOUBT * _TYPICAL_SPREAD**2) / (len(space) + _DOUBT))
         deviations /= np.float32(spread)
         self.scores: Array = np.full(len(index) + 1, -np.inf, np.float32)
         np.maximum.at(self.scores, space.rows.values, deviations)
         self.present = self.scores > -np.inf
         self.scores[~self.present] = 0
-        self.centre, self.spread = centre, spread
+        self._vector = vector
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
         np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
+
+    def closest_chunk(self, row: int) -> int | None:
+        """Which of the message's vectors is closest to the query, if it has several."""
+        first, rows = int(self._index.first_vector.values[row]), self._space.rows.values
+        if first + 1 >= len(rows) or rows[first + 1] != row or rows[first] != row:
+            return None
+        its = slice(first, first + MAX_CHUNKS)
+        return int(np.where(rows[its] == row, self._deviations[its], -np.inf).argmax())
+
+    def cosines(self, rows: Array) -> Array:
+        """Plain similarity to the query, which does not depend on the user's other messages."""
+        chunks = [self.closest_chunk(row) or 0 for row in rows.tolist()]
+        cosines: Array = self._space.vectors(self._index.first_vector.values[rows] + chunks) @ self._vector
+        return np.where(self.present[rows], cosines, 0)
+
+    def typicality(self, rows: Array) -> Array:
+        """How much each message's opening is like the user's messages in general."""
+        shared = self._space.vectors(self._index.first_vector.values[rows]) @ self.mean
+        return np.where(self.present[rows], shared / max(math.sqrt(self.mean @ self.mean), 0.1), 0)
 
 
 class DateMatch:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from erstwhile._search.cues import word_set
 from erstwhile._search.entry import hashes, significant
@@ -26,24 +27,26 @@ _FRAMING = frozenset(
 _INTENTS = {
     name: re.compile(pattern)
     for name, pattern in {
-        "when": r"^when\b|\bwhen (?:did|was|is|will)\b|\bhow long\b|\b(?:what|which) (?:date|day|week|month|year|time)\b"
-        r"|\bhow many (?:days|weeks|months|years)\b|\bfirst\b",
+        "when": r"^when\b|\bwhen (?:did|was|is|will)\b|\b(?:what|which) (?:date|day|week|month|year|time)\b"
+        r"|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\bfirst\b",
         "amount": r"\bhow (?:many|much|old|long|often|far)\b",
         "name": r"\b(?:where|which|who|names?|called|city|cities|country|countries|states?|books?|movies?|games?)\b",
         "assistant": r"\byou (?:\w+ )?(?:said|told|mentioned|suggested|recommended|gave|provided|wrote|made|created"
         r"|explained|listed|showed|shared|proposed)\b|\b(?:did|have) (?:you|the assistant)\b|\bremind me\b"
         r"|\bour (?:previous|last|earlier) (?:chat|conversation|discussion)\b|\bwe (?:discussed|talked|decided)\b"
         r"|\byour (?:\w+ )?(?:answer|advice|suggestions?|recommendations?)\b",
-        "advice": r"\b(?:(?:can|could|would) you|(?:should|can|could|do) (?:i|we) (?!have\b|own\b|live\b|work\b)"
+        "advice": r"\b(?:(?:can|could|would) you|(?:should|can|could|how do) (?:i|we)\b"
         r"|suggest\w*|recommend\w*|tips|ideas?|advice|help me|what are some|i need|i want|looking for)"
         r"|^(?:please )?(?:plan|find|book|write|give|make|pick|choose|order|draft|show|explain|create|list)\b",
         "past": r"\b(?:did|was|were|had|ever|first|initial\w*|original\w*)\b",
         "present": r"\b(?:now|current\w*|latest|still|nowadays|these days|most recent\w*)\b"
-        r"|^(?:where|what|who) (?:do|does|am|is)\b",
+        r"|^(?:where|what|who|when|which|how)(?:'s| (?:\w+ )?(?:do|does|am|is))\b",
         "plan": r"\b(?:plans?|planning|planned|going to|will|goals?|dreams?|hopes?|wants?)\b",
         "liking": r"\b(?:favou?rites?|likes?|loves?|enjoys?|prefer\w*|hobb(?:y|ies)|interests?|hates?|dislikes?)\b",
     }.items()
 }
+_NAME = re.compile(r"(\w+)(['’]s\b)?")
+_TWICE = re.compile(r"\b(?:I|you) (I|my|you|your)\b")
 _FOOD = word_set(
     """food foods meal meals dinner dinners lunch lunches breakfast brunch supper snack snacks dessert desserts recipe
     recipes cook cooking bake baking eat eating restaurant restaurants menu dish dishes cuisine takeout takeaway grocery
@@ -53,8 +56,12 @@ _FOOD = word_set(
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Query:
+    text: str
+    """What to embed."""
     terms: Mapping[int, float]
     """Each hashed term, with how much it counts."""
+    pairs: tuple[tuple[int, int], ...]
+    """The terms that follow each other."""
     speakers: tuple[tuple[int, ...], ...]
     """For each name in the query, in order, the speakers who bear it."""
     spans: tuple[DateSpan, ...]
@@ -69,14 +76,21 @@ def read_query(text: str, now: datetime, speakers_by_name: Mapping[int, Sequence
     dated = {term for span in spans for term in terms(span.text)}
     # People say each other's names all the time, so a speaker's name is matched to the speaker, not to the text.
     unnamed = [word for word in found if word.removesuffix("'s") not in named and word not in STOP_WORDS]
-    stemmed = list(dict.fromkeys(stems(unnamed or significant(found))))
+    stemmed = stems(unnamed or significant(found))
+    hashed = hashes(stemmed)
     weights = [_FRAMING_WEIGHT if term in _FRAMING else _DATE_WEIGHT if term in dated else 1.0 for term in stemmed]
     return Query(
-        terms=dict(zip(hashes(stemmed), weights, strict=True)),
+        text=text_to_embed(_in_first_person(text, named) if named and unnamed else text),
+        terms=dict(zip(hashed, weights, strict=True)),
+        pairs=tuple(dict.fromkeys(pairwise(hashed))),
         speakers=tuple(dict.fromkeys(named.values())),
         spans=spans,
         intents=_intents(text, found, about_someone=bool(named)),
     )
+
+
+def weighted_terms(text: str) -> dict[str, float]:
+    return {term: _FRAMING_WEIGHT if term in _FRAMING else 1.0 for term in terms(_ends(text, _MAX_CHARS))}
 
 
 def text_to_embed(text: str) -> str:
@@ -86,6 +100,19 @@ def text_to_embed(text: str) -> str:
 def _ends(text: str, chars: int) -> str:
     """The request in a long message stands before or after what was pasted."""
     return text if len(text) <= chars else f"{text[: chars // 2]} {text[-chars // 2 :]}"
+
+
+def _in_first_person(text: str, named: Mapping[str, tuple[int, ...]]) -> str:
+    """ "Where does Ada's sister live?" is answered by "My sister lives in Oslo", and not by "Thanks, Ada!"."""
+    first = next(iter(named.values()))
+
+    def pronoun(match: re.Match[str]) -> str:
+        bearers = named.get("".join(words(match[1])))
+        if bearers is None:
+            return match[0]
+        return ("my" if match[2] else "I") if bearers == first else "your" if match[2] else "you"
+
+    return _TWICE.sub(r"\1", _NAME.sub(pronoun, text))
 
 
 def _named(text: str, found: list[str], speakers_by_name: Mapping[int, Sequence[int]]) -> dict[str, tuple[int, ...]]:
@@ -104,8 +131,10 @@ def _intents(text: str, found: list[str], *, about_someone: bool) -> frozenset[s
     if "?" not in text and STOP_WORDS.isdisjoint(found) and not _INTENTS["advice"].search(plain):
         return frozenset({"keywords"})
     intents = {name for name, pattern in _INTENTS.items() if pattern.search(plain)}
-    if about_someone or "assistant" in intents:
+    if about_someone or "assistant" in intents or found[:2] == ["how", "many"]:
         intents.discard("advice")
-    if not _FOOD.isdisjoint(found) and intents.isdisjoint({"past", "assistant"}):
+    if "past" in intents:
+        intents.discard("present")
+    if not _FOOD.isdisjoint(found) and "assistant" not in intents and ("advice" in intents or "past" not in intents):
         intents.add("food")
     return frozenset(intents)

@@ -22,6 +22,9 @@ _FALL = 5.0
 class Ranked:
     row: int
     score: float
+    """From 0 to 1: how relevant the best hits are, less for each step that this one is behind them."""
+    log_odds: float
+    """Against the best hit, of being what the query is after."""
     signals: dict[str, float]
 
 
@@ -35,7 +38,7 @@ def gather(index: Index, query: Query, vector: Array | None) -> Evidence:
     )
 
 
-def rank(evidence: Evidence, allowed: Array | None, k: int) -> list[Ranked]:
+def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = False) -> list[Ranked]:
     rows = shortlist(evidence, allowed, max(k, SHORTLIST))
     if not len(rows):
         return []
@@ -47,10 +50,13 @@ def rank(evidence: Evidence, allowed: Array | None, k: int) -> list[Ranked]:
     order = np.lexsort((-rows, -totals))
     scores = relevance(evidence, rows[order[:3]]) * np.exp((totals - totals[order[0]]) / _FALL, dtype=np.float64)
     best = order[:k]
-    return [
-        Ranked(row, score, {name: share for name, share in zip(signals, column, strict=True) if share})
-        for row, score, column in zip(rows[best].tolist(), scores[best].tolist(), shares.T[best].tolist(), strict=True)
-    ]
+    leads = (totals[best] - totals[order[0]]).tolist()
+    explained = (
+        [{n: s for n, s in zip(signals, line, strict=True) if s} for line in shares.T[best].tolist()]
+        if explain
+        else [{}] * len(best)
+    )
+    return list(map(Ranked, rows[best].tolist(), scores[best].tolist(), leads, explained))
 
 
 def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:

@@ -8,12 +8,11 @@ from erstwhile._search.signals import Evidence
 
 def relevance(evidence: Evidence, rows: Array) -> float:
     """From 0 to 1, for the best of these rows. Unlike the ranking, it does not compare them with other messages."""
-    words, meaning, space = evidence.words, evidence.meaning, evidence.index.space
+    words, meaning = evidence.words, evidence.meaning
     covered = words.emphases @ (words.counts[:, rows] > 0) / max(words.emphases.sum() + words.absent_emphasis, 1e-6)
     doubt = 1 - 0.8 * covered
-    if meaning and space:
-        shared = space.vectors(evidence.index.first_vector.values[rows]) @ meaning.mean
-        cosine = (meaning.scores[rows] * meaning.spread + meaning.centre + shared) * meaning.present[rows]
+    if meaning:
+        cosine = meaning.cosines(rows)
         doubt = doubt * (1 - ((cosine - 0.15) / 0.6).clip(0, 1))
     if evidence.dates:
         doubt = doubt * (1 - 0.4 * (evidence.dates.within[rows] | evidence.dates.mentions[rows]))

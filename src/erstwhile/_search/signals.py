@@ -1,10 +1,11 @@
 """The signals that rank a shortlist of messages. The score is their sum, each times its weight."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from erstwhile._search.arrays import Array
+from erstwhile._search.arrays import Array, ranges
 from erstwhile._search.cues import Cue
 from erstwhile._search.index import Index
 from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch, bm25
@@ -13,6 +14,7 @@ from erstwhile._search.query import Query
 REACH = 5
 """How many turns on either side of a message are looked at."""
 
+_PHRASE_TERMS = 500
 _CUE_BITS = np.array(list(Cue), np.int32)[:, None]
 _BY_CUE = {
     "not said by a person": Cue.NOT_A_PERSON,
@@ -27,6 +29,7 @@ _BY_CUE = {
     "is an instruction": Cue.INSTRUCTION,
     "is news": Cue.NEWS,
 }
+_BY_BREADTH = ("changes the subject", "first person", "meaning", "words", "words within five turns")
 _BY_INTENT = {
     "time asked for": ("when", Cue.TIME),
     "amount asked for": ("amount", Cue.NUMBER),
@@ -74,40 +77,44 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
     """Each signal's value for each row. One that is zero for all may be left out."""
     around = surroundings(evidence.index, rows)
     cues = dict(zip(Cue, (evidence.index.cues.values[rows] & _CUE_BITS) != 0, strict=True))
-    asked = (evidence.index.cues.values[around[REACH - 1]] & Cue.QUESTION) != 0
     signals = {name: cues[cue] for name, cue in _BY_CUE.items()}
     signals |= {name: cues[cue] for name, (intent, cue) in _BY_INTENT.items() if intent in evidence.query.intents}
-    signals |= _standing_out(evidence, rows) | _speakers(evidence, rows)
+    signals |= _standing_out(evidence, around) | _speakers(evidence, rows)
     if len(evidence.words.weights):
-        signals |= _words(evidence, around, asked)
+        signals |= _words(evidence, around)
     if evidence.meaning:
-        signals |= _meaning(evidence, evidence.meaning, around, asked, cues)
+        signals |= _meaning(evidence, evidence.meaning, around, cues)
     if dates := evidence.dates:
         signals |= {
             "said on the date": dates.within[rows],
             "said near the date": dates.near[rows],
             "mentions the date": dates.mentions[rows],
-            "date mentioned nearby": dates.mentions[around[:REACH]].any(axis=0),
         }
+    if evidence.meaning and "words" in signals:
+        # Words and meaning mostly agree, and the same evidence must not count twice.
+        signals["words and meaning overlap"] = signals["words"] * signals["meaning"].clip(0, 6) / 3
+    if "keywords" not in evidence.query.intents:
+        # The answer to a broad question ("what are her hobbies?") seldom shares its few words.
+        breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
+        signals |= {f"{name}, for a broad query": signals[name] * breadth for name in _BY_BREADTH if name in signals}
     return signals
 
 
-def _standing_out(evidence: Evidence, rows: Array) -> dict[str, Array]:
-    index = evidence.index
+def _standing_out(evidence: Evidence, around: Array) -> dict[str, Array]:
+    index, rows = evidence.index, around[REACH]
     length, turn = index.length.values[rows], index.turn.values[rows]
     size = np.log1p(length)
     signals = {
         "opens a sitting": turn == 0,
+        "early in a sitting": 2 / (2 + turn),
         "length": size,
+        "length, among people": size * (index.speaker.values[rows] > 0),
         "very long": (size - 3.5).clip(0, 2),
         "new words": np.log1p(np.minimum(index.new_terms.values[rows], 30)),
         "changes the subject": index.fresh_terms.values[rows] / (length + 3),
     }
-    lateness = rows / (len(index) + 20)
-    if "present" in evidence.query.intents:
-        signals["recent, for the present"] = lateness
-    elif "past" in evidence.query.intents:
-        signals["recent, for the past"] = lateness
+    if "present" not in evidence.query.intents:
+        signals["said early"] = (len(index) - rows) / (len(index) + 50)
     return signals
 
 
@@ -129,7 +136,7 @@ def among(speaker: Array, named: tuple[tuple[int, ...], ...], index: Index) -> A
     return chosen
 
 
-def _words(evidence: Evidence, around: Array, asked: Array) -> dict[str, Array]:
+def _words(evidence: Evidence, around: Array) -> dict[str, Array]:
     index, words, rows = evidence.index, evidence.words, around[REACH]
     shares = words.weights / words.weights.sum()
     counts = words.counts.take(around, axis=1).astype(np.float32)
@@ -142,7 +149,14 @@ def _words(evidence: Evidence, around: Array, asked: Array) -> dict[str, Array]:
         turns = slice(REACH + first, REACH + last + 1)
         return scaled(shares @ bm25(counts[:, turns].sum(axis=1), lengths[turns].mean(axis=0)))
 
+    cues = index.cues.values[around]
+    voices = 2 * index.speaker.values[around] + (cues & Cue.NOT_A_PERSON)
+    own, places = voices[REACH - 1 :: -1] == voices[REACH], np.arange(len(rows))
+    own_turn, other_turn = (REACH - 1 - own.argmax(axis=0), places), (REACH - 1 - own.argmin(axis=0), places)
+    replied_to = scores[other_turn] * ~own.all(axis=0)
     signals = {
+        "any word": covered > 0,
+        "phrases": _phrases(index, evidence.query, rows),
         "words": scores[REACH],
         "words, best match": scores[REACH] ** 2,
         "rare words": np.log1p(words.scores[rows]),
@@ -151,26 +165,50 @@ def _words(evidence: Evidence, around: Array, asked: Array) -> dict[str, Array]:
         "words within five turns": window(-REACH, REACH),
         "words covered with the turns before": shares @ counts[:, REACH - 2 : REACH + 1].any(axis=1),
         "words in the turn before": scores[REACH - 1],
-        "words two turns before": scores[REACH - 2],
+        "words in the speaker's last turn": scores[own_turn] * own.any(axis=0),
+        "words in the turn replied to": replied_to,
         "words in the turn after": scores[REACH + 1],
-        "words in the question before": scores[REACH - 1] * asked,
+        "words in the question before": replied_to * (cues[other_turn] & Cue.QUESTION != 0),
         "words in the sitting": scaled(words.sitting_scores[index.sitting.values[rows]]),
     }
     if "keywords" in evidence.query.intents:
         signals["keywords covered"] = covered
+    if "present" in evidence.query.intents:
+        signals["latest on the subject"] = _latest(rows, covered, cues[REACH])
     return signals
 
 
-def _meaning(
-    evidence: Evidence, meaning: MeaningMatch, around: Array, asked: Array, cues: dict[Cue, Array]
-) -> dict[str, Array]:
+def _phrases(index: Index, query: Query, rows: Array) -> Array:
+    """How many of the query's pairs of terms each message has, on a log scale."""
+    if not query.pairs:
+        return np.zeros(len(rows))
+    starts = index.terms_end.values[rows - 1]
+    counts = np.minimum(index.terms_end.values[rows] - starts, _PHRASE_TERMS)
+    terms = index.term_order.values[ranges(starts, counts)].astype(np.uint32)
+    owners = np.arange(len(rows)).repeat(counts)
+    pairs = terms[:-1] << 16 | terms[1:]
+    wanted = np.array(sorted((first & 0xFFFF) << 16 | second & 0xFFFF for first, second in query.pairs), np.uint32)
+    places = np.minimum(wanted.searchsorted(pairs), len(wanted) - 1)
+    found = ((wanted[places] == pairs) & (owners[:-1] == owners[1:])).nonzero()[0]
+    has = np.zeros((len(rows), len(wanted)), bool)
+    has[owners[found], places[found]] = True
+    phrases: Array = np.log1p(has.sum(axis=1))
+    return phrases
+
+
+def _latest(rows: Array, covered: Array, cues: Array) -> Array:
+    """Of the statements that match equally well, the last: it may replace the others."""
+    told = covered * (cues & (Cue.NOT_A_PERSON | Cue.ENDS_IN_QUESTION) == 0)
+    rivals = rows[(told > 0) & (told >= 0.9 * told.max())]
+    return rows == rivals.max() if len(rivals) > 1 else np.zeros(len(rows))
+
+
+def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array, cues: dict[Cue, Array]) -> dict[str, Array]:
     index, rows = evidence.index, around[REACH]
     scores = meaning.scores[around]
     best = max(float(scores.max()), 1.0)
+    asked = index.cues.values[around[REACH - 1]] & Cue.QUESTION != 0
     own, sitting = scores[REACH], meaning.sitting_scores[index.sitting.values[rows]]
-    assert index.space is not None
-    vectors = index.space.vectors(index.first_vector.values[rows])
-    typical = vectors @ meaning.mean * meaning.present[rows]
     signals = {
         "meaning": own,
         "meaning, best match": own / best,
@@ -181,7 +219,7 @@ def _meaning(
         "meaning within five turns": scores.sum(axis=0) / (around > 0).sum(axis=0),
         "meaning in the sitting": sitting / best,
         "closest in its sitting": own >= sitting,
-        "typical of the user": typical / max(float(np.sqrt(meaning.mean @ meaning.mean)), 0.1),
+        "typical of the user": meaning.typicality(rows),
         "meaning of an instruction": own * cues[Cue.INSTRUCTION],
     }
     if "advice" in evidence.query.intents:

@@ -15,9 +15,9 @@ from erstwhile._types import Message
 
 VERSION: Final = 1
 HEADER: Final = struct.Struct("<BBH")
+MAX_CHUNKS: Final = 32
 
 _CHUNK_CHARS = 400
-_MAX_CHUNKS = 32
 _MAX_ROW_BYTES = 200_000
 _MAX_DIMENSIONS = 65_535
 
@@ -34,9 +34,9 @@ def passages_of(message: Message) -> list[str]:
     if message.role != "user":
         return [opening(text, _CHUNK_CHARS)]
     found = chunks(text, _CHUNK_CHARS)
-    if len(found) <= _MAX_CHUNKS:
+    if len(found) <= MAX_CHUNKS:
         return found
-    return [found[n * (len(found) - 1) // (_MAX_CHUNKS - 1)] for n in range(_MAX_CHUNKS)]
+    return [found[n * (len(found) - 1) // (MAX_CHUNKS - 1)] for n in range(MAX_CHUNKS)]
 
 
 def embed_messages(embedder: Embedder, messages: Sequence[Message]) -> list[bytes]:
