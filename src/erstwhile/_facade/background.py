@@ -9,6 +9,7 @@ from dataclasses import replace
 from erstwhile._errors import ErstwhileError
 from erstwhile._facade import pruning
 from erstwhile._facade.runtime import Runtime
+from erstwhile._facts.llm_task import ExtractionTask
 from erstwhile._journal.jobs import Task
 from erstwhile._summaries.task import SummaryTask
 from erstwhile._types import WorkReport
@@ -76,4 +77,4 @@ def _namespaces(runtime: Runtime, *, everywhere: bool) -> list[Runtime]:
 
 
 def _tasks(runtime: Runtime) -> list[Task]:
-    return [SummaryTask(runtime.summarizer(), every=runtime.summarize_every)]
+    return [ExtractionTask(runtime.categories), SummaryTask(runtime.summarizer(), every=runtime.summarize_every)]
