@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-for name in [name for name in os.environ if name.startswith("ERSTWHILE_") and name != "ERSTWHILE_TEST_BIN"]:
+for name in [name for name in os.environ if name.startswith("ERSTWHILE_") and not name.startswith("ERSTWHILE_TEST_")]:
     del os.environ[name]
 
 pytest_plugins = ["tests.services.fixtures", "tests.services.fake_openai", "tests.services.llama"]

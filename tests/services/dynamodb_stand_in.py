@@ -5,6 +5,7 @@ throttled or meets a conflicting transaction, and reads come in short pages. A t
 "throttled" is always throttled, and one that starts with "denied" may not be used.
 """
 
+import copy
 import io
 import json
 import logging
@@ -12,6 +13,7 @@ import random
 import sys
 import threading
 
+from moto.dynamodb.models import Table
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug.serving import run_simple
 
@@ -19,6 +21,22 @@ MOTO = create_backend_app("dynamodb")
 DATA_CALLS = ("BatchGetItem", "Query", "Scan", "TransactWriteItems")
 lock = threading.Lock()
 chance = random.Random(7)
+
+
+def shallow_copy(table, memo):
+    copied = copy.copy(table)
+    copied.items = copy.copy(table.items)
+    copied.items.update((key, dict(rows)) for key, rows in table.items.items() if isinstance(rows, dict))
+    return copied
+
+
+def items_in_order(table):
+    items = [item for rows in table.items.values() for item in rows.values()]
+    return sorted(items, key=lambda item: (item.hash_key.value, item.range_key.value))
+
+
+# moto copies every item of a table for each transaction, and sorts slowly. The store never changes an item in place.
+Table.__deepcopy__, Table.all_items = shallow_copy, items_in_order
 
 
 def failure(kind, **more):

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 from tests.services.processes import HOST, Server, free_port, fresh_name, wait_until
@@ -64,8 +63,8 @@ class Postgres(Server):
 class Redis(Server):
     product = "redis"
 
-    def __init__(self, *, tls=False):
-        self.tls = tls
+    def __init__(self, *, tls=False, fsync="everysec"):
+        self.tls, self.fsync = tls, fsync
 
     def launch(self):
         self.port = self.node().wait().port
@@ -79,7 +78,7 @@ class Redis(Server):
         port = free_port()
         (self.folder / str(port)).mkdir()
         command = [program(f"{self.product}-server"), "--bind", HOST, "--dir", port, "--requirepass", PASSWORD]
-        command += ["--save", "", "--appendonly", "yes", *options]
+        command += ["--save", "", "--appendonly", "yes", "--appendfsync", self.fsync, *options]
         return self.run(command + (self._tls(port) if self.tls else ["--port", port]), port)
 
     def _tls(self, port):
@@ -243,11 +242,3 @@ class Upstash(Redis):
         command = [sys.executable, _HERE / "upstash_stand_in.py", self.rest_port, self.redis_url, PASSWORD]
         self.run(command, self.rest_port).wait()
         self.url = f"upstash://:{PASSWORD}@{HOST}:{self.rest_port}?tls=false"
-
-
-def is_up(url):
-    """Whether a store at this URL can be written to."""
-    from erstwhile.stores import open_store
-
-    with closing(open_store(url)) as store:
-        return store.check()[0].level == "ok"

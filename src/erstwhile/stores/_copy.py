@@ -33,7 +33,7 @@ def copy_store(source: object, target: object, *, progress: Callable[[str, int, 
     it raises AlreadyExists and writes nothing. `progress` gets a stage's name, the partitions done and their number.
     """
     with ExitStack() as opened:
-        origin = open_store(source)
+        origin = open_store(source, create=False)
         if origin is not source:
             opened.callback(origin.close)
         destination = open_store(target)

@@ -1,7 +1,6 @@
 """DynamoDB: one table, consistent reads, and one transaction for each commit."""
 
 import re
-import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -21,6 +20,8 @@ _DEFAULT_TABLE = "erstwhile"
 _KEYS_PER_GET = 100
 _CREATION_SECONDS = 120
 _KEY_SCHEMA = [{"AttributeName": "pk", "KeyType": "HASH"}, {"AttributeName": "sk", "KeyType": "RANGE"}]
+_KEY_TYPES = [{"AttributeName": name, "AttributeType": "S"} for name in ("pk", "sk")]
+_OTHER_KEYS = "Name a table with the string keys pk and sk, or one that does not exist yet."
 # The request was not carried out, and may be once the table is less busy.
 _BUSY = {
     "ProvisionedThroughputExceeded",
@@ -58,6 +59,7 @@ class DynamoDBStore:
         if not isinstance(target, str) and service != "dynamodb":
             raise InvalidInput('DynamoDBStore takes a URL, or the client that boto3.client("dynamodb") gives.')
         self._client: Any = self._connect(dict(parse_qsl(query))) if isinstance(target, str) else target
+        self._prepared = False
 
     def __repr__(self) -> str:
         return str(self._address)
@@ -106,11 +108,9 @@ class DynamoDBStore:
         actions = [self._action(partition, key, value, guard if key == HEAD else {}) for key, value in writes.items()]
         if HEAD not in writes:
             actions.append({"ConditionCheck": {"TableName": self._table, "Key": self._key(partition, HEAD), **guard}})
-        try:
-            self._call("transact_write_items", TransactItems=actions)
-        except _NoTable:
-            self._create_table()
-            self._call("transact_write_items", TransactItems=actions)
+        if not self._prepared:
+            self._prepare_table()
+        self._call("transact_write_items", TransactItems=actions)
 
     def partitions(self) -> Iterator[str]:
         ours = f"{self._address.prefix}:"
@@ -192,7 +192,9 @@ class DynamoDBStore:
     def _translate(self, error: exceptions.ClientError, *, writes: bool) -> StoreError:
         codes = _codes(error)
         if codes & {"ResourceNotFoundException", "ResourceInUseException"}:
-            return _NoTable(f"The DynamoDB table {self._table} is missing or not ready. Try again in a minute.")
+            return _NoTable(
+                f"The DynamoDB table {self._table} is missing or not ready. Open the store again to make it."
+            )
         if codes & _BUSY:
             return unavailable(self._address, error)
         if "TransactionInProgressException" in codes or error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500:
@@ -202,22 +204,27 @@ class DynamoDBStore:
         elif codes & {"UnrecognizedClientException", "InvalidSignatureException", "ExpiredTokenException"}:
             return refused(self._address, min(codes), _CREDENTIALS)  # AWS's own words can quote a session token.
         else:
-            remedy = (
-                f"The table {self._table} must have the string keys pk and sk." if "Validation" in str(codes) else ""
-            )
+            remedy = _OTHER_KEYS if "schema" in str(error) else ""
         return refused(self._address, error, remedy)
 
-    def _create_table(self) -> None:
-        self._read(  # Another process may be making it too.
-            "create_table",
-            TableName=self._table,
-            KeySchema=_KEY_SCHEMA,
-            AttributeDefinitions=[{"AttributeName": name, "AttributeType": "S"} for name in ("pk", "sk")],
-            BillingMode="PAY_PER_REQUEST",
-        )
+    def _prepare_table(self) -> None:
+        table = self._described()
+        if not table:
+            self._read(  # Another process may be making it too.
+                "create_table",
+                TableName=self._table,
+                KeySchema=_KEY_SCHEMA,
+                AttributeDefinitions=_KEY_TYPES,
+                BillingMode="PAY_PER_REQUEST",
+            )
+        elif table["KeySchema"] != _KEY_SCHEMA or any(key not in table["AttributeDefinitions"] for key in _KEY_TYPES):
+            raise refused(self._address, "the table has other keys", _OTHER_KEYS)
         deadline = Deadline(_CREATION_SECONDS)
-        while deadline.left > 0 and self._described().get("TableStatus", "CREATING") == "CREATING":
-            time.sleep(0.5)
+        while table.get("TableStatus", "CREATING") == "CREATING":
+            if not deadline.pause():
+                raise unavailable(self._address, "the table is still being made")
+            table = self._described()
+        self._prepared = True
 
     def _described(self) -> Any:
         return self._read("describe_table", TableName=self._table).get("Table", {})

@@ -18,6 +18,11 @@ _BINARY: Final = "base64:"
 _REPLY_BYTES: Final = 4_000_000
 _PAGE: Final = 2000
 
+_INTACT: Final = """
+if redis.call('HLEN', KEYS[1]) ~= redis.call('ZCARD', KEYS[2]) then
+  return redis.error_reply('EVICTED ' .. KEYS[1] .. ' does not match ' .. KEYS[2])
+end"""
+
 GET: Final = f"""
 local values, size = {{}}, 0
 for i = 1, #ARGV do
@@ -28,7 +33,7 @@ end
 return values"""
 
 # The first element says whether the reply was cut short.
-SCAN: Final = f"""
+SCAN: Final = f"""{_INTACT}
 local keys
 if ARGV[4] == 'reverse' then
   keys = redis.call('ZREVRANGEBYLEX', KEYS[2], ARGV[2], ARGV[1], 'LIMIT', 0, ARGV[3])
@@ -38,7 +43,6 @@ end
 local rows, size = {{0}}, 0
 for i = 1, #keys do
   local value = redis.call('HGET', KEYS[1], keys[i])
-  if not value then return redis.error_reply('EVICTED ' .. KEYS[1] .. ' does not match ' .. KEYS[2]) end
   rows[2 * i], rows[2 * i + 1] = keys[i], value
   size = size + #value
   if size > {_REPLY_BYTES} then rows[1] = 1 break end
@@ -46,11 +50,8 @@ end
 return rows"""
 
 # A script is not rolled back, so all that can fail comes first. A full server refuses only a script's first write.
-COMMIT: Final = f"""
+COMMIT: Final = f"""{_INTACT}
 if (redis.call('HGET', KEYS[1], '{HEAD}') or '') ~= ARGV[1] then return 0 end
-if redis.call('HLEN', KEYS[1]) ~= redis.call('ZCARD', KEYS[2]) then
-  return redis.error_reply('EVICTED ' .. KEYS[1] .. ' does not match ' .. KEYS[2])
-end
 local rows, members, deleted = {{}}, {{}}, {{}}
 for i = 2, #ARGV, 2 do
   if ARGV[i + 1] == '' then

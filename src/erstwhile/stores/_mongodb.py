@@ -124,6 +124,7 @@ class MongoDBStore:
                 appname=self._application,
                 serverSelectionTimeoutMS=wait,
                 connectTimeoutMS=wait,
+                serverMonitoringMode="poll",  # Streaming leaves a server unused for 10 s after some errors.
             )
         except (errors.PyMongoError, ValueError, OSError) as error:
             raise InvalidInput(f"The URL of {self._address} can't be used ({self._address.clean(error)}).") from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 from urllib.parse import unquote
 
-from erstwhile._errors import InvalidInput, MissingExtra
+from erstwhile._errors import InvalidInput, MissingExtra, NotFound
 from erstwhile._ports import Store
 from erstwhile.stores._urls import redact
 
@@ -52,12 +52,18 @@ _KNOWN = "Use a file path, or a URL that starts with one of: " + ", ".join(f"{sc
 _LIBPQ_SETTINGS = re.compile(r"\s*(host|hostaddr|dbname|user|password|service)\s*=")
 
 
-def open_store(target: object) -> Store:
-    """The store for a file path, a URL or a driver's client. A Store is returned as it is."""
+def open_store(target: object, *, create: bool = True) -> Store:
+    """The store for a file path, a URL or a driver's client. A Store is returned as it is.
+
+    Without `create`, a file that does not exist is an error.
+    """
     if isinstance(target, str):
-        return _from_text(target)
+        return _from_text(target, create=create)
     if isinstance(target, os.PathLike):
-        return BACKENDS["SQLiteStore"].load()(Path(target).expanduser())
+        path = Path(target).expanduser()
+        if not create and not path.exists():
+            raise NotFound(f"There is no store at {path}. Check the path.")
+        return BACKENDS["SQLiteStore"].load()(path)
     packages = {kind.__module__.partition(".")[0] for kind in type(target).__mro__}
     for backend in BACKENDS.values():
         # Before the test for a Store, which a client that answers to any attribute would pass.
@@ -68,7 +74,7 @@ def open_store(target: object) -> Store:
     raise InvalidInput(f"A store is a path, a URL, a Store or a database client, not {type(target).__name__}.")
 
 
-def _from_text(text: str) -> Store:
+def _from_text(text: str, *, create: bool) -> Store:
     if not text.strip() or "\0" in text:
         raise InvalidInput(f"The store's name is empty or holds a NUL. {_KNOWN}")
     if text == ":memory:":
@@ -78,7 +84,7 @@ def _from_text(text: str) -> Store:
         # A mistyped URL must not become a file, with the password in its name.
         if (":" in text and text.partition(":")[0].lower() in _BY_SCHEME) or _LIBPQ_SETTINGS.match(text):
             raise InvalidInput(f"The store's name looks like a database address, but has no '://'. {_KNOWN}")
-        return open_store(Path(text))
+        return open_store(Path(text), create=create)
     scheme = re.sub(r"^(postgres(?:ql)?)\+\w+$", r"\1", scheme.lower())  # SQLAlchemy's URLs name a driver.
     if scheme not in _BY_SCHEME:
         raise InvalidInput(f"No store has a URL like {redact(text)!r}. {_KNOWN}")
@@ -87,5 +93,5 @@ def _from_text(text: str) -> Store:
     if scheme == "sqlite":
         if not rest.startswith("/") or rest == "/":
             raise InvalidInput("Write a SQLite URL as sqlite:///relative/path.db or sqlite:////absolute/path.db.")
-        return _from_text(unquote(rest[1:]))
+        return _from_text(unquote(rest[1:]), create=create)
     return _BY_SCHEME[scheme].load()(f"{scheme}://{rest}")

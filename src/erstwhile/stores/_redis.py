@@ -24,6 +24,7 @@ Client: TypeAlias = redis.Redis | RedisCluster
 _FAILURES = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
 # Replies that mean "not now": the command did not run.
 _PASSING = (exceptions.TryAgainError, exceptions.ClusterDownError, exceptions.BusyLoadingError)
+_USE_CLUSTER = "This server is part of a cluster: start the URL with redis+cluster://."
 _BROKEN = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.InvalidResponse, OSError)
 
 
@@ -40,6 +41,10 @@ class RedisStore:
         product = "Valkey" if isinstance(target, str) and target.startswith("valkey") else "Redis"
         self._address = Address.of(product, target, prefix, timeout)
         self._client: Client | None = None if isinstance(target, str) else target
+        if isinstance(target, str):
+            # Shows a mistake in the URL now. A cluster's client connects when it is made, so that must wait.
+            single = _single(self._address)
+            self._client = None if "+cluster://" in target else single
         self._connecting = threading.Lock()
         self._slots_stale = False
 
@@ -74,12 +79,15 @@ class RedisStore:
         """Nothing to do: the append-only file belongs to the whole server, which rewrites it as it grows."""
 
     def check(self) -> list[Finding]:
+        try:
+            self._primaries()
+        except StoreError as error:
+            return [Finding("failure", "connection", str(error))]
         return checked(self, self._address, self._settings)
 
     def close(self) -> None:
         if self._address.url and self._client is not None:
-            client, self._client = self._client, None
-            client.close()
+            self._client.close()
 
     def _keys(self, partition: str) -> tuple[str, str]:
         return _lua.keys_of(self._address.prefix, partition)
@@ -134,6 +142,15 @@ class RedisStore:
         except _FAILURES as error:
             raise self._translate(error) from self._address.cause(error)
 
+    def _ask_if_allowed(self, node: redis.Redis, *command: str) -> Any:
+        """Hosted servers turn off commands that only describe the server."""
+        try:
+            return self._ask(node, *command)
+        except Unavailable:
+            raise
+        except StoreError:
+            return []
+
     def _node(self, key: str) -> redis.Redis:
         client = self._connected()
         if isinstance(client, RedisCluster):
@@ -148,8 +165,9 @@ class RedisStore:
                 return [client.get_redis_connection(node) for node in client.get_primaries()]  # type: ignore[no-untyped-call]
         except _FAILURES as error:
             raise self._translate(error) from self._address.cause(error)
-        if self._info(client).get("cluster_enabled") == "1":  # One node's keys would pass for all of them.
-            raise self._translate(exceptions.ResponseError("MOVED"))
+        hello = self._ask_if_allowed(client, "HELLO")
+        if b"cluster" in (hello.values() if isinstance(hello, dict) else hello):  # Or its keys would pass for all.
+            raise refused(self._address, "it is one node of several", _USE_CLUSTER)
         return [client]
 
     def _connected(self) -> Client:
@@ -158,7 +176,7 @@ class RedisStore:
             if not self._connecting.acquire(timeout=self._address.timeout):
                 raise exceptions.TimeoutError("no answer within the timeout")
             try:
-                client = self._client = self._client or _connect(self._address)
+                client = self._client = self._client or _cluster(self._address)
             finally:
                 self._connecting.release()
         elif self._slots_stale and isinstance(client, RedisCluster):
@@ -198,28 +216,37 @@ class RedisStore:
         if info.get("aof_enabled") != "1":
             detail = "appendonly is off, so a crash loses all since the last snapshot, if any. Set appendonly yes."
             yield Finding("warning", "persistence", detail)
-        elif self._setting(node, "appendfsync") == "no":
+        elif (flushed := self._setting(node, "appendfsync")) == "no":
             detail = "appendfsync is no, so a power cut can lose half a minute. Set it to everysec or always."
             yield Finding("warning", "persistence", detail)
         else:
-            yield Finding("ok", "persistence", "the append-only file is on")
+            risk = "; with appendfsync everysec a crash can lose the last two seconds" if flushed == "everysec" else ""
+            yield Finding("ok", "persistence", f"the append-only file is on{risk}")
 
     def _setting(self, node: redis.Redis, name: str) -> str | None:
-        try:
-            reply = self._ask(node, "CONFIG", "GET", name)
-        except Unavailable:
-            raise
-        except StoreError:  # Hosted servers turn CONFIG off.
-            return None
+        reply = self._ask_if_allowed(node, "CONFIG", "GET", name)
         values = list(reply.values()) if isinstance(reply, dict) else reply[1:]
         return _lua.text(values[0]) if values else None
 
 
-def _connect(address: Address) -> Client:
+def _single(address: Address) -> redis.Redis:
+    try:
+        client = redis.Redis.from_url(**_options(address))
+        client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # Rejects unknown options.
+    except (ValueError, TypeError, exceptions.RedisError) as error:
+        raise InvalidInput(f"The URL of {address} can't be used ({address.clean(error)}).") from None
+    return client
+
+
+def _cluster(address: Address) -> RedisCluster:
+    cluster: RedisCluster = RedisCluster.from_url(**_options(address), require_full_coverage=False)
+    return cluster
+
+
+def _options(address: Address) -> dict[str, Any]:
     scheme, _, rest = address.url.partition("://")
-    name, _, form = scheme.partition("+")
-    url = f"{'rediss' if name in ('rediss', 'valkeys') else 'redis'}://{rest}"
-    options: dict[str, Any] = {
+    return {
+        "url": f"{'rediss' if scheme.startswith(('rediss', 'valkeys')) else 'redis'}://{rest}",
         "socket_timeout": address.timeout,
         "socket_connect_timeout": address.timeout,
         "socket_keepalive": True,
@@ -227,15 +254,6 @@ def _connect(address: Address) -> Client:
         "max_connections": 10_000,
         "protocol": 2,
     }
-    try:
-        if form == "cluster":
-            cluster: RedisCluster = RedisCluster.from_url(url, require_full_coverage=False, **options)
-            return cluster
-        client = redis.Redis.from_url(url, **options)
-        client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # Rejects unknown options.
-    except (ValueError, TypeError) as error:
-        raise InvalidInput(f"The URL of {address} can't be used ({address.clean(error)}).") from None
-    return client
 
 
 def _remedies(prefix: str) -> list[tuple[str, str]]:
@@ -244,7 +262,7 @@ def _remedies(prefix: str) -> list[tuple[str, str]]:
         ("NoPermission|NOPERM|ACL failure", f"Allow the user: ~{prefix}:* +@scripting +@hash +@sortedset +scan +info"),
         ("OutOfMemory|OOM ", "The server is full. Raise maxmemory, add a node, or erase something."),
         ("ReadOnly|READONLY", "Connect to the primary, not to a replica."),
-        ("MovedError|AskError|MOVED", "This server is part of a cluster: start the URL with redis+cluster://."),
+        ("MovedError|AskError", _USE_CLUSTER),
         ("Cluster mode is not enabled", "This server is not a cluster: take +cluster out of the URL."),
         ("WRONGTYPE", f"Something else uses keys under {prefix}:. Choose another name with ?prefix=."),
         ("EVICTED", _lua.EVICTED_REMEDY),
