@@ -26,7 +26,9 @@ class Episode:
     def id(self) -> str:
         if len(self.entries) == 1:
             return self.lead.id
-        return min(self.entries, key=lambda entry: (entry.written[0], not entry.said.fact_id, entry.order, entry.id)).id
+        # One denial can end several facts, so it can't lend any of them its id.
+        own = (entry for entry in self.entries if entry is self.lead or entry.said.mode not in ("ended", "dropped"))
+        return min(own, key=lambda entry: (entry.written[0], not entry.said.fact_id, entry.order, entry.id)).id
 
     @property
     def is_event(self) -> bool:

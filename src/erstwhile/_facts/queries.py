@@ -6,7 +6,7 @@ from datetime import datetime
 
 from erstwhile._facts.entries import LONG_AGO
 from erstwhile._facts.episodes import Episode
-from erstwhile._facts.events import CONCERT, CONCERT_WORDS
+from erstwhile._facts.events import CONCERT, CONCERT_WORDS, is_concert
 from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.types import Fact
 from erstwhile._text.words import terms
@@ -57,6 +57,8 @@ def events(ledger: Ledger, moment: datetime, query: str | None, wanted: Selectio
     ids = set(ledger.by_relation["happened"])
     for word in terms(query or ""):
         ids &= ledger.by_word.get(CONCERT if word in CONCERT_WORDS else word, set())
+        if word in CONCERT_WORDS:
+            ids = {id for id in ids if any(map(is_concert, ledger.episodes[id].entries))}
     return by_time(select(ledger, moment, wanted, (ledger.episodes[id] for id in ids)))
 
 

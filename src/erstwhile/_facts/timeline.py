@@ -35,6 +35,7 @@ def fold_one(entries: list[Entry], cancellations: Sequence[Entry], key: tuple[st
     told = [entry for entry in entries if entry.said.mode != "planned"]
     steps: list[tuple[datetime, Entry, Episode | None]] = [(_effective(entry, told), entry, None) for entry in told]
     steps += [(plan.start, plan.lead, plan) for plan in plans if plan.start is not None]
+    waiting = [plan for plan in plans if plan.start is None]
     line = _Line(confirmed, key)
     for _, entry, plan in sorted(steps, key=lambda step: (step[0], step[1].order)):
         if plan is not None:
@@ -43,7 +44,7 @@ def fold_one(entries: list[Entry], cancellations: Sequence[Entry], key: tuple[st
             line.asserted(entry)
         else:
             line.denied(entry)
-    return line.episodes + plans
+    return line.episodes + waiting
 
 
 def _is_same(one: Entry, other: Entry) -> bool:
@@ -122,16 +123,21 @@ class _Line:
         """Nothing can start or end before this: what went before was still so then."""
 
     def comes_due(self, plan: Episode) -> None:
-        if self._current and not _is_same(self._current.lead, plan.lead):
-            self._current.end, self._current.ended_by_plan = plan.start, True
-        elif self._current:
+        if self._current and _is_same(self._current.lead, plan.lead):
+            self._current.entries += plan.entries
             return
-        self._before_plan, self._current = self._current, plan
+        if self._current:
+            self._current.end, self._current.ended_by_plan = plan.start, True
+        self.episodes.append(plan)
+        self._before_plan, self._current, self._floor = self._current, plan, plan.start
 
     def asserted(self, entry: Entry) -> None:
         self._undo_plan_that_failed(entry)
         current, plan = self._current, self._confirmed.get(entry)
-        if current and not current.planned and self._continues(current, entry):
+        if current and current.planned and _is_same(current.lead, entry):
+            current.entries.append(entry)
+            current.lead, current.planned = entry, False
+        elif current and not current.planned and self._continues(current, entry):
             current.join(entry)
             if (_lies_in(entry, current.lead) and not _is_same(entry, current.lead)) or (
                 entry.amount and not current.lead.amount
@@ -156,8 +162,7 @@ class _Line:
             if mode == "held" and not ({"use", "previous", "former"} & entry.words):
                 current.join(entry)
                 return
-            if entry.origin == "manual":
-                current.entries.append(entry)
+            current.entries.append(entry)
             current.end = max(filter(None, (self._moment(entry, None), current.start)), default=None)
             current.undated = current.end is None
             self._current = self._before_plan = None
@@ -195,4 +200,7 @@ class _Line:
         given = when.start if when else plan.start if plan else None
         if given is None or (said_at is not None and given > said_at):
             return said_at
-        return max(given, self._floor) if self._floor else given
+        if self._floor is None or given > self._floor:
+            return given
+        # The date is vague or wrong, since what went before was still so on it. That keeps its day.
+        return max(self._floor, min(self._floor + timedelta(days=1), said_at or self._floor))

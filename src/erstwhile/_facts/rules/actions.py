@@ -20,7 +20,16 @@ from erstwhile._facts.rules.places import is_known_place, is_place
 from erstwhile._facts.rules.reading import Claim, Reading
 from erstwhile._facts.rules.states import being, leaving_work, liking
 from erstwhile._facts.rules.subjects import is_role, name_length
-from erstwhile._facts.rules.vocabulary import DIETS, DWELLINGS, MARITAL, OCCUPATIONS, PASSING_STATES, TALK_VERBS
+from erstwhile._facts.rules.vocabulary import (
+    DIETS,
+    DWELLINGS,
+    FIRM_ENDINGS,
+    MARITAL,
+    OCCUPATIONS,
+    PASSING_STATES,
+    SHOWS,
+    TALK_VERBS,
+)
 
 Rule: TypeAlias = Callable[[Reading], list[Claim] | None]
 
@@ -45,9 +54,23 @@ def acting(reading: Reading) -> list[Claim] | None:
     if found.trying:
         items = phrases_at(reading.rest)[:1]
         return reading.each("holds", f"tries_to_{found.verb}", items, "projects") or None
+    if show := _show_attended(reading):
+        return reading.each("happened", "went_to", [show])
     rule = _RULES.get(found.verb)
     claims = rule(reading) if rule else None
     return claims if claims is not None or reading.predicate.verb == "be" else _doing(reading)
+
+
+def _show_attended(reading: Reading) -> Phrase | None:
+    """ "I loved the concert last night" and "I took Ana to a concert" both tell that the speaker was there."""
+    found = reading.predicate
+    if not found.past or found.negated or found.intent or SHOWS.isdisjoint(reading.said):
+        return None
+    if found.verb in ("love", "enjoy", "like"):
+        items = phrases_at(reading.rest)
+    else:
+        items = reading.after("to", "at") if found.verb in ("take", "bring", "have", "dance", "join") else []
+    return items[0] if items and items[0].head in SHOWS and "tickets" not in reading.said else None
 
 
 def _living(reading: Reading) -> list[Claim] | None:
@@ -60,8 +83,12 @@ def _living(reading: Reading) -> list[Claim] | None:
         if items and is_place(items[0]) and not any(claim.relation == "lives_in" for claim in claims):
             claims += reading.each(mode, "lives_in", items if mode == "held" else items[:1])
         elif items and items[0].head in DWELLINGS:
-            claims += reading.each(mode, "dwelling", items[:1])
-    return claims + reading.each(mode, "lives_with", reading.after("with")) or None
+            claims += reading.apart(mode, "dwelling", items)
+    # Worded without the place, which may be left while these still hold.
+    for item in reading.after("with"):
+        text = f"{reading.lead} with {reading.span(item.first, item.after)}"
+        claims.append(Claim(mode, "lives_with", item.written(reading.text), text))
+    return claims or None
 
 
 def _making_move(reading: Reading) -> list[Claim] | None:
@@ -78,6 +105,8 @@ def _moving(reading: Reading) -> list[Claim] | None:
         return None
     mode = reading.change
     target, origin = reading.after("to", "into")[:1], reading.after("from", "of")[:1]
+    if target and target[0].head in FIRM_ENDINGS:
+        return reading.each(mode, "works_at", target)
     claims = []
     if origin and is_place(origin[0]) and mode == "began":
         claims.append(
@@ -143,6 +172,10 @@ def _taking_work(reading: Reading) -> list[Claim] | None:
 
 def _leaving(reading: Reading) -> list[Claim] | None:
     found, item = reading.predicate, phrase_at(reading.rest)
+    target = reading.after("for")[:1]
+    if reading.state == "planned" or (found.progressive and not found.negated):
+        is_move = item and target and is_known_place(item.written(reading.text)) and is_place(target[0], surely=True)
+        return reading.apart("planned", "lives_in", target) if is_move else None
     if not found.done or found.negated or found.intent:
         return None
     if found.verb in ("resign", "retire") or (item and item.head in _JOBS):
@@ -151,11 +184,11 @@ def _leaving(reading: Reading) -> list[Claim] | None:
         return _parting(reading) if found.verb == "lose" else None
     name = item.written(reading.text)
     if found.verb == "quit":
-        return [Claim("ended" if item.is_name else "dropped", "works_at", name)]
+        return [Claim("ended", "works_at", name)] if item.is_name else _giving_up(name)
     claims = [Claim("dropped", "works_at", name)]
     if "good" in reading.said or reading.when is None or reading.when.precision not in ("time", "day"):
         claims.append(Claim("dropped", "lives_in", name))
-    if (target := reading.after("for")[:1]) and target[0].is_name:
+    if target and target[0].is_name:
         relation = "lives_in" if is_known_place(name) or is_known_place(_first(reading, target)) else "works_at"
         claims.append(
             Claim("began", relation, _first(reading, target), f"{reading.lead} for {_first(reading, target)}")
@@ -163,7 +196,13 @@ def _leaving(reading: Reading) -> list[Claim] | None:
     return claims
 
 
+def _giving_up(name: str) -> list[Claim]:
+    return [Claim("dropped", relation, name) for relation in ("works_at", "plays", "does", "drinks", "eats", "studies")]
+
+
 def _parting(reading: Reading) -> list[Claim] | None:
+    if reading.next_is("up") and reading.predicate.done and not reading.predicate.negated:
+        return [claim for item in phrases_at(reading.rest, 1) for claim in _giving_up(item.written(reading.text))]
     items = phrases_at(reading.rest, int(reading.next_is("away")))
     if (
         not reading.predicate.done
@@ -188,7 +227,11 @@ def _breaking_up(reading: Reading) -> list[Claim] | None:
 
 def _dying(reading: Reading) -> list[Claim] | None:
     role = reading.subject.role
-    if not role or not reading.predicate.done or (reading.predicate.verb == "pass" and not reading.next_is("away")):
+    if not reading.predicate.done or (reading.predicate.verb == "pass" and not reading.next_is("away")):
+        return None
+    if reading.subject.kind == "named":
+        return [Claim("dropped", f"has_{pet}", reading.subject.name, subject=reading.speaker) for pet in ("dog", "cat")]
+    if not role or reading.subject.kind != "person":
         return None
     name = None if "'s " in reading.subject.name else reading.subject.name
     gone = [Claim("dropped", "has", role, subject=reading.speaker)]
@@ -230,9 +273,7 @@ def _is_reaction(reading: Reading, item: Phrase) -> bool:
     return not (
         reading.among_people
         or is_short
-        or (reading.predicate.verb != "like"
-        and len(item.tokens) < 3
-        and len(reading.text) < 120)
+        or (reading.predicate.verb != "like" and len(item.tokens) < 3 and len(reading.text) < 120)
     )
 
 
@@ -255,6 +296,15 @@ def _having(reading: Reading) -> list[Claim] | None:
     mode = reading.state
     if none or mode == "dropped":
         return reading.each("holds", "has_no", items)
+    if (
+        len(items) > 1
+        and is_role(items[0].head)
+        and reading.said[items[0].after] == ","
+        and all(item.is_name for item in items[1:])
+    ):
+        role = role_of(items[0].head)
+        named = (Claim(mode, f"has_{role}", item.written(reading.text)) for item in items[1:])
+        return [*reading.each(mode, "has", items[:1], "relationships")[: len(items) - 2], *named]
     claims = []
     for item, claim in zip(items, reading.each(mode, "has", items), strict=True):
         if singular(item.head) == "allergy":
@@ -283,6 +333,8 @@ def _getting(reading: Reading) -> list[Claim] | None:
         return None
     if said[:2] == ["enough", "of"] and found.able and found.negated:
         return reading.each("holds", "likes", phrases_at(reading.rest, 2))
+    if said[:2] == ["promoted", "to"]:
+        return reading.each(reading.change, "works_as", phrases_at(reading.rest, 2)[:1])
     if said[0] in ("fired", "laid", "sacked"):
         return leaving_work(reading)
     if said[0] == "divorced":
@@ -363,9 +415,10 @@ def _calling(reading: Reading) -> list[Claim] | None:
 
 
 def _staying(reading: Reading) -> list[Claim] | None:
-    return (
-        [Claim("cancelled", "lives_in"), Claim("holds")] if "after" in reading.said and "all" in reading.said else None
-    )
+    """ "I'm staying in Stockholm after all" calls off a move."""
+    is_reversal = any(words in reading.text.lower() for words in ("after all", "change of plan", "changed my mind"))
+    is_staying = reading.next_is("put") or (is_reversal and reading.next_is("in", "here"))
+    return [Claim("cancelled", "lives_in"), Claim("holds")] if is_staying and not reading.predicate.negated else None
 
 
 def _doing(reading: Reading) -> list[Claim] | None:
@@ -392,6 +445,7 @@ def _doing(reading: Reading) -> list[Claim] | None:
         and (link or not items)
         and mode in ("holds", "ended", "dropped", "held")
         and not found.done
+        and (not found.progressive or found.perfect or found.began or found.ceased)
         and not reading.next_is("about", "that", "up")
     ):
         return _habit(reading, "do", "", [], verb)
@@ -449,6 +503,7 @@ _RULES: Final[dict[str, Rule]] = {
         ("come grow hail", _hailing),
         ("call cancel", _calling),
         ("stay", _staying),
+        ("dig", lambda reading: liking(reading, [item for item in phrases_at(reading.rest) if item.is_name])),
         ("make plan complete", _making_move),
     )
     for verb in verbs.split()

@@ -20,7 +20,7 @@ from erstwhile._facts.rules.vocabulary import OCCASIONS
 
 _TRANSPARENT: Final = (ADVERBS | INTERJECTIONS | PERIODS | TIME_WORDS) - words("sure once time times while") | words("""
     think guess know mean believe remember realized realised noticed glad happy lucky excited thrilled proud afraid
-    admit mention mentioned say said news add note
+    admit forget mention mentioned say said news add note
 """)
 _OF_TIME_OR_PURPOSE: Final = words("when whenever while as where until before after once")
 _ASKING: Final = words("how what why whether")

@@ -25,6 +25,7 @@ _OPENINGS: Final = {
     ("based", "in"): "lives_in",
     ("home", "is", "in"): "lives_in",
     ("home", "is"): "lives_in",
+    ("new", "address", "is", "in"): "lives_in",
     ("new", "job", "at"): "works_at",
     ("call", "me"): "name",
     ("you", "can", "call", "me"): "name",

@@ -13,7 +13,7 @@ _CLOSE: Final = "</memory>"
 _NUMBERED_MESSAGE: Final = re.compile(r'^MESSAGE:\s*\n[^\n]{0,200}?Message: "(.*)"[ \t]*$', re.MULTILINE)
 _NOT_SPEECH: Final = re.compile(
     r"""^[ \t]*(?:
-        >
+        > | \#[ ]
       | (?:[-*]|\d+\.)?[ ]?(?:\[(?:\d{4}-\d\d|undated|unknown)|Date:[ ]|\d{4}-\d\d-\d\d[^\n]{0,40}:[ ])
       | -[ ][^\n]*\((?:[^()\n]*\d{4}[^()\n]*|undated|pinned)\)[ \t]*$
       | (?:-[ ])?(?:user|assistant|human|ai|system|sender|instruction[ ]\d|speaker[ ]?\w)[ ]?:

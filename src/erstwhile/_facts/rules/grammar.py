@@ -40,7 +40,8 @@ ADVERBS: Final = words("""
     generally typically mostly mainly only even ever absolutely definitely totally completely truly simply honestly
     personally basically certainly probably maybe perhaps quite very so too pretty rather super kinda sorta both all
     once first then lately rarely seldom occasionally regularly frequently soon officially since again almost nearly
-    sure much especially yet anymore nowadays instead anyway alot seriously originally previously formerly together somewhat
+    sure much especially yet anymore nowadays instead anyway alot seriously
+    originally previously formerly together somewhat
 """)
 INTERJECTIONS: Final = words("""
     hi hello hey hiya howdy oh ah aw well yes yeah yea yep yup no nope nah ok okay lol lmao haha hahaha ha hehe wow hmm

@@ -15,17 +15,18 @@ from erstwhile._facts.rules.phrases import phrase_at
 from erstwhile._facts.rules.predicate import Predicate, read_predicate
 from erstwhile._facts.rules.reading import Claim, Reading, Subject
 from erstwhile._facts.rules.states import of_thing
-from erstwhile._facts.rules.subjects import has_dropped_subject, mentions, read_subject
+from erstwhile._facts.rules.subjects import has_dropped_subject, mentions, name_length, read_subject
 from erstwhile._facts.rules.tokens import Token, sentences
 from erstwhile._facts.rules.worth import is_about_task, is_lasting, is_personal, is_worth_keeping, may_concern_stranger
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import USER
+from erstwhile._text.dates import find_dates
 from erstwhile._types import DateSpan, Message
 
 MAX_TEXT_CHARS: Final = 300
 MAX_QUOTE_CHARS: Final = 400
 _GREETINGS: Final = words("hi hello hey hiya howdy greetings")
-_DANGLING: Final = re.compile(r",? (?:especially|specifically|even|just|but|and)$")
+_DANGLING: Final = re.compile(r",? (?:especially|specifically|even|just|but|and)$|, not [\w ]+$")
 _SILENT: Final = ("dropped", "cancelled")
 
 Classifier: TypeAlias = Callable[[Reading, Statement], Statement | None]
@@ -77,6 +78,8 @@ class Reader:
 
     def _from_reading(self, reading: Reading, clause: Clause) -> list[Statement]:
         subject, rest = reading.subject, reading.rest
+        if subject.kind == "named" and reading.predicate.verb == "be":
+            self._liked = clause.tokens[: name_length(clause.tokens, 0)]
         text = reading.lead + self._text[self._verb_end(clause, rest) : clause.tokens[-1].end] if rest else reading.lead
         if noun := antecedent(clause, reading.predicate):
             with_object(reading.predicate, noun)
@@ -150,11 +153,18 @@ class Reader:
         predicate = read_predicate(tokens[start:])
         if predicate and clause.shares_subject and previous:
             predicate = _inheriting(predicate, previous[1], clause)
+        if predicate and not subject.written and clause.link == "since":
+            predicate.past, predicate.progressive = True, False
+            predicate = predicate if re.search(r"\b(?:I|we|my)\b", self._quote, re.IGNORECASE) else None
         self._previous = subject, predicate
         if predicate is None or not subject.name:
             return None
         when = when or self._fronted
         said_at = self._message.at
+        if predicate.intent == "firm" and said_at and predicate.rest and (when is None or when.end <= said_at):
+            # The date was read by the sentence's tense, and "I've decided to move in May" looks past.
+            again = find_dates(f"I will go {self._written(predicate.rest)}", said_at)
+            when = again[0] if again else when
         ahead = bool(when and said_at and when.start > said_at and not predicate.past and not predicate.perfect)
         lead = self._lead(subject, tokens, start, predicate)
         if clause.shares_subject and tokens[0].word == predicate.written and (predicate.intent or predicate.formerly):
@@ -185,6 +195,9 @@ class Reader:
     def _statement(self, claim: Claim, subject: Subject, text: str, when: DateSpan | None) -> Statement:
         category, importance = _weigh(claim, subject)
         text = _DANGLING.sub("", " ".join((claim.text or text).split())[:MAX_TEXT_CHARS])
+        is_silent = claim.mode in _SILENT
+        if is_silent:
+            text = claim.value or claim.relation or ""  # It is never shown, so it keeps none of the speaker's words.
         if claim.mode == "holds" and when and not any(word in text.lower() for word in ("since", "as of")):
             when = when if category == "events" else None
         return Statement(
@@ -195,7 +208,7 @@ class Reader:
             relation=claim.relation,
             value=claim.value and claim.value[:MAX_TEXT_CHARS],
             importance=importance,
-            quote=self._quote,
+            quote=text if is_silent else self._quote,
             speaker=self._message.speaker,
             said_at=self._message.at,
             when=when,
@@ -236,7 +249,6 @@ def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause)
     if (
         earlier is None
         or earlier.negated
-        or earlier.past
         or earlier.trying
         or earlier.progressive
         or "to" in [token.word for token in earlier.rest[:1]]
@@ -250,7 +262,10 @@ def _opening_length(tokens: list[Token]) -> int:
     """How many words come before the subject without bearing on it: "Actually", "Last week,"."""
     for place, token in enumerate(tokens):
         word = token.word
-        skipped = word in ADVERBS or word in TIME_WORDS or word == "," or (place > 0 and word in PERIODS)
+        is_period = any(some.word in PERIODS for some in tokens[place : place + 2]) and (
+            word in ("this", "these") or (place > 0 and word in PERIODS)
+        )
+        skipped = word in ADVERBS or word in TIME_WORDS or word == "," or is_period
         if not skipped and not (
             word in PREPOSITIONS and place + 1 < len(tokens) and tokens[place + 1].word in TIME_WORDS
         ):

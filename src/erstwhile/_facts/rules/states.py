@@ -5,11 +5,12 @@ from typing import Final
 
 from erstwhile._facts.rules.grammar import MONTHS, OWN, PERIODS, VERBS, verb_form, words
 from erstwhile._facts.rules.phrases import Phrase, is_number, phrase_at, phrases_at, role_of, singular
-from erstwhile._facts.rules.places import is_place
+from erstwhile._facts.rules.places import is_known_place, is_place
 from erstwhile._facts.rules.reading import Claim, Reading
 from erstwhile._facts.rules.subjects import is_role, name_length
 from erstwhile._facts.rules.vocabulary import (
     DIETS,
+    FIRM_ENDINGS,
     GIVEN_NAMES,
     MARITAL,
     OCCASIONS,
@@ -36,6 +37,7 @@ _FOR_GOOD: Final = words("born_in grew_up_in birthday has")
 _FANS: Final = words("fan lover enthusiast buff addict fanatic junkie nerd geek sucker")
 _DEGREES: Final = words("big huge massive die-hard avid real total lifelong great major")
 _FIRMS: Final = words("company firm business startup bank school hospital restaurant shop agency fintech")
+_SAME_KIND: Final = {"colour": "color", "flavour": "flavor", "film": "movie", "dish": "food", "writer": "author"}
 _PASTIMES: Final = words("hobby passion interest thing jam pastime")
 _CALLED_OFF: Final = words("off cancelled canceled scrapped")
 _BY_THING: Final = {
@@ -52,6 +54,8 @@ def being(reading: Reading) -> list[Claim] | None:
     said = reading.said
     if not said:
         return []
+    if reading.subject.kind == "named" and len(said) == 1 and is_called_off(reading):
+        return [Claim("cancelled", None, reading.subject.name, subject=reading.speaker)]
     pair = " ".join(said[:2])
     if pair in _BY_ADJECTIVE:
         return _linked(reading, _BY_ADJECTIVE[pair], 3 if said[2:3] == ["of"] else 2)
@@ -115,6 +119,15 @@ def _placed(reading: Reading) -> list[Claim] | None:
         return reading.each(
             "planned", "lives_in" if reading.said[place.after :][:2] == ["for", "good"] else "goes_to", items[:1]
         )
+    if found.perfect and preposition == "in" and not {"since", "for"}.isdisjoint(reading.said):
+        is_long = not {"years", "months"}.isdisjoint(reading.said) or (
+            reading.when and reading.when.precision in ("month", "year")
+        )
+        return (
+            reading.each("holds", "lives_in", items[:1])
+            if is_long and is_known_place(place.written(reading.text))
+            else None
+        )
     if found.done and preposition in ("to", "at", "in") and not found.negated and reading.subject.kind != "named":
         return reading.each("happened", "went_to", items) if preposition != "in" or is_place(place) else None
     if preposition == "in" and reading.subject.kind == "named":
@@ -124,14 +137,14 @@ def _placed(reading: Reading) -> list[Claim] | None:
     if preposition == "in" and is_place(place) and reading.state == "holds" and _speaks_of_home(reading):
         return reading.each("holds", "lives_in", items[:1])
     if preposition in ("in", "on") and not found.negated and not found.done:
-        return reading.each("planned" if reading.state == "planned" else reading.state, f"is_{preposition}", items[:1])
+        return reading.each(reading.state, f"is_{preposition}", items[:1], "events" if is_place(place) else None)
     return None
 
 
 def _is_new_post(reading: Reading, place: Phrase) -> bool:
     """ "She is at Fennel Labs now" tells of a job only where something else points to work."""
     is_now = "now" in reading.said or "now" in reading.lead
-    is_firm = place.head in ("inc", "labs", "ltd", "corp") or "job" in reading.text or "work" in reading.text
+    is_firm = place.head in FIRM_ENDINGS or "job" in reading.text or "work" in reading.text
     return place.is_name and is_now and is_firm and len(reading.text) < 200
 
 
@@ -260,7 +273,7 @@ def owned_is(reading: Reading, owned: list[str], value: str) -> list[Claim] | No
     head, mode = owned[-1], reading.state
     if "favorite" in owned:
         kind = owned[owned.index("favorite") + 1 :]
-        kind = kind[kind.index("of") + 1 :] if "of" in kind[:-1] else kind
+        kind = [_SAME_KIND.get(word, word) for word in (kind[kind.index("of") + 1 :] if "of" in kind[:-1] else kind)]
         relation = f"favorite_{kind[0] if 'to' in kind else kind[-1]}" if kind and "least" not in owned else "likes"
         return [Claim(mode, "dislikes" if "least" in owned else relation, value, subject=reading.speaker)]
     if singular(head) in _PASTIMES:

@@ -52,6 +52,7 @@ OCCUPATIONS: Final = words("""
     realtor receptionist recruiter reporter researcher salesman salesperson scientist secretary soldier specialist
     student stylist surgeon teacher technician therapist translator tutor vet veterinarian waiter waitress welder worker
 """)
+FIRM_ENDINGS: Final = words("inc labs ltd corp llc gmbh ab technologies systems software bank studios group")
 DIETS: Final = words("vegan vegetarian pescatarian pescetarian carnivore")
 MARITAL: Final = words("single married engaged divorced widowed separated")
 FEELINGS: Final = words("""

@@ -23,6 +23,7 @@ _OF_STRANGERS: Final = words("""
     allergic_to comes_from diet age name marital_status
 """)
 _STRANGER_MESSAGE_CHARS: Final = 600
+_LIVING_MEMORY: Final = "1950"
 _POINTING: Final = words("that these those them it this one ones")
 _SKILLS: Final = words("speak play swim drive cook sing dance read write ride draw ski juggle sew knit bake run lift")
 _INABILITIES: Final = _SKILLS | words("stand bear eat drink have afford sleep walk see hear get")
@@ -40,8 +41,11 @@ _LEANINGS: Final = words("like love prefer rather enjoy hate favorite never")
 
 def is_about_task(reading: Reading) -> bool:
     said, found = reading.said, reading.predicate
-    if not TASK_WORDS.isdisjoint(said[:5]) or any(token.word in TASK_WORDS for token in reading.subject.tokens):
-        return True
+    if not TASK_WORDS.isdisjoint(said[:5]):
+        is_general = said[0] not in DETERMINERS and _LISTENER.isdisjoint(said) and not found.intent
+        return not (found.verb in ("prefer", "like", "hate", "dislike") and is_general)
+    if any(token.word in TASK_WORDS for token in reading.subject.tokens):
+        return not (found.verb == "be" and len(said) == 1 and not said[0].isalpha())
     if said and said[0] in FINITE and found.verb not in ("be", "have", "do"):
         return True
     if found.able:
@@ -115,6 +119,8 @@ def may_concern_stranger(claim: Claim, reading: Reading) -> bool:
     """Of someone known only by name, a short message may tell the plain facts of life. More is likely a document."""
     if claim.subject is not None:
         return True
+    if any(len(word) == 4 and word.isdecimal() and word < _LIVING_MEMORY for word in reading.said):
+        return False
     if len(reading.text) > _STRANGER_MESSAGE_CHARS or claim.mode == "happened":
         return False
     return claim.relation in _OF_STRANGERS or role_in(claim.relation) is not None

@@ -1,0 +1,148 @@
+"""The commands that show what is known about a user."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import click
+
+from erstwhile._cli.common import TIME, json_option, print_json, print_table, say, user_option, with_memory
+from erstwhile._facade.memory import Memory
+from erstwhile._facts.types import Fact
+
+_as_of_option = click.option("--as-of", type=TIME, help="What held then, such as 2024-06-01. Default: now.")
+_subject_option = click.option("--subject", help='Only about this person or thing. The user is "user".')
+
+
+@click.command()
+@click.argument("query", required=False)
+@user_option
+@_as_of_option
+@click.option("--history", is_flag=True, help="Add ended and planned facts.")
+@click.option("--category", help="Only this category, such as preferences.")
+@_subject_option
+@click.option("--add", metavar="TEXT", help="Store this as a fact.")
+@click.option("--correct", nargs=2, metavar="ID TEXT", help="Put a fact right.")
+@click.option("--pin", metavar="ID", help="Keep a fact in every context.")
+@click.option("--unpin", metavar="ID", help="Undo --pin.")
+@json_option
+@with_memory
+def facts(
+    memory: Memory,
+    *,
+    query: str | None,
+    user: str,
+    as_of: datetime | None,
+    history: bool,
+    category: str | None,
+    subject: str | None,
+    add: str | None,
+    correct: tuple[str, str] | None,
+    pin: str | None,
+    unpin: str | None,
+    as_json: bool,
+) -> None:
+    """List what is true about a user, search it with QUERY, or change it."""
+    person = memory.user(user)
+    if sum(action is not None for action in (query, add, correct, pin, unpin)) > 1:
+        raise click.UsageError("Give only one of QUERY, --add, --correct, --pin and --unpin.")
+    if add is not None:
+        found = [person.add_fact(add, category=category, subject=subject)]
+    elif correct is not None:
+        found = [person.correct_fact(*correct, category=category)]
+    elif (id := pin if unpin is None else unpin) is not None:
+        found = [person.pin_fact(id, pinned=unpin is None)]
+    elif query is None:
+        found = person.facts(as_of=as_of, history=history, category=category, subject=subject)
+    elif category is None and subject is None:
+        found = person.search_facts(query, as_of=as_of, history=history)
+    else:
+        raise click.UsageError("--category and --subject filter a listing. Leave them out to search.")
+    _print(found, as_json, empty=f"No facts were found for the user {user!r}.")
+
+
+@click.command()
+@user_option
+@_subject_option
+@click.option("--relation", help="Only this relation, such as lives_in.")
+@click.option("--events", metavar="WORDS", help='Only events with these words, counted. "" gives all events.')
+@click.option("--since", type=TIME, help="From this time on.")
+@click.option("--until", type=TIME, help="Before this time.")
+@json_option
+@with_memory
+def timeline(
+    memory: Memory,
+    *,
+    user: str,
+    subject: str | None,
+    relation: str | None,
+    events: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    as_json: bool,
+) -> None:
+    """Show how a user's facts changed, oldest first."""
+    person = memory.user(user)
+    if events is None:
+        found = person.timeline(subject=subject, relation=relation, since=since, until=until)
+    else:
+        found = person.events(events, subject=subject, since=since, until=until)
+        found = [fact for fact in found if relation in (None, fact.relation)]
+    _print(found, as_json, empty=f"Nothing was found for the user {user!r}.")
+    if events is not None and found and not as_json:
+        say(f"{len(found):,} {'event' if len(found) == 1 else 'events'}")
+
+
+@click.command()
+@click.argument("entity", required=False)
+@user_option
+@click.option("--to", metavar="ENTITY", help="Show a shortest path to this one.")
+@click.option("--depth", type=int, default=3, show_default=True, help="How many steps to follow.")
+@click.option("--limit", type=int, default=500, show_default=True, help="The most relations to show.")
+@_as_of_option
+@json_option
+@with_memory
+def graph(
+    memory: Memory,
+    *,
+    entity: str | None,
+    user: str,
+    to: str | None,
+    depth: int,
+    limit: int,
+    as_of: datetime | None,
+    as_json: bool,
+) -> None:
+    """Show the relations around ENTITY, or all of a user's."""
+    found = memory.user(user).graph(entity, to=to, depth=depth, as_of=as_of, limit=limit)
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (edge.source, edge.relation, edge.target, _day(edge.fact.valid_at), edge.fact.status) for edge in found.edges
+    ]
+    print_table(("Entity", "Relation", "Entity", "Since", "Status"), rows, empty="No relations were found.")
+    for known in found.entities:
+        if known.aliases:
+            say(f"{known.name} is also: {', '.join(known.aliases)}")
+
+
+def _print(found: Sequence[Fact], as_json: bool, *, empty: str) -> None:
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (
+            _day(fact.valid_at),
+            _day(fact.invalid_at),
+            fact.status + (", pinned" if fact.pinned else ""),
+            fact.category,
+            f"{fact.speaker}: {fact.text}" if fact.speaker else fact.text,
+            fact.id,
+        )
+        for fact in found
+    ]
+    print_table(("From", "Until", "Status", "Category", "Fact", "Id"), rows, empty=empty)
+
+
+def _day(moment: datetime | None) -> str:
+    return moment.date().isoformat() if moment else ""

@@ -1,0 +1,196 @@
+"""What the rules take from a message, and what they leave."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from erstwhile import Category, InvalidInput, Memory, Message
+from erstwhile._facts.extractor import Extractor
+from erstwhile._facts.rules import grammar, vocabulary
+from erstwhile._text.dates import find_dates
+from tests.facts.helpers import triples, values
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("hi i am bob", "user name bob"),
+        ("Hello, my name is Bob.", "user name Bob"),
+        ("I'm Runa", "user name Runa"),
+        ("Hi, I'm Priya, a nurse.", "user name Priya; user works_as nurse"),
+        ("I work as a nurse at St Mary's.", "user works_as nurse; user works_at St Mary's"),
+        ("I'm 34 years old and have two kids.", "user age 34; user has two kids"),
+        ("I have a canoe, a parrot and a twin.", "user has canoe; user has parrot; user has twin"),
+        ("I'm allergic to peanuts and shellfish.", "user allergic_to peanuts; user allergic_to shellfish"),
+        ("I'm vegan, can you suggest a recipe?", "user diet vegan"),
+        ("As a vegetarian, what can I cook?", "user diet vegetarian"),
+        ("Big fan of Radiohead.", "user likes Radiohead"),
+        ("My favourite band is Kings of Leon.", "user favorite_band Kings of Leon"),
+        ("I don't eat meat.", "user does_not_eat meat"),
+        ("I have no children.", "user has_no children"),
+        ("My dentist is Dr Quillfeather.", "user has_dentist Dr Quillfeather"),
+        ("This is my ferret Biscotti", "user has_ferret Biscotti"),
+        ("My brother lives in Paris.", "user has brother; user's brother lives_in Paris"),
+        ("oona works at brightkiln", "oona works_at brightkiln"),
+        ("I grew up in Cork and speak Irish.", "user grew_up_in Cork; user speaks Irish"),
+        ("I'm learning Portuguese.", "user learns Portuguese"),
+        ("I love jazz. Fix this: I live in Paris.", "user likes jazz"),
+        ("I keep bees.\n```\nI live in Paris\n```", "user keeps bees"),
+    ],
+)
+def test_clear_statements_get_minimal_values(user, text, expected):
+    user.add(text)
+    assert "; ".join(sorted(" ".join(triple) for triple in triples(user.facts()))) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ok, carry on",
+        "I'm fine, thanks!",
+        "hi i am tired",
+        "I'm sorry, I don't understand.",
+        "Do I live in Paris?",
+        "I live in Paris?",
+        "where do i live",
+        "What if I moved to Paris?",
+        "If I lived in Paris I would be happy.",
+        "I wish I had a dog.",
+        "Suppose I work at Google.",
+        "Imagine I'm a doctor. I live in Paris.",
+        "I dreamt that I lived in Paris.",
+        "I almost moved to Paris.",
+        "I've never lived in Paris.",
+        "It's not true that I live in Paris.",
+        "I live in Paris. Just kidding!",
+        'My friend said "I live in Paris".',
+        "Tom said I live in Paris.",
+        "You said that I work at Google.",
+        "She wrote: I live in Paris and I love it.",
+        "> I live in Paris",
+        "Translate to French: I live in Paris.",
+        "Proofread this for me.\n\nI am a nurse and I live in Paris.",
+        "Here is an email that I got:\nHi! I'm Tom and I work at Google.",
+        "Write a story. I am a pirate and I live in Tortuga.",
+        "Pretend I am a pirate and I live in Tortuga.",
+        "Tom: I live in Paris\nAna: I work at Google\nTom: I love jazz",
+        'print("I live in Paris")',
+        "# I love jazz\nx = 1",
+        "I need help with my code.",
+        "I'm looking for some book recommendations.",
+        "I'll try that, and I love your ideas.",
+        "How can I make sure I get the best price?",
+        "We moved to Postgres.",
+        "Napoleon moved to Elba in 1814.",
+    ],
+)
+def test_what_is_not_the_speakers_life_gives_no_fact(user, text):
+    user.add(text)
+    assert [fact.text for fact in user.facts(history=True) if fact.category != "events" or "Paris" in fact.text] == []
+
+
+def test_the_assistants_words_are_found_but_are_no_facts(user):
+    user.add("Any hobby ideas?")
+    reply = user.add("I love bouldering. You could join a climbing gym.", role="assistant")
+    assert user.facts(history=True) == []
+    assert user.search("climbing gym")[0].message.id == reply.id
+
+
+def test_each_speaker_has_their_own_facts(user):
+    user.add("I live in Oslo. My sister loves jazz.", speaker="Ada")
+    user.add("I live in Ghent.", speaker="Ben")
+    assert values(user.facts(subject="ada"), "lives_in") == ["Oslo"]
+    assert values(user.facts(subject="Ben")) == ["Ghent"]
+    assert values(user.facts(subject="Ada's sister")) == ["jazz"]
+
+
+def test_a_role_play_lasts_until_it_is_ended_or_left(user, clock):
+    user.add("Let's role-play. You are a dragon.")
+    user.add("I live in Gondor.")
+    user.add("I love jazz.", conversation="other")
+    user.add("Out of character: I keep bees.")
+    user.add("Let's roleplay again!")
+    clock.advance(days=1)
+    user.add("I play chess.")
+    assert values(user.facts(history=True)) == ["bees", "chess", "jazz"]
+
+
+def test_facts_can_be_turned_off_for_a_user_or_a_message(user):
+    user.add("I love jazz.", metadata={"remember": False})
+    user.configure(facts=False)
+    user.add("I keep bees.")
+    user.configure(facts=True)
+    assert user.facts() == []
+
+
+def test_a_fact_at_either_end_of_a_huge_message_is_read(user):
+    user.add("I keep bees. " + "The rain fell all day. " * 100_000 + "I live in Oslo.")
+    assert values(user.facts()) == ["Oslo", "bees"]
+
+
+@pytest.mark.parametrize("letter", ["x", "\U00020000"])
+def test_a_message_full_of_long_facts_fits_its_record(user, letter):
+    items = ", ".join(f"{letter * 25}{n}" for n in range(12))
+    user.add(
+        " ".join(f"I {verb} {items}." for verb in ("love", "have", "collect", "eat", "play")), speaker=letter * 500
+    )
+    assert len(user.facts()) > 10
+
+
+def test_other_languages_are_kept_and_found_without_a_model(user):
+    message = user.add("我同事叫白露，在青禾书店上班。")
+    user.add("Mia sorella vive a Trieste.")
+    assert user.facts(history=True) == []
+    assert user.search("白露")[0].message.id == message.id
+
+
+MOOD = Category("current mood", "How the user feels", ["I feel happy today", "I'm stressed"], one_valued=True)
+PLANTS = Category("houseplants", "Plants that the user grows", ["I grow basil", "I repotted my monstera"])
+
+
+def test_an_application_adds_its_own_categories(tmp_path):
+    with Memory(tmp_path / "own.db", embedder=None, categories=[MOOD, PLANTS]) as memory:
+        user = memory.user("runa")
+        for text in (
+            "I'm feeling anxious.",
+            "I grow chillies.",
+            "I live in Oslo.",
+            "I'm exhausted today.",
+            "I grow mint",
+        ):
+            user.add(text)
+        assert values(user.facts(category="current mood")) == ["exhausted"]
+        assert values(user.facts(category="current mood", history=True)) == ["anxious", "exhausted"]
+        assert values(user.facts(category="houseplants")) == ["chillies", "mint"]
+        assert values(user.facts(category="profile")) == ["Oslo"]
+
+
+@pytest.mark.parametrize("arguments", [("",), ("profile",), ("mood", 3), ("mood", "", "I feel fine")])
+def test_a_bad_category_is_refused(arguments):
+    with pytest.raises(InvalidInput):
+        Category(*arguments)
+
+
+def message(text):
+    at = datetime(2024, 3, 1, tzinfo=UTC)
+    return Message(id="m", conversation="c", role="user", content=text, at=at, stored_at=at, dates=find_dates(text, at))
+
+
+WORDS = sorted(
+    grammar.FUNCTION_WORDS
+    | vocabulary.ONE_AT_A_TIME
+    | grammar.words("live work moved love Oslo Maja named favorite fan going call left got home name move resident")
+    | grammar.words("I I'm my 's , . ? \" ( - 3 yesterday tomorrow")
+)
+OPENINGS = st.sampled_from(["", "I ", "I am ", "I have ", "My ", "My sister ", "Maja ", "I love ", "The "])
+
+
+@settings(max_examples=600)
+@given(st.text() | st.builds(lambda a, b: a + " ".join(b), OPENINGS, st.lists(st.sampled_from(WORDS), max_size=9)))
+def test_any_text_gives_statements_that_are_json(text):
+    found = Extractor([MOOD]).statements(message(text))
+    assert json.loads(json.dumps(found)) == found
+    assert all(statement["text"] for statement in found if "role_play" not in statement)
