@@ -61,6 +61,17 @@ def test_the_owner_chooses_how_often(open_memory):
     assert never.user("ann").summary().text == ""
 
 
+def test_a_short_conversation_is_summarised_once_it_has_gone_quiet(open_memory, clock):
+    llm = ScriptedLLM(["They talked."])
+    memory = open_memory(llm)
+    memory.user("bob").add_many(small_talk(3))
+    for minutes, calls in ((0, 0), (29, 0), (2, 1), (60, 1)):
+        clock.advance(minutes=minutes)
+        assert not memory.process_pending().failures
+        assert len(llm.calls) == calls
+    assert "Nothing is waiting" in memory.doctor()[1].detail
+
+
 def test_erasing_a_message_redoes_only_its_segment(open_memory):
     llm = ScriptedLLM(lambda messages: "Quillfeather came up." if "Quillfeather" in str(messages) else "Weather.")
     memory = open_memory(llm)

@@ -25,7 +25,8 @@ def quote_memory(
     """`fact_sources` holds the messages that the facts came from, by id."""
     lines: list[str] = []
     quoted: dict[str, Message] = {}
-    for fact in facts[:_MOST_LINES]:
+    by_quote = {fact.quote or fact.text: fact for fact in reversed(facts)}
+    for fact in [fact for fact in facts if fact in by_quote.values()][:_MOST_LINES]:
         sources = [fact_sources[id] for id in fact.sources if id in fact_sources]
         said = f"{_attribution(sources[-1])}: {_quoted(fact.quote or fact.text)}" if sources else _quoted(fact.text)
         lines.append(f"- {_headline(fact)}{said}")
@@ -36,7 +37,7 @@ def quote_memory(
             quoted[message.id] = message
     if lines:
         return QuotedAnswer("\n".join([_NO_MODEL, *lines]), tuple(quoted.values()))
-    nothing = "It holds nothing on that." if asks else "It held nothing on that so far, and now has your message."
+    nothing = "It holds nothing on that." if asks else "It had nothing on that; I have noted it."
     return QuotedAnswer(f"{_NO_MODEL} {nothing}")
 
 

@@ -31,9 +31,13 @@ class Ticket:
         return self.key.split("/")[3]
 
     @property
+    def is_alarm(self) -> bool:
+        return self.key.startswith(_ALARMS)
+
+    @property
     def may_be_early(self) -> bool:
         """Whether the writer who filed it could still be on the way to its commit."""
-        return self.key.startswith(_WORK) and time.time() - int(self.key.split("/")[2]) < _ORPHAN_SECONDS
+        return not self.is_alarm and time.time() - int(self.key.split("/")[2]) < _ORPHAN_SECONDS
 
 
 class Catalog:

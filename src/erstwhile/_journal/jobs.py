@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 from erstwhile._journal.partition import Partition
@@ -24,13 +25,22 @@ class Job:
     depends: tuple[Span, ...] = ()
 
 
+@dataclass(frozen=True)
+class Postponed:
+    """Says that a conversation has work which is not due yet, so the worker must look at it again."""
+
+    until: datetime
+
+
 class Task(Protocol):
     """Work that is found again from the gap between the messages and the records that it has stored."""
 
     @property
     def name(self) -> str: ...
 
-    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Job]:
+    def jobs(
+        self, partition: Partition, conversation: Conversation | None, llm: LLM | None
+    ) -> Iterator[Job | Postponed]:
         """Called for each conversation that changed, then once with None for the user as a whole.
 
         Each job is run and committed, or has failed, before the next is asked for. `llm` counts the user's usage.

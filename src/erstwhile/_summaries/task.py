@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 
 from erstwhile._journal import keys
-from erstwhile._journal.jobs import Job
+from erstwhile._journal.jobs import Job, Postponed
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
 from erstwhile._ports import LLM
@@ -21,7 +21,7 @@ _LLM_SEGMENT_MESSAGES = 20
 _EXTRACTIVE_SEGMENT_MESSAGES = 200
 # What one call reads, so that a model with a context of 4,096 tokens is enough.
 _PROMPT_CHARS = 6000
-_OVER_AFTER = timedelta(minutes=30)
+_QUIET_AFTER = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,20 @@ class SummaryTask:
     every: int | None = None
     name: str = "summaries"
 
-    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Job]:
+    def jobs(
+        self, partition: Partition, conversation: Conversation | None, llm: LLM | None
+    ) -> Iterator[Job | Postponed]:
         if self.every == 0:
-            return iter(())
+            return
         if conversation is None:
-            return self.person_jobs(partition, llm)
-        over = conversation.last_at is None or self.summarizer.now() - conversation.last_at > _OVER_AFTER
-        least = 1 if over else self.every or (_LLM_SEGMENT_MESSAGES if llm else 1)
-        return self.conversation_jobs(partition, conversation.id, llm, least=least)
+            yield from self.person_jobs(partition, llm)
+            return
+        now, least = self.summarizer.now(), self.every or (_LLM_SEGMENT_MESSAGES if llm else 1)
+        # A conversation that has gone quiet is due however few its new messages are.
+        quiet = conversation.last_at + _QUIET_AFTER if conversation.last_at else now
+        yield from self.conversation_jobs(partition, conversation.id, llm, least=least if quiet > now else 1)
+        if least > 1 and quiet > now:
+            yield Postponed(quiet)
 
     def conversation_jobs(
         self, partition: Partition, conversation: str, llm: LLM | None, *, least: int = 1, before: int | None = None

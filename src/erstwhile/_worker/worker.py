@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from erstwhile._errors import Damaged, ModelError, ModelUnavailable, Stale, UsageCapReached
 from erstwhile._journal.backlog import Backlog
+from erstwhile._journal.catalog import Ticket
 from erstwhile._journal.head import Head
-from erstwhile._journal.jobs import Job, Task
+from erstwhile._journal.jobs import Job, Postponed, Task
 from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
@@ -49,20 +50,28 @@ class Pass:
             if self.stopped():
                 break
             try:
-                partition = self.journal.named(ticket.partition)
-                before = partition.head() if partition else None
-                after = self._catch_up(partition) if partition and before and before.ticket == ticket.key else before
+                if self._follow(ticket):
+                    catalog.discard(ticket)
             except Damaged as error:
                 self._fail(Failure(user="", task="read", error=str(error)))
-                continue
-            if before and before.ticket == ticket.key:
-                if after is None or after.ticket != ticket.key:
-                    catalog.discard(ticket)
-            elif not ticket.may_be_early:
-                if after and after.expires is not None:
-                    catalog.set_alarm(ticket.partition, after.expires)
-                catalog.discard(ticket)
         return WorkReport(embedded=self._embedded, jobs=self._jobs, failures=tuple(self._failures))
+
+    def _follow(self, ticket: Ticket) -> bool:
+        """True once the ticket is of no more use."""
+        partition = self.journal.named(ticket.partition)
+        head = partition.head() if partition else None
+        if partition is None or head is None or not (ticket.is_alarm or head.ticket == ticket.key):
+            return not ticket.may_be_early
+        if ticket.is_alarm:
+            # As a ticket of its own, the work outlasts a failure, and is not lost with the alarm.
+            Backlog(partition).reopen(conversations=False)
+            head = partition.head()
+        own = head.ticket if head else None
+        after = self._catch_up(partition)
+        finished = after is None or after.ticket != own
+        if finished and own and ticket.is_alarm:
+            self.journal.catalog.discard(Ticket(own))
+        return finished or ticket.is_alarm
 
     def _adopt_models(self) -> None:
         """Tickets say only that messages are new. With a new model, everyone's old messages are work as well."""
@@ -143,20 +152,23 @@ class Pass:
         llm = self.llm_for(partition) if self.llm_for else None
         complete = True
         for conversation in (*backlog.changed_conversations(head), None):
-            clean = True
-            for task in self.tasks:
-                for job in task.jobs(partition, conversation, llm):
-                    if not self._hold(backlog):
-                        return False
-                    try:
-                        clean &= self._run(partition, head, task.name, job)
-                    except UsageCapReached as error:
-                        self._fail(Failure(user=partition.user, task=task.name, error=str(error)))
-                        return False
-                    except ModelUnavailable as error:
-                        self._model_down("llm", partition.user, error)
-                        return False
-            if clean and conversation:
+            clean, postponed = True, False
+            for task, job in ((one, step) for one in self.tasks for step in one.jobs(partition, conversation, llm)):
+                if isinstance(job, Postponed):
+                    self.journal.catalog.set_alarm(partition.name, job.until.timestamp())
+                    postponed = True
+                    continue
+                if not self._hold(backlog):
+                    return False
+                try:
+                    clean &= self._run(partition, head, task.name, job)
+                except UsageCapReached as error:
+                    self._fail(Failure(user=partition.user, task=task.name, error=str(error)))
+                    return False
+                except ModelUnavailable as error:
+                    self._model_down("llm", partition.user, error)
+                    return False
+            if clean and conversation and not postponed:
                 done.append(conversation)
             complete &= clean
         return complete
