@@ -22,13 +22,13 @@ from erstwhile._types import Message
 _TOKENS_PER_CANDIDATE = 30
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 1000
 # Below this, a message is plainly about something else, and would only be padding.
-_LEAST_SCORE = 0.03
+_LEAST_SCORE = 0.05
 _LEADING = 3
 _WHOLE_CHARS = 1000
 _LEADING_PASSAGE_CHARS, _PASSAGE_CHARS = 600, 300
 _SHORTEST_PASSAGE_CHARS = 80
 _LINE_CHARS = 60
-# Odds multiplied by a topic in common, and by being an assistant's long turn that can only be shown in part.
+# Added for a topic in common, for a message that can be shown only in part, and for being no more than a neighbour.
 _TOPIC_LOG_ODDS = 1.0
 _PART_LOG_ODDS = -1.0
 _NEIGHBOUR_LOG_ODDS = -2.5
@@ -88,12 +88,15 @@ def _choose(evidence: Evidence, allowed: Array | None, wanted: int, least: float
     hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= least]
     chosen = {
         hit.row: _Candidate(
-            hit.row, hit.log_odds, leading=place < _LEADING, closest_chunk=meaning and meaning.closest_chunk(hit.row)
+            hit.row,
+            hit.log_odds,
+            leading=place < _LEADING,
+            closest_chunk=meaning.closest_chunk(hit.row) if meaning else None,
         )
         for place, hit in enumerate(hits)
     }
     cues = index.cues.values
-    for hit in hits[:_LEADING]:
+    for hit in (hit for hit in hits[:_LEADING] if hit.score >= hits[0].score / 2):
         before, after = int(index.before.values[hit.row]), int(index.after.values[hit.row])
         answers = cues[before] & Cue.QUESTION or cues[hit.row] & Cue.NOT_A_PERSON
         answered = cues[hit.row] & Cue.QUESTION or cues[after] & Cue.NOT_A_PERSON

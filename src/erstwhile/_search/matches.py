@@ -45,7 +45,7 @@ class WordMatch:
         present = sorted((term for term in found if len(term[2])), key=lambda term: -term[0])[:_MAX_TERMS]
         self.weights = np.array([term[0] for term in present], np.float32)
         self.emphases = np.array([term[1] for term in present], np.float32)
-        self.absent_emphasis = sum(term[1] for term in found if not len(term[2]))
+        self.absent_emphasis = sum(term[1] ** 2 for term in found if not len(term[2]))
         self.counts: Array = np.zeros((len(present), size + 1), np.uint8)
         self.scores: Array = np.zeros(size + 1, np.float32)
         self.sitting_scores: Array = np.zeros(sittings + 1, np.float32)
@@ -75,7 +75,7 @@ class MeaningMatch:
         np.maximum.at(self.scores, space.rows.values, deviations)
         self.present = self.scores > -np.inf
         self.scores[~self.present] = 0
-        self._vector = vector
+        self._centre, self._spread = centre, spread
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
         np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
 
@@ -88,14 +88,14 @@ class MeaningMatch:
         return int(np.where(rows[its] == row, self._deviations[its], -np.inf).argmax())
 
     def cosines(self, rows: Array) -> Array:
-        """Plain similarity to the query, which does not depend on the user's other messages."""
-        chunks = [self.closest_chunk(row) or 0 for row in rows.tolist()]
-        cosines: Array = self._space.vectors(self._index.first_vector.values[rows] + chunks) @ self._vector
-        return np.where(self.present[rows], cosines, 0)
+        """About the plain similarity to the query, which does not depend on the user's other messages."""
+        shared = self._space.products_at(self._index.first_vector.values[rows], self.mean)
+        cosines: Array = (self.scores[rows] * self._spread + self._centre + shared) * self.present[rows]
+        return cosines
 
     def typicality(self, rows: Array) -> Array:
         """How much each message's opening is like the user's messages in general."""
-        shared = self._space.vectors(self._index.first_vector.values[rows]) @ self.mean
+        shared = self._space.products_at(self._index.first_vector.values[rows], self.mean)
         return np.where(self.present[rows], shared / max(math.sqrt(self.mean @ self.mean), 0.1), 0)
 
 

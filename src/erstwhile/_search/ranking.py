@@ -6,23 +6,22 @@ import numpy as np
 
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
+from erstwhile._search.families import FAMILIES, family_of
 from erstwhile._search.index import Index
 from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch
 from erstwhile._search.query import Query
-from erstwhile._search.relevance import relevance
+from erstwhile._search.relevance import scores_of
 from erstwhile._search.signals import Evidence, among, scaled, signals_of
 from erstwhile._search.weights import WEIGHTS
 
 SHORTLIST = 128
-# A hit this far behind the best one scores 1/e of it.
-_FALL = 5.0
+_FAMILY_PLACE = {name: list(FAMILIES).index(family_of(name)) for name in WEIGHTS}
 
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
     row: int
     score: float
-    """From 0 to 1: how relevant the best hits are, less for each step that this one is behind them."""
     log_odds: float
     """Against the best hit, of being what the query is after."""
     signals: dict[str, float]
@@ -44,19 +43,25 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
         return []
     signals = signals_of(evidence, rows)
     mode = 0 if evidence.meaning else 1
-    weights = np.array([WEIGHTS.get(name, (0, 0))[mode] for name in signals], np.float32)
-    shares = np.array(list(signals.values()), np.float32) * weights[:, None]
-    totals = shares.sum(axis=0)
+    weights = np.array([WEIGHTS[name][mode] for name in signals], np.float32)
+    values = np.array(list(signals.values()), np.float32)
+    totals = (weights[:, None] * values).sum(axis=0)
     order = np.lexsort((-rows, -totals))
-    scores = relevance(evidence, rows[order[:3]]) * np.exp((totals - totals[order[0]]) / _FALL, dtype=np.float64)
+    log_odds = totals[order] - totals[order[0]]
+    scores = scores_of(evidence, rows[order], log_odds)
     best = order[:k]
-    leads = (totals[best] - totals[order[0]]).tolist()
-    explained = (
-        [{n: s for n, s in zip(signals, line, strict=True) if s} for line in shares.T[best].tolist()]
-        if explain
-        else [{}] * len(best)
-    )
-    return list(map(Ranked, rows[best].tolist(), scores[best].tolist(), leads, explained))
+    explained = _explained(list(signals), weights[:, None] * values[:, best]) if explain else [{}] * len(best)
+    return list(map(Ranked, rows[best].tolist(), scores[:k].tolist(), log_odds[:k].tolist(), explained))
+
+
+def _explained(names: list[str], shares: Array) -> list[dict[str, float]]:
+    """Each hit's shares by family. Signals of one family overlap, so their single weights would mislead."""
+    members = np.zeros((len(FAMILIES), len(names)), np.float32)
+    members[[_FAMILY_PLACE[name] for name in names], np.arange(len(names))] = 1
+    return [
+        {family: share for family, share in zip(FAMILIES, hit, strict=True) if share}
+        for hit in (members @ shares).T.tolist()
+    ]
 
 
 def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
@@ -68,7 +73,9 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
         own += 0.7 * evidence.meaning.scores
     before = own[index.before.values]
     quick = own + 0.4 * (before + before[index.before.values]) + 0.2 * own[index.after.values]
-    linked = evidence.meaning.present | (quick > 0) if evidence.meaning else quick > 0
+    linked = (words if "keywords" in query.intents else quick) > 0
+    if evidence.meaning:
+        linked |= evidence.meaning.present | (words > 0)
     quick += (1.5 * scaled(evidence.words.sitting_scores))[index.sitting.values]
     quick += _expected(index.cues.values, query)
     if query.speakers:

@@ -55,9 +55,10 @@ class Space:
         products *= self._scales.values
         return products
 
-    def vectors(self, places: Array) -> Array:
-        chosen: Array = self._bytes.values[places] * self._scales.values[places, None]
-        return chosen
+    def products_at(self, places: Array, vector: Array) -> Array:
+        products: Array = self._bytes.values.take(places, axis=0).astype(np.float32) @ vector
+        products *= self._scales.values[places]
+        return products
 
 
 def unpack(stored: Sequence[bytes], dimensions: int | None) -> tuple[list[int], Array]:

@@ -1,0 +1,98 @@
+"""`erstwhile eval`: recall, tokens and latency on the caller's own labelled conversations."""
+
+import secrets
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from erstwhile._cli.common import json_option, print_json, print_table, progress_bar, say
+from erstwhile._errors import InvalidInput
+from erstwhile._evaluation.labelled import History, read_histories
+from erstwhile._evaluation.report import Outcome, ask, summarise
+from erstwhile._facade.memory import Memory
+
+
+@click.command("eval")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("-k", "--k", type=click.IntRange(min=1), default=10, show_default=True, help="How many hits count.")
+@click.option("--budget", type=click.IntRange(min=1), default=2000, show_default=True, help="The context's tokens.")
+@click.option("--every", type=click.IntRange(min=1), default=1, metavar="N", help="Use every Nth history.")
+@click.option("--misses", is_flag=True, help="List the questions whose evidence was not all found.")
+@click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
+@click.option("--store", metavar="PATH|URL", help="Measure on this store, then erase. Default: a temporary file.")
+@json_option
+def evaluate(
+    *, file: Path, k: int, budget: int, every: int, misses: bool, embedder: str, store: str | None, as_json: bool
+) -> None:
+    """Measure recall, tokens and latency on labelled conversations.
+
+    FILE is JSON or JSON Lines, plain or gzipped, with one history a line:
+
+    \b
+      {"messages": [{"id": "m1", "content": "I live in Oslo."}],
+       "questions": [{"text": "Where do I live?", "evidence": ["m1"]}]}
+
+    A message may also have conversation, role, speaker and at, and a question asked_at and kind.
+    """
+    histories = [history for history in read_histories(file)[::every] if history.questions]
+    if not histories:
+        raise InvalidInput("The chosen histories hold no questions. Lower --every.")
+    outcomes: list[Outcome] = []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Memory(store or Path(folder, "eval.db"), namespace="erstwhile-eval", embedder=embedder, llm=None) as memory,
+        progress_bar("Evaluating", len(histories)) as advance,
+    ):
+        for history in histories:
+            outcomes += _measure(memory, history, k, budget)
+            advance(1)
+    report = {"k": k, "budget": budget, "histories": len(histories), **summarise(outcomes)}
+    if misses:
+        report["misses"] = [
+            {"history": outcome.history, "question": outcome.question.text, "missed": list(outcome.missed)}
+            for outcome in outcomes
+            if outcome.missed
+        ]
+    if as_json:
+        print_json(report)
+    else:
+        _show(report)
+
+
+def _measure(memory: Memory, history: History, k: int, budget: int) -> Iterator[Outcome]:
+    user_id = secrets.token_hex(8)
+    user = memory.user(user_id)
+    try:
+        try:
+            user.add_many(history.messages)
+        except InvalidInput as error:
+            raise InvalidInput(f"History {history.id}: {error}") from error
+        memory.process_pending()
+        yield from ask(user, history, k=k, budget=budget, count_tokens=memory._runtime.count_tokens)
+    finally:
+        memory.forget_user(user_id)
+
+
+def _show(report: dict[str, Any]) -> None:
+    kinds = report["by_kind"] if len(report["by_kind"]) > 1 else {}
+    rows = [
+        (kind, row["questions"], _percent(row["recall"]), _percent(row["in_context"]), f"{row['context_tokens']:,}")
+        for kind, row in (*kinds.items(), ("all", report))
+    ]
+    print_table(("Kind", "Questions", f"Recall at {report['k']}", "In context", "Tokens"), rows, empty="")
+    say(
+        f"\nA context takes {report['context_tokens']:,} tokens on average; the whole history would take {report['history_tokens']:,}."
+    )
+    for name in ("search", "context"):
+        say("{}: p50 {p50:.1f} ms, p95 {p95:.1f} ms".format(name.capitalize(), **report[f"{name}_ms"]))
+    if "misses" in report:
+        say()
+        missed = [(miss["history"], miss["question"], ", ".join(miss["missed"])) for miss in report["misses"]]
+        print_table(("History", "Question", "Missed"), missed, empty="Nothing was missed.")
+
+
+def _percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f}%"

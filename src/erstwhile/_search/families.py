@@ -1,0 +1,21 @@
+"""The families into which signals are summed when a hit explains itself."""
+
+import re
+
+# A signal belongs to the first family whose pattern is found in its name.
+FAMILIES = {
+    "date": "the date",
+    "speaker": "^speaker",
+    "standing rule": "for a request|for a meal|instruction|preference",
+    "fits the question": "asked for|any role",
+    "nearby words": "^words.*(turn|question before|sitting)",
+    "nearby meaning": "^meaning.*(turn|question before|sitting)",
+    "words": "^(words(?! and meaning)|any word|rare words|keywords|phrases)",
+    "meaning": "meaning|closest|typical",
+    "place in the history": "sitting|early|latest",
+    "kind of message": "",
+}
+
+
+def family_of(signal: str) -> str:
+    return next(family for family, pattern in FAMILIES.items() if re.search(pattern, signal))
