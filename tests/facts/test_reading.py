@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from erstwhile import Category, InvalidInput, Memory, Message
 from erstwhile._facts.extractor import Extractor
+from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.rules import grammar, vocabulary
+from erstwhile._journal.records import Record
 from erstwhile._text.dates import find_dates
 from tests.facts.helpers import triples, values
 
@@ -190,7 +192,9 @@ OPENINGS = st.sampled_from(["", "I ", "I am ", "I have ", "My ", "My sister ", "
 
 @settings(max_examples=600)
 @given(st.text() | st.builds(lambda a, b: a + " ".join(b), OPENINGS, st.lists(st.sampled_from(WORDS), max_size=9)))
-def test_any_text_gives_statements_that_are_json(text):
+def test_any_text_gives_statements_that_can_be_stored_and_folded(text):
     found = Extractor([MOOD]).statements(message(text))
     assert json.loads(json.dumps(found)) == found
-    assert all(statement["text"] for statement in found if "role_play" not in statement)
+    ledger = Ledger()
+    ledger.apply({"key": Record("fact", "rules/m", {"statements": found})})
+    assert all(episode.fact("current").text for episode in ledger.episodes.values())

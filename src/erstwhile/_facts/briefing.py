@@ -9,6 +9,7 @@ from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.queries import HOLDING
 from erstwhile._facts.ranking import Question, best, by_meaning, by_words, foremost, outward
+from erstwhile._facts.relations import describe
 from erstwhile._facts.types import USER, Fact
 from erstwhile._ports import Embedder
 from erstwhile._text.dates import find_dates
@@ -65,9 +66,20 @@ def _holding(ledger: Ledger, ids: set[str], moment: datetime) -> Iterator[Episod
 def _relevant(ledger: Ledger, scores: dict[str, float], moment: datetime) -> list[Episode]:
     top = max(scores.values(), default=0.0)
     kept = {id: scores[id] for id in best(scores, _RELEVANT) if scores[id] >= top * _RELEVANT_SHARE}
+    for id, score in list(kept.items()):
+        kept.update((other.id, score) for other in _successors(ledger, ledger.episodes[id], moment))
     outward(ledger, kept, moment)
     found = [ledger.episodes[id] for id in best(kept, _RELEVANT + _HOPS)]
     return sorted(found, key=lambda episode: episode.status(moment) not in HOLDING)
+
+
+def _successors(ledger: Ledger, episode: Episode, moment: datetime) -> Iterator[Episode]:
+    """An old home is never shown without the one that replaced it, or is about to."""
+    relation = episode.lead.said.relation
+    if relation and describe(relation).one_valued and episode.status(moment) == "ended":
+        for id in ledger.by_relation[relation] & ledger.subjects[episode.subject.casefold()]:
+            if ledger.episodes[id].status(moment) in (*HOLDING, "planned"):
+                yield ledger.episodes[id]
 
 
 def _core(ledger: Ledger, question: Question, moment: datetime) -> list[Episode]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _BYTES_PER_ENTRY: Final = 4_000
 _BYTES_PER_VECTOR: Final = 2_000
+_RELATION_WORDS: Final = {relation: terms(relation.replace("_", " ")) for relation in KNOWN}
 _ROLE_PLAY_LASTS: Final = timedelta(hours=2)
 
 
@@ -207,6 +208,8 @@ class Ledger:
             words.update(terms(episode.subject.rpartition("'s ")[2]))
         if said.one_valued and said.relation:
             self.own_relations.add(said.relation)
+        if said.relation in KNOWN:
+            words.update(_RELATION_WORDS[said.relation])
         if said.speaker:
             self.speakers.add(said.speaker.casefold())
         if said.category not in CATEGORIES:

@@ -43,10 +43,6 @@ class Statement:
     def to_json(self) -> dict[str, Any]:
         when = self.when
         data = {
-            "text": self.text,
-            "subject": self.subject,
-            "category": self.category,
-            "mode": self.mode,
             "relation": self.relation,
             "value": self.value,
             "quote": self.quote if self.quote != self.text else None,
@@ -57,7 +53,8 @@ class Statement:
             "metadata": dict(self.metadata),
             "fact_id": self.fact_id,
         }
-        return {name: value for name, value in data.items() if value} | {"importance": self.importance}
+        always = {name: getattr(self, name) for name in ("text", "subject", "category", "mode", "importance")}
+        return always | {name: value for name, value in data.items() if value}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Statement":

@@ -115,6 +115,8 @@ def skip_name(tokens: list[Token], place: int) -> int:
 def _starts_aside(tokens: list[Token], after: int, first: int) -> bool:
     """Whether a comma leads to a remark ("jazz, played loud") and not to another item."""
     word = tokens[first].word
+    if word in ("its", "their") or (tokens[after].word == "," and first > after + 1 and word in DETERMINERS - ARTICLES):
+        return True
     if tokens[first - 1].word != "," or word in ARTICLES:
         return word in VERBS and VERBS[word][1] == "past"
     return not any(token.word in COORDINATORS or token.word == "," for token in tokens[after + 1 :]) and (

@@ -108,7 +108,7 @@ class Reader:
         return [
             self._statement(claim, subject, text, None if unsure and claim.mode == "planned" else reading.when)
             for claim in claims
-            if not (clause.conditional and claim.mode in _SILENT)
+            if claim.mode not in _SILENT or (not clause.conditional and (claim.relation or claim.value))
         ]
 
     def _note_topics(self, reading: Reading, claims: list[Claim]) -> None:
