@@ -2,7 +2,7 @@ import csv
 import io
 import json
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -57,6 +57,8 @@ def facts(user):
 def test_a_user_is_restored_with_manual_edits_and_erasures(filled, other, stored, tmp_path):
     filled.forget_fact(next(fact.id for fact in filled.facts() if "work" in fact.sources))
     filled.add_fact("Keeps bees.")
+    filled.correct_fact(next(fact.id for fact in filled.facts() if "home" in fact.sources), value="Tallinn")
+    filled.set_block("persona", "Be brief.")
     path = tmp_path / "runa.jsonl"
     assert filled.export(path).messages == 6
     assert b"Quillfeather" not in path.read_bytes()
@@ -67,8 +69,9 @@ def test_a_user_is_restored_with_manual_edits_and_erasures(filled, other, stored
     assert other.users().items == []
     report = copy.import_file(path)
     assert (report.conversations, report.messages) == (planned.conversations, planned.messages) == (2, 6)
-    assert as_said(stored(copy)) == as_said(stored(filled))
-    assert facts(copy) == facts(filled)
+    assert stored(copy) == stored(filled)
+    assert (facts(copy), copy.blocks()) == (facts(filled), filled.blocks())
+    assert "Tallinn" in [fact.value for fact in copy.facts()]
     assert [text for text, _, _ in facts(copy) if "bees" in text or "Brightkiln" in text] == ["Keeps bees."]
     assert copy.import_file(path).messages == 0
     assert copy.add_many([{"id": "secret", "content": "My dentist is Dr Quillfeather."}]) == []
@@ -84,6 +87,31 @@ def test_a_whole_store_is_restored_under_its_own_names(memory, filled, other, st
     assert [message.text for message in other.scoped("shop").user("teo").history()] == ["I row.", "On Sundays."]
     assert other.scoped("shop").prune(dry_run=True) == memory.scoped("shop").prune(dry_run=True)
     assert other.restore(path).messages == 0
+
+
+def test_a_conversation_that_was_to_expire_still_does(tmp_path):
+    def opened(name, hours):
+        return Memory(tmp_path / name, embedder=None, clock=lambda: AT + timedelta(hours=hours))
+
+    with opened("first.db", 0) as memory:
+        memory.scoped(ttl=timedelta(hours=2)).user("runa").add("I live in Tartu.", conversation="brief")
+        memory.user("runa").add("Kept.", conversation="lasting")
+        memory.export(tmp_path / "all.jsonl")
+    with opened("soon.db", 1) as memory:
+        memory.restore(tmp_path / "all.jsonl")
+        assert [found.expires_at for found in memory.user("runa").conversations()] == [None, AT + timedelta(hours=2)]
+    with opened("late.db", 3) as memory:
+        memory.restore(tmp_path / "all.jsonl")
+    with opened("late.db", 4) as memory:
+        assert [message.text for message in memory.user("runa").history()] == ["Kept."]
+        assert memory.user("runa").facts(history=True) == []
+
+
+def test_the_export_of_an_unknown_user_is_empty_and_says_so(user, other, save, caplog):
+    assert user.export(save("")).users == 0
+    assert "export is empty" in caplog.text
+    with pytest.raises(InvalidInput, match="no messages"):
+        other.restore(save(exported(user)))
 
 
 def test_one_user_never_receives_the_others_of_a_store(memory, filled, other, stored, tmp_path):

@@ -56,4 +56,4 @@ def test_every_format_reads_the_same_when_its_arrays_are_too_long_to_hold(memory
 
 
 def partly(records):
-    return lambda pieces, name, tally: records(cut("".join(pieces), 5), name, tally)
+    return lambda pieces, *rest, **options: records(cut("".join(pieces), 5), *rest, **options)

@@ -1,14 +1,19 @@
 """One user's memory, as an import writes to it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
+from dataclasses import replace
+from datetime import timedelta
+from itertools import groupby, islice
 from typing import Any
 
-from erstwhile._facade.inputs import read_message
+from erstwhile._facade import checks
+from erstwhile._facade.inputs import FIELDS, read_message
 from erstwhile._facade.runtime import Runtime
 from erstwhile._facade.writer import Writer
-from erstwhile._journal.append import Outcome
+from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.backup import Restore
+from erstwhile._search.entry import make_entry
+from erstwhile._text.dates import find_dates
 from erstwhile._types import UNKNOWN, Message
 
 _SKIPPED_BY_RESTORE = ("records of erased messages", "marks of erased messages, which only a new user can take")
@@ -38,12 +43,29 @@ class TransferTarget:
     def restore(
         self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
     ) -> Mapping[str, int]:
-        def write(messages: list[dict[str, Any]]) -> list[Outcome]:
-            timed = [{**message, "at": message["at"] or UNKNOWN} for message in messages]
-            outcomes = self._writer.write(timed, defer=True, strict=False, facts=False)
+        def write(messages: Sequence[Mapping[str, Any]]) -> list[Outcome]:
+            outcomes: list[Outcome] = []
+            for expires_at, run in groupby(messages, key=lambda row: row.get("expires_at")):
+                drafts = [_as_it_was(row) for row in run]
+                outcomes += self._writer_until(expires_at).commit(drafts, defer=True, strict=False)
             written(messages, [outcome.status for outcome in outcomes])
             return outcomes
 
         restore = Restore(self._partition, write)
         restore.run(rows)
         return {reason: restore.counts[reason] for reason in _SKIPPED_BY_RESTORE}
+
+    def _writer_until(self, expires_at: object) -> Writer:
+        """A conversation that was to expire still does. One whose time has passed goes at the next read."""
+        if expires_at is None:
+            return self._writer
+        left = checks.time("expires_at", expires_at) - self._runtime.now()
+        return Writer(replace(self._runtime, ttl=max(left, timedelta.resolution)), self._partition)
+
+
+def _as_it_was(row: Mapping[str, Any]) -> Draft:
+    fields = {name: row.get(name) for name in FIELDS} | {"at": row.get("at") or UNKNOWN}
+    message = read_message(fields, checks.time("stored_at", row.get("stored_at")))
+    tags = checks.string_mapping("tags", row.get("tags", {}))
+    message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
+    return Draft(message, make_entry(message))

@@ -1,5 +1,6 @@
 """Importing history into a user, and exporting it."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -61,14 +62,13 @@ class UserTransfer(UserBase):
         conversation = checks.optional_name("conversation", conversation)
         chosen = output.format_for(file, conversation, format)
         if conversation is None:
-            if self._partition.head() is None:
-                raise NotFound(
-                    f"Nothing is stored for the user {self.id!r}. Check the id, the namespace and the store."
-                )
+            known = self._partition.head() is not None
+            if not known:
+                logging.getLogger("erstwhile").warning("Nothing is stored for this user, so the export is empty.")
             counts: Counter[str] = Counter()
             owner = backup.Owner(self._runtime.journal.namespace, self.id)
-            output.write(file, backup.lines([(owner, dump(self._partition))], (), counts))
-            return ExportReport(format=chosen, users=1, messages=counts["messages"])
+            output.write(file, backup.lines([(owner, dump(self._partition))] if known else [], (), counts))
+            return ExportReport(format=chosen, users=counts["users"], messages=counts["messages"])
         outline = self._partition.conversation(conversation)
         if outline is None:
             raise NotFound(f"The user {self.id!r} has no conversation {conversation!r}. Check its name.")

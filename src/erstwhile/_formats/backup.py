@@ -52,7 +52,7 @@ def lines(
 
 
 def _canonical(row: Row) -> bytes:
-    return json.dumps(row, sort_keys=True, default=list).encode()
+    return json.dumps(row, sort_keys=True).encode()
 
 
 def _line(row: Row) -> str:
@@ -65,7 +65,7 @@ def owners_in(source: Source) -> list[Owner]:
     source, name = source.quietly(), source.file.name
     owners: list[Owner] = []
     ended, checksum = False, sha256()
-    for number, row in enumerate(map(as_object, source.records()), 1):
+    for number, row in enumerate(map(as_object, source.records(whole=True)), 1):
         mark = row.get(FORMAT)
         if (number == 1 and mark != "export") or not row or (mark is None and not owners):
             raise InvalidInput(f"{name} is not an Erstwhile export, or is damaged at record {number}.")
@@ -86,7 +86,7 @@ def owners_in(source: Source) -> list[Owner]:
 
 
 def documents_in(source: Source) -> Iterator[Document]:
-    for row in takewhile(lambda row: row.get(FORMAT) != "user", map(as_object, source.records())):
+    for row in takewhile(lambda row: row.get(FORMAT) != "user", map(as_object, source.records(whole=True))):
         if row.get(FORMAT) == "document":
             yield as_text(row.get("collection")), as_text(row.get("name")), as_object(row.get("data"))
 
@@ -100,7 +100,7 @@ def parts_of(source: Source) -> Iterator[tuple[Owner, Iterator[Row]]]:
             owner = _owner(row, source.file.name) if row[FORMAT] == "user" else None
         return owner
 
-    for found, rows in groupby(map(as_object, source.records()), key=owner_of):
+    for found, rows in groupby(map(as_object, source.records(whole=True)), key=owner_of):
         if found is not None:
             yield found, (row for row in rows if FORMAT not in row)
 

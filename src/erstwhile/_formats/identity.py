@@ -18,6 +18,7 @@ _MAX_NAME_CHARS = 300
 _MAX_SOURCE_ID_CHARS = 200
 # This much of a nameless chat's opening is compared with what is stored.
 _OPENING_TURNS = 500
+_OPENING_CHARS = 20_000_000
 _NAMES_TO_TRY = 12
 _REPEATS_REMEMBERED = 100_000
 _OVERLAP = 3
@@ -84,7 +85,7 @@ class Namer:
             return name, self._keyed(name, chat.turns)
         keys = self._new_keys()
         keyed = ((keys.next(turn), turn) for turn in chat.turns)
-        opening = list(islice(keyed, _OPENING_TURNS))
+        opening = _opening(keyed)
         if not opening:
             return chat.name, iter(())
         name = self._choose(fitted(chat.name, 100), opening)
@@ -137,6 +138,15 @@ class Namer:
             if len(self._stored.find([message_id(name, key) for key in sample])) >= _OVERLAP:
                 return name
         return None
+
+
+def _opening(keyed: Iterator[tuple[str, Turn]]) -> list[tuple[str, Turn]]:
+    opening, chars = [], 0
+    for key, turn in islice(keyed, _OPENING_TURNS):
+        opening.append((key, turn))
+        if (chars := chars + len(str(turn.content))) > _OPENING_CHARS:
+            break
+    return opening
 
 
 def message_id(conversation: str, key: str) -> str:

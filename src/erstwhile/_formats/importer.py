@@ -93,9 +93,10 @@ def into_store(
         for export in _in_turn(exports, run):
             for owner, rows in backup.parts_of(export.sources[0]):
                 Intake(run, target_of(owner)).restore(rows)
-            for document in () if run.dry_run else backup.documents_in(export.sources[0]):
-                put(*document)
-        run.counts["restored"] += 1
+            for document in backup.documents_in(export.sources[0]):
+                run.counts["restored"] += 1
+                if not run.dry_run:
+                    put(*document)
         return run.report(shown)
 
 

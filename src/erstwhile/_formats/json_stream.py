@@ -78,8 +78,11 @@ def as_name(value: object) -> str:
     return str(value).strip() if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
 
 
-def records(pieces: Iterable[str], name: str, tally: Tally) -> Iterator[Any]:
-    """The items of a file that is one array, or else each value at the top of the file."""
+def records(pieces: Iterable[str], name: str, tally: Tally, *, whole: bool = False) -> Iterator[Any]:
+    """The items of a file that is one array, or else each value at the top of the file.
+
+    A record may hold a LongArray, unless it is asked for `whole`.
+    """
     scanner = _Scanner(iter(pieces), name)
     try:
         if scanner.next_record() == "[" and not scanner.opens_json_lines():
@@ -90,7 +93,7 @@ def records(pieces: Iterable[str], name: str, tally: Tally) -> Iterator[Any]:
                 raise scanner.broken("there is text after the closing bracket")
         while scanner.next_record():
             try:
-                yield scanner.value()
+                yield scanner.value(hold=whole)
             except _Broken as error:
                 if not scanner.skip_line():
                     raise

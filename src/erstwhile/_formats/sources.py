@@ -77,8 +77,8 @@ class Source:
     def lines(self) -> Iterator[str]:
         return text.lines(self.pieces(), self.file.name)
 
-    def records(self) -> Iterator[Any]:
-        return json_stream.records(self.pieces(), self.file.name, self.tally)
+    def records(self, *, whole: bool = False) -> Iterator[Any]:
+        return json_stream.records(self.pieces(), self.file.name, self.tally, whole=whole)
 
     def quietly(self) -> "Source":
         """The same file for a look ahead, which counts nothing."""

@@ -16,7 +16,6 @@ from erstwhile._journal.records import KINDS, Changes, Record, Span
 from erstwhile._journal.rows import batches
 
 _CHUNK = 500
-_INPUT_FIELDS = ("id", "conversation", "role", "content", "speaker", "metadata", "tool_calls", "tool_call_id", "at")
 
 
 def dump(partition: Partition) -> Iterator[dict[str, Any]]:
@@ -34,8 +33,9 @@ def dump(partition: Partition) -> Iterator[dict[str, Any]]:
     for key, raw in partition.site.rows.under(keys.IDS):
         if encoding.decode("id", raw).get("erased"):
             yield {"kind": "erased", "digest": key.removeprefix(keys.IDS)}
+    expiring = {c.id: {"expires_at": c.expires_at.isoformat()} for c in partition.conversations() if c.expires_at}
     for message in partition.messages(None, before=head.last + 1):
-        yield {"kind": "message", **encoding.message_fields(message)}
+        yield {"kind": "message", **encoding.message_fields(message), **expiring.get(message.conversation, {})}
     for kind in KINDS:
         for record in partition.all_records(kind):
             if record.published(head.last):
@@ -45,11 +45,11 @@ def dump(partition: Partition) -> Iterator[dict[str, Any]]:
 class Restore:
     """Adds one user's dump to a partition. What is there already wins, so a second run changes nothing.
 
-    `write` stores messages given as `add_many` takes them, except that an unknown `at` is None. It must derive no
-    facts, since the dump holds them as they were. `counts` tells what became of each object.
+    `write` checks and stores the dump's `message` objects. It must derive no facts, since the dump holds them as they
+    were. `counts` tells what became of each object.
     """
 
-    def __init__(self, partition: Partition, write: Callable[[list[dict[str, Any]]], Sequence[Outcome]]) -> None:
+    def __init__(self, partition: Partition, write: Callable[[Sequence[Mapping[str, Any]]], Sequence[Outcome]]) -> None:
         self._partition, self._write = partition, write
         self._salt = ""
         # For each conversation, the dump's sequences in order, and what each became. None: it is not in the store.
@@ -96,7 +96,7 @@ class Restore:
         self._partition.transact(attempt)
 
     def _messages(self, chunk: Sequence[Mapping[str, Any]]) -> None:
-        outcomes = self._write([{name: found.get(name) for name in _INPUT_FIELDS} for found in chunk])
+        outcomes = self._write(chunk)
         for found, outcome in zip(chunk, outcomes, strict=True):
             conversation = outcome.message.conversation
             self.counts[outcome.status] += 1

@@ -114,7 +114,7 @@ def _as_header(number: int, line: str, delimiter: str, columns: Mapping[str, str
     except csv.Error:
         return None
     # "Time (UTC)" is the column "Time".
-    titles = tuple(re.sub(r"\s*[(\[（][^()\[\]]*[)\]）]$", "", cell) if not columns else cell for cell in header)
+    titles = tuple(re.sub(r"[(\[（][^()\[\]]*[)\]）]$", "", cell) if not columns else cell for cell in header)
     places = {field: titles.index(key) for field, key in keys_by_field(titles, columns).items()}
     if not is_message(places):
         return None

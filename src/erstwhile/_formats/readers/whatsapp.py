@@ -21,8 +21,8 @@ _CLOCK_FIRST = rf"(?P<clock>{_CLOCK}[^\[\],]{{0,10}}), (?P<date>{_DATE})"
 _HEADERS = {
     "bracket": re.compile(rf"{_GAP}\[(?:(?P<when>{_WHEN})|{_CLOCK_FIRST})\]{_GAP}(?: -|:)?(?:\s|$)"),
     "dash": re.compile(rf"(?P<when>{_WHEN})\s{_GAP}[-–](?:\s|$)"),
-    "colon": re.compile(rf"(?P<when>{_WHEN}):\s"),
     "bare": re.compile(rf"(?P<when>{_DATE}\.?,? {_CLOCK}(?:[:.]\d\d)?(?:\s[AaPp]\.?[Mm]\.?)?) (?=[^:]{{1,60}}: )"),
+    "colon": re.compile(rf"(?P<when>{_WHEN}):\s"),
 }
 _TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+?)(?: ?\(\d+\))?(?:\.txt|\.zip)?", re.IGNORECASE)
 _EDITED = re.compile(r" ?(?:\u200e<[^<>\n]{1,60}>|<[^<>\n]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>\n]{0,20}>)$")
