@@ -42,11 +42,14 @@ class Builder:
     now: datetime
     # An agent always starts from its summary of the person; otherwise that gets what room is left.
     person_first: bool = False
+    # The ids of messages that the caller's own prompt holds already.
+    in_prompt: frozenset[str] = frozenset()
 
     def build(self, policy: Policy, budget: int | None) -> Context:
         if budget is None and isinstance(policy, LongTerm):
             budget = DEFAULT_BUDGET
         room = Room(self.layout, self.count, budget)
+        room.shown |= self.in_prompt
         for block in read_blocks(self.partition):
             line = Line(f"- {label(block.name)}: {quote(block.text)}", Source("block", block.name))
             if block.text and not room.take_line("blocks", line):
@@ -154,4 +157,5 @@ class Builder:
     def _newest_first(self, *, after: int = 0, before: int | None = None) -> Iterator[Message]:
         if self.conversation is None:
             return iter(())
-        return self.partition.messages(self.conversation, after=after, before=before, reverse=True, page=32)
+        found = self.partition.messages(self.conversation, after=after, before=before, reverse=True, page=32)
+        return (message for message in found if message.id not in self.in_prompt)

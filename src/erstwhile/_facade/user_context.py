@@ -33,6 +33,7 @@ class Prompting:
     show_tags: bool = False
     speaker: str | None = None
     person_first: bool = False
+    in_prompt: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.policy is not None and not isinstance(self.policy, Policy):
@@ -120,6 +121,7 @@ class UserContext(UserMessages):
             conversation=conversation,
             now=now,
             person_first=prompting.person_first,
+            in_prompt=prompting.in_prompt,
         ).build(prompting.policy or LongTerm(), prompting.budget)
 
     def _summarize(

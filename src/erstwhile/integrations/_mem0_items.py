@@ -1,0 +1,149 @@
+"""Mem0's memories as messages. Each memory is one message, so erasing the message leaves no copy of it."""
+
+import hashlib
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count, islice
+from typing import Any
+
+from erstwhile._facade.memory import Memory
+from erstwhile._facade.user import User
+from erstwhile._journal.records import Record
+from erstwhile._types import Message
+from erstwhile.integrations._mem0_filters import SCOPES
+from erstwhile.integrations._shared import Fields, stable_id
+
+OWN = "erstwhile_mem0"
+"""The metadata key of what Mem0 has and a message lacks."""
+
+_PROMOTED = ("agent_id", "run_id", "expiration_date")
+_HALF = 16
+_VERSIONS_AT_ONCE = 16
+_REPEAT_WINDOW = 100
+
+
+@dataclass(frozen=True)
+class Stored:
+    user: User
+    message: Message
+
+    @property
+    def own(self) -> Mapping[str, Any]:
+        found = self.message.metadata.get(OWN)
+        return found if isinstance(found, dict) else {}
+
+    @property
+    def key(self) -> str:
+        """Stays the same when an update replaces the message."""
+        return str(self.own.get("key") or stable_id(self.message.id)[:_HALF])
+
+    @property
+    def id(self) -> str:
+        """A UUID whose first half leads to the user, because Mem0's `get` takes an id alone."""
+        return str(uuid.UUID(self.user._partition.name[:_HALF] + self.key))
+
+    @property
+    def created_at(self) -> str:
+        return (self.message.at or self.message.stored_at).isoformat()
+
+    def item(self) -> dict[str, Any]:
+        message = self.message
+        extra = {key: value for key, value in message.metadata.items() if key not in (OWN, *SCOPES, *_PROMOTED)}
+        optional = {
+            "user_id": None if self.own.get("no_user") else self.user.id,
+            **{key: message.metadata.get(key) for key in _PROMOTED},
+            "actor_id": message.speaker,
+            "attributed_to" if self.own.get("inferred") else "role": message.role,
+        }
+        return {
+            "id": self.id,
+            "memory": message.text,
+            "hash": hashlib.md5(message.text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest(),
+            "metadata": extra or None,
+            "created_at": self.created_at,
+            "updated_at": self.own.get("updated_at", self.created_at),
+            **{key: value for key, value in optional.items() if value is not None},
+        }
+
+    def versions(self) -> list[dict[str, Any]]:
+        """Each wording that it has had, oldest first."""
+        latest = {"memory": self.message.text, "at": self.own.get("updated_at", self.created_at)}
+        return [*self.own.get("earlier", ()), latest]
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex[_HALF:]
+
+
+def message_id(key: str, version: int) -> str:
+    return f"mem0-{key}-{version}"
+
+
+def is_memory(message: Message) -> bool:
+    return message.role not in ("system", "developer") and bool(message.text)
+
+
+def all_of(user: User) -> Iterator[Stored]:
+    """Oldest first."""
+    return (Stored(user, message) for message in user._partition.messages(None) if is_memory(message))
+
+
+def not_yet_known(user: User, new: list[Fields], metadata: Mapping[str, Any], at: datetime | None) -> list[Fields]:
+    """Without repeats of recent memories: callers resend whole conversations. Another time or metadata is no repeat."""
+    known: dict[tuple[object, ...], str] = {}
+    for message in islice(user._partition.messages(None, reverse=True), 2 * len(new) + _REPEAT_WINDOW if new else 0):
+        if at in (None, message.at) and metadata == {k: v for k, v in message.metadata.items() if k != OWN}:
+            known.setdefault((message.role, message.speaker, message.text), message.id)
+    said = [(fields["role"], fields["speaker"], fields["content"]) for fields in new]
+    facts = user.facts(history=True) if known.keys() & said else []
+    outdated = {source for fact in facts if fact.status == "ended" for source in fact.sources}
+    # "I live in Oslo" is news again after a move, unless it only comes before the move in a resent conversation.
+    resent = max(
+        (index for index, key in enumerate(said) if key[0] == "user" and key in known and known[key] not in outdated),
+        default=-1,
+    )
+    kept = {
+        key: fields
+        for index, (key, fields) in enumerate(zip(said, new, strict=True))
+        if key not in known or (known[key] in outdated and index > resent)
+    }
+    return list(kept.values())
+
+
+def locate(memory: Memory, id: object) -> tuple[User, str] | None:
+    """The user and the key that a memory's id names."""
+    try:
+        digits = uuid.UUID(str(id)).hex
+    except ValueError:
+        return None
+    partition = next(memory._runtime.journal.partitions(digits[:_HALF] + "0" * _HALF), None)
+    found = partition and partition.name.startswith(digits[:_HALF])
+    return (memory.user(partition.user), digits[_HALF:]) if partition and found else None
+
+
+def find(user: User, key: str) -> list[Stored]:
+    """The messages of a memory, newest last. There are several only if an update was cut short."""
+    found: list[Message | None] = []
+    for start in count(0, _VERSIONS_AT_ONCE):
+        ids = [message_id(key, version) for version in range(start, start + _VERSIONS_AT_ONCE)]
+        known = user._partition.find_ids(ids)
+        found += [known[id] for id in ids if id in known]
+        if ids[-1] not in known:
+            break
+    if found:
+        return [Stored(user, message) for message in found if message]
+    # Imported, or added through the rest of Erstwhile.
+    return [stored for stored in all_of(user) if stored.key == key]
+
+
+def note_deletion(stored: Stored, at: str) -> None:
+    """For `history`: when things happened, and nothing of what was said."""
+    times = [version["at"] for version in stored.versions()]
+    stored.user._partition.write(Record("note", f"mem0/{stored.key}", {"times": [*times[-1000:], at]}))
+
+
+def deletion_times(user: User, key: str) -> list[str]:
+    record = user._partition.record("note", f"mem0/{key}")
+    return list(record.data["times"]) if record else []

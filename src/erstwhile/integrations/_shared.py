@@ -1,0 +1,72 @@
+"""What the adapters share: the memory for a prompt, and storing a turn."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, TypeAlias
+
+from erstwhile._facade import checks
+from erstwhile._facade.aio import AsyncUser
+from erstwhile._facade.tools import encodable
+from erstwhile._facade.user import User
+from erstwhile._facade.user_context import Prompting
+from erstwhile._types import Message
+
+AnyUser: TypeAlias = User | AsyncUser
+Fields: TypeAlias = dict[str, Any]
+"""A message as `User.add_many` takes it."""
+
+NOT_KEPT = "[What memory returned here is not kept.]"
+
+log = logging.getLogger("erstwhile")
+
+
+def sync_user(user: object) -> User:
+    found = user.sync if isinstance(user, AsyncUser) else user
+    if not isinstance(found, User):
+        raise checks.wrong("user", user, 'a User, such as Memory().user("ada")')
+    return found
+
+
+def checked_budget(budget: object) -> int:
+    return checks.count("budget", budget, least=1)
+
+
+def memory_text(user: User, query: str, *, conversation: str, budget: int, prompt: Sequence[str]) -> str:
+    """The context for `query`, without the conversation's messages whose texts are in the `prompt` already."""
+    texts = {*prompt, "", NOT_KEPT}
+    # Frameworks give their messages no lasting ids, and one of theirs may be stored as several.
+    latest = islice(user._partition.messages(conversation, reverse=True), 2 * len(prompt) + 16)
+    prompting = Prompting(budget=budget, in_prompt=frozenset(m.id for m in latest if m.text in texts))
+    return encodable(user._context(query, conversation, prompting, user._runtime.now()).text)
+
+
+def store(user: User, conversation: str, messages: Iterable[Mapping[str, Any]]) -> None:
+    """All or none. A message whose id is stored or was erased is left as it is."""
+    user._writer.write([{**fields, "conversation": conversation} for fields in messages], strict=False)
+
+
+def stable_id(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def tool_call(id: str | None, name: str, arguments: object) -> dict[str, Any]:
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False, default=str)
+    return {"id": id, "type": "function", "function": {"name": name, "arguments": text}}
+
+
+def calls_of(message: Message) -> list[tuple[str, str, str]]:
+    """The id, name and arguments of each tool call."""
+    functions = [(call.get("id"), call.get("function") or {}) for call in message.tool_calls or ()]
+    return [(str(id), str(function.get("name")), function.get("arguments") or "{}") for id, function in functions]
+
+
+def question_span(roles: Sequence[str]) -> range:
+    """Where the last unbroken run of the user's messages is. It is empty, and at the end, if they said nothing."""
+    end = next((index + 1 for index in reversed(range(len(roles))) if roles[index] == "user"), len(roles))
+    start = end
+    while start and roles[start - 1] == "user":
+        start -= 1
+    return range(start, end)

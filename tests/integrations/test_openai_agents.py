@@ -1,0 +1,131 @@
+import asyncio
+
+import pytest
+from agents import Agent, RunConfig, Runner, RunState, SessionSettings, function_tool, set_tracing_disabled
+from agents.memory import Session
+from agents.testing import ScriptedModel, assistant_message, function_call
+from hypothesis import given
+from hypothesis import strategies as st
+
+from erstwhile import AsyncMemory, InvalidInput, Memory
+from erstwhile.integrations.openai_agents import ErstwhileSession
+from erstwhile.stores import InMemoryStore
+
+set_tracing_disabled(True)
+
+CALL = function_call("weather", {"city": "Oslo"}, call_id="c1")
+ITEMS = [
+    {"role": "user", "content": [{"type": "input_text", "text": "Look"}, {"type": "input_image", "file_id": "f"}]},
+    {"type": "reasoning", "id": "r1", "summary": [], "encrypted_content": "abc"},
+    {"type": "function_call", "call_id": "c1", "name": "weather", "arguments": '{"city":"Oslo"}'},
+    {"type": "function_call_output", "call_id": "c1", "output": "Rain \ud83d\x00"},
+    {"type": "a_later_kind", "nested": {"values": [1, 2.5, None]}},
+    {"role": "user", "content": [{"type": "input_image", "image_url": "data:image/png;base64," + "A" * 1_500_000}]},
+    {"role": "assistant", "content": "assistant"},
+]
+
+
+def weather(city: str) -> str:
+    return f"Rain in {city}"
+
+
+def agent_with(*steps, approval=False):
+    steps = [[assistant_message(step, item_id=step)] if isinstance(step, str) else step for step in steps]
+    tools = [function_tool(weather, needs_approval=approval)]
+    return Agent("helper", instructions="Be brief.", model=ScriptedModel(steps), tools=tools)
+
+
+@pytest.fixture(params=["sync", "async", "streamed"])
+def ask(request):
+    async def streamed(*arguments, **options):
+        result = Runner.run_streamed(*arguments, **options)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    def run(agent, text, session):
+        options = {"session": session, "run_config": RunConfig(call_model_input_filter=session.add_memory)}
+        if request.param == "sync":
+            return Runner.run_sync(agent, text, **options)
+        return asyncio.run((Runner.run if request.param == "async" else streamed)(agent, text, **options))
+
+    return run
+
+
+def test_a_new_session_object_continues_the_conversation_with_memory(user, said, ask):
+    agent = agent_with([CALL], "Rain.", "Peanuts.")
+    first = ask(agent, "Weather?", ErstwhileSession(user, "chat"))
+    ask(agent, "What am I allergic to?", ErstwhileSession(user, "chat"))
+    seen = agent.model.last_call
+    assert seen.input[:-1] == first.to_input_list()
+    assert seen.system_instructions.startswith("Be brief.\n\n<memory>")
+    assert "allergic to peanuts" in seen.system_instructions
+    assert "Rain" not in seen.system_instructions
+    assert [role for role, _ in said()] == ["user", "assistant", "tool", "assistant", "user", "assistant"]
+    assert "<memory>" not in str(user.history())
+
+
+def test_a_failed_model_call_leaves_no_question_behind(user, said, ask):
+    agent, session = agent_with(ConnectionError(), "Hello."), ErstwhileSession(user, "chat")
+    with pytest.raises(ConnectionError):
+        ask(agent, "Hi", session)
+    assert asyncio.run(session.get_items()) == []
+    ask(agent, "Hi", session)
+    assert said() == [("user", "Hi"), ("assistant", "Hello.")]
+
+
+def test_a_run_that_waits_for_approval_resumes_from_its_saved_state(user, said, ask):
+    agent = agent_with([CALL], "Rain.", approval=True)
+    paused = ask(agent, "Weather?", ErstwhileSession(user, "chat"))
+    state = asyncio.run(RunState.from_string(agent, paused.to_state().to_string()))
+    state.approve(state.get_interruptions()[0])
+    ask(agent, state, ErstwhileSession(user, "chat"))
+    assert said() == [("user", "Weather?"), ("assistant", ""), ("tool", "Rain in Oslo"), ("assistant", "Rain.")]
+
+
+def test_items_come_back_unchanged_after_reopening(tmp_path):
+    async def run():
+        async with AsyncMemory(tmp_path / "m.db", embedder=None) as memory:
+            for item in ITEMS:
+                await ErstwhileSession(memory.user("ada"), "chat").add_items([item])
+        with Memory(tmp_path / "m.db", embedder=None) as memory:
+            session = ErstwhileSession(memory.user("ada"), "chat", session_settings=SessionSettings(limit=4))
+            assert isinstance(session, Session)
+            assert await session.get_items(100) == ITEMS
+            assert await session.get_items() == ITEMS[-4:]
+            assert await session.get_items(0) == []
+            assert [await session.pop_item() for _ in range(len(ITEMS) + 1)] == [*reversed(ITEMS), None]
+
+    asyncio.run(run())
+
+
+TEXT = st.sampled_from(["", "user", "function_call", "x_output"]) | st.text(max_size=5)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["text", "type"]), inner),
+    max_leaves=5,
+)
+
+
+@given(st.dictionaries(st.sampled_from(["role", "type", "content", "output", "call_id", "name", "arguments"]), JSON))
+def test_any_item_round_trips(item):
+    session = ErstwhileSession(Memory(InMemoryStore(), embedder=None).user("ada"), "chat")
+    asyncio.run(session.add_items([item]))
+    assert asyncio.run(session.get_items()) == [item]
+
+
+def test_clearing_erases_the_facts_too_and_a_bad_batch_stores_nothing(user):
+    session = ErstwhileSession(user, "earlier")
+    with pytest.raises(InvalidInput):
+        asyncio.run(session.add_items([{"role": "user", "content": "Fine"}, "no item"]))
+    assert asyncio.run(session.get_items()) == [{"role": "user", "content": "I am allergic to peanuts."}]
+    asyncio.run(session.clear_session())
+    assert (user.history(), user.facts()) == ([], [])
+
+
+def test_a_message_from_elsewhere_is_popped_one_item_at_a_time(user):
+    call = {"id": "c1", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
+    user.add("Checking.", role="assistant", conversation="chat", tool_calls=[call])
+    session = ErstwhileSession(user, "chat")
+    assert asyncio.run(session.pop_item())["call_id"] == "c1"
+    assert asyncio.run(session.get_items()) == [{"role": "assistant", "content": "Checking."}]
