@@ -33,16 +33,27 @@ def process(
     """One pass over the runtime's namespace and those below it, or with `everywhere`, over the whole store."""
     total = WorkReport()
     for scoped in _namespaces(runtime, everywhere=everywhere):
-        llm_for = None if scoped.llm is None else scoped.llm_for
-        report = Pass(
-            scoped.journal, scoped.embedder, _tasks(scoped), llm_for, wait, retry_parked, stopped, progress
-        ).run()
+        report = process_one(scoped, wait=wait, retry_parked=retry_parked, stopped=stopped, progress=progress)
         total = WorkReport(
             embedded=total.embedded + report.embedded,
             jobs=total.jobs + report.jobs,
             failures=total.failures + report.failures,
         )
     return total
+
+
+def process_one(
+    runtime: Runtime,
+    *,
+    wait: bool,
+    stopped: Callable[[], bool],
+    retry_parked: bool = False,
+    progress: Callable[[int], object] = lambda _: None,
+) -> WorkReport:
+    """One pass over the runtime's namespace alone."""
+    llm_for = None if runtime.llm is None else runtime.llm_for
+    tasks = _tasks(runtime)
+    return Pass(runtime.journal, runtime.embedder, tasks, llm_for, wait, retry_parked, stopped, progress).run()
 
 
 def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0, everywhere: bool = False) -> None:
@@ -52,7 +63,7 @@ def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0
         try:
             failed = bool(process(runtime, everywhere=everywhere, wait=False, stopped=stop.is_set).failures)
             if time.monotonic() - pruned >= _PRUNE_SECONDS:
-                _prune(stop, _namespaces(runtime, everywhere=everywhere))
+                apply_retention(stop, _namespaces(runtime, everywhere=everywhere))
                 pruned = time.monotonic()
         except ErstwhileError as error:
             log.warning("Background work failed, and will be tried again: %s", error)
@@ -61,7 +72,7 @@ def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0
         stop.wait(pause)
 
 
-def _prune(stop: threading.Event, runtimes: Iterable[Runtime]) -> None:
+def apply_retention(stop: threading.Event, runtimes: Iterable[Runtime]) -> None:
     for runtime in runtimes:
         rule = pruning.namespace_rule(runtime.journal)
         for partition in runtime.journal.partitions():

@@ -12,7 +12,7 @@ from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
 from erstwhile._journal.backup import dump
 
 # The store-wide documents that an export carries. Keys to a server are not memory, and stay where they are.
-_COLLECTIONS = ("retention", "flows")
+_COLLECTIONS = ("retention", "flows", "connected")
 
 
 class MemoryTransfer(MemoryBase):

@@ -1,0 +1,107 @@
+"""Putting the server together."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from erstwhile._facade import checks
+from erstwhile._facade.memory import Memory
+from erstwhile.server._failures import Refusal, invalid
+from erstwhile.server._flows import Flows
+from erstwhile.server._gate import Gate
+from erstwhile.server._keys import Keys
+from erstwhile.server._routes import (
+    admin,
+    chat,
+    facts,
+    flowise,
+    flowise_messages,
+    flows,
+    messages,
+    pages,
+    transfer,
+    users,
+)
+from erstwhile.server._service import Service
+from erstwhile.server._wire import MAX_BODY_BYTES, MAX_NESTING
+from erstwhile.server._worker import working
+
+_DESCRIPTION = f"""\
+Memory for LLM applications. Once a key exists, send one as `Authorization: Bearer KEY`.
+
+Ids of users, conversations, messages, facts and blocks may hold any character, so they are query parameters. \
+Times are ISO 8601, and durations are seconds. A list gives `next`: pass it as `after` for the following page.
+
+Errors are `{{"error": {{"code", "message"}}}}`, and have Flowise's shape under `/api/v1`. \
+JSON may take {MAX_BODY_BYTES // 2**20} MiB, and be nested {MAX_NESTING} deep."""
+
+_ROUTES = (messages, facts, chat, users, transfer, flows, flowise, flowise_messages, admin, pages)
+
+
+def create_app(
+    memory: Memory,
+    *,
+    require_keys: bool = False,
+    admin_key: str | None = None,
+    allowed_hosts: Sequence[str] = (),
+    worker: bool = True,
+) -> FastAPI:
+    """The ASGI app that `erstwhile serve` runs. The caller keeps `memory`, and closes it.
+
+    On loopback it needs no key until one exists, unless `require_keys` is set. `admin_key` works beside the stored
+    keys. `allowed_hosts` are the names that it answers to behind a proxy; with any, it always needs keys.
+    """
+    if not isinstance(memory, Memory):
+        raise checks.wrong("memory", memory, "a Memory")
+    if isinstance(allowed_hosts, str):
+        raise checks.wrong("allowed_hosts", allowed_hosts, "a list of names")
+    service = Service(memory=memory, keys=Keys(memory, admin_key), flows=Flows(memory))
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as running:
+            running.callback(service.flows.connections.close)
+            if worker:
+                running.enter_context(working(service))
+            yield
+
+    app = FastAPI(
+        title="Erstwhile",
+        version=admin.VERSION,
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _refused, RequestValidationError: _refused},
+        # FastAPI's own would record paths and queries, which hold ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    for module in _ROUTES:
+        app.include_router(module.routes)
+    app.add_middleware(Gate, service=service, require_keys=require_keys, allowed_hosts=allowed_hosts)
+    app.openapi = partial(_with_keys, app.openapi)  # type: ignore[method-assign]
+    return app
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    """Raised again as ours, for the gate to answer."""
+    if isinstance(error, RequestValidationError):
+        raise invalid(error.errors())
+    assert isinstance(error, HTTPException)
+    detail = "There is no such route. See /docs." if error.status_code == 404 else f"{error.detail}."
+    raise Refusal(error.status_code, detail, error.headers)
+
+
+def _with_keys(generate: Any) -> dict[str, Any]:
+    """The gate checks keys, so FastAPI does not know of them."""
+    document: dict[str, Any] = generate()
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"key": []}, {}]
+    return document

@@ -1,0 +1,92 @@
+"""From an exception to a status and a body, in the shape that the path's clients expect."""
+
+import logging
+import traceback
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from erstwhile import _errors as errors
+
+log = logging.getLogger("erstwhile.server")
+
+_STATUSES: dict[type[Exception], int] = {
+    errors.InvalidInput: 400,
+    errors.NotFound: 404,
+    errors.AlreadyExists: 409,
+    errors.VersionMismatch: 409,
+    errors.Stale: 409,
+    errors.UsageCapReached: 429,
+    errors.MissingExtra: 501,
+    errors.ModelError: 502,
+    errors.StoreError: 503,
+}
+_CODES = {
+    400: "invalid_input",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    409: "conflict",
+    412: "invalid_input",
+    413: "too_large",
+    429: "rate_limited",
+    500: "internal_error",
+    501: "missing_extra",
+    502: "model_failed",
+    503: "store_unavailable",
+}
+_MESSAGE_CHARS = 2000
+
+
+class Refusal(errors.ErstwhileError):
+    """A request that is answered with this status."""
+
+    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.message = message[:_MESSAGE_CHARS]
+        self.headers = dict(headers or {})
+
+    def detail(self) -> dict[str, str]:
+        return {"code": _CODES.get(self.status, "invalid_input"), "message": self.message}
+
+    def body(self, path: str) -> dict[str, Any]:
+        if path.startswith("/api/v1/chatmessage/") and self.status == 401:
+            return {"error": "Unauthorized Access"}
+        if path.startswith("/api/"):
+            return {"statusCode": self.status, "success": False, "message": self.message, "stack": {}}
+        return {"error": self.detail()}
+
+
+def unauthorized(message: str) -> Refusal:
+    return Refusal(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def refusal_for(error: BaseException) -> Refusal:
+    """Also logs whatever is the owner's to mend."""
+    if isinstance(error, Refusal):
+        return error
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
+    if status is None:
+        log_unexpected(error)
+        return Refusal(500, "The server met an error of its own. Its log says where.")
+    if status >= 500:
+        log.warning("A request failed: %s", error)
+    return Refusal(status, str(error), {"Retry-After": "1"} if status == 503 else None)
+
+
+def log_unexpected(error: BaseException) -> None:
+    # The error's own words are left out, as they may quote a message.
+    log.error("Unexpected %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
+def invalid(problems: Iterable[Mapping[str, Any]]) -> errors.InvalidInput:
+    """Pydantic's complaints as sentences, without the values."""
+    sentences = []
+    for problem in list(problems)[:3]:
+        place = [str(part)[:60] for part in problem["loc"]]
+        where = ".".join(place[1:] if len(place) > 1 and place[0] in ("body", "query", "header") else place)
+        what = {"missing": "It is missing", "extra_forbidden": "There is no such field"}.get(problem["type"])
+        said = (what or problem["msg"]).removeprefix("Value error, ").rstrip(".")
+        sentences.append(f"{where}: {said}." if where else f"{said}.")
+    return errors.InvalidInput(" ".join(sentences))

@@ -1,0 +1,53 @@
+"""Chatting through a flow."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from fastapi import Response
+from pydantic import Field
+
+from erstwhile.server._service import ForUser, IdempotencyKey
+from erstwhile.server._streams import EventStream, event
+from erstwhile.server._turns import Answered, Exchange, Question
+from erstwhile.server._wire import ALSO_STREAMS, Body, answer, router
+
+routes = router("Chat")
+
+
+class Chat(Body):
+    message: str | list[dict[str, Any]] = Field(description="Text, or OpenAI-style parts.")
+    conversation: str | None = None
+    speaker: str | None = None
+    metadata: dict[str, Any] = Field({})
+    stream: bool = Field(False, description="Send the events `context`, `token` many times, and `done` or `error`.")
+
+
+@routes.post("/chat", response_model=Answered, responses=ALSO_STREAMS)
+async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = None) -> Response:
+    """Answer with a flow's memory and model, and store both turns. A call that fails or is abandoned stores nothing."""
+
+    def begin() -> Exchange:
+        question = Question(
+            flow=scope.chat_flow(),
+            user=scope.required_user(),
+            visitor=scope.visitors,
+            conversation=body.conversation,
+            content=body.message,
+            speaker=body.speaker,
+            metadata=body.metadata | {"chat_type": "INTERNAL"},
+            idempotency_key=idempotency_key,
+        )
+        return Exchange(scope.service, question)
+
+    exchange = await scope.service.slowly(begin)
+    return EventStream(_frames(exchange)) if body.stream else answer(await exchange.whole())
+
+
+async def _frames(exchange: Exchange) -> AsyncGenerator[str, None]:
+    # Sent with the first piece, so that a model that is down gives a real status.
+    opening = event("context", {"context": exchange.context, "prompt": exchange.prompt})
+    async with aclosing(exchange.pieces()) as pieces:
+        async for piece in pieces:
+            yield opening + (event("token", {"text": piece}) if isinstance(piece, str) else event("done", piece))
+            opening = ""

@@ -1,0 +1,183 @@
+"""Facts, their timeline and graph, and core blocks."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from erstwhile._errors import InvalidInput, NotFound
+from erstwhile._facade.user import User
+from erstwhile._facts.types import Fact, Graph
+from erstwhile._types import Block, Erased
+from erstwhile.server._idempotency import once
+from erstwhile.server._service import After, ForUser, IdempotencyKey, Limit
+from erstwhile.server._wire import Body, Listing, answer, listing, page_of, router
+
+routes = router("Facts and blocks")
+
+Time = datetime | None
+
+
+class NewFact(Body):
+    text: str
+    category: str | None = None
+    subject: str | None = None
+    relation: str | None = None
+    value: str | None = None
+    importance: float | None = None
+    at: Time = None
+    pinned: bool = False
+    metadata: dict[str, Any] | None = None
+
+
+class Correction(Body):
+    text: str | None = None
+    value: str | None = None
+    category: str | None = None
+    importance: float | None = None
+    metadata: dict[str, Any] | None = None
+    pinned: bool | None = None
+
+
+class BlockText(Body):
+    text: str
+    max_chars: int | None = None
+    version: int | None = Field(None, description="Write only if the block is still at this version.")
+
+
+class BlockEdit(Body):
+    old: str = Field(description="A passage that stands there once, or empty to add a line.")
+    new: str
+    version: int | None = None
+
+
+@routes.get("/facts", response_model=Listing[Fact])
+def list_facts(
+    scope: ForUser,
+    q: Annotated[str | None, Query(description="Search by words and meaning, best first.")] = None,
+    as_of: Time = None,
+    history: bool = False,
+    category: str | None = None,
+    subject: str | None = None,
+    since: Time = None,
+    until: Time = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> Response:
+    """What holds now, or held at `as_of`, the most important first. `history` adds ended and planned facts."""
+    user = scope.user()
+    facts = user.facts(as_of=as_of, history=history, category=category, subject=subject, since=since, until=until)
+    if q:
+        kept = {fact.id for fact in facts}
+        facts = [fact for fact in user.search_facts(q, k=1000, as_of=as_of, history=history) if fact.id in kept]
+    return page_of(facts, limit, after)
+
+
+@routes.post("/facts", response_model=Fact, status_code=201)
+def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
+    """Store a fact that no message gave."""
+    user = scope.user()
+    return answer(_fact(user, once(user, idempotency_key, dict(body), lambda: user.add_fact(**dict(body)).id)), 201)
+
+
+@routes.get("/fact", response_model=Fact)
+def get_fact(scope: ForUser, id: str) -> Response:
+    return answer(_fact(scope.user(), id))
+
+
+@routes.patch("/fact", response_model=Fact)
+def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
+    """Correct, pin or unpin a fact. It keeps its id, owner, sources and dates."""
+    user = scope.user()
+    changes = {name: value for name, value in body if value is not None and name != "pinned"}
+    if not changes and body.pinned is None:
+        raise InvalidInput(f"There is nothing to change. Give any of: {', '.join(Correction.model_fields)}.")
+    fact = user.correct_fact(id, **changes) if changes else None
+    return answer(fact if body.pinned is None else user.pin_fact(id, body.pinned))
+
+
+@routes.delete("/fact", response_model=Erased)
+def forget_fact(scope: ForUser, id: str) -> Response:
+    """Erase a fact, so that its messages never give it again."""
+    return answer(scope.user().forget_fact(id))
+
+
+@routes.get("/timeline", response_model=Listing[Fact])
+def timeline(
+    scope: ForUser,
+    subject: str | None = None,
+    relation: str | None = None,
+    since: Time = None,
+    until: Time = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> Response:
+    """All facts, the ended and planned too, in the order in which they began."""
+    return page_of(scope.user().timeline(subject=subject, relation=relation, since=since, until=until), limit, after)
+
+
+@routes.get("/events", response_model=Listing[Fact])
+def events(
+    scope: ForUser,
+    q: str | None = None,
+    subject: str | None = None,
+    since: Time = None,
+    until: Time = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> Response:
+    """What has happened, oldest first, each once."""
+    return page_of(scope.user().events(q, subject=subject, since=since, until=until), limit, after)
+
+
+@routes.get("/graph", response_model=Graph)
+def graph(
+    scope: ForUser,
+    entity: str | None = None,
+    to: str | None = None,
+    depth: int = 3,
+    as_of: Time = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 500,
+) -> Response:
+    """The whole graph, the relations around an entity, or with `to`, a shortest path between two."""
+    return answer(scope.user().graph(entity, to=to, depth=depth, as_of=as_of, limit=limit))
+
+
+@routes.get("/blocks", response_model=Listing[Block])
+def list_blocks(scope: ForUser) -> Response:
+    """The named texts that are in every context."""
+    return listing(scope.user().blocks())
+
+
+@routes.put("/block", response_model=Block)
+def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
+    """Create or replace a block."""
+    user = scope.user()
+    once(user, idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
+    return answer(_block(user, name))
+
+
+@routes.patch("/block", response_model=Block)
+def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
+    """Replace one passage of a block, or add a line."""
+    user = scope.user()
+    once(user, idempotency_key, [name, dict(body)], lambda: str(user.edit_block(name, **dict(body)).version))
+    return answer(_block(user, name))
+
+
+@routes.delete("/block", response_model=Erased)
+def forget_block(scope: ForUser, name: str) -> Response:
+    return answer(scope.user().forget_block(name))
+
+
+def _fact(user: User, id: str) -> Fact:
+    if (found := next((fact for fact in user.facts(history=True) if fact.id == id), None)) is None:
+        raise NotFound("This user has no fact with that id.")
+    return found
+
+
+def _block(user: User, name: str) -> Block:
+    if (found := next((block for block in user.blocks() if block.name == name), None)) is None:
+        raise NotFound("The block has been erased since.")
+    return found

@@ -1,0 +1,206 @@
+"""Flowise's prediction routes, and the others that its SDKs and its widget call."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
+from typing import Any
+
+from fastapi import Request, Response
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+
+from erstwhile._errors import InvalidInput
+from erstwhile._facade import checks
+from erstwhile.server._failures import Refusal, unauthorized
+from erstwhile.server._flow import Flow, RateLimit
+from erstwhile.server._gate import ALLOWED_ORIGIN
+from erstwhile.server._idempotency import derived_id
+from erstwhile.server._keys import Caller
+from erstwhile.server._prediction import Prediction, read_prediction
+from erstwhile.server._service import IdempotencyKey, visit_of
+from erstwhile.server._streams import EventStream
+from erstwhile.server._turns import Answered, Exchange, Question
+from erstwhile.server._wire import (
+    ALSO_STREAMS,
+    MAX_BODY_BYTES,
+    MAX_VISITOR_BYTES,
+    answer,
+    documented_body,
+    dumps,
+    router,
+)
+
+routes = router("Flowise", prefix="/api/v1", error=None)
+
+MIN_SECRET_CHARS = 32
+_LEAST_VARIETY = 8
+
+
+class Predicted(BaseModel):
+    text: str
+    question: str
+    chatId: str
+    chatMessageId: str
+    isStreamValid: bool
+    sessionId: str
+    memoryType: str
+    notes: list[str] | None = None
+
+
+@routes.post(
+    "/prediction/{id}",
+    response_model=Predicted,
+    responses=ALSO_STREAMS,
+    openapi_extra=documented_body(Prediction.schema_without_references()),
+)
+async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = None) -> Response:
+    """Answer a question through a flow. The session is a user of the flow's namespace."""
+    visit = visit_of(request)
+    service, caller, flow = visit.service, visit.caller, await _flow_for_page(request, id)
+    _admit(flow, caller)
+    if limit := flow.access.rate_limit or (None if caller else RateLimit()):
+        service.rate_limits.admit(flow.id, request.client.host if request.client else "", limit)
+    body = await read_prediction(request, MAX_BODY_BYTES if caller else MAX_VISITOR_BYTES)
+    visitor = caller is None and not flow.access.open_sessions
+    if caller is None:
+        _check_keyless(flow, body)
+    # Without a key, a guessed Idempotency-Key must not lead to another's chat.
+    fresh = derived_id(id, idempotency_key) if idempotency_key and caller else str(uuid.uuid4())
+    chat, session = _identity(flow, body, caller, fresh, visitor=visitor)
+    flow, ignored = flow.overridden({name: value for name, value in body.overrides.items() if name != "sessionId"})
+    label = flow.memory.node.label
+    question = Question(
+        flow=flow,
+        user=session,
+        visitor=visitor,
+        conversation=session,
+        content=body.content(),
+        earlier=body.earlier(),
+        metadata={"chat_id": chat, "memory_type": label} | ({"lead_email": body.leadEmail} if body.leadEmail else {}),
+        idempotency_key=idempotency_key,
+    )
+    exchange = await service.slowly(lambda: Exchange(service, question))
+    details: dict[str, Any] = {"question": body.question, "chatId": chat, "sessionId": session, "memoryType": label}
+    if ignored:
+        details["notes"] = [f"The flow does not let these be overridden, so they were ignored: {', '.join(ignored)}."]
+    if not body.streams:
+        answered = await exchange.whole()
+        return answer({"text": answered.text, "chatMessageId": answered.message.id, "isStreamValid": False} | details)
+    stop = service.stops[id, caller, chat] = asyncio.Event()
+    stopped = _frame("abort", "[DONE]") + _END
+    return EventStream(
+        _frames(exchange, details), lambda error: _frame("error", error.message) + _END, stop=stop, on_stop=stopped
+    )
+
+
+@routes.post("/prediction", include_in_schema=False)
+@routes.post("/prediction/", include_in_schema=False)
+async def predict_without_a_flow() -> Response:
+    raise Refusal(412, "The flow's id is missing. Post to /api/v1/prediction/default, or to another flow.")
+
+
+@routes.put("/chatmessage/abort/{id}/{chat_id:path}")
+async def abort(request: Request, id: str, chat_id: str) -> Response:
+    """Stop a reply that this server is streaming. Nothing of its turn is stored."""
+    visit = visit_of(request)
+    _admit(await _flow_for_page(request, id), visit.caller)
+    if stop := visit.service.stops.get((id, visit.caller, chat_id)):
+        stop.set()
+    return answer({"status": 200, "message": "Chat message aborted"})
+
+
+@routes.get("/chatflows-streaming/{id}")
+async def can_stream(request: Request, id: str) -> Response:
+    """Every flow can. It needs no key."""
+    await _flow_for_page(request, id)
+    return answer({"isStreaming": True})
+
+
+@routes.get("/public-chatbotConfig/{id}")
+async def widget_settings(request: Request, id: str) -> Response:
+    """The flow's `widget`. It needs no key."""
+    return answer((await _flow_for_page(request, id)).widget)
+
+
+@routes.get("/ping", include_in_schema=False)
+async def ping() -> Response:
+    return Response("pong", media_type="text/plain")
+
+
+@routes.options("/prediction/{id}", include_in_schema=False)
+@routes.options("/chatflows-streaming/{id}", include_in_schema=False)
+@routes.options("/public-chatbotConfig/{id}", include_in_schema=False)
+@routes.options("/chatmessage/abort/{id}/{chat_id:path}", include_in_schema=False)
+async def preflight(request: Request, id: str) -> Response:
+    await _flow_for_page(request, id)
+    headers = {
+        "Access-Control-Allow-Methods": "GET, POST, PUT",
+        "Access-Control-Allow-Headers": "Authorization, *",
+        "Access-Control-Max-Age": "600",
+    }
+    return Response(status_code=204, headers=headers)
+
+
+async def _flow_for_page(request: Request, id: str) -> Flow:
+    """The flow, unless the request comes from a site that it does not allow."""
+    visit = visit_of(request)
+    flow = await run_in_threadpool(visit.service.flows.get, id)
+    if origin := visit.foreign_origin:
+        if not {"*", origin.lower()} & set(flow.access.allowed_origins):
+            raise Refusal(403, "This site may not use this flow. Add it to the flow's allowed origins.")
+        request.scope[ALLOWED_ORIGIN] = origin
+    return flow
+
+
+def _admit(flow: Flow, caller: Caller | None) -> None:
+    if caller is not None:
+        caller.check_namespace(flow.namespace)
+    elif not flow.access.public:
+        raise unauthorized("This flow is not public. Send a key as `Authorization: Bearer KEY`, or make it public.")
+
+
+def _check_keyless(flow: Flow, body: Prediction) -> None:
+    if named := body.overrides.keys() - ({"sessionId"} if flow.access.open_sessions else set()):
+        remedy = "Use a key, or turn on the flow's open_sessions." if named == {"sessionId"} else "Use a key."
+        raise Refusal(403, f"A visitor without a key can't override {min(named)[:60]}. {remedy}")
+    if any(upload.type == "url" or upload.is_remote for upload in body.uploads or ()):
+        raise Refusal(403, "A visitor without a key can't have a URL fetched. Send the file itself.")
+
+
+def _identity(flow: Flow, body: Prediction, caller: Caller | None, fresh: str, *, visitor: bool) -> tuple[str, str]:
+    """The chat's id and the session's, by Flowise's rules."""
+    named = checks.optional_name("overrideConfig.sessionId", body.overrides.get("sessionId"))
+    given = checks.optional_name("chatId", body.chatId or None)
+    chat = given or named or fresh
+    if visitor:
+        if len(chat) < MIN_SECRET_CHARS or len(set(chat)) < _LEAST_VARIETY:
+            raise InvalidInput(
+                f"A visitor's chatId is their secret, so it must be {MIN_SECRET_CHARS} random characters or more. "
+                "Use a UUID, or leave it out to be given one."
+            )
+        return chat, chat
+    if caller and (own := caller.chosen_user(named)) is not None:
+        return chat, own
+    configured = None if body.streams else flow.memory.options["sessionId"]
+    return chat, named or given or configured or chat
+
+
+async def _frames(exchange: Exchange, details: Mapping[str, Any]) -> AsyncGenerator[str, None]:
+    started = False
+    async with aclosing(exchange.pieces()) as pieces:
+        async for piece in pieces:
+            if isinstance(piece, Answered):
+                yield _frame("metadata", {**details, "chatMessageId": piece.message.id}) + _END
+            else:
+                yield ("" if started else _frame("start", piece)) + _frame("token", piece)
+                started = True
+
+
+def _frame(event: str, data: object) -> str:
+    # The Python SDK deletes every "data:" in a line, even inside the text. The escape survives it.
+    payload = dumps({"event": event, "data": data}).replace("data:", "data\\u003a")
+    return f"message:\ndata:{payload}\n\n"
+
+
+_END = _frame("end", "[DONE]")

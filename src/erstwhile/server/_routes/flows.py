@@ -1,0 +1,106 @@
+"""Flows, and the nodes that they are made of."""
+
+from typing import Annotated, Any
+
+from fastapi import Path, Query, Request, Response
+from pydantic import BaseModel
+
+from erstwhile._errors import InvalidInput
+from erstwhile._types import Erased, Finding
+from erstwhile.server._chatflow import ImportedFlow, import_chatflow
+from erstwhile.server._connections import credential_names
+from erstwhile.server._erasure import forget_flow
+from erstwhile.server._failures import Refusal
+from erstwhile.server._flow import FLOW_ID, Flow, MemorySettings, ModelSettings
+from erstwhile.server._flows import with_warnings
+from erstwhile.server._nodes import NODES, Node
+from erstwhile.server._service import After, AsAdmin, Limit, caller_of, visit_of
+from erstwhile.server._wire import Body, Listing, answer, listing, page_of, router
+
+routes = router("Flows")
+
+FlowId = Annotated[str, Path(pattern=FLOW_ID, examples=["default"])]
+
+
+class ConnectionTest(Body):
+    memory: MemorySettings | None = None
+    model: ModelSettings | None = None
+
+
+class Checked(BaseModel):
+    ok: bool
+    findings: list[Finding]
+
+
+@routes.get("/flows", response_model=Listing[Flow])
+def list_flows(request: Request, limit: Limit = 100, after: After = None) -> Response:
+    """The flows whose namespace the key reaches."""
+    reached = [flow for flow in visit_of(request).service.flows.all() if caller_of(request).reaches(flow.namespace)]
+    return page_of([with_warnings(flow).model_dump() for flow in reached], limit, after)
+
+
+@routes.get("/flows/{id}", response_model=Flow)
+def get_flow(request: Request, id: FlowId) -> Response:
+    flow = visit_of(request).service.flows.get(id)
+    caller_of(request).check_namespace(flow.namespace)
+    return answer(with_warnings(flow).model_dump())
+
+
+@routes.put("/flows/{id}", response_model=Flow)
+def save_flow(service: AsAdmin, id: FlowId, body: Flow) -> Response:
+    """Create or replace a flow. What is left out gets its default."""
+    return answer(with_warnings(service.flows.put(id, body)).model_dump())
+
+
+@routes.delete("/flows/{id}", response_model=Erased)
+def delete_flow(
+    service: AsAdmin, id: FlowId, erase: Annotated[bool, Query(description="Erase its users too.")] = False
+) -> Response:
+    """Its users' memory stays unless `erase` is set. The flow `default` goes back to what it was at the start."""
+    flows, erased = service.flows, Erased()
+    if erase:
+        flow = flows.get(id)
+        shared = any(other.namespace == flow.namespace and other.id != id for other in flows.all())
+        if shared or flow.namespace == service.memory.namespace:
+            raise Refusal(409, "This flow shares its namespace, so its users are not its alone. Erase them one by one.")
+        erased = forget_flow(flows, flow)
+    flows.delete(id)
+    return answer(erased)
+
+
+@routes.post("/flows/{id}/import", response_model=ImportedFlow)
+def import_flowise_chatflow(
+    service: AsAdmin, id: FlowId, body: dict[str, Any], replace: bool = False, dry_run: bool = False
+) -> Response:
+    """Make a flow of a chatflow that Flowise exported. Each node that can't be run is named in `unsupported`."""
+    return answer(import_chatflow(service.flows, id, body, replace=replace, dry_run=dry_run).model_dump())
+
+
+@routes.get("/nodes", response_model=Listing[Node])
+async def list_nodes() -> Response:
+    """Each kind of node, with its options and their defaults."""
+    return listing(NODES)
+
+
+@routes.get("/credentials", response_model=Listing[str])
+async def list_credentials(_: AsAdmin) -> Response:
+    """The names that flows can use. Each stands for a variable ERSTWHILE_CREDENTIAL_<NAME>, which is never returned."""
+    return listing(credential_names())
+
+
+@routes.post("/connection-test", response_model=Checked)
+async def test_connection(service: AsAdmin, body: ConnectionTest) -> Response:
+    """Try a memory node's store, or a model, without saving anything."""
+    if body.memory is None and body.model is None:
+        raise InvalidInput("Give a `memory` or a `model` to test.")
+    connections = service.flows.connections
+
+    def run() -> list[Finding]:
+        findings = connections.test_memory(body.memory) if body.memory else []
+        return findings + (connections.test_model(body.model) if body.model else [])
+
+    return checked(await service.slowly(run))
+
+
+def checked(findings: list[Finding]) -> Response:
+    return answer({"ok": all(finding.level != "failure" for finding in findings), "findings": findings})

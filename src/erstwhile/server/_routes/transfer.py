@@ -1,0 +1,161 @@
+"""Import and export. An upload is the request's body, and is never read as a path or a URL."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import ExitStack
+from typing import IO, Annotated, Any, Literal
+
+from fastapi import Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import StreamingResponse
+
+from erstwhile._errors import InvalidInput, Unavailable
+from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile.server._service import AsAdmin, ForUser, Service
+from erstwhile.server._streams import EventStream, event
+from erstwhile.server._wire import ALSO_STREAMS, MAX_UPLOAD_BYTES, answer, chunks, documented_body, parse_json, router
+
+routes = router("Import and export")
+
+Progress = Callable[[ImportProgress], object]
+Stream = Annotated[bool, Query(description="Send `progress` events, then `done` with the report.")]
+
+_UPLOADS: dict[str, Any] = {
+    "response_model": ImportReport,
+    "responses": ALSO_STREAMS,
+    "openapi_extra": documented_body({"type": "string", "format": "binary"}, "application/octet-stream"),
+}
+_DOWNLOADS = {
+    "jsonl": ("application/x-ndjson", "jsonl"),
+    "openai": ("application/json", "json"),
+    "markdown": ("text/markdown", "md"),
+    "csv": ("text/csv", "csv"),
+}
+_DOWNLOAD: dict[str, Any] = {"responses": {200: {"content": {kind: {} for kind, _ in _DOWNLOADS.values()}}}}
+_PROGRESS_SECONDS = 0.1
+
+
+@routes.post("/import", **_UPLOADS)
+async def import_file(
+    request: Request,
+    scope: ForUser,
+    name: Annotated[str | None, Query(description="The file's name.")] = None,
+    format: str | None = None,
+    me: Annotated[str | None, Query(description="The speaker who is this user.")] = None,
+    day_first: bool | None = None,
+    timezone: str | None = None,
+    encoding: str | None = None,
+    columns: Annotated[str | None, Query(description="For a table: a JSON object from field to header.")] = None,
+    dry_run: bool = False,
+    stream: Stream = False,
+) -> Response:
+    """Add the chats in a file or zip, whose format is told by its content. A second run adds nothing."""
+    user = await run_in_threadpool(scope.user)
+    options: dict[str, Any] = {"name": name, "format": format, "me": me, "day_first": day_first, "dry_run": dry_run}
+    options |= {"timezone": timezone, "encoding": encoding, "columns": parse_json(columns) if columns else None}
+    return await _import(
+        request, scope.service, lambda file, progress: user.import_file(file, progress=progress, **options), stream
+    )
+
+
+@routes.post("/import/flowise", **_UPLOADS)
+async def import_flowise(
+    request: Request,
+    scope: ForUser,
+    source_flow: Annotated[str | None, Query(description="Read only this flow of the file.")] = None,
+    dry_run: bool = False,
+    stream: Stream = False,
+) -> Response:
+    """Add the chats of a Flowise export or SQLite file. Each session becomes a user, unless `user` takes them all."""
+    memory = await run_in_threadpool(scope.memory)
+
+    def run(file: IO[bytes], progress: Progress) -> ImportReport:
+        return memory.import_flowise(file, user=scope.user_id, flow=source_flow, dry_run=dry_run, progress=progress)
+
+    return await _import(request, scope.service, run, stream)
+
+
+@routes.get("/export", **_DOWNLOAD)
+def export(
+    scope: ForUser,
+    conversation: str | None = None,
+    format: Literal["jsonl", "openai", "markdown", "csv"] | None = None,
+) -> Response:
+    """Download one conversation, or with none, all of a user as `jsonl`."""
+    return _download(lambda file: scope.user().export(file, conversation=conversation, format=format))
+
+
+@routes.get("/backup", **_DOWNLOAD)
+def backup(service: AsAdmin) -> Response:
+    """Download every user of every namespace of the server's store, and the flows."""
+    return _download(service.memory.export)
+
+
+@routes.post("/restore", **_UPLOADS)
+async def restore(request: Request, service: AsAdmin, dry_run: bool = False, stream: Stream = False) -> Response:
+    """Add a backup's users and flows. What the store has already is kept."""
+    memory = service.memory
+    return await _import(
+        request, service, lambda file, progress: memory.restore(file, dry_run=dry_run, progress=progress), stream
+    )
+
+
+async def _import(
+    request: Request, service: Service, run: Callable[[IO[bytes], Progress], ImportReport], stream: bool
+) -> Response:
+    upload = await _spooled(request)
+    updates: asyncio.Queue[ImportProgress | None] = asyncio.Queue()
+    loop, told = asyncio.get_running_loop(), 0.0
+
+    def tell(progress: ImportProgress) -> None:
+        nonlocal told
+        if stream and time.monotonic() - told >= _PROGRESS_SECONDS and not loop.is_closed():
+            told = time.monotonic()
+            loop.call_soon_threadsafe(updates.put_nowait, progress)
+
+    def work() -> ImportReport:
+        with upload:
+            return run(upload, tell)
+
+    async def frames() -> AsyncGenerator[str, None]:
+        # The import goes on if the client leaves.
+        job = asyncio.create_task(service.slowly(work))
+        job.add_done_callback(lambda _: updates.put_nowait(None))
+        while progress := await updates.get():
+            yield event("progress", progress)
+        yield event("done", job.result())
+
+    return EventStream(frames()) if stream else answer(await service.slowly(work))
+
+
+async def _spooled(request: Request) -> IO[bytes]:
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise InvalidInput("Send the file itself as the body, not a form, as with: curl --data-binary @FILE")
+    with ExitStack() as on_failure:
+        try:
+            file = on_failure.enter_context(tempfile.TemporaryFile())
+            async for chunk in chunks(request, MAX_UPLOAD_BYTES):
+                await run_in_threadpool(file.write, chunk)
+            file.seek(0)
+        except OSError as error:
+            raise Unavailable(f"The upload can't be kept in the server's temporary folder: {error.strerror}.") from None
+        on_failure.pop_all()
+        return file
+
+
+def _download(write: Callable[[IO[bytes]], ExportReport]) -> Response:
+    """Written whole first, so that a failure is a status and never a file that is cut short."""
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        media_type, suffix = _DOWNLOADS[write(file).format]
+        on_failure.pop_all()
+    headers = {"Content-Disposition": f'attachment; filename="erstwhile.{suffix}"', "Content-Length": str(file.tell())}
+
+    def pieces() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(2**20), b"")
+
+    return StreamingResponse(pieces(), headers=headers, media_type=media_type)

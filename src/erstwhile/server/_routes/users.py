@@ -1,0 +1,176 @@
+"""Users and their conversations: listing, statistics, settings, retention and erasure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import chain, islice
+from typing import Annotated
+
+from fastapi import Query, Response
+from pydantic import Field
+
+from erstwhile._facade import checks
+from erstwhile._facade.background import process_one
+from erstwhile._journal.partition import Partition
+from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
+from erstwhile.server import _erasure
+from erstwhile.server._routes.messages import Tags
+from erstwhile.server._service import After, ForUser, InNamespace, Limit, Scope
+from erstwhile.server._statistics import Period, Statistics, gather
+from erstwhile.server._wire import Body, Listing, answer, listing, page_of, position, router
+
+routes = router("Users")
+
+_USERS_A_PAGE = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsersConversation(Conversation):
+    user: str
+
+
+class Switches(Body):
+    facts: bool | None = None
+    recall: bool | None = None
+
+
+class RetentionRule(Body):
+    max_age: float | None = Field(None, ge=0, le=3e10, description="Seconds.")
+    max_messages: int | None = Field(None, ge=0)
+    keep_facts: bool = False
+
+    def retention(self) -> Retention:
+        age = None if self.max_age is None else timedelta(seconds=self.max_age)
+        return Retention(max_age=age, max_messages=self.max_messages, keep_facts=self.keep_facts)
+
+
+class Pruning(Body):
+    retention: RetentionRule | None = Field(None, description="In place of the namespace's stored rule.")
+    dry_run: bool = False
+
+
+@routes.get("/namespaces", response_model=Listing[str])
+def list_namespaces(scope: InNamespace, limit: Limit = 100, after: After = None) -> Response:
+    """The namespaces that have been written to, and that the key reaches."""
+    return page_of([name for name in scope.all_users().namespaces() if scope.caller.reaches(name)], limit, after)
+
+
+@routes.get("/users", response_model=Listing[str])
+def list_users(scope: InNamespace, limit: Limit = 100, after: After = None) -> Response:
+    """The ids of a namespace's users, in a fixed but meaningless order. A user's key sees only its own."""
+    if scope.caller.user is not None:
+        return listing([scope.caller.user] if scope.memory().user(scope.caller.user)._partition.head() else [])
+    page = scope.memory().users(limit=limit, after=after)
+    return listing(page.items, page.next)
+
+
+@routes.delete("/user", response_model=Erased)
+def forget_user(scope: ForUser) -> Response:
+    """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked."""
+    id = scope.user().id
+    return answer(_erasure.forget_user(scope.service, scope.memory().namespace, id))
+
+
+@routes.get("/conversations", response_model=Listing[UsersConversation])
+def list_conversations(
+    scope: ForUser,
+    tags: Tags,
+    q: Annotated[str, Query(description="A part of the conversation's or the user's id.")] = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> Response:
+    """One user's, the last written first, or with no user everyone's. A page may be short although `next` is set."""
+    period, wanted = Period.of(since, until), q.casefold()
+    name, _, sequence = (after or "").partition(".")
+    below = position(sequence if after else None)
+    found: list[dict[str, object]] = []
+    cursor, examined = None, 0
+    for partition in islice(_partitions(scope, name or None), _USERS_A_PAGE):
+        examined += 1
+        for outline in partition.conversations():
+            if partition.name == name and below is not None and outline.last_sequence >= below:
+                continue
+            named = wanted in outline.id.casefold() or wanted in partition.user.casefold()
+            if named and period.meets(outline) and all(tags[tag] in outline.tags.get(tag, {}) for tag in tags):
+                if len(found) == limit:
+                    return listing(found, cursor)
+                found.append({key: getattr(outline, key) for key in outline.__slots__} | {"user": partition.user})
+                cursor = f"{partition.name}.{outline.last_sequence}"
+    return listing(found, f"{partition.name}.0" if examined == _USERS_A_PAGE else None)
+
+
+@routes.get("/stats", response_model=Statistics)
+def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
+    """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
+    return answer(gather(_partitions(scope, None), Period.of(since, until)))
+
+
+@routes.get("/settings", response_model=Settings)
+def get_settings(scope: ForUser) -> Response:
+    return answer(scope.user().settings())
+
+
+@routes.patch("/settings", response_model=Settings)
+def configure(scope: ForUser, body: Switches) -> Response:
+    """Turn facts, or recall across conversations, on or off."""
+    return answer(scope.user().configure(facts=body.facts, recall=body.recall))
+
+
+@routes.get("/usage", response_model=Usage)
+def usage(scope: ForUser) -> Response:
+    """The LLM calls made for a user."""
+    return answer(scope.user().usage())
+
+
+@routes.get("/failures", response_model=Listing[Failure])
+def failures(scope: ForUser) -> Response:
+    """Background jobs that failed the last time that they ran."""
+    return listing(scope.user().failures())
+
+
+@routes.put("/retention", status_code=204)
+def set_retention(scope: ForUser, body: RetentionRule, conversation: str | None = None) -> Response:
+    """Set what is kept of a conversation, a user, or with neither, each user of the namespace."""
+    return _set_retention(scope, conversation, body.retention())
+
+
+@routes.delete("/retention", status_code=204)
+def remove_retention(scope: ForUser, conversation: str | None = None) -> Response:
+    return _set_retention(scope, conversation, None)
+
+
+@routes.post("/prune", response_model=PruneReport)
+def prune(scope: ForUser, body: Pruning) -> Response:
+    """Erase now what the retention rules no longer keep, and merge duplicate facts."""
+    rule = body.retention.retention() if body.retention else None
+    return answer(scope.memory().prune(rule, user=scope.user_id, dry_run=body.dry_run))
+
+
+@routes.post("/process", response_model=WorkReport)
+async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Response:
+    """Return when embedding, extraction and summaries have caught up in the namespace."""
+
+    def run() -> WorkReport:
+        runtime = scope.all_users(with_llm=True)._runtime
+        return process_one(runtime, wait=True, retry_parked=retry_parked, stopped=lambda: False)
+
+    return answer(await scope.service.slowly(run))
+
+
+def _partitions(scope: Scope, start: str | None) -> Iterator[Partition]:
+    """The named user's, or everyone's from `start` on."""
+    if scope.user_id is not None:
+        return iter([scope.user()._partition])
+    journal = scope.memory()._runtime.journal
+    later = journal.partitions(start)
+    return chain(filter(None, [journal.named(start)]), later) if start else later
+
+
+def _set_retention(scope: Scope, conversation: str | None, retention: Retention | None) -> Response:
+    if scope.user_id is None and conversation is None:
+        scope.all_users().set_retention(retention)
+    else:
+        scope.user().set_retention(retention, conversation=checks.optional_name("conversation", conversation))
+    return Response(status_code=204)
