@@ -22,12 +22,14 @@ _CORE: Final = 6
 _FEW: Final = 12
 """With no more facts than this, all that hold are worth their place."""
 _GATHERED: Final = 60
-_TASTES: Final = 20
+_TASTES: Final = 16
 _COMPARED: Final = 200
 _RELEVANT_SHARE: Final = 0.55
 _CORE_RELATIONS: Final = ("name", "allergic_to", "lives_in", "works_at", "works_as", "diet")
 _TASTE_RELATIONS: Final = ("likes", "dislikes", "listens_to")
 _COUNTING: Final = re.compile(r"\bhow (?:many|often)\b|\b(?:list|count|all|which|what) (?:the |my |of )*\w+s\b")
+_EXHAUSTIVE: Final = re.compile(r"\bhow many\b.{0,80}\b(?:have|has|did|were)\b|\b(?:list|count) (?:all|every|the|my)\b")
+_UNREAD: Final = 0.2
 _ASKS_WHAT_HAPPENED: Final = re.compile(r"\bwhat (?:\w+ )?(?:did|have|has|happened)\b")
 _TASTE: Final = re.compile(
     r"\b(?:tastes?|preferences?|favou?rites?|hobbies|interests|into|listen to|(?:do|does|did|would|might) \w+ "
@@ -48,8 +50,7 @@ def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetim
     chosen += events
     if _TASTE.search(lower):
         chosen += _tastes(ledger, embedder, question, scores, moment)
-    if events:
-        scores = {id: score for id, score in scores.items() if not ledger.episodes[id].is_event}
+    scores = {id: score for id, score in scores.items() if _adds_something(ledger.episodes[id], listed=bool(events))}
     chosen += _relevant(ledger, scores, moment)
     chosen += _core(ledger, question, moment)
     if len(ledger.episodes) <= _FEW or _ABOUT_ALL.search(lower):
@@ -57,6 +58,17 @@ def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetim
         chosen += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
     distinct = {episode.id: episode for episode in chosen}.values()
     return [episode.fact(status) for episode in distinct if (status := episode.status(moment))]
+
+
+def asks_for_all(query: str) -> bool:
+    """Whether the answer is a count or a whole list, so that facts deserve more than their usual share."""
+    return _EXHAUSTIVE.search(query[:2_000].lower()) is not None
+
+
+def _adds_something(episode: Episode, *, listed: bool) -> bool:
+    """A sentence that no rule could read is better recalled whole, as a message."""
+    said = episode.lead.said
+    return not (listed and episode.is_event) and (said.importance > _UNREAD or said.relation is not None)
 
 
 def _holding(ledger: Ledger, ids: set[str], moment: datetime) -> Iterator[Episode]:

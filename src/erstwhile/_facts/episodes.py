@@ -1,6 +1,6 @@
 """A fact before it is looked at from some moment: its statements, and the stretch of time that it covers."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from erstwhile._facts.entries import Entry
@@ -55,14 +55,16 @@ class Episode:
     def _build(self, status: FactStatus) -> Fact:
         said = self.lead.said
         messages = {entry.message: entry.expired for entry in self.entries if entry.message is not None}
-        fact = Fact(
+        # What is said again and again matters more.
+        repeats = 0 if self.lead.origin == "manual" else min(max(len(messages) - 1, 0), 3)
+        return Fact(
             id=self.id,
             text=said.text,
             category=said.category,
             subject=self.subject,
             relation=said.relation,
             value=said.value,
-            importance=said.importance,
+            importance=round(min(1.0, said.importance + 0.03 * repeats), 4),
             valid_at=self.start,
             # An end that rests on a plan is no end until the plan comes due.
             invalid_at=None if self.ended_by_plan and status != "ended" else self.end,
@@ -77,9 +79,6 @@ class Episode:
             expired_sources=tuple(message for message, expired in messages.items() if expired),
             metadata=said.metadata,
         )
-        if len(messages) > 1 and self.lead.origin != "manual":
-            fact = replace(fact, importance=round(min(1.0, said.importance + 0.03 * min(len(messages) - 1, 3)), 2))
-        return fact
 
     def join(self, entry: Entry) -> None:
         self.entries.append(entry)

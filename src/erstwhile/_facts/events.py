@@ -1,13 +1,12 @@
 """Folds the tellings of events into episodes, so that one told twice counts once."""
 
 import re
-from collections.abc import Sequence
 from datetime import timedelta
 from typing import Final
 
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.episodes import Episode
-from erstwhile._facts.plans import call_off, cancellation, due, restate
+from erstwhile._facts.plans import Cancellations, call_off, due, restate
 from erstwhile._facts.rules.grammar import CALENDAR, verb_form
 from erstwhile._text.words import terms
 from erstwhile._types import DateSpan
@@ -18,6 +17,8 @@ _LIVE: Final = re.compile(
     r"\b(?:saw|seen|see|seeing|caught|watched|heard)\b.{1,60}\b(?:live|perform\w*|play|on tour)\b"
 )
 _FILLERS: Final = CONCERT_WORDS | frozenset(terms("see show live another great amazing awesome fantastic incredible"))
+_SHOW_WORDS: Final = frozenset(terms("see show"))
+_OUTINGS: Final = frozenset(terms("trip museum festival event park gallery restaurant exhibition"))
 _VERB_CLASS: Final = {
     **dict.fromkeys(("attend", "see", "visit", "catch", "watch", "have", "travel", "fly", "head"), "go"),
     **dict.fromkeys(("buy", "purchase", "order", "adopt", "rescue"), "get"),
@@ -39,21 +40,29 @@ def is_concert(entry: Entry) -> bool:
     return not CONCERT_WORDS.isdisjoint(entry.words) or _LIVE.search(entry.said.text) is not None
 
 
-def fold_events(entries: list[Entry], cancellations: Sequence[Entry]) -> list[Episode]:
+def kind_of(entry: Entry) -> str:
+    """Only events of one kind can be the same. Shows are one kind, since they are told in so many ways."""
+    verb = verb_form((entry.said.relation or "").partition("_")[0])[0]
+    if verb in ("see", "catch", "watch") or not _SHOW_WORDS.isdisjoint(entry.key) or is_concert(entry):
+        return CONCERT
+    return next((word for word in reversed(entry.key) if word not in _OUTINGS), entry.key[-1])
+
+
+def fold_events(entries: list[Entry], cancellations: Cancellations) -> list[Episode]:
     episodes: list[Episode] = []
     by_word: dict[str, list[Episode]] = {}
     for entry in sorted(entries, key=lambda entry: entry.order):
         words = {*entry.key, CONCERT} if len(entries) > 1 and is_concert(entry) else set(entry.key)
         candidates = (episode for word in sorted(words) for episode in by_word.get(word, [])[:-_CANDIDATES:-1])
         known = next((episode for episode in candidates if _is_same_event(episode, entry)), None)
-        if known is not None and not (known.planned and cancellation(known, cancellations, entry)):
+        if known is not None and not (known.planned and cancellations.first(known, entry)):
             _retell(known, entry)
             continue
         episodes.append(_first_telling(entry))
         for word in words:
             by_word.setdefault(word, []).append(episodes[-1])
     for episode in episodes:
-        if episode.planned and (called := cancellation(episode, cancellations)):
+        if episode.planned and (called := cancellations.first(episode)):
             call_off(episode, called.time)
     return episodes
 

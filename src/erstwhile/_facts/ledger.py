@@ -1,14 +1,15 @@
 """One user's facts, kept up to date from their records by folding again only what a change touches."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from erstwhile._facts.entries import LONG_AGO, Entry, source_of, standing
 from erstwhile._facts.episodes import Episode
-from erstwhile._facts.events import CONCERT, fold_events, is_concert, verb_class
+from erstwhile._facts.events import CONCERT, fold_events, is_concert, kind_of, verb_class
+from erstwhile._facts.plans import Cancellations, could_cancel
 from erstwhile._facts.relations import KNOWN, describe, role_in
 from erstwhile._facts.timeline import fold_many, fold_one
 from erstwhile._facts.types import CATEGORIES, USER
@@ -60,7 +61,8 @@ class Ledger:
         self._placed: dict[Entry, Slot] = {}
         self._slots: defaultdict[Slot, list[Entry]] = defaultdict(list)
         self._folded: dict[Slot, list[Episode]] = {}
-        self._cancellations: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._cancellations: defaultdict[str, Cancellations] = defaultdict(Cancellations)
+        self._plans: defaultdict[str, set[Entry]] = defaultdict(set)
         self._namings: defaultdict[str, list[Entry]] = defaultdict(list)
         self._role_plays: defaultdict[str | None, dict[str, tuple[int, bool, datetime]]] = defaultdict(dict)
 
@@ -82,18 +84,27 @@ class Ledger:
         added = [entry for source in sources for entry in self._read(source)]
         self.latest = max([self.latest, *(entry.time for entry in added)])
         moved = self._rename(removed, added)
-        dirty: set[Slot] = set()
-        for entry in (*removed, *moved):
-            slot = self._placed.pop(entry)
-            (self._cancellations[slot.subject] if slot.kind == "cancel" else self._slots[slot]).remove(entry)
-            dirty.add(slot)
-        for entry in (*added, *moved):
-            slot = self._placed[entry] = self._slot(entry)
-            (self._cancellations[slot.subject] if slot.kind == "cancel" else self._slots[slot]).append(entry)
-            dirty.add(slot)
-        if cancelling := {slot.subject for slot in dirty if slot.kind == "cancel"}:
-            dirty.update(slot for slot in self._with_plans() if slot.subject in cancelling)
-        self._refold([slot for slot in dirty if slot.kind != "cancel"])
+        touched = [(entry, self._take_out(entry)) for entry in (*removed, *moved)]
+        touched += [(entry, self._put_in(entry)) for entry in (*added, *moved)]
+        dirty = {slot for _, slot in touched if slot.kind != "cancel"}
+        for entry, slot in touched:
+            # On a cold start every slot is folded anyway.
+            if slot.kind == "cancel" and self._folded:
+                dirty.update(self._placed[plan] for plan in could_cancel(entry, self._plans[slot.subject]))
+        self._refold(dirty)
+
+    def _put_in(self, entry: Entry) -> Slot:
+        slot = self._placed[entry] = self._slot(entry)
+        (self._cancellations[slot.subject] if slot.kind == "cancel" else self._slots[slot]).append(entry)
+        if entry.said.mode == "planned":
+            self._plans[slot.subject].add(entry)
+        return slot
+
+    def _take_out(self, entry: Entry) -> Slot:
+        slot = self._placed.pop(entry)
+        (self._cancellations[slot.subject] if slot.kind == "cancel" else self._slots[slot]).remove(entry)
+        self._plans[slot.subject].discard(entry)
+        return slot
 
     def _file(self, changed: Mapping[str, Record | None]) -> set[str]:
         """Keep the records, and return the sources that must be read again."""
@@ -167,23 +178,20 @@ class Ledger:
         is_own = said.category not in CATEGORIES
         is_state = is_own or (said.relation in KNOWN and said.relation != "has") or role_in(said.relation)
         if (said.mode == "happened" and not said.one_valued) or (said.mode == "planned" and not is_state):
-            return Slot(subject, "event", verb_class(said.relation))
+            return Slot(subject, "event", verb_class(said.relation), kind_of(entry))
         known = describe(said.relation)
         if said.one_valued or known.one_valued:
             return Slot(subject, "one", known.family)
         return Slot(subject, "many", known.family, "" if role_in(said.relation) else entry.key[-1])
 
-    def _with_plans(self) -> Iterator[Slot]:
-        return (slot for slot, entries in self._slots.items() if any(entry.said.mode == "planned" for entry in entries))
-
-    def _refold(self, slots: list[Slot]) -> None:
+    def _refold(self, slots: set[Slot]) -> None:
         fresh: list[Episode] = []
         for slot in slots:
             fold = fold_events if slot.kind == "event" else fold_one if slot.kind == "one" else fold_many
             entries = self._slots[slot]
             old = {episode.id: episode for episode in self._folded.pop(slot, [])}
             kept = []
-            for episode in fold(entries, self._cancellations.get(slot.subject, ())):
+            for episode in fold(entries, self._cancellations[slot.subject]):
                 subject = episode.lead.said.subject
                 episode.subject = self.aliases.get(subject.casefold(), subject)
                 if old.get(id := episode.id) == episode:

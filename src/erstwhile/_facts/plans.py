@@ -1,6 +1,6 @@
 """When a plan comes due, and what calls it off."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Final
 
@@ -31,19 +31,43 @@ def call_off(episode: Episode, at: datetime) -> None:
     episode.undated, episode.start, episode.end = True, None, at
 
 
-def cancellation(episode: Episode, cancellations: Sequence[Entry], before: Entry | None = None) -> Entry | None:
-    """The first statement after the plan's last mention that calls it off."""
-    last = episode.entries[-1]
-    found = (
-        entry
-        for entry in cancellations
-        if last.order < entry.order and (before is None or entry.order < before.order) and _cancels(entry, episode.lead)
-    )
-    return min(found, key=lambda entry: entry.order, default=None)
+class Cancellations:
+    """One subject's statements that call plans off, each filed under one of the words that a plan must have."""
+
+    def __init__(self) -> None:
+        self._by_word: dict[str, list[Entry]] = {}
+
+    def append(self, entry: Entry) -> None:
+        self._by_word.setdefault(min(_about(entry), default=""), []).append(entry)
+
+    def remove(self, entry: Entry) -> None:
+        self._by_word[min(_about(entry), default="")].remove(entry)
+
+    def first(self, episode: Episode, before: Entry | None = None) -> Entry | None:
+        """The first statement after the plan's last mention that calls it off."""
+        if not self._by_word:
+            return None
+        last, words = episode.entries[-1], words_of(episode.lead)
+        found = (
+            entry
+            for word in words
+            for entry in self._by_word.get(word, ())
+            if last.order < entry.order and (before is None or entry.order < before.order) and _about(entry) <= words
+        )
+        return min(found, key=lambda entry: entry.order, default=None)
 
 
-def _cancels(entry: Entry, plan: Entry) -> bool:
+def could_cancel(entry: Entry, plans: Iterable[Entry]) -> list[Entry]:
+    about = _about(entry)
+    return [plan for plan in plans if about <= words_of(plan)] if about else []
+
+
+def words_of(plan: Entry) -> set[str]:
+    return {_SAME_WORD.get(word, word) for word in plan.words} | {f"_{plan.said.relation}"}
+
+
+def _about(entry: Entry) -> set[str]:
+    """With no value, as in "we're no longer moving", it is about any plan of its relation."""
     if entry.said.value is None:
-        return entry.said.relation is not None and entry.said.relation == plan.said.relation
-    about = {_SAME_WORD.get(word, word) for word in entry.key if word not in _GENERIC}
-    return bool(about) and about <= {_SAME_WORD.get(word, word) for word in plan.words}
+        return {f"_{entry.said.relation}"}
+    return {_SAME_WORD.get(word, word) for word in entry.key if word not in _GENERIC}

@@ -58,6 +58,9 @@ class Question:
         named = {word.removesuffix("'s") for word in self.words}
         self.subjects = {name for name in named if ledger.subjects.get(name)}
         """Whom it asks about. It is the user when it names nobody."""
+        # A speaker's name in a statement is mostly someone addressing them.
+        speakers = terms(" ".join(self.subjects & ledger.speakers))
+        self.terms = [stem for stem in self.terms if stem not in speakers]
 
     def is_about(self, episode: Episode) -> bool:
         return episode.subject.casefold() in (self.subjects or (USER,))

@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
-from erstwhile._facts.briefing import briefing, wording
+from erstwhile._facts.briefing import asks_for_all, briefing, wording
 from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
 from erstwhile._ports import Embedder
+
+__all__ = ["asks_for_all", "count_facts", "lines_for_context", "merge_duplicates"]
 
 
 def lines_for_context(

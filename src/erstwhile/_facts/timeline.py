@@ -1,19 +1,18 @@
 """Folds the statements about one lasting thing into episodes. Only when they were said counts, not when they came."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Final
 
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.episodes import Episode
-from erstwhile._facts.plans import call_off, cancellation, due, restate
+from erstwhile._facts.plans import Cancellations, call_off, due, restate
 from erstwhile._facts.rules.places import contains
 
 _ASSERTING: Final = ("holds", "began")
 _NEWS_FOR: Final = timedelta(days=366)
 
 
-def fold_many(entries: list[Entry], cancellations: Sequence[Entry]) -> list[Episode]:
+def fold_many(entries: list[Entry], cancellations: Cancellations) -> list[Episode]:
     """Each value has its own timeline. Denying "my car" also ends "my red car"."""
     groups: dict[tuple[str, ...], list[Entry]] = {}
     for entry in entries:
@@ -28,7 +27,7 @@ def fold_many(entries: list[Entry], cancellations: Sequence[Entry]) -> list[Epis
     return [episode for key, group in groups.items() for episode in fold_one(group, cancellations, key)]
 
 
-def fold_one(entries: list[Entry], cancellations: Sequence[Entry], key: tuple[str, ...] | None = None) -> list[Episode]:
+def fold_one(entries: list[Entry], cancellations: Cancellations, key: tuple[str, ...] | None = None) -> list[Episode]:
     """One value holds at a time. `key` is given when all the entries are known to be about the same value."""
     entries = sorted(entries, key=lambda entry: entry.order)
     plans, confirmed = _plans(entries, cancellations)
@@ -77,14 +76,14 @@ def _effective(entry: Entry, told: list[Entry]) -> datetime:
     return when.start if overtaken or entry.time - when.end > _NEWS_FOR else entry.time
 
 
-def _plans(entries: list[Entry], cancellations: Sequence[Entry]) -> tuple[list[Episode], dict[Entry, Episode]]:
+def _plans(entries: list[Entry], cancellations: Cancellations) -> tuple[list[Episode], dict[Entry, Episode]]:
     """The plans that nobody confirmed, and the others by the statement that did."""
     closed: list[Episode] = []
     pending: list[Episode] = []
     confirmed: dict[Entry, Episode] = {}
     for entry in entries:
         for plan in list(pending):
-            if called := cancellation(plan, cancellations, entry) or _replacement(plan, entry):
+            if called := cancellations.first(plan, entry) or _replacement(plan, entry):
                 call_off(plan, called.time)
                 pending.remove(plan)
                 closed.append(plan)
@@ -98,7 +97,7 @@ def _plans(entries: list[Entry], cancellations: Sequence[Entry]) -> tuple[list[E
             pending.remove(same)
             confirmed[entry] = same
     for plan in pending:
-        if called := cancellation(plan, cancellations):
+        if called := cancellations.first(plan):
             call_off(plan, called.time)
     return closed + pending, confirmed
 

@@ -262,6 +262,8 @@ def _liking(reading: Reading) -> list[Claim] | None:
             return None
         return reading.each("holds", "dislikes", _activities(reading))
     items = _activities(reading)
+    if reading.said[1:2] in (["it"], ["them"]) and reading.said[0].endswith("ing"):
+        return []
     if items and items[0].opener in ("the", "this") and not items[0].is_name and _is_reaction(reading, items[0]):
         return []
     return liking(reading, items, liked=found.verb in _LIKING) or []
@@ -451,6 +453,10 @@ def _doing(reading: Reading) -> list[Claim] | None:
         return _habit(reading, "do", "", [], verb)
     if not items or (link and reading.said[0] in PARTICLES and len(reading.said) == 1):
         return None
+    if found.progressive or mode == "planned" or (found.done and not link):
+        items = items[:1]  # These never end one by one, so the clause is kept whole.
+    if verb == "plan" and mode == "holds":
+        mode = "planned"
     if mode in ("planned", "cancelled"):
         return reading.each(mode, _present(verb) + tail, items)
     if found.done and not found.formerly and not found.ceased:
@@ -468,7 +474,7 @@ def _habit(reading: Reading, verb: str, tail: str, items: list[Phrase], value: s
     if found.progressive and found.past:
         return None
     relation = _present(verb) + tail
-    if describe(relation).one_valued:
+    if describe(relation).one_valued or verb == "have":
         return None  # Its own rule has turned it down: "I live in hope".
     category = "projects" if found.progressive and found.verb in _PROJECT_VERBS else None
     if mode == "dropped":

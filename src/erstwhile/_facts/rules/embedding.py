@@ -34,19 +34,27 @@ def is_asserted(clause: Clause, predicate: Predicate, *, run_on: bool) -> bool:
         return False
     if joined in _OF_TIME_OR_PURPOSE:
         return predicate.done or (joined == "as" and predicate.verb in _STATIVE)
+    if joined in ("that", "which"):
+        earlier = [token.word for token in clause.earlier if token.word != joined]
+        return joined == "that" and (
+            not earlier or earlier[-1] in _TRANSPARENT or "told" in earlier or earlier[-1] == "is"
+        )
     if clause.before is None or joined in _TRANSPARENT or joined[0].isdecimal() or not joined[0].isalpha():
         return True
     if joined in ("sure", "ensure"):
         return False
-    return run_on or clause.before.capital or clause.earlier[0].word in PREPOSITIONS
+    is_fronted = clause.earlier[0].word in PREPOSITIONS and len(clause.earlier) < 5
+    return bool(predicate.rest) and (run_on or is_fronted or (clause.before.capital and predicate.verb in _STATIVE))
 
 
 def antecedent(clause: Clause, predicate: Predicate) -> list[Token]:
     """The noun phrase that is the missing object of a relative clause: "the concert I went to"."""
     if clause.before is None and clause.link not in ("that", "which"):
         return []
+    if predicate.intent or predicate.negated or not (predicate.done or predicate.verb in _STATIVE):
+        return []
     said = [token.word for token in predicate.rest] + ["", ""]
-    gap = int(said[0] in ("to", "at", "for", "in"))
+    gap = int(said[0] in ("to", "at", "for", "in", "on", "with"))
     follows = said[gap]
     if follows and not (follows in PREPOSITIONS or follows in FINITE or follows in TIME_WORDS or follows in ADVERBS):
         return []
@@ -68,5 +76,7 @@ def with_object(predicate: Predicate, noun: list[Token]) -> None:
     rest = predicate.rest
     end = next((place for place, token in enumerate(rest) if token.word in FINITE), len(rest))
     stranded = len(rest) == 1 or (len(rest) > 1 and (rest[1].word in FUNCTION_WORDS or rest[1].word in TIME_WORDS))
-    gap = int(stranded and (rest[0].word in ("to", "at") or (len(rest) == 1 and rest[0].word in ("for", "in"))))
+    is_last = len(rest) == 1 or (len(rest) > 1 and (rest[1].word in FINITE or not rest[1].word[0].isalnum()))
+    stranded = stranded or is_last
+    gap = int(stranded and (rest[0].word in ("to", "at") or (is_last and rest[0].word in ("for", "in", "on", "with"))))
     predicate.rest = [*rest[:gap], *noun, *rest[gap:end]]

@@ -94,6 +94,7 @@ _IRREGULAR: Final = """
     mean/meant meet/met pay/paid put/put quit/quit read/read ride/rode/ridden run/ran say/said see/saw/seen sell/sold
     send/sent set/set sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent split/split stand/stood
     swim/swam/swum take/took/taken teach/taught tell/told think/thought throw/threw/thrown understand/understood
+    flee/fled steal/stole/stolen hide/hid/hidden shoot/shot stick/stuck seek/sought deal/dealt freeze/froze/frozen
     wake/woke/woken wear/wore/worn win/won write/wrote/written
 """
 _DOUBLING: Final = words("""

@@ -101,6 +101,10 @@ def phrases_at(tokens: list[Token], first: int = 0) -> list[Phrase]:
             first += 1
         if first == after or (first < len(tokens) and _starts_aside(tokens, after, first)):
             break
+    if len(found) == 2 and found[0].opener and not found[1].opener and len(found[0].tokens) == 1:
+        one, other = found
+        if other.first == one.after + 1 and tokens[one.after].word == "," and not other.is_name:
+            return [Phrase(one.tokens + other.tokens, one.opener, one.first, other.after)]  # "a small, cosy flat"
     return found
 
 
@@ -115,7 +119,11 @@ def skip_name(tokens: list[Token], place: int) -> int:
 def _starts_aside(tokens: list[Token], after: int, first: int) -> bool:
     """Whether a comma leads to a remark ("jazz, played loud") and not to another item."""
     word = tokens[first].word
-    if word in ("its", "their") or (tokens[after].word == "," and first > after + 1 and word in DETERMINERS - ARTICLES):
+    if (
+        (word.endswith("ing") and not tokens[0].word.endswith("ing") and len(tokens) > first + 1)
+        or word in ("its", "their")
+        or (tokens[after].word == "," and first > after + 1 and word in DETERMINERS - ARTICLES)
+    ):
         return True
     if tokens[first - 1].word != "," or word in ARTICLES:
         return word in VERBS and VERBS[word][1] == "past"

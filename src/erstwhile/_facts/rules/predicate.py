@@ -16,6 +16,7 @@ from erstwhile._facts.rules.tokens import Token
 
 _FIRM: Final = words("plan intend decide prepare arrange")
 _TENTATIVE: Final = words("want hope aim wish mean need")
+_ONLY_INFINITIVE: Final = _FIRM | _TENTATIVE | {"try"}
 _WEIGHED: Final = words("think consider dream")
 _READY: Final = words("about due set scheduled supposed excited ready eager")
 _ONLY_PERFECT: Final = words("got been moved relocated joined left started")
@@ -38,9 +39,11 @@ class Predicate:
     ceased: bool = False
     began: bool = False
     trying: bool = False
+    in_passing: bool = False
+    """An intention of the kind that is voiced and forgotten: "I'll try that", "I'm excited to see it"."""
     unreal: bool = False
     """It only nearly happened."""
-    intent: Literal["", "will", "firm", "tentative"] = ""
+    intent: Literal["", "firm", "tentative"] = ""
 
     @property
     def done(self) -> bool:
@@ -105,7 +108,7 @@ def _skip_adverbs(said: list[str], place: int, found: Predicate) -> int:
             found.unreal = True
         elif word in ("maybe", "perhaps", "probably"):
             found.intent = "tentative"
-        elif not _is_adverb(word):
+        elif not _is_adverb(word) and not (word == "last" and said[place + 1] in VERBS):
             return place
         place += 1
 
@@ -118,7 +121,8 @@ def _auxiliary(said: list[str], place: int, found: Predicate) -> int:
     """How many words an auxiliary takes up here: 0 if there is none, and -1 if it makes the clause unreal."""
     word = said[place]
     if word in ("will", "shall", "might", "may"):
-        found.intent = found.intent or ("will" if word in ("will", "shall") else "tentative")
+        found.intent = found.intent or ("firm" if word in ("will", "shall") else "tentative")
+        found.in_passing = True
         return 1
     if word in ("would", "could", "should", "must"):
         after = _skip_adverbs(said, place + 1, found)
@@ -150,7 +154,7 @@ def _aspect(said: list[str], place: int, found: Predicate) -> int:
             return 1
         after = said.index(follows, place + 1) if follows else place
         if follows in _READY and said[after + 1] == "to" and (said[after + 2] in VERBS or said[after + 2] == "be"):
-            found.intent = "firm"
+            found.intent, found.in_passing = "firm", follows in ("excited", "ready", "eager")
             return after + 2 - place
         if word in BE and not (word == "is" and follows in _ONLY_PERFECT):
             return 0
@@ -171,7 +175,8 @@ def _catenative(said: list[str], place: int, found: Predicate) -> int:
     if verb == "decide" and (one == "against" or (one, two) == ("not", "to")):
         found.intent, found.negated, found.perfect = "firm", True, False
         return 2 if one == "against" else 3
-    if one == "to" and (two == "be" or _is_adverb(two) or (two in VERBS and VERBS[two][1] == "base")):
+    is_infinitive = two == "be" or _is_adverb(two) or (two in VERBS and VERBS[two][1] == "base")
+    if one == "to" and (is_infinitive or (verb in _ONLY_INFINITIVE and two.isalpha() and two not in FUNCTION_WORDS)):
         return _before_infinitive(verb, form, found, said[:place])
     if said[place] in ("used", "use") and one == "to" and not found.progressive:
         found.formerly = True

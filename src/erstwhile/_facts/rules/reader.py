@@ -17,7 +17,14 @@ from erstwhile._facts.rules.reading import Claim, Reading, Subject
 from erstwhile._facts.rules.states import of_thing
 from erstwhile._facts.rules.subjects import has_dropped_subject, mentions, name_length, read_subject
 from erstwhile._facts.rules.tokens import Token, sentences
-from erstwhile._facts.rules.worth import is_about_task, is_lasting, is_personal, is_worth_keeping, may_concern_stranger
+from erstwhile._facts.rules.worth import (
+    is_about_task,
+    is_document,
+    is_lasting,
+    is_personal,
+    is_worth_keeping,
+    may_concern_stranger,
+)
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import USER
 from erstwhile._text.dates import find_dates
@@ -26,7 +33,9 @@ from erstwhile._types import DateSpan, Message
 MAX_TEXT_CHARS: Final = 300
 MAX_QUOTE_CHARS: Final = 400
 _GREETINGS: Final = words("hi hello hey hiya howdy greetings")
-_DANGLING: Final = re.compile(r",? (?:especially|specifically|even|just|but|and)$|, not [\w ]+$")
+_DANGLING: Final = re.compile(
+    r"(?: ?,? (?:especially|specifically|even|just|but|and|so|maybe|once|the fact|to ensure)){1,4}$|,? and now$|, not [\w ]+$"
+)
 _SILENT: Final = ("dropped", "cancelled")
 
 Classifier: TypeAlias = Callable[[Reading, Statement], Statement | None]
@@ -57,7 +66,7 @@ class Reader:
             self._run_on, self._liked = not mark.strip() or not tokens[0].capital, []
             clauses = assertions(tokens, mark)
             found = [said for clause in clauses for said in self._read(clause, opens=self._previous is None)]
-            if not found and self._speaker != USER and is_personal(clauses):
+            if not found and self._speaker != USER and not is_document(self._text) and is_personal(clauses):
                 told = self._text[clauses[0].tokens[0].start : clauses[-1].tokens[-1].end]
                 found = [replace(self._statement(Claim("holds"), self._self, told, None), importance=0.2)]
             yield from found
@@ -84,7 +93,9 @@ class Reader:
         if noun := antecedent(clause, reading.predicate):
             with_object(reading.predicate, noun)
             reading = replace(reading)
-            text = " ".join([reading.lead, *(self._written([token]) for token in reading.rest)])
+            text = self._text[
+                noun[0].start : max(token.end for token in (*reading.rest, clause.tokens[-len(rest) - 1]))
+            ]
         elif not is_asserted(clause, reading.predicate, run_on=self._run_on):
             return []
         elif liked := self._liked_before(reading):
@@ -127,6 +138,8 @@ class Reader:
         return self._liked if is_taste and reading.next_is("it", "them") else []
 
     def _taken_for_granted(self, tokens: list[Token], found: list[Statement]) -> Iterator[Statement]:
+        if is_document(self._text):
+            return
         named = {said.relation for said in found}
         for claim, person in mentions(self._text, tokens, self._speaker):
             if person and not (self._last_person and self._last_person.role == person.role):
@@ -255,6 +268,7 @@ def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause)
     ):
         return None
     predicate.intent, predicate.formerly, predicate.able = earlier.intent, earlier.formerly, earlier.able
+    predicate.in_passing = earlier.in_passing
     return predicate
 
 

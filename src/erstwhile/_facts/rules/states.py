@@ -95,6 +95,8 @@ def _linked(reading: Reading, relation: str, first: int) -> list[Claim] | None:
     if relation == "birthday" or (relation == "born_in" and reading.when and not items):
         return [Claim("holds", "birthday", reading.span(first, min(first + 4, len(reading.rest))))]
     if relation in ("likes", "dislikes"):
+        if reading.said[0] == "interested" and items and items[0].opener:
+            return []  # One of the things on offer, and no lasting taste.
         if reading.said[0] == "interested" and items and verb_form(items[0].tokens[0].word)[1] == "ing":
             return None
         return liking(reading, items, liked=relation == "likes")
@@ -131,7 +133,11 @@ def _placed(reading: Reading) -> list[Claim] | None:
     if found.done and preposition in ("to", "at", "in") and not found.negated and reading.subject.kind != "named":
         return reading.each("happened", "went_to", items) if preposition != "in" or is_place(place) else None
     if preposition == "in" and reading.subject.kind == "named":
-        return reading.each(reading.state, "located_in", items[:1]) if is_place(place) else []
+        return (
+            reading.each(reading.state, "located_in", items[:1])
+            if is_place(place, surely=not reading.text.islower())
+            else []
+        )
     if preposition in ("at", "with") and _is_new_post(reading, place):
         return reading.each(reading.state, "works_at", items[:1])
     if preposition == "in" and is_place(place) and reading.state == "holds" and _speaks_of_home(reading):

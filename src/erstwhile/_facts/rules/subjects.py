@@ -171,7 +171,8 @@ def mentions(text: str, tokens: list[Token], speaker: str) -> Iterator[tuple[Cla
             claim = Claim("holds", f"has_{role}", name, f"{written[0].upper()}{written[1:]} is {name}", speaker)
             yield claim, Subject(name, "person", name, role)
             continue
-        value = text[tokens[start + 1].start : tokens[place].end]
+        first = start + 1 + (tokens[start + 1].word in ("current", "own", "other"))
+        value = text[tokens[first].start : tokens[place].end]
         news = singular(word) in RELATIVES or singular(word) in PETS or singular(word) in BELONGINGS
         article = "" if singular(word) != word else "an " if value[0] in "aeiou" else "a "
         category = "relationships" if is_role(word) else "profile"

@@ -37,7 +37,7 @@ PETS: Final = words("""
 """)
 BELONGINGS: Final = words("""
     car truck van bike bicycle motorcycle motorbike scooter boat canoe kayak guitar piano violin garden farm business
-    company shop restaurant band blog channel podcast tattoo degree
+    band blog podcast tattoo degree
 """)
 DWELLINGS: Final = words("""
     apartment flat house condo cabin cottage farm mansion trailer dorm studio loft bungalow basement boat van

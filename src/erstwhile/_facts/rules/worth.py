@@ -22,6 +22,7 @@ _OF_STRANGERS: Final = words("""
     works_at works_as also_works_at also_works_as lives_in located_in likes dislikes plays studies studies_at speaks
     allergic_to comes_from diet age name marital_status
 """)
+_DOCUMENT_CHARS: Final = 2_000
 _STRANGER_MESSAGE_CHARS: Final = 600
 _LIVING_MEMORY: Final = "1950"
 _POINTING: Final = words("that these those them it this one ones")
@@ -63,15 +64,25 @@ def _is_request(reading: Reading) -> bool:
     if found.verb in _REQUESTING and not found.done and not found.perfect and reading.subject.kind == "self":
         is_hunt = not {"job", "house", "apartment", "flat"}.isdisjoint(reading.said[:4])
         return not is_hunt and not (found.verb == "learn" and not reading.next_is("more", "about"))
+    if found.intent and (found.verb in ("discuss", "focus", "ensure") or reading.next_is("sure")):
+        return True
     return bool(found.intent) and not _POINTING.isdisjoint(reading.said[:4]) and reading.when is None
 
 
+def is_document(text: str) -> bool:
+    """Few people type this much about themselves. It may be pasted, so only the plainest claims are taken from it."""
+    return len(text) > _DOCUMENT_CHARS
+
+
 def is_lasting(claim: Claim, reading: Reading) -> bool:
-    if claim.relation in KNOWN and claim.relation not in ("has", "has_no", "is", "is_not"):
+    is_known = claim.relation in KNOWN and claim.relation not in ("has", "has_no", "is", "is_not")
+    if is_document(reading.text):
+        return (is_known or role_in(claim.relation) is not None) and reading.subject.written not in ("We", "")
+    if is_known:
         return True
     if reading.said and reading.said[-1] in DETERMINERS - _POINTING - {"her"}:
         return False
-    if reading.predicate.intent == "will" and reading.when is None:
+    if reading.predicate.in_passing and reading.when is None:
         return False
     if reading.among_people:
         return True
@@ -105,6 +116,9 @@ def is_personal(clauses: list[Clause]) -> bool:
     if not verbs.isdisjoint(("wish", "hope", "say", "suppose", "imagine", "pretend", "dream", "bet")):
         return False
     content = sum(word not in _EMPTY and word not in TALK_VERBS and word[0].isalnum() for word in said)
+    last = clauses[-1].tokens
+    is_addressed = (len(last) > 1 and last[-2].word == "," and last[-1].capital) or len(clauses[0].tokens) == 1
+    content -= is_addressed
     return content >= (1 if "my" in said else 2)
 
 
