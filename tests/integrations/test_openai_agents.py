@@ -1,7 +1,18 @@
 import asyncio
 
 import pytest
-from agents import Agent, RunConfig, Runner, RunState, SessionSettings, function_tool, set_tracing_disabled
+from agents import (
+    Agent,
+    GuardrailFunctionOutput,
+    InputGuardrail,
+    InputGuardrailTripwireTriggered,
+    RunConfig,
+    Runner,
+    RunState,
+    SessionSettings,
+    function_tool,
+    set_tracing_disabled,
+)
 from agents.memory import Session
 from agents.testing import ScriptedModel, assistant_message, function_call
 from hypothesis import given
@@ -72,6 +83,19 @@ def test_a_failed_model_call_leaves_no_question_behind(user, said, ask):
     assert asyncio.run(session.get_items()) == []
     ask(agent, "Hi", session)
     assert said() == [("user", "Hi"), ("assistant", "Hello.")]
+
+
+def test_input_that_a_guardrail_stops_is_not_stored(user, said, ask):
+    stopping = InputGuardrail(lambda *_: GuardrailFunctionOutput(None, tripwire_triggered=True), run_in_parallel=False)
+    with pytest.raises(InputGuardrailTripwireTriggered):
+        ask(agent_with("Hello.").clone(input_guardrails=[stopping]), "Hi", ErstwhileSession(user, "chat"))
+    assert said() == []
+
+
+def test_a_failure_after_a_tool_ran_keeps_the_call_with_its_result(user, said, ask):
+    with pytest.raises(ConnectionError):
+        ask(agent_with([CALL], ConnectionError()), "Weather?", ErstwhileSession(user, "chat"))
+    assert said() == [("user", "Weather?"), ("assistant", ""), ("tool", "Rain in Oslo")]
 
 
 def test_a_run_that_waits_for_approval_resumes_from_its_saved_state(user, said, ask):

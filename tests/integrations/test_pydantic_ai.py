@@ -5,7 +5,9 @@ from pydantic import BaseModel
 from pydantic_ai import Agent, BinaryContent, DeferredToolRequests, DeferredToolResults, ModelRetry, Tool
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart, ThinkingPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.models.test import TestModel as Canned
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from erstwhile.integrations.pydantic_ai import ErstwhileMemory
 
@@ -61,7 +63,7 @@ def test_a_run_gets_the_stored_history_unchanged_and_memory_in_its_instructions(
     assert "Rain" not in instructions
     assert len(second.all_messages()) == 2
     assert [role for role, _ in said()] == ["user", "assistant", "tool", "assistant", "user", "assistant"]
-    assert "<memory>" not in repr(user.history())
+    assert "<memory>" not in repr([user.history(), second.all_messages()])
 
 
 def test_history_that_the_caller_resends_is_neither_shown_nor_stored_twice(said, remembering, ask):
@@ -122,3 +124,24 @@ def test_messages_from_elsewhere_are_history_too_within_the_limit(user):
     Agent(model, capabilities=[ErstwhileMemory(user, conversation="chat", history_tokens=10)]).run_sync("More")
     shown = [part.content for message in seen[0][0] for part in message.parts]
     assert shown == ["Line 16", "Line 17", "Line 18", "Line 19", "More"]
+
+
+def test_a_real_client_sends_history_and_memory(remembering, fake_openai):
+    fake_openai.script("Hello.", "Peanuts.")
+    model = OpenAIChatModel("any", provider=OpenAIProvider(base_url=fake_openai.url, api_key="none"))
+    agent = Agent(model, instructions="Be brief.", capabilities=remembering)
+    agent.run_sync("Hi")
+    agent.run_sync("What am I allergic to?")
+    *system, hi, hello, question = (message["content"] for message in fake_openai.requests[-1].body["messages"])
+    assert (hi, hello, question) == ("Hi", "Hello.", "What am I allergic to?")
+    assert system[0].startswith("Be brief.")
+    assert "allergic to peanuts" in system[-1]
+
+
+def test_half_an_emoji_is_stored_and_does_not_break_the_next_run(said, remembering):
+    model, seen = scripted("Oh.", "Yes.")
+    agent = Agent(model, capabilities=remembering)
+    agent.run_sync("Half \ud83d")
+    agent.run_sync("More")
+    assert said()[0] == ("user", "Half \ud83d")
+    assert seen[-1][0][0].parts[0].content == "Half \ufffd"

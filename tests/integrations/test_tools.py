@@ -42,6 +42,8 @@ def test_a_long_message_is_cut_to_the_passage_that_matters(user, call):
 def test_the_users_switches_hold_for_tools_too(user, call):
     user.configure(facts=False, recall=False)
     assert "peanuts" not in str([call("recall", query="allergic to peanuts"), call("facts")])
+    with pytest.raises(ErstwhileError, match="turned facts off"):
+        call("remember", text="I live in Oslo.")
 
 
 @pytest.mark.parametrize(

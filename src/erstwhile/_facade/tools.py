@@ -12,16 +12,14 @@ from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facade import checks
 from erstwhile._facade.user import User
 from erstwhile._facts.types import Fact
-from erstwhile._search.passages import pieces
 from erstwhile._summaries.summarizer import QUOTED
-from erstwhile._text.words import terms
 from erstwhile._types import Message
 
 Result = dict[str, Any]
 
 _MOST_RESULTS = 200
 _WHOLE_CHARS = 1500
-_LEAST_SCORE = 0.2
+_LEAST_SCORE = 0.1
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -59,6 +57,8 @@ def encodable(text: str) -> str:
 
 
 def _remember(user: User, text: str, pinned: bool = False) -> Result:
+    if not user.settings().facts:
+        raise InvalidInput("This user has turned facts off, so nothing was stored.")
     wording = checks.text("text", text).strip()
     known = next((fact for fact in user.facts() if fact.text == wording), None)
     if known is None:
@@ -138,9 +138,9 @@ def _fact(fact: Fact) -> Result:
 def _message(message: Message, query: str) -> Result:
     text = shown_text(message)
     if len(text) > _WHOLE_CHARS:
-        wanted = set(terms(query))
-        best = max(pieces(text), key=lambda passage: len(wanted.intersection(terms(passage))), default="")
-        text = f"… {best[:_WHOLE_CHARS]} …"
+        from erstwhile._search.excerpts import best_passages  # Brings numpy, which listing the tools doesn't need.
+
+        text = best_passages(message, text, query, _WHOLE_CHARS, None)
     shown = {"id": message.id, "date": _day(message.at), "role": message.role, "speaker": message.speaker, "text": text}
     return {name: value for name, value in shown.items() if value}
 

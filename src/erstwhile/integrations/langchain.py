@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, Any, NotRequired, TypeAlias
+from typing import Annotated, Any, NotRequired, TypeAlias, cast
 
 from erstwhile._errors import ErstwhileError, MissingExtra
 from erstwhile._facade import checks
@@ -78,7 +78,7 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
         return await asyncio.to_thread(self.after_agent, state, runtime)
 
     def _with_memory(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        question = _last_turn(request.messages)[0] or request.state.get("erstwhile_question", [])
+        question = _last_turn(request.messages)[0] or cast(_State, request.state).get("erstwhile_question", [])
         text = _shared.memory_text(
             self._user(request.runtime),
             "\n".join(message.text for message in question),
@@ -89,7 +89,7 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
         if not text:
             return request
         system = request.system_message or SystemMessage("")
-        own: Any = system.content
+        own = system.content
         content = f"{own}\n\n{text}".lstrip() if isinstance(own, str) else [*own, {"type": "text", "text": text}]
         return request.override(system_message=system.model_copy(update={"content": content}))
 

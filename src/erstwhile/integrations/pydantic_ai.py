@@ -9,6 +9,7 @@ from typing import Any
 from erstwhile._errors import MissingExtra
 from erstwhile._facade import checks
 from erstwhile._facade.inputs import DEFAULT_CONVERSATION
+from erstwhile._facade.tools import encodable
 from erstwhile._facade.user import User
 from erstwhile._types import Message
 from erstwhile.integrations import _shared
@@ -20,6 +21,7 @@ try:
     from pydantic_ai import messages as native
     from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.models import ModelRequestContext
+    from pydantic_core import PydanticSerializationError
 except ImportError as error:
     raise MissingExtra.named("pydantic-ai", "The Pydantic AI adapter") from error
 
@@ -54,7 +56,7 @@ class ErstwhileMemory(AbstractCapability[Any]):
     def get_serialization_name(cls) -> str | None:
         return None
 
-    async def before_model_request(
+    async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         # Only the request is changed, so that the run's own messages hold no copy of memory.
@@ -95,12 +97,18 @@ class ErstwhileMemory(AbstractCapability[Any]):
             if isinstance(message, native.ModelResponse):
                 break
             said[:0] = [pair for pair in _said(message) if pair[0]["role"] == "user"]
-        stored = []
-        for fields, message in said:
-            original = json.loads(native.ModelMessagesTypeAdapter.dump_json([message]))[0]
-            id = _shared.stable_id(conversation, original["parts"], original.get("timestamp"))
-            stored.append(with_original(fields, _FRAMEWORK, original) | {"id": id})
-        _shared.store(user, conversation, stored)
+        _shared.store(user, conversation, [_kept(fields, message, conversation) for fields, message in said])
+
+
+def _kept(fields: Fields, message: native.ModelMessage, conversation: str) -> Fields:
+    try:
+        original = json.loads(native.ModelMessagesTypeAdapter.dump_json([message]))[0]
+    except PydanticSerializationError:
+        _shared.log.warning("Pydantic AI can't serialise a message, so only its text and tool calls were stored.")
+        return fields
+    # Parts carry their own times, so this id is the same only when the same message is sent again.
+    id = _shared.stable_id(conversation, original["parts"], original.get("timestamp"))
+    return with_original(fields, _FRAMEWORK, original) | {"id": id}
 
 
 def _said(message: native.ModelMessage) -> Iterator[tuple[Fields, native.ModelMessage]]:
@@ -145,13 +153,14 @@ def _restored(stored: Sequence[Message]) -> list[native.ModelMessage]:
 def _native(message: Message, tool_names: dict[str, str]) -> native.ModelMessage:
     if (original := original_of(message, _FRAMEWORK)) is not None:
         return native.ModelMessagesTypeAdapter.validate_json(json.dumps([original]))[0]
+    text = encodable(message.text)
     if message.role == "assistant":
         calls = [native.ToolCallPart(name, arguments, id) for id, name, arguments in _shared.calls_of(message)]
-        return native.ModelResponse(parts=[native.TextPart(message.text), *calls] if message.text else calls)
+        return native.ModelResponse(parts=[native.TextPart(text), *calls] if text else calls)
     if message.role == "tool":
         id = message.tool_call_id or ""
-        return native.ModelRequest(parts=[native.ToolReturnPart(tool_names[id], message.text, id)])
-    return native.ModelRequest(parts=[native.UserPromptPart(message.text)] if message.role == "user" else [])
+        return native.ModelRequest(parts=[native.ToolReturnPart(tool_names[id], text, id)])
+    return native.ModelRequest(parts=[native.UserPromptPart(text)] if message.role == "user" else [])
 
 
 def _after(history: list[native.ModelMessage], run: list[native.ModelMessage]) -> list[native.ModelMessage]:
