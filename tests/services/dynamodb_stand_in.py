@@ -5,6 +5,7 @@ throttled or meets a conflicting transaction, and reads come in short pages. A t
 "throttled" is always throttled, and one that starts with "denied" may not be used.
 """
 
+import base64
 import copy
 import io
 import json
@@ -14,6 +15,7 @@ import sys
 import threading
 
 from moto.dynamodb.models import Table
+from moto.dynamodb.responses import DynamoResult
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug.serving import run_simple
 
@@ -31,12 +33,19 @@ def shallow_copy(table, memo):
 
 
 def items_in_order(table):
-    items = [item for rows in table.items.values() for item in rows.values()]
-    return sorted(items, key=lambda item: (item.hash_key.value, item.range_key.value))
+    items = [item for rows in table.items.values() for item in (rows.values() if isinstance(rows, dict) else [rows])]
+    return sorted(items, key=lambda item: (item.hash_key.value, item.range_key and item.range_key.value))
 
 
-# moto copies every item of a table for each transaction, and sorts slowly. The store never changes an item in place.
-Table.__deepcopy__, Table.all_items = shallow_copy, items_in_order
+def as_json(reply, context, slowly=DynamoResult.execute_result):
+    if not {"Items", "Responses"} & reply.result.keys():
+        return slowly(reply, context)
+    fields = {name: value for name, value in reply.result.items() if value is not None}
+    return 200, {}, json.dumps(fields, default=lambda data: base64.b64encode(data).decode())
+
+
+# For speed only: moto copies every item of a table for each transaction, and sorts and serialises slowly.
+Table.__deepcopy__, Table.all_items, DynamoResult.execute_result = shallow_copy, items_in_order, as_json
 
 
 def failure(kind, **more):

@@ -185,6 +185,49 @@ class MongoDB(Server):
         return True
 
 
+class SecuredMongoDB(MongoDB):
+    """Its URL is that of a user who has only the readWrite role."""
+
+    def launch(self):
+        (self.folder / "key").write_text("sharedkey")
+        (self.folder / "key").chmod(0o600)
+        node = self.mongod("--replSet", "rs0", "--keyFile", "key")
+        self.port = node.port
+        self.initiate("rs0", node)
+        wait_until(self.ready)
+        with self.client() as client:
+            client.admin.command("createUser", "root", pwd=PASSWORD, roles=["root"])
+        with self.client(username="root", password=PASSWORD) as client:
+            client.memory.command("createUser", "ada", pwd=PASSWORD, roles=["readWrite"])
+        self.url = f"mongodb://ada:{PASSWORD}@{HOST}:{self.port}/memory?replicaSet=rs0&authSource=memory"
+
+
+class ReplicatedMongoDB(MongoDB):
+    """A replica set of three members, which elect a new primary quickly."""
+
+    def launch(self):
+        hosts = [f"{HOST}:{node.wait().port}" for node in [self.mongod("--replSet", "rs0") for _ in range(3)]]
+        members = [{"_id": number, "host": host} for number, host in enumerate(hosts)]
+        settings = {"electionTimeoutMillis": 2000, "heartbeatIntervalMillis": 500}
+        with self.client(self.processes[0].port) as client:
+            client.admin.command("replSetInitiate", {"_id": "rs0", "members": members, "settings": settings})
+        self.url = f"mongodb://{','.join(hosts)}/memory?replicaSet=rs0"
+
+    def roles(self):
+        hellos = []
+        for process in self.processes:
+            with self.client(process.port) as client:
+                hellos.append(client.admin.command("hello"))
+        return [hello["isWritablePrimary"] for hello in hellos], [hello["secondary"] for hello in hellos]
+
+    def ready(self):
+        return list(map(sum, self.roles())) == [1, 2]
+
+    def kill(self):
+        """Only the primary."""
+        self.processes[wait_until(lambda: self.roles()[0].index(True) + 1) - 1].end(signal.SIGKILL)
+
+
 class ShardedMongoDB(MongoDB):
     """Two shards and a config server behind one mongos."""
 

@@ -34,6 +34,16 @@ def test_a_standalone_server_is_told_how_to_become_a_replica_set():
         store.get("p", ["head"])
 
 
+def test_the_read_write_role_is_enough_and_is_named_when_missing():
+    with servers.SecuredMongoDB() as server:
+        with closing(open_store(server.url)) as store:
+            store.commit("p", {"head": b"1"}, expect=None)
+            assert ({finding.level for finding in store.check()}, list(store.partitions())) == ({"ok"}, ["p"])
+        with closing(open_store(server.url.replace("/memory", "/other"))) as store:
+            with pytest.raises(StoreError, match="readWrite role on the database other"):
+                store.commit("p", {"head": b"1"}, expect=None)
+
+
 def test_partitions_spread_over_the_shards_and_none_is_split():
     server, database = shared("mongodb_sharded"), fresh_name()
     with closing(open_store(server.url.replace("/memory", f"/{database}"))) as store:

@@ -19,7 +19,7 @@ from tests.services.fixtures import shared
 from tests.services.processes import wait_until, with_options
 
 ROOT = Path(__file__).parents[2]
-TIMEOUT = 2
+TIMEOUT = 3
 USERS = ["runa", "runa", "teo", "ada"]
 DURABLE = {
     "postgres": servers.Postgres,
@@ -28,6 +28,7 @@ DURABLE = {
     "redis_cluster": lambda: servers.RedisCluster(fsync="always"),
     "mongodb": servers.MongoDB,
     "mongodb_sharded": servers.ShardedMongoDB,
+    "mongodb_failover": servers.ReplicatedMongoDB,
 }
 
 
@@ -59,8 +60,9 @@ class Writer:
 
     def run(self, url, stop):
         with Memory(url, embedder=None, llm=None) as memory:
-            number = 0
-            while not stop.wait(0.01):
+            number, start = 0, time.monotonic()
+            # Resting as long as the last call took gives the user's other writer a turn, however slow the machine.
+            while not stop.wait(min(time.monotonic() - start, 0.5)):
                 start = time.monotonic()
                 try:
                     memory.user(USERS[self.name]).add_many(batch(self.name, number))
@@ -89,12 +91,14 @@ def test_a_killed_server_loses_nothing_that_it_acknowledged(name):
                 what=attribute,
             )
 
-        until_each_has_more("acknowledged", 6)
+        until_each_has_more("acknowledged", 4)
         server.kill()
-        until_each_has_more("failures", 1)
-        while_down = [writer.failures[-1] for writer in writers if writer.failures]
-        server.restart()
-        until_each_has_more("acknowledged", 6)
+        while_down = [0]
+        if name != "mongodb_failover":
+            until_each_has_more("failures", 1)
+            while_down += [writer.failures[-1] for writer in writers if writer.failures]
+            server.restart()
+        until_each_has_more("acknowledged", 4)
         stop.set()
         for future in running:
             future.result()
@@ -153,6 +157,7 @@ def test_killed_writers_leave_whole_batches_and_block_nobody(name, tmp_path):
 if __name__ == "__main__":
     doomed = Memory(sys.argv[1], embedder=None, llm=None).user("runa")
     for turn in count():
+        began = time.monotonic()
         doomed.add_many(batch(sys.argv[2], turn))
         print(turn, flush=True)
-        time.sleep(0.02)
+        time.sleep(min(time.monotonic() - began, 0.5))

@@ -75,6 +75,23 @@ def test_a_missing_permission_writes_nothing_and_the_advice_is_enough(own):
         assert {finding.level for finding in store.check()} == {"ok"}
 
 
+def test_in_a_cluster_too_the_advice_is_enough():
+    server, name = shared("redis_cluster"), fresh_name()
+
+    def allow(*rules):
+        for port in server.ports:
+            with server.client(port) as node:
+                node.execute_command("ACL SETUSER", name, "on", ">open-sesame", *rules)
+
+    allow()
+    with closing(open_store(f"redis+cluster://{name}:open-sesame@{HOST}:{server.port}?prefix={name}")) as store:
+        with pytest.raises(StoreError, match="Allow the user") as raised:
+            store.commit("p", ROWS, expect=None)
+        allow(*str(raised.value).partition("Allow the user: ")[2].split())
+        store.commit("p", ROWS, expect=None)
+        assert {finding.level for finding in store.check()} == {"ok"}
+
+
 def test_scripts_are_sent_again_when_the_server_has_forgotten_them(own):
     _, admin, store = own
     store.commit("p", ROWS, expect=None)

@@ -27,6 +27,7 @@ _PAGE = 5000
 _DUPLICATE_KEY, _NAMESPACE_EXISTS, _UNAUTHORIZED, _WRITE_CONFLICT = 11000, 48, 13, 112
 _LOGIN_FAILED = (18, 8000)
 _ABANDONED_SECONDS = 2
+_BY_ID = [("_id", 1)]  # Or the planner may try the index of the shard key, and read a whole partition.
 _MAJORITY = WriteConcern("majority")
 _STANDALONE = (
     "Transactions need a replica set, and one member is enough: "
@@ -134,7 +135,7 @@ class MongoDBStore:
             cursor = self._rows.find(
                 {"p": partition, "_id": ids},
                 sort=[("_id", -1 if reverse else 1)],
-                hint=[("_id", 1)],
+                hint=_BY_ID,
                 limit=limit,
                 batch_size=min(limit + 1, 1_000_000),
             )
@@ -261,19 +262,19 @@ def _operations(partition: str, writes: Mapping[str, bytes | None], expect: byte
     after = writes.get(HEAD, expect)
     change = {"$set": {"v": _stored(after or b"-"), "turn": ObjectId()}}
     if expect is None:  # Matches nothing, so it inserts, which fails if there is a head.
-        operations: list[Any] = [UpdateOne(head | {"v": {"$exists": False}}, change, upsert=True)]
+        operations: list[Any] = [UpdateOne(head | {"v": {"$exists": False}}, change, upsert=True, hint=_BY_ID)]
     else:
-        operations = [UpdateOne(head | {"v": _stored(expect)}, change)]
+        operations = [UpdateOne(head | {"v": _stored(expect)}, change, hint=_BY_ID)]
     deleted = [] if after is not None else [head["_id"]]
     for key, value in writes.items():
         if key != HEAD and value is None:
             deleted.append(f"{partition}:{key}")
         elif key != HEAD and value is not None:
             row = {"_id": f"{partition}:{key}", "p": partition}
-            operations.append(ReplaceOne(row, row | {"v": _stored(value)}, upsert=True))
+            operations.append(ReplaceOne(row, row | {"v": _stored(value)}, upsert=True, hint=_BY_ID))
     upserts = len(operations)
     if deleted:
-        operations.append(DeleteMany({"p": partition, "_id": {"$in": deleted}}, hint=[("_id", 1)]))
+        operations.append(DeleteMany({"p": partition, "_id": {"$in": deleted}}, hint=_BY_ID))
     return operations, upserts
 
 

@@ -190,7 +190,8 @@ class RedisStore:
         words = f"{type(cause or error).__name__} {error}"
         if isinstance(self._client, RedisCluster) and isinstance(error, exceptions.AskError):
             return unavailable(self._address, "a slot is moving between nodes")
-        for sign, remedy in _remedies(self._address.prefix):
+        clustered = self._client is None or isinstance(self._client, RedisCluster)
+        for sign, remedy in _remedies(self._address.prefix, cluster=clustered):
             if re.search(sign, words):
                 # The server quotes the arguments of a command that it does not know.
                 return refused(self._address, str(error).partition(", with args")[0], remedy)
@@ -256,10 +257,11 @@ def _options(address: Address) -> dict[str, Any]:
     }
 
 
-def _remedies(prefix: str) -> list[tuple[str, str]]:
+def _remedies(prefix: str, *, cluster: bool) -> list[tuple[str, str]]:
+    commands = "+@scripting +@hash +@sortedset +scan +info" + " +cluster|slots +command +asking" * cluster
     return [
         ("Authentication|WRONGPASS|NOAUTH", "Check the user and password in the URL."),
-        ("NoPermission|NOPERM|ACL failure", f"Allow the user: ~{prefix}:* +@scripting +@hash +@sortedset +scan +info"),
+        ("NoPermission|NOPERM|ACL failure", f"Allow the user: ~{prefix}:* {commands}"),
         ("OutOfMemory|OOM ", "The server is full. Raise maxmemory, add a node, or erase something."),
         ("ReadOnly|READONLY", "Connect to the primary, not to a replica."),
         ("MovedError|AskError", _USE_CLUSTER),
