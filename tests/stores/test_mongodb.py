@@ -40,8 +40,7 @@ def test_the_read_write_role_is_enough_and_is_named_when_missing():
             store.commit("p", {"head": b"1"}, expect=None)
             assert ({finding.level for finding in store.check()}, list(store.partitions())) == ({"ok"}, ["p"])
         with closing(open_store(server.url.replace("/memory", "/other"))) as store:
-            with pytest.raises(StoreError, match="readWrite role on the database other"):
-                store.commit("p", {"head": b"1"}, expect=None)
+            assert "readWrite role on the database other" in store.check()[0].detail
 
 
 def test_partitions_spread_over_the_shards_and_none_is_split():

@@ -186,8 +186,10 @@ class RedisStore:
         return client
 
     def _translate(self, error: BaseException) -> StoreError:
-        cause = error.__cause__ if isinstance(error, exceptions.RedisClusterException) else None
-        words = f"{type(cause or error).__name__} {error}"
+        # A cluster's client wraps what a node said, and calls any refusal "Cluster mode is not enabled".
+        while isinstance(error, exceptions.RedisClusterException) and (inner := error.__cause__ or error.__context__):
+            error = inner
+        words = f"{type(error).__name__} {error}"
         if isinstance(self._client, RedisCluster) and isinstance(error, exceptions.AskError):
             return unavailable(self._address, "a slot is moving between nodes")
         clustered = self._client is None or isinstance(self._client, RedisCluster)
@@ -265,7 +267,7 @@ def _remedies(prefix: str, *, cluster: bool) -> list[tuple[str, str]]:
         ("OutOfMemory|OOM ", "The server is full. Raise maxmemory, add a node, or erase something."),
         ("ReadOnly|READONLY", "Connect to the primary, not to a replica."),
         ("MovedError|AskError", _USE_CLUSTER),
-        ("Cluster mode is not enabled", "This server is not a cluster: take +cluster out of the URL."),
+        ("cluster support disabled", "This server is not a cluster: take +cluster out of the URL."),
         ("WRONGTYPE", f"Something else uses keys under {prefix}:. Choose another name with ?prefix=."),
         ("EVICTED", _lua.EVICTED_REMEDY),
         ("CERTIFICATE_VERIFY_FAILED", "If a private authority signed the certificate, add ?ssl_ca_certs=FILE."),
