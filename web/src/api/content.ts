@@ -1,0 +1,15 @@
+import type { Content, Message } from "./types";
+
+/** A message's words. Attachments are named, never loaded. */
+export function textOf(content: Content): string {
+  if (!Array.isArray(content)) return content ?? "";
+  return content
+    .map((part) => (typeof part.text === "string" ? part.text : `[${part.type ?? "attachment"}]`))
+    .join("\n");
+}
+
+export function senderOf(message: Message, user: string): string {
+  return (
+    message.speaker ?? { user, assistant: "Assistant", system: "System", tool: "Tool" }[message.role] ?? message.role
+  );
+}

@@ -1,0 +1,65 @@
+import type { Fact } from "../api/types";
+import { href } from "../lib/route";
+import { headline, period, sourceLink, topic } from "../memory/wording";
+import type { Person } from "../shell/session";
+
+const MOST_CHAINS = 4;
+const MOST_STEPS = 4;
+const MOST_OTHERS = 6;
+
+/** For each thing that has changed or is about to: its values, in order. */
+function chains(facts: Fact[]): Fact[][] {
+  const related = facts.filter((fact) => fact.relation && fact.value);
+  const start = (fact: Fact) => (fact.valid_at ? Date.parse(fact.valid_at) : fact.status === "planned" ? Infinity : 0);
+  return [...Map.groupBy(related, topic).values()]
+    .filter((chain) => chain.some(({ status }) => status === "ended" || (status !== "current" && chain.length > 1)))
+    .map((chain) => chain.toSorted((a, b) => start(a) - start(b)).slice(-MOST_STEPS))
+    .toSorted((a, b) => b.length - a.length)
+    .slice(0, MOST_CHAINS);
+}
+
+export function Changes({ person, facts }: { person: Person; facts: Fact[] }) {
+  const changed = chains(facts);
+  const others = facts.filter((fact) => fact.status === "current" && !changed.some((chain) => chain.includes(fact)));
+  const link = (fact: Fact) => sourceLink(person, fact) ?? href("memory", person);
+  return (
+    <>
+      <section className="stack">
+        <div>
+          <h2>What changed</h2>
+          <p className="hint">
+            {changed.length
+              ? "A new fact ends the old one, and both keep their dates."
+              : "Nothing yet. When a home or a job changes, the old fact ends and the new one begins here."}
+          </p>
+        </div>
+        {changed.map((chain) => (
+          <div className="card chain" key={topic(chain[0]!)}>
+            <h3 className="eyebrow">{topic(chain[0]!)}</h3>
+            <ol>
+              {chain.map((fact) => (
+                <li key={fact.id} className={fact.status}>
+                  <a href={link(fact)} title={fact.quote}>
+                    <strong>{fact.value}</strong>
+                    <span className="hint">{period(fact)}</span>
+                  </a>
+                </li>
+              ))}
+            </ol>
+          </div>
+        ))}
+      </section>
+      {others.length > 0 && (
+        <section className="sources">
+          <h2>Also true now</h2>
+          {others.slice(0, MOST_OTHERS).map((fact) => (
+            <a key={fact.id} href={link(fact)} title={fact.quote}>
+              {headline(fact)}
+            </a>
+          ))}
+        </section>
+      )}
+      {facts.length > 0 && <a href={href("memory", person)}>See all that is remembered →</a>}
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { senderOf, textOf } from "../api/content";
+import type { KeptContext, Source } from "../api/types";
+import { counted, day, shortened } from "../lib/format";
+import { href } from "../lib/route";
+import { headline, period, sourceLink } from "../memory/wording";
+import type { Person } from "../shell/session";
+
+interface Item {
+  text: string;
+  aside: string;
+  link: string;
+}
+interface Props {
+  person: Person;
+  conversation: string;
+  kept: KeptContext;
+  live: Source[];
+}
+
+export function Sources({ person, conversation, kept, live }: Props) {
+  const facts = kept.facts.map((fact) => ({
+    text: headline(fact),
+    aside: period(fact),
+    link: sourceLink(person, fact) ?? href("memory", person),
+  }));
+  const recalled = kept.recalled.map((message) => ({
+    text: `${senderOf(message, person.user)}: ${shortened(textOf(message.content), 160)}`,
+    aside: day(message.at),
+    link: href("conversations", { ...person, message: message.id }),
+  }));
+  const others = live.flatMap((source) => describe(source, person));
+  if (kept.recent) {
+    const link = href("conversations", { ...person, conversation });
+    others.push({ text: `${counted(kept.recent, "message")} from this conversation`, aside: "Recent", link });
+  }
+  return (
+    <div className="stack">
+      <Group title={counted(facts.length, "fact")} items={facts} />
+      <Group title={counted(recalled.length, "recalled message")} items={recalled} />
+      <Group title="Also" items={others} />
+      {kept.gone > 0 && <p className="hint">Erased since: {counted(kept.gone, "source")}.</p>}
+      {facts.length + recalled.length + others.length + kept.gone === 0 && (
+        <p className="muted">Nothing from this memory was used.</p>
+      )}
+    </div>
+  );
+}
+
+function describe({ kind, id, conversation }: Source, person: Person): Item[] {
+  if (kind === "block") return [{ text: id, aside: "Core block", link: href("memory", { ...person, tab: "blocks" }) }];
+  if (kind !== "summary") return [];
+  return conversation
+    ? [{ text: "This conversation", aside: "Summary", link: href("conversations", { ...person, conversation }) }]
+    : [{ text: "All conversations", aside: "Summary", link: href("memory", person) }];
+}
+
+function Group({ title, items }: { title: string; items: Item[] }) {
+  if (!items.length) return null;
+  return (
+    <section className="sources">
+      <h3 className="eyebrow">{title}</h3>
+      {items.map(({ text, aside, link }, index) => (
+        <a key={index} href={link}>
+          <span>{text}</span>
+          <span className="hint">{aside}</span>
+        </a>
+      ))}
+    </section>
+  );
+}

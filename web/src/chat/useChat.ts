@@ -1,0 +1,44 @@
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { cache, changed, sentPrompts, useGet } from "../api/cache";
+import { stream } from "../api/http";
+import type { Answer, Message } from "../api/types";
+import type { Person } from "../shell/session";
+
+export const SHOWN_MESSAGES = 200;
+
+/** One conversation's stored messages, and the turn that is under way. `resumed` is false for a new chat. */
+export function useChat(person: Person, conversation: string, resumed: boolean) {
+  const query = { ...person, conversation, last: SHOWN_MESSAGES };
+  const history = useGet<{ items: Message[] }>("history", query, { enabled: resumed });
+  const [pending, setPending] = useState<{ question: string; reply: string } | null>(null);
+  const running = useRef<AbortController>(null);
+  const stop = () => running.current?.abort();
+  useEffect(() => stop, []);
+
+  const turn = useMutation({
+    mutationFn(question: string) {
+      running.current = new AbortController();
+      setPending({ question, reply: "" });
+      const request = {
+        query: person,
+        body: { message: question, conversation, stream: true },
+        signal: running.current.signal,
+      };
+      return stream<Answer>("chat", request, {
+        token: ({ text }: { text: string }) => setPending((so) => so && { ...so, reply: so.reply + text }),
+      });
+    },
+    onSuccess({ question, message, context, prompt }) {
+      sentPrompts.set(message.id, { context, prompt });
+      cache.setQueryData(["history", query], { items: [...(history.data?.items ?? []), question, message] });
+    },
+    onSettled() {
+      setPending(null);
+      void changed();
+    },
+  });
+
+  const stopped = turn.error?.name === "AbortError";
+  return { history, pending, ask: turn.mutateAsync, stop, stopped, error: stopped ? null : turn.error };
+}

@@ -1,0 +1,136 @@
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { MessagesSquare, SearchX } from "lucide-react";
+import { memo, useEffect } from "react";
+import { useGet } from "../api/cache";
+import { textOf } from "../api/content";
+import { get } from "../api/http";
+import type { Conversation, Message, Page } from "../api/types";
+import { counted, day, shortened } from "../lib/format";
+import { useDebounced, useInView } from "../lib/hooks";
+import { href, useRoute } from "../lib/route";
+import type { Scope } from "../shell/session";
+import { Button } from "../ui/Button";
+import { Empty, Loaded } from "../ui/States";
+import { clearFilters } from "./FilterBar";
+import { FILTER_NAMES, periodOf, tagsOf } from "./filters";
+
+const PAGE = 40;
+
+export function ConversationList({ scope, user }: { scope: Scope; user?: string }) {
+  const { params } = useRoute();
+  const query = { ...scope, user, q: params.q?.trim(), ...periodOf(params), ...tagsOf(params), limit: PAGE };
+  const list = useInfiniteQuery({
+    queryKey: ["conversation pages", query],
+    queryFn: ({ pageParam, signal }) =>
+      get<Page<Conversation>>("conversations", { ...query, after: pageParam }, signal),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page.next,
+  });
+  return (
+    <Loaded query={list}>
+      {({ pages }) => {
+        const items = pages.flatMap((page) => page.items);
+        return (
+          <>
+            {query.q && items.length > 0 && <h2 className="eyebrow">Matching ids</h2>}
+            <ul aria-label="Conversations found">
+              {items.map((item) => (
+                <Row
+                  key={JSON.stringify([item.user, item.id])}
+                  {...scope}
+                  item={item}
+                  link={href("conversations", {
+                    ...params,
+                    of: user ? undefined : item.user,
+                    conversation: item.id,
+                    message: undefined,
+                  })}
+                  current={item.id === params.conversation && item.user === (params.of ?? user)}
+                />
+              ))}
+            </ul>
+            {list.hasNextPage ? (
+              <More key={pages.length} busy={list.isFetching} failed={list.isError} load={list.fetchNextPage} />
+            ) : (
+              !items.length &&
+              !query.q && (
+                <NoneFound scope={scope} narrowed={!!params.user || FILTER_NAMES.some((name) => params[name])} />
+              )
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+/** Loads the next page on coming into view. A filtered page can be empty, and then this stays in view and goes on. */
+function More({ busy, failed, load }: { busy: boolean; failed: boolean; load: () => unknown }) {
+  const [watch, inView] = useInView();
+  useEffect(() => {
+    if (inView && !busy && !failed) load();
+  }, [inView, busy, failed, load]);
+  return (
+    <div className="more" ref={watch}>
+      <Button tone="quiet" busy={busy} onClick={() => load()}>
+        Load more
+      </Button>
+    </div>
+  );
+}
+
+function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
+  return narrowed ? (
+    <Empty
+      icon={SearchX}
+      title="No conversation matches"
+      actions={<Button onClick={() => clearFilters("user")}>Show all</Button>}
+    />
+  ) : (
+    <Empty
+      icon={MessagesSquare}
+      title="No conversations yet"
+      actions={
+        <a className="button" href={href("import", scope)}>
+          Import an export
+        </a>
+      }
+    >
+      Every chat, through the API or in this app, is kept here.
+    </Empty>
+  );
+}
+
+const Row = memo(function Row({
+  item,
+  link,
+  current,
+  ...scope
+}: Scope & { item: Conversation; link: string; current: boolean }) {
+  const [watch, inView] = useInView();
+  // Only rows that stay on the screen fetch their first words.
+  const enabled = useDebounced(inView, 80);
+  const query = { ...scope, user: item.user, conversation: item.id, order: "asc", limit: 2 };
+  const opening = useGet<Page<Message>>("messages", query, { enabled }).data?.items;
+  const first = opening?.find((message) => message.role !== "system") ?? opening?.[0];
+  const [topic] =
+    Object.entries(item.tags.topic ?? {})
+      .filter(([name]) => name !== "other")
+      .toSorted((a, b) => b[1] - a[1])[0] ?? [];
+  return (
+    <li ref={watch}>
+      <a className="result" href={link} aria-current={current || undefined}>
+        <span className="row">
+          <strong className="grow clip">{item.id}</strong>
+          <span className="hint nowrap">{day(item.last_at)}</span>
+        </span>
+        <span className="clip muted preview">{first && shortened(textOf(first.content), 120)}</span>
+        <span className="row hint">
+          <span className="clip">{item.user}</span>
+          <span className="nowrap">· {counted(item.messages, "message")}</span>
+          {topic && <span className="badge">{topic}</span>}
+        </span>
+      </a>
+    </li>
+  );
+});

@@ -1,0 +1,58 @@
+import { MessagesSquare } from "lucide-react";
+import { useGet } from "../api/cache";
+import type { Message } from "../api/types";
+import { useRoute } from "../lib/route";
+import { useScope, useSession, type Person } from "../shell/session";
+import { Empty, Loaded } from "../ui/States";
+import { ConversationList } from "./ConversationList";
+import "./conversations.css";
+import { FilterBar } from "./FilterBar";
+import { MessageHits } from "./MessageHits";
+import { Reader } from "./Reader";
+
+/** `user` narrows the list. `of` is whose conversation is open, where the list is everyone's. */
+export function ConversationsPage() {
+  const scope = useScope();
+  const { params } = useRoute();
+  const user = useSession().me.user ?? params.user;
+  const owner = params.of ?? user;
+  const open = owner && (params.conversation || params.message);
+  return (
+    <div className={`conversations ${open ? "reading" : ""}`}>
+      <section className="browser" aria-label="Conversations">
+        <div className="toolbar">
+          <h1>Conversations</h1>
+        </div>
+        <FilterBar scope={scope} />
+        <div className="results">
+          {params.q?.trim() && <MessageHits scope={scope} user={user} query={params.q.trim()} />}
+          <ConversationList scope={scope} user={user} />
+        </div>
+      </section>
+      <section className="reader" aria-label="Conversation">
+        {open ? (
+          <Opened
+            key={JSON.stringify([scope, owner, params.conversation, params.message])}
+            person={{ ...scope, user: owner }}
+            conversation={params.conversation}
+            message={params.message}
+          />
+        ) : (
+          <Empty icon={MessagesSquare} title="Choose a conversation">
+            Read it with its summary and tags, export it, or delete it.
+          </Empty>
+        )}
+      </section>
+    </div>
+  );
+}
+
+function Opened({ person, conversation, message }: { person: Person; conversation?: string; message?: string }) {
+  const linked = useGet<Message>("message", { ...person, id: message }, { enabled: !!message });
+  if (!message) return <Reader person={person} conversation={conversation!} />;
+  return (
+    <Loaded query={linked}>
+      {(found) => <Reader person={person} conversation={found.conversation} marked={found} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,106 @@
+import { ListFilter, Search } from "lucide-react";
+import { useEffect, useState } from "react";
+import { useGet } from "../api/cache";
+import type { Stats } from "../api/types";
+import { capitalised } from "../lib/format";
+import { useDebounced } from "../lib/hooks";
+import { amend, useRoute } from "../lib/route";
+import { PersonPicker } from "../shell/PersonPicker";
+import type { Scope } from "../shell/session";
+import { Button } from "../ui/Button";
+import { Field } from "../ui/Field";
+import { FILTER_NAMES, TAG_NAMES } from "./filters";
+
+const FIXED_TAGS = {
+  topic: [],
+  sentiment: ["positive", "neutral", "negative"],
+  type: ["casual", "formal", "business"],
+};
+export const clearFilters = (...others: string[]) =>
+  amend(Object.fromEntries([...FILTER_NAMES, ...others].map((name) => [name, undefined])));
+
+export function FilterBar({ scope }: { scope: Scope }) {
+  const { params } = useRoute();
+  const active = FILTER_NAMES.filter((name) => params[name]).length;
+  const [open, setOpen] = useState(active > 0);
+  return (
+    <div className="filters stack tight">
+      <SearchBox value={params.q ?? ""} />
+      <div className="row">
+        <div className="grow">
+          <PersonPicker
+            scope={scope}
+            everyone="Everyone"
+            value={params.user ?? ""}
+            onChange={(user) => amend({ user, of: undefined, conversation: undefined, message: undefined })}
+          />
+        </div>
+        <Button icon={ListFilter} aria-expanded={open} onClick={() => setOpen(!open)}>
+          Filters {active > 0 && <span className="badge good">{active}</span>}
+        </Button>
+      </div>
+      {open && <Filters scope={scope} active={active > 0} />}
+    </div>
+  );
+}
+
+function SearchBox({ value }: { value: string }) {
+  const [typed, setTyped] = useState(value);
+  const settled = useDebounced(typed, 300);
+  useEffect(() => amend({ q: settled }), [settled]);
+  useEffect(() => {
+    if (value !== settled) setTyped(value);
+  }, [value]);
+  return (
+    <label className="with-icon">
+      <Search />
+      <input
+        className="input"
+        type="search"
+        aria-label="Search"
+        placeholder="Search messages and session ids"
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+      />
+    </label>
+  );
+}
+
+function Filters({ scope, active }: { scope: Scope; active: boolean }) {
+  const { params } = useRoute();
+  // An application can have topics of its own, so these are the ones in use.
+  const topics = useGet<Stats>("stats", { ...scope, user: params.user }).data?.tags.topic ?? {};
+  const choices = { ...FIXED_TAGS, topic: Object.keys(topics).toSorted() };
+  return (
+    <div className="filter-fields">
+      {(["from", "to"] as const).map((name) => (
+        <Field key={name} label={capitalised(name)}>
+          <input
+            className="input"
+            type="date"
+            value={params[name] ?? ""}
+            onChange={(event) => amend({ [name]: event.target.value })}
+          />
+        </Field>
+      ))}
+      {TAG_NAMES.map((name) => (
+        <Field key={name} label={capitalised(name)}>
+          <select
+            className="input"
+            value={params[name] ?? ""}
+            onChange={(event) => amend({ [name]: event.target.value })}
+          >
+            {[...new Set(["", ...choices[name], params[name] ?? ""])].map((value) => (
+              <option key={value} value={value}>
+                {capitalised(value || "any")}
+              </option>
+            ))}
+          </select>
+        </Field>
+      ))}
+      <Button tone="quiet" disabled={!active} onClick={() => clearFilters()}>
+        Clear filters
+      </Button>
+    </div>
+  );
+}

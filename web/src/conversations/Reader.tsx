@@ -1,0 +1,87 @@
+import { ArrowLeft, Download, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { erased, useGet } from "../api/cache";
+import { call, download } from "../api/http";
+import type { Conversation, Erased, Message, Page } from "../api/types";
+import { counted, dayRange } from "../lib/format";
+import { amend, href } from "../lib/route";
+import type { Person } from "../shell/session";
+import { IconButton } from "../ui/Button";
+import { Confirm, FormDialog } from "../ui/Dialog";
+import { Field } from "../ui/Field";
+import { toast } from "../ui/Toasts";
+import { SummaryCard } from "./SummaryCard";
+import { Transcript } from "./Transcript";
+
+const FORMATS = { markdown: ["Markdown", "md"], openai: ["JSON, as OpenAI messages", "json"], csv: ["CSV", "csv"] };
+const close = () => amend({ of: undefined, conversation: undefined, message: undefined });
+
+interface Props {
+  person: Person;
+  conversation: string;
+}
+
+export function Reader({ person, conversation, marked }: Props & { marked?: Message }) {
+  const [doing, setDoing] = useState<"export" | "delete" | null>(null);
+  const done = () => setDoing(null);
+  const outline = useGet<Page<Conversation>>("conversations", { ...person, q: conversation }).data?.items.find(
+    ({ id }) => id === conversation,
+  );
+
+  async function remove() {
+    const gone = await call<Erased>("DELETE", "conversation", { query: { ...person, conversation } });
+    toast(`Deleted ${counted(gone.messages, "message")}.`);
+    close();
+    await erased();
+  }
+
+  return (
+    <>
+      <div className="toolbar">
+        <IconButton className="back" icon={ArrowLeft} label="Back to the list" onClick={close} />
+        <div className="grow">
+          <h2 className="clip" title={conversation}>
+            {conversation}
+          </h2>
+          <p className="hint clip">
+            <a href={href("memory", person)} title="What is remembered about this person">
+              {person.user}
+            </a>
+            {outline && ` · ${counted(outline.messages, "message")} · ${dayRange(outline.first_at, outline.last_at)}`}
+          </p>
+        </div>
+        <IconButton icon={Download} label="Export" onClick={() => setDoing("export")} />
+        <IconButton icon={Trash2} label="Delete the conversation" onClick={() => setDoing("delete")} />
+      </div>
+      <SummaryCard person={person} conversation={conversation} />
+      <Transcript person={person} conversation={conversation} marked={marked} />
+      {doing === "export" && <Export person={person} conversation={conversation} onClose={done} />}
+      {doing === "delete" && (
+        <Confirm title="Delete this conversation?" action="Delete" onSubmit={remove} onClose={done}>
+          <p className="muted">
+            The messages of <strong>{conversation}</strong> are erased, with the facts and summaries that came from
+            them. It can’t be undone.
+          </p>
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+function Export({ person, conversation, onClose }: Props & { onClose: () => void }) {
+  const [format, setFormat] = useState<keyof typeof FORMATS>("markdown");
+  const save = () => download("export", { ...person, conversation, format }, `${conversation}.${FORMATS[format][1]}`);
+  return (
+    <FormDialog title="Export this conversation" action="Download" onSubmit={save} onClose={onClose}>
+      <Field label="Format">
+        <select className="input" value={format} onChange={(event) => setFormat(event.target.value as typeof format)}>
+          {Object.entries(FORMATS).map(([name, [label]]) => (
+            <option key={name} value={name}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </Field>
+    </FormDialog>
+  );
+}

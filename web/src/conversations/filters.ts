@@ -1,0 +1,19 @@
+import { DAY, isoDay } from "../lib/format";
+import type { Params } from "../lib/route";
+
+export const TAG_NAMES = ["topic", "sentiment", "type"] as const;
+export const FILTER_NAMES = ["from", "to", ...TAG_NAMES] as const;
+
+const isDay = (text?: string): text is string => /^[1-8]\d{3}-\d\d-\d\d$/.test(text ?? "") && !isNaN(Date.parse(text!));
+
+/** The page's days, `from` and `to`, as the API's times. There, `until` is the first moment after the period. */
+export function periodOf({ from, to }: Params) {
+  return {
+    since: isDay(from) ? `${from}T00:00:00Z` : undefined,
+    until: isDay(to) ? `${isoDay(Date.parse(to) + DAY)}T00:00:00Z` : undefined,
+  };
+}
+
+export function tagsOf(params: Params): Params {
+  return Object.fromEntries(TAG_NAMES.filter((name) => params[name]).map((name) => [name, params[name]]));
+}

@@ -1,0 +1,32 @@
+import type { ImportReport } from "../api/types";
+import { number } from "../lib/format";
+import { Figures } from "../ui/Figures";
+import { Notice } from "../ui/States";
+
+// The server's advice names options of the command line. Here they are fields of the form.
+const withoutFlags = (sentence: string) => sentence.replace(/ (?:To|If) [^.]*--[a-z].*$/, "");
+
+export function Report({ report }: { report: ImportReport }) {
+  const others = {
+    "Conversations that grow": report.extended,
+    "Already stored": report.existing,
+    "Erased earlier, left out": report.erased,
+    "Changed since, left as is": report.changed,
+    People: report.users > 1 ? report.users : 0,
+  };
+  const values = {
+    "New conversations": report.conversations,
+    "New messages": report.messages,
+    ...Object.fromEntries(Object.entries(others).filter(([, count]) => count)),
+  };
+  const skipped = Object.entries(report.skipped).map(([reason, count]) => `${reason} (${number(count)})`);
+  return (
+    <>
+      <Figures values={values} />
+      {skipped.length > 0 && <Notice tone="warn">Left out: {skipped.join(", ")}.</Notice>}
+      {[...Object.values(report.assumed).map(withoutFlags), ...report.notes].map((note) => (
+        <Notice key={note}>{note}</Notice>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,90 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { changed } from "../api/cache";
+import { call } from "../api/http";
+import type { Fact } from "../api/types";
+import { capitalised } from "../lib/format";
+import type { Person } from "../shell/session";
+import { Button } from "../ui/Button";
+import { FormDialog } from "../ui/Dialog";
+import { Check, Field } from "../ui/Field";
+import { ErrorNotice } from "../ui/States";
+import { toast } from "../ui/Toasts";
+import { topic } from "./wording";
+
+export const CATEGORIES = ["profile", "relationships", "preferences", "projects", "events", "plans"];
+
+export function AddFact({ person, onClose }: { person: Person; onClose: () => void }) {
+  const [text, setText] = useState("");
+  const [pinned, setPinned] = useState(false);
+  const add = () => call("POST", "facts", { query: person, body: { text, pinned } }).then(changed);
+  return (
+    <FormDialog title="Add a fact" action="Add" disabled={!text.trim()} onSubmit={add} onClose={onClose}>
+      <Field label="The fact, as the person would say it">
+        <input
+          className="input"
+          placeholder="I’m a vegetarian"
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+      </Field>
+      <Check
+        label="Pin it"
+        hint="A pinned fact is in every context for as long as it holds."
+        checked={pinned}
+        onChange={setPinned}
+      />
+    </FormDialog>
+  );
+}
+
+export function CorrectFact({ person, fact, onClose }: { person: Person; fact: Fact; onClose: () => void }) {
+  const field = fact.relation && fact.value ? "value" : "text";
+  const [text, setText] = useState(fact[field] ?? "");
+  const [category, setCategory] = useState(fact.category);
+  const edits = {
+    ...(text !== fact[field] && { [field]: text.trim() }),
+    ...(category !== fact.category && { category }),
+  };
+  const save = useMutation({
+    mutationFn: () => call("PATCH", "fact", { query: { ...person, id: fact.id }, body: edits }).then(changed),
+    onSuccess() {
+      toast("The fact is corrected.");
+      onClose();
+    },
+  });
+  return (
+    <form
+      className="fact-form stack"
+      aria-label="Correct the fact"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.mutate();
+      }}
+      onKeyDown={(event) => event.key === "Escape" && onClose()}
+    >
+      <Field
+        label={field === "value" ? topic(fact) : "Fact"}
+        hint="For what was never true. It keeps its dates and sources."
+      >
+        <input className="input" autoFocus required value={text} onChange={(event) => setText(event.target.value)} />
+      </Field>
+      <Field label="Category">
+        <select className="input" value={category} onChange={(event) => setCategory(event.target.value)}>
+          {[...new Set([...CATEGORIES, fact.category])].map((name) => (
+            <option key={name} value={name}>
+              {capitalised(name)}
+            </option>
+          ))}
+        </select>
+      </Field>
+      <ErrorNotice error={save.error} />
+      <div className="actions">
+        <Button onClick={onClose}>Cancel</Button>
+        <Button type="submit" tone="primary" busy={save.isPending} disabled={!Object.keys(edits).length}>
+          Save
+        </Button>
+      </div>
+    </form>
+  );
+}

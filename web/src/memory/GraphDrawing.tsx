@@ -1,0 +1,84 @@
+import type { Fact } from "../api/types";
+import { counted, shortened } from "../lib/format";
+import { NODE, connector, keyOf, layOutGraph } from "./graphLayout";
+import { relationName } from "./wording";
+
+interface Props {
+  facts: Fact[];
+  /** The ids of the facts that hold on the chosen date. */
+  holding: Set<string>;
+  centre: string;
+  user: string;
+  chosen: string | null;
+  onChoose: (key: string | null) => void;
+}
+
+// On a phone the drawing is wider than the screen, and starts at its middle.
+function scrollToMiddle(box: HTMLDivElement | null) {
+  box?.scrollTo((box.scrollWidth - box.clientWidth) / 2, 0);
+}
+
+export function GraphDrawing({ facts, holding, centre, user, chosen, onChoose }: Props) {
+  const { entities, width, viewBox } = layOutGraph(facts, centre);
+  const ends = (fact: Fact) => [keyOf(fact.subject), keyOf(fact.value)];
+  const drawn = facts.filter((fact) => ends(fact).every((key) => entities.has(key)));
+  const present = new Set(drawn.filter((fact) => holding.has(fact.id)).flatMap(ends));
+  const links = Map.groupBy(drawn, (fact) => JSON.stringify(ends(fact).toSorted()));
+  return (
+    <>
+      <div className="graph-scroll" ref={scrollToMiddle}>
+        <svg viewBox={viewBox} style={{ minWidth: width * 0.8, maxWidth: width }} role="group" aria-label="Graph">
+          {[...links].map(([key, between]) => {
+            const held = between.find((fact) => holding.has(fact.id));
+            const fact = held ?? between[0]!;
+            const { path, x, y, anchor } = connector(
+              entities.get(keyOf(fact.subject))!,
+              entities.get(keyOf(fact.value))!,
+            );
+            return (
+              <g key={key} className={`tie ${held ? "" : "faint"}`} aria-hidden>
+                <path d={path} />
+                <text x={x} y={y} textAnchor={anchor}>
+                  {shortened(relationName(fact.relation!), 14)}
+                </text>
+              </g>
+            );
+          })}
+          {[...entities.values()].map(({ key, name, x, y, parent }) => {
+            const label = key === "user" ? user : name;
+            const holds = present.has(key) || !parent;
+            const choose = () => onChoose(key === chosen ? null : key);
+            return (
+              <g
+                key={key}
+                className={`entity ${parent ? "" : "centre"} ${holds ? "" : "faint"}`}
+                transform={`translate(${x} ${y})`}
+                role="button"
+                tabIndex={0}
+                aria-label={holds ? label : `${label}, not on this date`}
+                aria-pressed={key === chosen}
+                onClick={choose}
+                onKeyDown={(event) => {
+                  if (event.key !== "Enter" && event.key !== " ") return;
+                  event.preventDefault();
+                  choose();
+                }}
+              >
+                <title>{label}</title>
+                <rect x={-NODE.width / 2} y={-NODE.height / 2} {...NODE} rx={NODE.height / 2} />
+                <text textAnchor="middle" dy="0.35em">
+                  {shortened(label, 20)}
+                </text>
+              </g>
+            );
+          })}
+        </svg>
+      </div>
+      {drawn.length < facts.length && (
+        <p className="hint padded">
+          Not drawn: {counted(facts.length - drawn.length, "relation")} further away or less important.
+        </p>
+      )}
+    </>
+  );
+}

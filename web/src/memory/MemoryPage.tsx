@@ -1,0 +1,87 @@
+import { BookUser } from "lucide-react";
+import { amend, go, href, useRoute } from "../lib/route";
+import { number } from "../lib/format";
+import { PersonPicker } from "../shell/PersonPicker";
+import { useChosenUser, useScope, type Person } from "../shell/session";
+import { Empty, Loaded, Notice } from "../ui/States";
+import { Tabs } from "../ui/Tabs";
+import { Blocks } from "./Blocks";
+import { FactGraph } from "./FactGraph";
+import { Facts } from "./Facts";
+import "./memory.css";
+import { Privacy } from "./Privacy";
+import { Timeline } from "./Timeline";
+import { MOST_FACTS, useFacts } from "./useFacts";
+
+const TABS = { facts: "Facts", timeline: "Timeline", graph: "Graph", blocks: "Core blocks", privacy: "Privacy" };
+type Tab = keyof typeof TABS;
+
+export function MemoryPage() {
+  const scope = useScope();
+  const user = useChosenUser(scope);
+  const { params } = useRoute();
+  const tab = params.tab && Object.hasOwn(TABS, params.tab) ? (params.tab as Tab) : "facts";
+  return (
+    <div className="page">
+      <div className="page-header">
+        <div>
+          <h1>Memory</h1>
+          <p className="muted">What is known about a person, since when, and in whose words.</p>
+        </div>
+        <PersonPicker
+          scope={scope}
+          value={user.data ?? ""}
+          onChange={(user) => go("memory", { ...scope, user, tab })}
+        />
+      </div>
+      <Loaded query={user}>
+        {(id) =>
+          id === null ? (
+            <Empty
+              icon={BookUser}
+              title="Nobody is remembered yet"
+              actions={
+                <>
+                  <a className="button primary" href={href("", { flow: scope.flow })}>
+                    Start a chat
+                  </a>
+                  <a className="button" href={href("import", scope)}>
+                    Import an export
+                  </a>
+                </>
+              }
+            >
+              Facts appear here as people tell about their lives.
+            </Empty>
+          ) : (
+            <>
+              <Tabs label="Memory" tabs={TABS} value={tab} onChange={(tab) => amend({ tab })} />
+              <div className="stack" role="tabpanel" aria-label={TABS[tab]} key={JSON.stringify([scope, id])}>
+                <Panel tab={tab} person={{ ...scope, user: id }} />
+              </div>
+            </>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+function Panel({ tab, person }: { tab: Tab; person: Person }) {
+  const facts = useFacts(person);
+  if (tab === "blocks") return <Blocks person={person} />;
+  if (tab === "privacy") return <Privacy person={person} />;
+  const View = { facts: Facts, timeline: Timeline, graph: FactGraph }[tab];
+  return (
+    <Loaded query={facts}>
+      {({ items, next }) => (
+        <>
+          {next && (
+            <Notice>These are the {number(MOST_FACTS)} most important facts. Searching finds the others.</Notice>
+          )}
+          <View person={person} facts={items} />
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,65 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { cache, sentPrompts } from "../api/cache";
+import { apiKey, get } from "../api/http";
+import type { Me } from "../api/types";
+import { Button } from "../ui/Button";
+import { Field } from "../ui/Field";
+import { ErrorNotice } from "../ui/States";
+import { Brand } from "./Sidebar";
+
+async function signIn(key: string): Promise<void> {
+  apiKey.set(/^[!-~]+$/.test(key) ? key : null);
+  if (!(await get<Me>("me")).authenticated) {
+    apiKey.set(null);
+    throw new Error("That key is unknown, or has been revoked.");
+  }
+  // What was loaded under an earlier key must not show under this one.
+  sentPrompts.clear();
+  cache.removeQueries({ type: "inactive" });
+  await cache.invalidateQueries();
+}
+
+export function SignIn() {
+  const [key, setKey] = useState("");
+  const submit = useMutation({ mutationFn: signIn });
+  return (
+    <main className="gate">
+      <form
+        className="card stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit.mutate(key.trim());
+        }}
+      >
+        <Brand />
+        <div>
+          <h1>Sign in</h1>
+          <p className="muted">This server asks for a key. It is kept until you close this tab.</p>
+        </div>
+        <Field
+          label="API key"
+          hint={
+            <>
+              The server’s owner makes one with <code>erstwhile keys create</code>.
+            </>
+          }
+        >
+          <input
+            className="input"
+            type="password"
+            autoComplete="current-password"
+            autoFocus
+            required
+            value={key}
+            onChange={(event) => setKey(event.target.value)}
+          />
+        </Field>
+        <ErrorNotice error={submit.error} />
+        <Button type="submit" tone="primary" busy={submit.isPending}>
+          Sign in
+        </Button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,28 @@
+import { createContext, use } from "react";
+import { useGet } from "../api/cache";
+import type { Flow, Me, Page } from "../api/types";
+import { useRoute } from "../lib/route";
+
+/** Which memory a page shows. The same fields go in the page's address and in requests. */
+export type Scope = { flow?: string; visitors?: string; namespace?: string };
+export type Person = Scope & { user: string };
+
+export const Session = createContext<{ me: Me; flows: Flow[] } | null>(null);
+export const useSession = () => use(Session)!;
+
+export function useScope(): Scope {
+  const { flow, visitors, namespace } = useRoute().params;
+  const { flows } = useSession();
+  if (flow) return { flow, visitors };
+  if (namespace) return { namespace };
+  return { flow: (flows.find(({ id }) => id === "default") ?? flows[0])?.id };
+}
+
+/** The person in the address, or else the first there is. It is null when there is nobody. */
+export function useChosenUser(scope: Scope) {
+  const named = useRoute().params.user;
+  const known = useSession().me.user ?? named;
+  const users = useGet<Page<string>>("users", { ...scope, limit: 1 }, { enabled: !known });
+  const data = known ?? (users.data && (users.data.items[0] ?? null));
+  return { data, error: known ? null : users.error, refetch: users.refetch };
+}

@@ -1,0 +1,21 @@
+import { LoaderCircle, type LucideIcon } from "lucide-react";
+import type { ComponentProps } from "react";
+
+interface Props extends ComponentProps<"button"> {
+  tone?: "primary" | "danger" | "quiet";
+  icon?: LucideIcon;
+  busy?: boolean;
+}
+
+export function Button({ tone, icon: Icon, busy, disabled, className = "", children, ...rest }: Props) {
+  return (
+    <button type="button" className={`button ${tone ?? ""} ${className}`} disabled={disabled || busy} {...rest}>
+      {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({ label, className = "", ...rest }: Props & { label: string; icon: LucideIcon }) {
+  return <Button tone="quiet" className={`icon ${className}`} aria-label={label} title={label} {...rest} />;
+}
