@@ -7,6 +7,7 @@ from typing import Final
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.plans import Cancellations, call_off, due, restate
+from erstwhile._facts.relations import verb_class
 from erstwhile._facts.rules.grammar import CALENDAR, verb_form
 from erstwhile._text.words import terms
 from erstwhile._types import DateSpan
@@ -19,18 +20,9 @@ _LIVE: Final = re.compile(
 _FILLERS: Final = CONCERT_WORDS | frozenset(terms("see show live another great amazing awesome fantastic incredible"))
 _SHOW_WORDS: Final = frozenset(terms("see show"))
 _OUTINGS: Final = frozenset(terms("trip museum festival event park gallery restaurant exhibition"))
-_VERB_CLASS: Final = {
-    **dict.fromkeys(("attend", "see", "visit", "catch", "watch", "have", "travel", "fly", "head"), "go"),
-    **dict.fromkeys(("buy", "purchase", "order", "adopt", "rescue"), "get"),
-}
 _SLACK_DAYS: Final = {"time": 0, "day": 0, "week": 3, "month": 10, "season": 10, "year": 0}
 _CANDIDATES: Final = 40
 _NAME: Final = re.compile(r"(?<=\s)[A-Z]\w+")
-
-
-def verb_class(relation: str) -> str:
-    verb = verb_form(relation.partition("_")[0])[0]
-    return _VERB_CLASS.get(verb, verb)
 
 
 def is_concert(entry: Entry) -> bool:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, Final
 
 from erstwhile._facts.rules.categories import Categories
-from erstwhile._facts.rules.gate import own_words, role_change, spoken
+from erstwhile._facts.rules.gate import own_words, role_change, spoken, without_asides
 from erstwhile._facts.rules.reader import Reader
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import Category
@@ -31,8 +31,8 @@ class Extractor:
         return found
 
     def read(self, message: Message) -> list[Statement]:
-        text = own_words(message)
-        if not text:
+        text = without_asides(own_words(message))
+        if not text.strip():
             return []
         return list(islice(_distinct(Reader(message, text, self._classify)), MAX_STATEMENTS))
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 from erstwhile._facts.entries import LONG_AGO, Entry, source_of, standing
 from erstwhile._facts.episodes import Episode
-from erstwhile._facts.events import CONCERT, fold_events, is_concert, kind_of, verb_class
+from erstwhile._facts.events import CONCERT, fold_events, is_concert, kind_of
 from erstwhile._facts.plans import Cancellations, could_cancel
-from erstwhile._facts.relations import KNOWN, describe, role_in
+from erstwhile._facts.relations import KNOWN, describe, role_in, verb_class
 from erstwhile._facts.timeline import fold_many, fold_one
 from erstwhile._facts.types import CATEGORIES, USER
 from erstwhile._journal.partition import Partition

@@ -6,6 +6,7 @@ from typing import Final
 
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.episodes import Episode
+from erstwhile._facts.relations import verb_class
 from erstwhile._text.words import terms
 
 _GENERIC: Final = frozenset(terms("plan whole big planned upcoming"))
@@ -63,11 +64,14 @@ def could_cancel(entry: Entry, plans: Iterable[Entry]) -> list[Entry]:
 
 
 def words_of(plan: Entry) -> set[str]:
-    return {_SAME_WORD.get(word, word) for word in plan.words} | {f"_{plan.said.relation}"}
+    return {_SAME_WORD.get(word, word) for word in plan.words} | _verb(plan)
 
 
 def _about(entry: Entry) -> set[str]:
     """With no value, as in "we're no longer moving", it is about any plan of its relation."""
-    if entry.said.value is None:
-        return {f"_{entry.said.relation}"}
-    return {_SAME_WORD.get(word, word) for word in entry.key if word not in _GENERIC}
+    words = entry.key if entry.said.value else ()
+    return {_SAME_WORD.get(word, word) for word in words if word not in _GENERIC} | _verb(entry)
+
+
+def _verb(entry: Entry) -> set[str]:
+    return {f"~{verb_class(entry.said.relation)}"} if entry.said.relation else set()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Final
 
-from erstwhile._facts.rules.grammar import third_person
+from erstwhile._facts.rules.grammar import third_person, verb_form
 from erstwhile._facts.rules.vocabulary import ONE_AT_A_TIME, PEOPLE, PETS
 
 
@@ -54,6 +54,10 @@ KNOWN: Final = {
     "listens_to": Relation("listens_to", "preferences", 0.55, False, "music taste"),
     "plays": Relation("plays", "preferences", 0.55, False, "hobby hobbies instrument sport"),
 }
+_VERB_CLASS: Final = {
+    **dict.fromkeys(("attend", "see", "visit", "catch", "watch", "have", "travel", "fly", "head"), "go"),
+    **dict.fromkeys(("buy", "purchase", "order", "adopt", "rescue"), "get"),
+}
 _HABITS: Final = frozenset({"eats", "drinks", "reads", "watches", "wears", "collects", "does"})
 
 
@@ -69,6 +73,12 @@ def describe(relation: str) -> Relation:
         verb, _, preposition = relation.removeprefix("does_not_").partition("_")
         family = "_".join(filter(None, (third_person(verb), preposition)))
     return Relation(family, "preferences" if family in _HABITS else "profile", 0.5 if family in _HABITS else 0.4)
+
+
+def verb_class(relation: str) -> str:
+    """One name for the relations that can tell of the same event: `went_to`, `attends` and `saw` are all "go"."""
+    verb = verb_form(relation.partition("_")[0])[0]
+    return _VERB_CLASS.get(verb, verb)
 
 
 def role_in(relation: str | None) -> str | None:

@@ -26,6 +26,7 @@ from erstwhile._facts.rules.vocabulary import PEOPLE
 
 PAUSES: Final = frozenset(",:()—–-*")
 _JOINS: Final = PAUSES | COORDINATORS | SUBORDINATORS | words("so then since as that")
+_OPENERS: Final = INTERJECTIONS | words("update news sure")
 _CONDITIONS: Final = words("if unless whether")
 _UNREAL: Final = words("""
     wish wished imagine imagined suppose supposing assume assuming pretend pretending dreamt dreamed hope hoping doubt
@@ -40,6 +41,7 @@ _NOUN_LIKE: Final = words("""
     bike kayak surf ski skate sleep research practice experience help change date name act sign score sound support
     love care fear hope dream rest use end head land mind figure focus chat return offer schedule upgrade repair
 """)
+_MAY_OPEN: Final = SUBJECTS | SUBORDINATORS | FINITE | OWN | {"what", "how", "his", "her", ""}
 _PLAIN: Final = FUNCTION_WORDS | TIME_WORDS
 
 
@@ -106,11 +108,13 @@ def _split(tokens: list[Token]) -> list[Clause]:
     clauses: list[Clause] = []
     start, opened, shares = 0, 0, False
     for place in range(1, len(tokens) + 1):
+        if said[place] not in _MAY_OPEN and said[place - 1] not in _JOINS:
+            continue
         opens = _opens(said, tokens, place) if place < len(tokens) else "subject"
         if not opens:
             continue
         first, last = start, place
-        while first < last and (said[first] in _JOINS or said[first] in INTERJECTIONS) and not _asks(said, first):
+        while first < last and (said[first] in _JOINS or said[first] in _OPENERS) and not _asks(said, first):
             first += 1
         while last > first and said[last - 1] in _JOINS and (place < len(tokens) or not said[last - 1].isalpha()):
             last -= 1

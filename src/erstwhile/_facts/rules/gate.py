@@ -23,6 +23,13 @@ _NOT_SPEECH: Final = re.compile(
 )
 _QUOTED: Final = re.compile(r"""["“«][^"“”«»]{1,3000}["”»]|(?<![\w'])['‘](?:[^'‘’\n]|['’](?=\w)){1,400}['’](?!\w)""")
 _PERSON: Final = re.compile(r"\b(?:i|im|my|we|our|lives|works)\b", re.IGNORECASE)
+_ASIDE: Final = re.compile(
+    r"(?<![^.!?\n]) ?(?:(?:Do|Does|Can|Could|Would|Is|Are|What|How|Which|Why|Any)\b[^.!?\n]*+\?"
+    r"|(?:That's|That sounds|Those|These|It's|Thanks|Thank you)\b[^.!?\n]*+[.!](?= |$))"
+)
+_MAY_TELL: Final = re.compile(
+    r"(?:[,:(-]|because|since|as) ?(?:[Ii]|my|we|our)\b|\b(?:I|[Mm]y|me|we|our|days)\b[^?]*+$"
+)
 _CAPTION: Final = re.compile(r"\[[^\[\]\n]{1,500}\]")
 _TURN: Final = re.compile(r"^[ \t]*[A-Z][\w .]{0,24}:[ \t]+\S", re.MULTILINE)
 _EDITING: Final = (
@@ -66,10 +73,21 @@ _OUT_OF_ROLE: Final = re.compile(
     r"(?:role[- ]?play\w*|pretending))\b"
 )
 _RETRACTED: Final = re.compile(r"\b(?:just kidding|only joking|just joking|jk)\b")
-_ROLE_HINTS: Final = ("role", "pretend", "act as", "character", "you be", "ll be", "play ")
+_ROLE_HINTS: Final = (
+    "role",
+    "pretend",
+    "act as",
+    "character",
+    "you be",
+    "you play",
+    "ll be ",
+    "ll play",
+    "play a ",
+    "play the",
+)
 _OUT_OF_ROLE_HINTS: Final = ("role", "pretend", "character", "ooc", "real life", "reality")
 _FICTION_HINTS: Final = (
-    *("imagine", "suppose", "hypothetic", "let's", "lets ", "let us", "story", "novel", "scenario", "dream"),
+    *("imagine", "suppose", "hypothetic", "s say", "s assume", "story", "novel", "scenario", "dream"),
     *("screenplay", "campaign", "role", "character", "once upon", "you are", "write"),
 )
 
@@ -90,7 +108,18 @@ def own_words(message: Message) -> str:
     text = text[: _end_of_own_voice(text)]
     if "[" in text:
         text = _CAPTION.sub("", text)
-    return _QUOTED.sub(_unless_speech, text).strip()
+    if '"' in text or "“" in text or "«" in text or " '" in text or "‘" in text or text.startswith("'"):
+        text = _QUOTED.sub(_unless_speech, text)
+    return text.strip()
+
+
+def without_asides(text: str) -> str:
+    """Much of a chat is plain questions and reactions, which need not be parsed."""
+    return _ASIDE.sub(_unless_personal, text)
+
+
+def _unless_personal(sentence: re.Match[str]) -> str:
+    return sentence.group() if _MAY_TELL.search(sentence.group()) else ""
 
 
 def role_change(text: str) -> bool | None:

@@ -40,12 +40,12 @@ ADVERBS: Final = words("""
     generally typically mostly mainly only even ever absolutely definitely totally completely truly simply honestly
     personally basically certainly probably maybe perhaps quite very so too pretty rather super kinda sorta both all
     once first then lately rarely seldom occasionally regularly frequently soon officially since again almost nearly
-    sure much especially yet anymore nowadays instead anyway alot seriously
+    much especially yet anymore nowadays instead anyway alot seriously
     originally previously formerly together somewhat
 """)
 INTERJECTIONS: Final = words("""
     hi hello hey hiya howdy oh ah aw well yes yeah yea yep yup no nope nah ok okay lol lmao haha hahaha ha hehe wow hmm
-    um uh btw fyi thanks please sorry cool nice great awesome anyway anyways omg tbh ps update news so and but also
+    um uh btw fyi thanks please sorry cool nice great awesome anyway anyways omg tbh ps so and but also
 """)
 NUMBERS: Final = words("""
     one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
@@ -83,7 +83,8 @@ _REGULAR: Final = """
     replace rescue research reside resign retire return row sail save schedule score seem serve settle sew share shop
     sign skate ski smoke sound specialise specialize start stay stop struggle study suffer suggest support suppose surf
     switch talk tend thank tour train transfer travel try turn tutor upgrade use visit volunteer wait walk want wash
-    watch wish wonder work worry
+    watch wish wonder work worry adjust browse consume discuss display experiment grab incorporate lean monitor pack
+    pursue refer reflect rely search track update upload
 """
 _IRREGULAR: Final = """
     become/became bet/bet begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
@@ -98,7 +99,7 @@ _IRREGULAR: Final = """
     wake/woke/woken wear/wore/worn win/won write/wrote/written
 """
 _DOUBLING: Final = words("""
-    begin chat cut dig drop forget get jog knit plan prefer put quit run set shop sit split stop swim transfer win
+    begin chat cut dig drop forget get grab jog knit plan prefer put quit run set shop sit split stop swim transfer win
 """)
 _NOT_VERBS: Final = words("""
     morning evening thing something nothing anything everything spring king ring string wedding ceiling building during

@@ -34,7 +34,8 @@ MAX_TEXT_CHARS: Final = 300
 MAX_QUOTE_CHARS: Final = 400
 _GREETINGS: Final = words("hi hello hey hiya howdy greetings")
 _DANGLING: Final = re.compile(
-    r"(?: ?,? (?:especially|specifically|even|just|but|and|so|maybe|once|the fact|to ensure)){1,4}$|,? and now$|, not [\w ]+$"
+    r"(?: ?,? (?:especially|specifically|even|just|but|and|so|maybe|once|the fact|to ensure|in case)){1,4}$"
+    r"|,? and now$|, (?:like|depending on)$|, not [\w ]+$"
 )
 _SILENT: Final = ("dropped", "cancelled")
 
@@ -219,13 +220,17 @@ class Reader:
             category=category,
             mode=claim.mode,
             relation=claim.relation,
-            value=claim.value and claim.value[:MAX_TEXT_CHARS],
+            value=claim.value and _unquoted(claim.value)[:MAX_TEXT_CHARS],
             importance=importance,
             quote=text if is_silent else self._quote,
             speaker=self._message.speaker,
             said_at=self._message.at,
             when=when,
         )
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r'["“]|[.,?!]?["”]', "", value) if value[-1] in '"”' or value[0] in '"“' else value
 
 
 def _weigh(claim: Claim, subject: Subject) -> tuple[str, float]:

@@ -9,7 +9,10 @@ from erstwhile._facts.rules.vocabulary import TITLES
 
 MAX_SENTENCE_TOKENS: Final = 160
 
-_TOKEN: Final = re.compile(r"\$?\w+(?:(?:['’&/@-]|(?<=\d)[.,:](?=\d)|\.(?=(?:com|org|net|io|js)\b))\w+)*[+#%]*|\S|\n")
+_TOKEN: Final = re.compile(
+    r'["“][A-Z][^"“”\n]{0,60}["”]'
+    r"|\$?\w+(?:(?:['’&/@-]|(?<=\d)[.,:](?=\d)|\.(?=(?:com|org|net|io|js)\b))\w+)*[+#%]*|\S|\n"
+)
 _STOPS: Final = frozenset(".!?;\n…。！？")
 _ENDINGS: Final = {"m": "am", "ve": "have", "ll": "will", "d": "would", "re": "are"}
 _IS_AFTER: Final = words("he she it that there what who where how here name")
@@ -33,6 +36,10 @@ class Token(NamedTuple):
     capital: bool
 
 
+# Twice as fast as calling the class, and this runs for every word that a user writes.
+_new_token: Final = tuple.__new__
+
+
 def _expand(word: str) -> tuple[str, ...]:
     word = word.replace("’", "'")
     if word in _SHORT:
@@ -50,11 +57,19 @@ def sentences(text: str) -> Iterator[tuple[list[Token], str]]:
         raw = match.group()
         word = raw.lower()
         start, end = match.span()
-        if word in _STOPS:
+        if word.isalpha() and word not in _SHORT:
+            tokens.append(_new_token(Token, (word, start, end, raw[0].isupper())))
+        elif word in _STOPS:
             if word == "." and tokens and _is_abbreviation(tokens[-1]):
                 continue
             if tokens:
                 yield tokens[:MAX_SENTENCE_TOKENS], word
+                tokens = []
+        elif len(word) > 2 and word[0] in '"“':
+            # A quoted title is one name, whatever words it has.
+            tokens.append(Token(f"{word[1:-1]} ", start, end, True))
+            if word[-2] in _STOPS:
+                yield tokens[:MAX_SENTENCE_TOKENS], "\n"
                 tokens = []
         elif word in _SHORT or "'" in word or "’" in word:
             first, *rest = _expand(word)

@@ -109,5 +109,6 @@ VAGUE: Final = words("""
     way ways time times day days lot lots bit while part place people fun good great bad nice best better luck chance
     clue problem problems trouble issue issues help sense sure look try shot go doing getting going being having new
     little enough right well able different certain specific similar whole rest kind sort type interesting amazing
-    awesome fine start started know think feeling thought thoughts doubt sound sounds mind
+    awesome fine start started know think feeling thought thoughts doubt sound sounds mind mistake plunge hang blast
+    mood track hand progress approach products online difference advantage effort point experience opportunity
 """)

@@ -64,6 +64,8 @@ def _is_request(reading: Reading) -> bool:
     if found.verb in _REQUESTING and not found.done and not found.perfect and reading.subject.kind == "self":
         is_hunt = not {"job", "house", "apartment", "flat"}.isdisjoint(reading.said[:4])
         return not is_hunt and not (found.verb == "learn" and not reading.next_is("more", "about"))
+    if found.intent == "tentative" and reading.lead.startswith(("We need", "we need")):
+        return True
     if found.intent and (found.verb in ("discuss", "focus", "ensure") or reading.next_is("sure")):
         return True
     return bool(found.intent) and not _POINTING.isdisjoint(reading.said[:4]) and reading.when is None
@@ -82,7 +84,7 @@ def is_lasting(claim: Claim, reading: Reading) -> bool:
         return True
     if reading.said and reading.said[-1] in DETERMINERS - _POINTING - {"her"}:
         return False
-    if reading.predicate.in_passing and reading.when is None:
+    if reading.predicate.in_passing and not reading.ahead:
         return False
     if reading.among_people:
         return True
@@ -96,6 +98,8 @@ def is_worth_keeping(reading: Reading) -> bool:
     if found.verb in TALK_VERBS or not TASK_WORDS.isdisjoint(reading.said):
         return False
     if reading.said and reading.said[-1] in PREPOSITIONS and len(reading.said) < 3:
+        return False
+    if "stuff" in reading.said or "something" in reading.said[:5]:
         return False
     needed = 1 if reading.among_people or reading.subject.kind != "self" or reading.when else 2
     return sum(word not in _EMPTY and word[0].isalnum() for word in reading.said) >= needed
