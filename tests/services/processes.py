@@ -14,7 +14,7 @@ from pathlib import Path
 HOST = "127.0.0.1"
 _names = itertools.count()
 # Below the range that the kernel gives to clients, which could take a port while its server is down.
-_ports = itertools.count(os.getpid() * 40)
+_ports = itertools.count(os.getpid() * 211)
 
 
 def free_port():

@@ -1,4 +1,4 @@
-"""The one conformance suite, on every store."""
+"""The one conformance suite, on every store. A class stays in one worker, which starts its server and processes."""
 
 from functools import partial
 
@@ -19,6 +19,7 @@ class TestInMemory(StoreConformance):
         return lambda: store
 
 
+@pytest.mark.xdist_group("sqlite")
 class TestSQLite(StoreConformance):
     @pytest.fixture
     def connect(self, tmp_path):
@@ -36,33 +37,41 @@ class OnServer(StoreConformance):
         server.discard(url)
 
 
+@pytest.mark.xdist_group("postgres")
 class TestPostgres(OnServer):
     server = "postgres"
 
 
+@pytest.mark.xdist_group("redis")
 class TestRedis(OnServer):
     server = "redis"
 
 
+@pytest.mark.xdist_group("valkey_tls")
 class TestValkeyOverTLS(OnServer):
     server = "valkey_tls"
 
 
+@pytest.mark.xdist_group("redis_cluster")
 class TestRedisCluster(OnServer):
     server = "redis_cluster"
 
 
+@pytest.mark.xdist_group("mongodb")
 class TestMongoDB(OnServer):
     server = "mongodb"
 
 
+@pytest.mark.xdist_group("mongodb_sharded")
 class TestShardedMongoDB(OnServer):
     server = "mongodb_sharded"
 
 
+@pytest.mark.xdist_group("dynamodb")
 class TestDynamoDB(OnServer):
     server = "dynamodb"
 
 
+@pytest.mark.xdist_group("upstash")
 class TestUpstash(OnServer):
     server = "upstash"

@@ -89,7 +89,14 @@ def test_simultaneous_first_turns_land_in_one_history(memory):
 
 @pytest.mark.parametrize(
     ("session", "messages"),
-    [("", turn("x")), (None, turn("x")), ("s", ["x"]), ("s", [{"role": "king", "content": "x"}]), ("s", turn(3))],
+    [
+        ("", turn("x")),
+        (None, turn("x")),
+        ("s", None),
+        ("s", ["x"]),
+        ("s", [{"role": "king", "content": "x"}]),
+        ("s", turn(3)),
+    ],
 )
 def test_bad_input_is_refused_and_nothing_is_sent(memory, zep, session, messages):
     with pytest.raises(InvalidInput):

@@ -57,6 +57,8 @@ def checked_key(key: str) -> str:
 
 def turns(messages: Sequence[ChatMessage]) -> list[tuple[str, str]]:
     """Each message's role and text. Zep's database takes neither NUL nor a lone surrogate, so those become U+FFFD."""
+    if not isinstance(messages, list | tuple):
+        raise InvalidInput('Zep takes a list of messages, such as [{"role": "user", "content": "Hello"}].')
     found = []
     for message in messages:
         content = message.get("content") if isinstance(message, Mapping) else 0

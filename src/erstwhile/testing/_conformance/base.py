@@ -71,7 +71,8 @@ def everything(store: Store) -> bytes:
 
 def open_memory(store: Store, **options: Any) -> Memory:
     """A Memory with a cache of its own, as in another process, and no model unless one is given."""
-    return Memory(store, **({"embedder": None, "llm": None} | options))
+    without_models: dict[str, Any] = {"embedder": None, "llm": None}
+    return Memory(store, **(without_models | options))
 
 
 def texts(messages: Iterable[Message | Hit]) -> list[str]:

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import pytest
@@ -81,7 +82,9 @@ class _World:
         user.add_fact(f"Collects {self.chance.choice(_THINGS)} posters.")
 
     def change_fact(self, memory: Memory, user: User) -> None:
-        change = self.chance.choice([user.forget_fact, user.pin_fact, lambda id: user.correct_fact(id, importance=0.9)])
+        correct = partial(user.correct_fact, importance=0.9)
+        changes: list[Callable[[str], object]] = [user.forget_fact, user.pin_fact, correct]
+        change = self.chance.choice(changes)
         if facts := sorted(user.facts(), key=lambda fact: fact.text):
             change(self.chance.choice(facts).id)
 
