@@ -34,6 +34,7 @@ export interface Message {
 export interface Conversation {
   id: string;
   user: string;
+  preview: string;
   messages: number;
   first_at: string | null;
   last_at: string | null;

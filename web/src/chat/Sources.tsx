@@ -9,6 +9,7 @@ interface Item {
   text: string;
   aside: string;
   link: string;
+  status?: string;
 }
 interface Props {
   person: Person;
@@ -21,6 +22,7 @@ export function Sources({ person, conversation, kept, live }: Props) {
   const facts = kept.facts.map((fact) => ({
     text: headline(fact),
     aside: period(fact),
+    status: fact.status,
     link: sourceLink(person, fact) ?? href("memory", person),
   }));
   const recalled = kept.recalled.map((message) => ({
@@ -59,8 +61,8 @@ function Group({ title, items }: { title: string; items: Item[] }) {
   return (
     <section className="sources">
       <h3 className="eyebrow">{title}</h3>
-      {items.map(({ text, aside, link }, index) => (
-        <a key={index} href={link}>
+      {items.map(({ text, aside, link, status }, index) => (
+        <a key={index} href={link} className={status}>
           <span>{text}</span>
           <span className="hint">{aside}</span>
         </a>

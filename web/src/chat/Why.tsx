@@ -18,6 +18,13 @@ function sizeOf(message: Message): Size | null {
   return typeof tokens === "number" ? { tokens, budget: typeof budget === "number" ? budget : null } : null;
 }
 
+/** The panel opens at the foot of the chat, and grows as its sources arrive. */
+function keepInView(panel: HTMLDivElement) {
+  const observer = new ResizeObserver(() => panel.scrollIntoView({ block: "nearest" }));
+  observer.observe(panel);
+  return () => observer.disconnect();
+}
+
 /** Under a reply that a flow wrote: what memory put in its prompt. */
 export function Why({ person, message }: { person: Person; message: Message }) {
   const [open, setOpen] = useState(false);
@@ -34,7 +41,7 @@ export function Why({ person, message }: { person: Person; message: Message }) {
         </span>
       </button>
       {open && (
-        <div className="card why-body">
+        <div className="card why-body" ref={keepInView}>
           {!!budget && <Meter label="Share of the token budget" fraction={tokens / budget} />}
           <Explanation person={person} message={message} />
         </div>

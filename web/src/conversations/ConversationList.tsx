@@ -1,12 +1,11 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { MessagesSquare, SearchX } from "lucide-react";
 import { memo, useEffect } from "react";
-import { useGet } from "../api/cache";
-import { textOf } from "../api/content";
+
 import { get } from "../api/http";
-import type { Conversation, Message, Page } from "../api/types";
-import { counted, day, shortened } from "../lib/format";
-import { useDebounced, useInView } from "../lib/hooks";
+import type { Conversation, Page } from "../api/types";
+import { counted, day } from "../lib/format";
+import { useInView } from "../lib/hooks";
 import { href, useRoute } from "../lib/route";
 import type { Scope } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -37,7 +36,6 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
               {items.map((item) => (
                 <Row
                   key={JSON.stringify([item.user, item.id])}
-                  {...scope}
                   item={item}
                   link={href("conversations", {
                     ...params,
@@ -101,30 +99,23 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
   );
 }
 
-const Row = memo(function Row({
-  item,
-  link,
-  current,
-  ...scope
-}: Scope & { item: Conversation; link: string; current: boolean }) {
-  const [watch, inView] = useInView();
-  // Only rows that stay on the screen fetch their first words.
-  const enabled = useDebounced(inView, 80);
-  const query = { ...scope, user: item.user, conversation: item.id, order: "asc", limit: 2 };
-  const opening = useGet<Page<Message>>("messages", query, { enabled }).data?.items;
-  const first = opening?.find((message) => message.role !== "system") ?? opening?.[0];
+// A random id tells a reader nothing, so the conversation's first words lead instead.
+const RANDOM_ID = /[0-9a-f-]{24}/i;
+
+const Row = memo(function Row({ item, link, current }: { item: Conversation; link: string; current: boolean }) {
+  const [title, detail] = RANDOM_ID.test(item.id) && item.preview ? [item.preview, item.id] : [item.id, item.preview];
   const [topic] =
     Object.entries(item.tags.topic ?? {})
       .filter(([name]) => name !== "other")
       .toSorted((a, b) => b[1] - a[1])[0] ?? [];
   return (
-    <li ref={watch}>
+    <li>
       <a className="result" href={link} aria-current={current || undefined}>
         <span className="row">
-          <strong className="grow clip">{item.id}</strong>
+          <strong className="grow clip">{title}</strong>
           <span className="hint nowrap">{day(item.last_at)}</span>
         </span>
-        <span className="clip muted preview">{first && shortened(textOf(first.content), 120)}</span>
+        <span className="clip muted preview">{detail}</span>
         <span className="row hint">
           <span className="clip">{item.user}</span>
           <span className="nowrap">· {counted(item.messages, "message")}</span>

@@ -14,7 +14,7 @@ export interface Draft {
   edges: Edge[];
 }
 
-const PLACES = { model: { x: 0, y: 0 }, prompt: { x: 0, y: 140 }, memory: { x: 0, y: 290 }, chat: { x: 310, y: 110 } };
+const PLACES = { model: { x: 0, y: 0 }, prompt: { x: 0, y: 140 }, memory: { x: 0, y: 290 }, chat: { x: 310, y: 70 } };
 
 export function newNode(kind: NodeKind, position: XYPosition, given: Options = {}): FlowNode {
   const options = Object.fromEntries(kind.options.map((option) => [option.name, given[option.name] ?? option.default]));

@@ -19,14 +19,19 @@ export function Report({ report }: { report: ImportReport }) {
     "New messages": report.messages,
     ...Object.fromEntries(Object.entries(others).filter(([, count]) => count)),
   };
+  const notes = [...Object.values(report.assumed).map(withoutFlags), ...report.notes];
   const skipped = Object.entries(report.skipped).map(([reason, count]) => `${reason} (${number(count)})`);
   return (
     <>
       <Figures values={values} />
       {skipped.length > 0 && <Notice tone="warn">Left out: {skipped.join(", ")}.</Notice>}
-      {[...Object.values(report.assumed).map(withoutFlags), ...report.notes].map((note) => (
-        <Notice key={note}>{note}</Notice>
-      ))}
+      {notes.length > 0 && (
+        <Notice>
+          {notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </Notice>
+      )}
     </>
   );
 }

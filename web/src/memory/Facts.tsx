@@ -42,8 +42,9 @@ export function Facts({ person, facts }: { person: Person; facts: Fact[] }) {
           Add a fact
         </Button>
       </div>
-      {!q && <SummaryCard person={person} />}
+
       {q ? <Loaded query={found}>{({ items }) => list(items)}</Loaded> : list(facts)}
+      {!q && <SummaryCard person={person} />}
       {adding && <AddFact person={person} onClose={() => setAdding(false)} />}
     </>
   );

@@ -28,16 +28,19 @@ export function GraphDrawing({ facts, holding, centre, user, chosen, onChoose }:
     <>
       <div className="graph-scroll" ref={scrollToMiddle}>
         <svg viewBox={viewBox} style={{ minWidth: width * 0.8, maxWidth: width }} role="group" aria-label="Graph">
+          <marker id="arrow" markerWidth={5} markerHeight={5} refX={5} refY={2.5} orient="auto-start-reverse">
+            <path d="M0,0 L5,2.5 L0,5 z" />
+          </marker>
           {[...links].map(([key, between]) => {
             const held = between.find((fact) => holding.has(fact.id));
             const fact = held ?? between[0]!;
-            const { path, x, y, anchor } = connector(
+            const { path, reversed, x, y, anchor } = connector(
               entities.get(keyOf(fact.subject))!,
               entities.get(keyOf(fact.value))!,
             );
             return (
               <g key={key} className={`tie ${held ? "" : "faint"}`} aria-hidden>
-                <path d={path} />
+                <path d={path} {...{ [reversed ? "markerStart" : "markerEnd"]: "url(#arrow)" }} />
                 <text x={x} y={y} textAnchor={anchor}>
                   {shortened(relationName(fact.relation!), 14)}
                 </text>

@@ -4,6 +4,7 @@ export const NODE = { width: 150, height: 28 };
 const COLUMN = 262;
 const ROW = 36;
 const MOST_NODES = 60;
+const MOST_BRANCHES = 45;
 const MOST_DEPTH = 3;
 
 export interface Entity {
@@ -28,13 +29,16 @@ function spanningTree(facts: Fact[], centre: string): Map<string, Entity> {
   };
   let frontier: Entity[] = [add(centre, null)];
   for (let depth = 0; depth < MOST_DEPTH; depth++) {
-    for (const near of frontier) {
-      const touching = facts
-        .filter((fact) => [keyOf(fact.subject), keyOf(fact.value)].includes(near.key))
-        .slice(0, MOST_NODES - 15);
-      for (const fact of [...Map.groupBy(touching, ({ relation }) => relation).values()].flat()) {
-        const far = keyOf(fact.subject) === near.key ? fact.value! : fact.subject;
-        if (!entities.has(keyOf(far)) && entities.size < MOST_NODES) add(far, near);
+    // What an entity points to is placed before what points to it, so that most branches read outwards.
+    for (const [from, to] of [
+      ["subject", "value"],
+      ["value", "subject"],
+    ] as const) {
+      for (const near of frontier) {
+        const touching = facts.filter((fact) => keyOf(fact[from]) === near.key).slice(0, MOST_BRANCHES);
+        for (const fact of [...Map.groupBy(touching, ({ relation }) => relation).values()].flat()) {
+          if (!entities.has(keyOf(fact[to])) && entities.size < MOST_NODES) add(fact[to]!, near);
+        }
       }
     }
     frontier = frontier.flatMap((entity) => entity.children);
@@ -82,23 +86,30 @@ export function layOutGraph(facts: Fact[], centre: string) {
   };
 }
 
-/** A curve between two entities, and where its label stands: by the outer end, or else halfway. */
+/** A curve between two entities, and where its label stands. It is `reversed` if it runs from the second to the first. */
 export function connector(a: Entity, b: Entity) {
-  const [inner, outer] = a.parent === b ? [b, a] : [a, b];
+  const reversed = a.parent === b;
+  const [inner, outer] = reversed ? [b, a] : [a, b];
   const side = outer.x === inner.x ? Math.sign(inner.x) : Math.sign(outer.x - inner.x);
   const start = inner.x + (side * NODE.width) / 2;
   if (outer.x === inner.x) {
     const bulge = start + side * 40;
     const path = `M${start},${inner.y} C${bulge},${inner.y} ${bulge},${outer.y} ${start},${outer.y}`;
-    return { path, x: bulge, y: (inner.y + outer.y) / 2, anchor: "middle" as const };
+    return { path, reversed, x: bulge, y: (inner.y + outer.y) / 2, anchor: "middle" as const };
   }
   const end = outer.x - (side * NODE.width) / 2;
   if (outer.parent !== inner) {
     const middle = (start + end) / 2;
     const path = `M${start},${inner.y} C${middle},${inner.y} ${middle},${outer.y} ${end},${outer.y}`;
-    return { path, x: middle, y: (inner.y + outer.y) / 2, anchor: "middle" as const };
+    return { path, reversed, x: middle, y: (inner.y + outer.y) / 2, anchor: "middle" as const };
   }
   const [bend, level] = [start + side * 22, start + side * 44];
   const path = `M${start},${inner.y} C${bend},${inner.y} ${bend - side * 12},${outer.y} ${level},${outer.y} H${end}`;
-  return { path, x: end - side * 6, y: outer.y - 5, anchor: side > 0 ? ("end" as const) : ("start" as const) };
+  return {
+    path,
+    reversed,
+    x: end - side * 9,
+    y: outer.y - 5,
+    anchor: side > 0 ? ("end" as const) : ("start" as const),
+  };
 }

@@ -1,6 +1,6 @@
 import type { Fact } from "../api/types";
 import { DAY, day, isoDay, month, shortened } from "../lib/format";
-import { topic } from "./wording";
+import { headline, topic } from "./wording";
 
 const CHARACTER = 7;
 const DOT = 14;
@@ -40,7 +40,7 @@ function mark(fact: Fact, x: (time: number) => number, now: number, whole: numbe
   const left = fact.valid_at ? x(Date.parse(fact.valid_at)) : 0;
   const end = fact.invalid_at ? x(Date.parse(fact.invalid_at)) : fact.status === "planned" ? whole : x(now);
   const width = fact.category === "events" ? DOT : Math.max(DOT, end - left - 2);
-  const label = shortened(fact.value ?? fact.text, 40);
+  const label = shortened(fact.category === "events" ? headline(fact) : (fact.value ?? fact.text), 40);
   const needed = label.length * CHARACTER + 16;
   const after = whole - left - width;
   const labelAt =

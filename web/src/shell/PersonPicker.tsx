@@ -2,6 +2,7 @@ import { UserRound } from "lucide-react";
 import { useId, useState, type KeyboardEvent } from "react";
 import { useGet } from "../api/cache";
 import type { Page } from "../api/types";
+import { useDebounced } from "../lib/hooks";
 import { useSession, type Scope } from "./session";
 
 const MOST_OFFERED = 50;
@@ -21,10 +22,11 @@ export function PersonPicker({ scope, value, everyone, onChange }: Props) {
   const [open, setOpen] = useState(false);
   const [typed, setTyped] = useState<string | null>(null);
   const [active, setActive] = useState(-1);
-  const users = useGet<Page<string>>("users", { ...scope, limit: 1000 }, { enabled: open });
+  const query = { ...scope, q: useDebounced(typed, 150), limit: MOST_OFFERED };
+  const users = useGet<Page<string>>("users", query, { enabled: open, keepPrevious: true });
 
   const matching = (users.data?.items ?? []).filter((user) => user.toLowerCase().includes(typed?.toLowerCase() ?? ""));
-  const offered = [...(everyone && !typed ? [""] : []), ...matching.slice(0, MOST_OFFERED)];
+  const offered = [...(everyone && !typed ? [""] : []), ...matching.toSorted()];
   if (typed && !offered.includes(typed)) offered.push(typed);
 
   function close(choice: string | null | undefined) {

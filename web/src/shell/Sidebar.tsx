@@ -1,4 +1,4 @@
-import { BookOpen, LogOut, Scale, SunMoon } from "lucide-react";
+import { BookOpen, Contrast, LogOut, Scale } from "lucide-react";
 import { apiKey } from "../api/http";
 import { href, useRoute } from "../lib/route";
 import { IconButton } from "../ui/Button";
@@ -44,7 +44,7 @@ export function Sidebar() {
       <footer>
         <ScopePicker />
         <div className="row">
-          <IconButton icon={SunMoon} label="Switch between light and dark" onClick={switchTheme} />
+          <IconButton icon={Contrast} label="Switch between light and dark" onClick={switchTheme} />
           <a
             className="button quiet icon wide-only"
             href="docs"
