@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from erstwhile._facade import checks
 from erstwhile._facade.memory import Memory
@@ -17,6 +18,7 @@ from erstwhile.server._gate import Gate
 from erstwhile.server._keys import Keys
 from erstwhile.server._routes import (
     admin,
+    agents,
     chat,
     facts,
     flowise,
@@ -24,9 +26,11 @@ from erstwhile.server._routes import (
     flows,
     messages,
     pages,
+    proxy,
     transfer,
     users,
 )
+from erstwhile.server._routes.mcp import McpRoute
 from erstwhile.server._service import Service
 from erstwhile.server._wire import MAX_BODY_BYTES, MAX_NESTING
 from erstwhile.server._worker import working
@@ -40,7 +44,7 @@ Times are ISO 8601, and durations are seconds. A list gives `next`: pass it as `
 Errors are `{{"error": {{"code", "message"}}}}`, and have Flowise's shape under `/api/v1`. \
 JSON may take {MAX_BODY_BYTES // 2**20} MiB, and be nested {MAX_NESTING} deep."""
 
-_ROUTES = (messages, facts, chat, users, transfer, flows, flowise, flowise_messages, admin, pages)
+_ROUTES = (messages, facts, chat, users, agents, transfer, flows, proxy, flowise, flowise_messages, admin, pages)
 
 
 def create_app(
@@ -85,6 +89,7 @@ def create_app(
     )
     for module in _ROUTES:
         app.include_router(module.routes)
+    app.router.routes.append(Route("/mcp", McpRoute()))
     app.add_middleware(Gate, service=service, require_keys=require_keys, allowed_hosts=allowed_hosts)
     app.openapi = partial(_with_keys, app.openapi)  # type: ignore[method-assign]
     return app

@@ -24,7 +24,7 @@ _ADDRESS_INPUTS = ("basepath", "basePath", "baseUrl")
 _CHAINS = ("conversationChain",)
 _PROMPTS = ("chatPromptTemplate",)
 _AGENTFLOW_MODELS = ("llmAgentflow",)
-_UNSET = (None, "", [], {}, False)
+_UNSET: tuple[object, ...] = (None, "", [], {}, False)
 
 
 class Unsupported(BaseModel):
@@ -67,7 +67,8 @@ class _Reader:
         if name in _CHAINS:
             return self._chain(inputs)
         if name in _PROMPTS:
-            return self._prompt(label, inputs)
+            self._prompt(label, inputs)
+            return None
         if name in _AGENTFLOW_MODELS:
             return self._agentflow(label, inputs)
         reasons = {

@@ -145,7 +145,7 @@ def _store_url(type: str, options: Mapping[str, Any]) -> str:
     # The URL's database is also where its user signs in, and must stay so when the node names another.
     signs_in = in_url and "@" in hosts and scheme == "mongodb" and "authsource=" not in query.lower()
     prefix = re.sub("[^a-z0-9_]", "_", options["collectionName"].lower())
-    query = "&".join(filter(None, [query, signs_in and f"authSource={in_url}", f"prefix={prefix}"]))
+    query = "&".join(filter(None, [query, f"authSource={in_url}" if signs_in else "", f"prefix={prefix}"]))
     return f"{scheme}://{hosts}/{_escaped(options['databaseName'] or '') or in_url}?{query}"
 
 

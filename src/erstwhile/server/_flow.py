@@ -72,8 +72,8 @@ class PromptSettings(Body):
 class MemorySettings(Body):
     """`GET /v1/nodes` lists each type's options."""
 
-    type: str = Field(LONG_TERM, json_schema_extra={"enum": list(MEMORIES)})
-    options: dict[str, Any] = Field({})
+    type: str = Field(default=LONG_TERM, json_schema_extra={"enum": list(MEMORIES)})
+    options: dict[str, Any] = Field(default={})
 
     @model_validator(mode="after")
     def _checked(self) -> Self:
@@ -113,16 +113,18 @@ class MemorySettings(Body):
 class RateLimit(Body):
     """For each client address, on each server."""
 
-    requests: int = Field(30, ge=1, le=10**6)
-    seconds: float = Field(60, gt=0, le=86_400)
+    requests: int = Field(default=30, ge=1, le=10**6)
+    seconds: float = Field(default=60, gt=0, le=86_400)
 
 
 class Access(Body):
-    public: bool = Field(False, description="Visitors without a key may chat, in an id space of their own.")
-    allowed_origins: list[str] = Field([], description="The sites whose pages may call it; `*` is all.")
-    rate_limit: RateLimit | None = Field(None, description="With none, only visitors are limited: to 30 a minute.")
-    open_sessions: bool = Field(False, description="Visitors may name any session, as in Flowise.")
-    overrides: list[Overridable] = Field(["sessionTTL"], description="What a caller with a key may override.")
+    public: bool = Field(default=False, description="Visitors without a key may chat, in an id space of their own.")
+    allowed_origins: list[str] = Field(default=[], description="The sites whose pages may call it; `*` is all.")
+    rate_limit: RateLimit | None = Field(
+        default=None, description="With none, only visitors are limited: to 30 a minute."
+    )
+    open_sessions: bool = Field(default=False, description="Visitors may name any session, as in Flowise.")
+    overrides: list[Overridable] = Field(default=["sessionTTL"], description="What a caller with a key may override.")
 
     @field_validator("allowed_origins")
     @classmethod
@@ -134,16 +136,16 @@ class Access(Body):
 
 
 class Flow(Body):
-    id: str = Field("", description="Taken from the path.")
+    id: str = Field(default="", description="Taken from the path.")
     name: Annotated[str, Field(max_length=200)] = ""
-    namespace: str = Field("", description="Default: `<the server's>/flows/<id>`; for `default`, the server's.")
+    namespace: str = Field(default="", description="Default: `<the server's>/flows/<id>`; for `default`, the server's.")
     model: ModelSettings = ModelSettings()
     prompt: PromptSettings = PromptSettings()
     memory: MemorySettings = MemorySettings()
     access: Access = Access()
-    widget: dict[str, Any] = Field({}, description="Settings for the embedded chat. Anyone can read them.")
-    canvas: dict[str, Any] = Field({}, description="The editor's layout, kept as it is.")
-    warnings: list[str] = Field([], description="Ignored when sent.")
+    widget: dict[str, Any] = Field(default={}, description="Settings for the embedded chat. Anyone can read them.")
+    canvas: dict[str, Any] = Field(default={}, description="The editor's layout, kept as it is.")
+    warnings: list[str] = Field(default=[], description="Ignored when sent.")
 
     @field_validator("namespace", "name", mode="before")
     @classmethod

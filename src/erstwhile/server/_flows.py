@@ -46,8 +46,12 @@ class Flows:
     def is_stored(self, id: str) -> bool:
         return self._documents.get(checked_id(id)) is not None
 
+    def exists(self, id: str) -> bool:
+        return id == DEFAULT_FLOW or self.is_stored(id)
+
     def all(self) -> list[Flow]:
-        return [self._decoded(id, stored) for id, stored in ({DEFAULT_FLOW: {}} | self._documents.all()).items()]
+        stored = self._documents.all()
+        return [self._decoded(id, stored.get(id, {})) for id in dict.fromkeys([DEFAULT_FLOW, *stored])]
 
     def completed(self, id: str, flow: Flow) -> Flow:
         namespace = self._namespace if id == DEFAULT_FLOW else f"{self._namespace}/flows/{id}"

@@ -25,7 +25,9 @@ ALLOWED_ORIGIN = "erstwhile.origin"
 
 # What an embedded chat calls. These routes decide by the flow's own rules who gets in.
 _FOR_VISITORS = re.compile(
-    r"/api/v1/(prediction|chatflows-streaming|public-chatbotConfig)(/[^/]*)?|/api/v1/chatmessage/abort/[^/]+/.*", re.S
+    r"/api/v1/((prediction|chatflows-streaming|public-chatbotConfig|public-history)(/[^/]*)?"
+    r"|chatmessage/abort/[^/]+/.*)",
+    re.S,
 )
 _GUARDED = ("/v1/", "/api/", "/mcp", "/metrics")
 _OPEN = ("/v1/me", "/api/v1/ping")

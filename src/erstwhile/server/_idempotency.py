@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable
 
-from erstwhile._errors import AlreadyExists, InvalidInput, NotFound, VersionMismatch
+from erstwhile._errors import AlreadyExists, InvalidInput, ModelError, NotFound, Stale, VersionMismatch
 from erstwhile._facade.user import User
 from erstwhile._journal.records import Changes, Record
 from erstwhile.server._wire import dumps
@@ -49,7 +49,7 @@ def once(user: User, key: str | None, request: object, write: Callable[[], str])
         return str(earlier.data["result"])
     try:
         result = write()
-    except (InvalidInput, NotFound, VersionMismatch):
+    except (InvalidInput, ModelError, NotFound, Stale, VersionMismatch):
         partition.change(lambda: Changes(delete=[claim]))
         raise
     partition.write(Record("note", name, {**claim.data, "result": result}))

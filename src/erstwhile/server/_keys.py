@@ -135,5 +135,6 @@ def _hashed(secret: str) -> str:
 
 
 def _decoded(stored: dict[str, Any]) -> Key:
-    times = {name: stored[name] and datetime.fromisoformat(stored[name]) for name in ("created_at", "revoked_at")}
+    names = ("created_at", "revoked_at")
+    times: dict[str, Any] = {name: stored[name] and datetime.fromisoformat(stored[name]) for name in names}
     return Key(**(stored | times))

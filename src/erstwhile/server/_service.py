@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, TypeVar
+from urllib.parse import unquote_to_bytes
 from weakref import WeakValueDictionary
 
 import anyio
@@ -18,6 +19,7 @@ from erstwhile.server._flows import Flows
 from erstwhile.server._keys import Caller, Keys
 from erstwhile.server._metrics import Metrics
 from erstwhile.server._rate_limits import RateLimits
+from erstwhile.server._recency import Recency
 
 T = TypeVar("T")
 
@@ -30,6 +32,7 @@ class Service:
     keys: Keys
     flows: Flows
     metrics: Metrics = field(default_factory=Metrics)
+    recency: Recency = field(default_factory=Recency)
     rate_limits: RateLimits = field(default_factory=RateLimits)
     # Flowise's stop button, by flow and chat.
     stops: WeakValueDictionary[tuple[object, ...], asyncio.Event] = field(default_factory=WeakValueDictionary)
@@ -59,6 +62,14 @@ def caller_of(request: Request) -> Caller:
     caller = visit_of(request).caller
     assert caller is not None, "The gate lets no request reach this route without one."
     return caller
+
+
+def header_text(value: str | None) -> str | None:
+    """An id in a header: UTF-8, which may be percent-encoded."""
+    try:
+        return unquote_to_bytes(value.encode("latin-1")).decode(errors="surrogatepass") if value else None
+    except UnicodeError:
+        raise InvalidInput("An id in a header must be percent-encoded UTF-8.") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,7 +139,7 @@ async def _user_scope(
     scope: Annotated[Scope, Depends(_namespace_scope)],
     user: Annotated[str | None, Query(description="Whose memory. A user's key supplies it.", examples=["bob"])] = None,
 ) -> Scope:
-    return Scope(**(vars(scope) | {"user_id": scope.caller.chosen_user(user)}))
+    return replace(scope, user_id=scope.caller.chosen_user(user))
 
 
 async def _admin(request: Request) -> Service:

@@ -1,7 +1,7 @@
 """Server-sent events."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 
 from starlette.responses import Response
@@ -33,10 +33,15 @@ class EventStream(Response):
         frames: AsyncGenerator[str, None],
         on_error: Callable[[Refusal], str] = lambda refusal: event("error", refusal.detail()),
         *,
+        headers: Mapping[str, str] | None = None,
         stop: asyncio.Event | None = None,
         on_stop: str = "",
     ) -> None:
         super().__init__()
+        self.raw_headers = [
+            *_HEADERS,
+            *((name.lower().encode(), text.encode()) for name, text in (headers or {}).items()),
+        ]
         self._frames, self._on_error, self._on_stop = frames, on_error, on_stop
         self._stop = stop or asyncio.Event()
         self._started = False
@@ -66,7 +71,7 @@ class EventStream(Response):
     async def _write(self, send: Send, frame: str, *, more: bool = True) -> None:
         if not self._started:
             self._started = True
-            await send({"type": "http.response.start", "status": 200, "headers": list(_HEADERS)})
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         await send({"type": "http.response.body", "body": frame.encode(errors="replace"), "more_body": more})
 
 

@@ -18,6 +18,7 @@ from erstwhile.server._gate import ALLOWED_ORIGIN
 from erstwhile.server._idempotency import derived_id
 from erstwhile.server._keys import Caller
 from erstwhile.server._prediction import Prediction, read_prediction
+from erstwhile.server._routes.flowise_messages import ROLES
 from erstwhile.server._service import IdempotencyKey, visit_of
 from erstwhile.server._streams import EventStream
 from erstwhile.server._turns import Answered, Exchange, Question
@@ -34,7 +35,9 @@ from erstwhile.server._wire import (
 routes = router("Flowise", prefix="/api/v1", error=None)
 
 MIN_SECRET_CHARS = 32
-_LEAST_VARIETY = 8
+_LEAST_VARIETY = 6
+_HISTORY_MESSAGES = 200
+_CHAT_ID = {"type": "object", "properties": {"chatId": {"type": "string"}}, "required": ["chatId"]}
 
 
 class Predicted(BaseModel):
@@ -60,7 +63,7 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
     service, caller, flow = visit.service, visit.caller, await _flow_for_page(request, id)
     _admit(flow, caller)
     if limit := flow.access.rate_limit or (None if caller else RateLimit()):
-        service.rate_limits.admit(flow.id, request.client.host if request.client else "", limit)
+        service.rate_limits.admit(flow.id, _address(request), limit)
     body = await read_prediction(request, MAX_BODY_BYTES if caller else MAX_VISITOR_BYTES)
     visitor = caller is None and not flow.access.open_sessions
     if caller is None:
@@ -123,12 +126,38 @@ async def widget_settings(request: Request, id: str) -> Response:
     return answer((await _flow_for_page(request, id)).widget)
 
 
+@routes.post("/public-history/{id}", openapi_extra=documented_body(_CHAT_ID))
+async def visitors_history(request: Request, id: str) -> Response:
+    """Not in Flowise: a visitor's own latest messages, so that a chat survives a reload. POST keeps ids out of logs."""
+    visit = visit_of(request)
+    flows, flow = visit.service.flows, await _flow_for_page(request, id)
+    _admit(flow, visit.caller)
+    if visit.caller is None:
+        visit.service.rate_limits.admit(f"{flow.id}/history", _address(request), RateLimit(requests=120))
+    chat = checks.name("chatId", (await read_prediction(request, MAX_VISITOR_BYTES)).chatId)
+    # Open sessions can be named to chat in, but as in Flowise, not to be read.
+    if visit.caller is None:
+        _check_secret(chat)
+    visitor = visit.caller is None and not flow.access.open_sessions
+    session = (visit.caller and visit.caller.user) or chat
+
+    def read() -> list[dict[str, Any]]:
+        messages = flows.memory(flow, visitors=visitor).user(session).history(session, last=_HISTORY_MESSAGES)
+        ours = (
+            found for found in messages if (found.metadata.get("flow"), found.metadata.get("chat_id")) == (id, chat)
+        )
+        return [{"id": found.id, "role": ROLES.get(found.role), "content": found.text} for found in ours]
+
+    return answer(await run_in_threadpool(read))
+
+
 @routes.get("/ping", include_in_schema=False)
 async def ping() -> Response:
     return Response("pong", media_type="text/plain")
 
 
 @routes.options("/prediction/{id}", include_in_schema=False)
+@routes.options("/public-history/{id}", include_in_schema=False)
 @routes.options("/chatflows-streaming/{id}", include_in_schema=False)
 @routes.options("/public-chatbotConfig/{id}", include_in_schema=False)
 @routes.options("/chatmessage/abort/{id}/{chat_id:path}", include_in_schema=False)
@@ -160,6 +189,18 @@ def _admit(flow: Flow, caller: Caller | None) -> None:
         raise unauthorized("This flow is not public. Send a key as `Authorization: Bearer KEY`, or make it public.")
 
 
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def _check_secret(chat: str) -> None:
+    if len(chat) < MIN_SECRET_CHARS or len(set(chat)) < _LEAST_VARIETY:
+        raise InvalidInput(
+            f"A visitor's chatId is their secret, so it must be {MIN_SECRET_CHARS} random characters or more. "
+            "Use a UUID, or leave it out to be given one."
+        )
+
+
 def _check_keyless(flow: Flow, body: Prediction) -> None:
     if named := body.overrides.keys() - ({"sessionId"} if flow.access.open_sessions else set()):
         remedy = "Use a key, or turn on the flow's open_sessions." if named == {"sessionId"} else "Use a key."
@@ -174,11 +215,7 @@ def _identity(flow: Flow, body: Prediction, caller: Caller | None, fresh: str, *
     given = checks.optional_name("chatId", body.chatId or None)
     chat = given or named or fresh
     if visitor:
-        if len(chat) < MIN_SECRET_CHARS or len(set(chat)) < _LEAST_VARIETY:
-            raise InvalidInput(
-                f"A visitor's chatId is their secret, so it must be {MIN_SECRET_CHARS} random characters or more. "
-                "Use a UUID, or leave it out to be given one."
-            )
+        _check_secret(chat)
         return chat, chat
     if caller and (own := caller.chosen_user(named)) is not None:
         return chat, own

@@ -26,7 +26,7 @@ from erstwhile.server._wire import answer, parse_json, router
 
 routes = router("Flowise", prefix="/api/v1", error=None)
 
-_ROLES = {"user": "userMessage", "assistant": "apiMessage"}
+ROLES = {"user": "userMessage", "assistant": "apiMessage"}
 _UNUSED = (
     *("executionId", "execution", "sourceDocuments", "fileAnnotations", "agentReasoning", "reasonContent"),
     *("artifacts", "action", "followUpPrompts"),
@@ -118,7 +118,7 @@ def list_chat_messages(
         sessions.sort(key=lambda session: _created(session.messages[-1]), reverse=descending)
         sessions = sessions[(page - 1) * limit : page * limit]
     # Merged, not sorted, so that a session stays in its own order when the clock has jumped.
-    by_session = [[_row(flow, s.user.id, m) for m in s.messages if m.role in _ROLES] for s in sessions]
+    by_session = [[_row(flow, s.user.id, m) for m in s.messages if m.role in ROLES] for s in sessions]
     rows = list(heapq.merge(*by_session, key=lambda row: row["createdDate"]))
     extra = {"feedback": None} if with_feedback else {}
     return answer([row | extra for row in (rows[::-1] if descending else rows)])
@@ -202,7 +202,7 @@ def _row(flow: Flow, user: str, message: Message) -> dict[str, Any]:
     images = [part["image_url"].get("url") for part in parts if isinstance(part.get("image_url"), dict)]
     return {
         "id": message.id,
-        "role": _ROLES[message.role],
+        "role": ROLES[message.role],
         "chatflowid": flow.id,
         "content": message.text,
         "chatType": metadata.get("chat_type", "EXTERNAL"),

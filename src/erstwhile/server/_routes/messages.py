@@ -1,5 +1,8 @@
 """Messages, search, contexts and summaries."""
 
+import heapq
+import time
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import Annotated, Any, Literal
@@ -10,12 +13,13 @@ from pydantic import BaseModel, Field
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facade import checks
+from erstwhile._facade.plain import plain
 from erstwhile._facade.user import User
 from erstwhile._facts.types import Fact
 from erstwhile._types import UNKNOWN, Context, Erased, Hit, Message, StoredSummary
 from erstwhile.server._erasure import with_zep
 from erstwhile.server._idempotency import derived_id, reused
-from erstwhile.server._service import After, ForUser, IdempotencyKey, Limit
+from erstwhile.server._service import After, ForUser, IdempotencyKey, InNamespace, Limit
 from erstwhile.server._wire import Body, Listing, answer, listing, position, router
 
 routes = router("Messages")
@@ -30,6 +34,8 @@ _POLICIES = {
 }
 # A filter that matches little must not read a long history in one request.
 _MOST_EXAMINED = 20_000
+_SEARCH_SECONDS = 2.0
+_LEAST_SCORE = 0.35
 
 
 class NewMessage(Body):
@@ -69,8 +75,12 @@ class Search(Body):
     min_score: float | None = None
 
 
-class Found(BaseModel):
-    items: list[Hit]
+@dataclass(frozen=True, kw_only=True)
+class UsersHit(Hit):
+    user: str
+
+
+class Found(Listing[UsersHit]):
     notes: list[str]
 
 
@@ -238,13 +248,35 @@ def forget_conversation(scope: ForUser, conversation: str) -> Response:
 def search(scope: ForUser, body: Search) -> Response:
     """The messages that best answer a query, by words and by meaning."""
     hits = scope.user().search(**dict(body))
-    return answer({"items": hits, "notes": hits.notes})
+    return answer({"items": [plain(hit) | {"user": scope.user_id} for hit in hits], "next": None, "notes": hits.notes})
+
+
+@routes.post("/search/everyone", response_model=Found)
+def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Response:
+    """Search one user after another for two seconds, and give the best `k`. While `next` is set, users remain."""
+    memory, deadline = scope.all_users(), time.monotonic() + _SEARCH_SECONDS
+    # Most users have nothing on the query, and their best would crowd out the real matches.
+    options: dict[str, Any] = dict(body) | {"min_score": _LEAST_SCORE if body.min_score is None else body.min_score}
+    found: list[tuple[Hit, str]] = []
+    notes: set[str] = set()
+    cursor = None
+    for partition in memory._runtime.journal.partitions(after):
+        hits = memory.user(partition.user).search(**options)
+        found = heapq.nlargest(
+            body.k, [*found, *((hit, partition.user) for hit in hits)], key=lambda pair: pair[0].score
+        )
+        notes.update(hits.notes)
+        if time.monotonic() > deadline:
+            cursor = partition.name
+            break
+    return answer({"items": [plain(hit) | {"user": id} for hit, id in found], "next": cursor, "notes": sorted(notes)})
 
 
 @routes.post("/context", response_model=Context)
 def context(scope: ForUser, body: ContextRequest) -> Response:
     """What the reply to a query needs, within a token budget. It never calls an LLM."""
-    return answer(scope.user().context(**(dict(body) | {"policy": body.policy and body.policy.policy()})))
+    options: dict[str, Any] = dict(body) | {"policy": body.policy and body.policy.policy()}
+    return answer(scope.user().context(**options))
 
 
 @routes.get("/summary", response_model=StoredSummary)

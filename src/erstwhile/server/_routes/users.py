@@ -1,9 +1,10 @@
 """Users and their conversations: listing, statistics, settings, retention and erasure."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -11,6 +12,8 @@ from pydantic import Field
 
 from erstwhile._facade import checks
 from erstwhile._facade.background import process_one
+from erstwhile._facade.plain import plain
+from erstwhile._facade.user import User
 from erstwhile._journal.partition import Partition
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
 from erstwhile.server import _erasure
@@ -21,12 +24,14 @@ from erstwhile.server._wire import Body, Listing, answer, listing, page_of, posi
 
 routes = router("Users")
 
-_USERS_A_PAGE = 2000
+_SCAN_SECONDS = 3.0
+_PREVIEW_CHARS = 140
 
 
 @dataclass(frozen=True, kw_only=True)
 class UsersConversation(Conversation):
     user: str
+    preview: str
 
 
 class Switches(Body):
@@ -56,12 +61,18 @@ def list_namespaces(scope: InNamespace, limit: Limit = 100, after: After = None)
 
 
 @routes.get("/users", response_model=Listing[str])
-def list_users(scope: InNamespace, limit: Limit = 100, after: After = None) -> Response:
+def list_users(
+    scope: InNamespace,
+    q: Annotated[str, Query(description="A part of the id.")] = "",
+    limit: Limit = 100,
+    after: After = None,
+) -> Response:
     """The ids of a namespace's users, in a fixed but meaningless order. A user's key sees only its own."""
     if scope.caller.user is not None:
         return listing([scope.caller.user] if scope.memory().user(scope.caller.user)._partition.head() else [])
-    page = scope.memory().users(limit=limit, after=after)
-    return listing(page.items, page.next)
+    partitions = scope.memory()._runtime.journal.partitions(after)
+    found = list(islice((each for each in partitions if q.casefold() in each.user.casefold()), limit + 1))
+    return listing([each.user for each in found[:limit]], found[limit - 1].name if found[limit:] else None)
 
 
 @routes.delete("/user", response_model=Erased)
@@ -81,30 +92,33 @@ def list_conversations(
     limit: Limit = 100,
     after: After = None,
 ) -> Response:
-    """One user's, the last written first, or with no user everyone's. A page may be short although `next` is set."""
-    period, wanted = Period.of(since, until), q.casefold()
-    name, _, sequence = (after or "").partition(".")
-    below = position(sequence if after else None)
+    """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
+    period, wanted, memory = Period.of(since, until), q.casefold(), scope.memory()
+    if scope.user_id is None:
+        listed: Iterator[tuple[object, str, Conversation]] = scope.service.recency.conversations(
+            memory._runtime.journal, after
+        )
+    else:
+        user, below = memory.user(scope.user_id), position(after)
+        outlines = user._partition.conversations()
+        listed = ((c.last_sequence, user.id, c) for c in outlines if below is None or c.last_sequence < below)
     found: list[dict[str, object]] = []
-    cursor, examined = None, 0
-    for partition in islice(_partitions(scope, name or None), _USERS_A_PAGE):
-        examined += 1
-        for outline in partition.conversations():
-            if partition.name == name and below is not None and outline.last_sequence >= below:
-                continue
-            named = wanted in outline.id.casefold() or wanted in partition.user.casefold()
-            if named and period.meets(outline) and all(tags[tag] in outline.tags.get(tag, {}) for tag in tags):
-                if len(found) == limit:
-                    return listing(found, cursor)
-                found.append({key: getattr(outline, key) for key in outline.__slots__} | {"user": partition.user})
-                cursor = f"{partition.name}.{outline.last_sequence}"
-    return listing(found, f"{partition.name}.0" if examined == _USERS_A_PAGE else None)
+    cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
+    for place, id, outline in listed:
+        named = wanted in outline.id.casefold() or wanted in id.casefold()
+        matches = named and period.meets(outline) and all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
+        if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
+            return listing(found, cursor)
+        if matches:
+            found.append(plain(outline) | {"user": id, "preview": _preview(memory.user(id), outline)})
+        cursor = str(place)
+    return listing(found)
 
 
 @routes.get("/stats", response_model=Statistics)
 def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
-    return answer(gather(_partitions(scope, None), Period.of(since, until)))
+    return answer(gather(_partitions(scope), Period.of(since, until)))
 
 
 @routes.get("/settings", response_model=Settings)
@@ -159,13 +173,15 @@ async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Res
     return answer(await scope.service.slowly(run))
 
 
-def _partitions(scope: Scope, start: str | None) -> Iterator[Partition]:
-    """The named user's, or everyone's from `start` on."""
-    if scope.user_id is not None:
-        return iter([scope.user()._partition])
-    journal = scope.memory()._runtime.journal
-    later = journal.partitions(start)
-    return chain(filter(None, [journal.named(start)]), later) if start else later
+def _partitions(scope: Scope) -> Iterable[Partition]:
+    return scope.memory()._runtime.journal.partitions() if scope.user_id is None else [scope.user()._partition]
+
+
+def _preview(user: User, outline: Conversation) -> str:
+    """The first words that the user said in it."""
+    opening = list(islice(user._partition.messages(outline.id, page=3), 3))
+    said = next((message for message in opening if message.role == "user"), opening[0] if opening else None)
+    return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
 
 
 def _set_retention(scope: Scope, conversation: str | None, retention: Retention | None) -> Response:

@@ -1,0 +1,86 @@
+"""Finding what is new in a history that a client sends whole each time, and which conversation it continues."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from typing import Any
+
+from erstwhile._facade.user import User
+from erstwhile._models.llm_replies import strip_thinking
+from erstwhile._types import ChatMessage, Message, text_of
+
+_LOOK_BACK = 200
+_COMPARED = 50
+
+Signature = tuple[str, str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Continuation:
+    """`new` is what follows the client's last reply, unless `answered` shows that it was stored with a reply before."""
+
+    conversation: str
+    new: list[ChatMessage]
+    answered: Signature | None = None
+    in_prompt: frozenset[str] = frozenset()
+
+
+def signature(message: Mapping[str, Any]) -> Signature:
+    text = text_of(message.get("content"))
+    calls = tuple(str(call.get("id")) for call in message.get("tool_calls") or ())
+    return message["role"], (strip_thinking(text) if message["role"] == "assistant" else text).strip(), calls
+
+
+def continuation(user: User, sent: Sequence[ChatMessage], conversation: str | None, *, retry: bool) -> Continuation:
+    """Messages are new by their place, not their text: someone may well say the same thing twice.
+
+    What comes before the last reply is never stored. It was stored then, has been erased since, or is an example.
+    """
+    turns = [message for message in sent if message["role"] not in ("system", "developer")]
+    cut = next((place + 1 for place in reversed(range(len(turns))) if turns[place]["role"] == "assistant"), 0)
+    before, new = [signature(message) for message in turns[max(0, cut - _COMPARED) : cut]], turns[cut:]
+    wanted = [signature(message) for message in new]
+    stored = _latest(user, conversation) if before or retry or conversation else {}
+    shown = {*before, *wanted}
+    in_prompt = frozenset(message.id for said in stored.values() for message, sign in said if sign in shown)
+    name, after = _place(stored, before) if before else _last_turn(stored, wanted) if retry else (None, [])
+    # The same history again, as when a reply is regenerated or a request is retried.
+    repeated = len(after) > len(new) and after[: len(new)] == wanted and after[len(new)][0] == "assistant"
+    if not before and not repeated:
+        name = None
+    return Continuation(
+        conversation=conversation or name or f"chat-{uuid.uuid4().hex[:12]}",
+        new=[] if repeated else new,
+        answered=after[len(new)] if repeated else None,
+        in_prompt=in_prompt if before else frozenset(),
+    )
+
+
+def _latest(user: User, conversation: str | None) -> dict[str, list[tuple[Message, Signature]]]:
+    """Oldest first, by conversation, the last written first."""
+    found: dict[str, list[tuple[Message, Signature]]] = {}
+    for message in islice(user._partition.messages(conversation, reverse=True, page=_LOOK_BACK), _LOOK_BACK):
+        found.setdefault(message.conversation, []).append((message, signature(message.to_openai())))
+    return {name: messages[::-1] for name, messages in found.items()}
+
+
+def _place(
+    stored: Mapping[str, list[tuple[Message, Signature]]], before: Sequence[Signature]
+) -> tuple[str | None, list[Signature]]:
+    """The conversation in which most of `before` leads up to its last reply, and what was stored after that."""
+    best: tuple[int, str | None, list[Signature]] = (0, None, [])
+    for name, messages in stored.items():
+        signs = [sign for _, sign in messages]
+        for end in range(len(signs), 0, -1):
+            pairs = zip(reversed(signs[max(0, end - _COMPARED) : end]), reversed(before), strict=False)
+            if (length := sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))) > best[0]:
+                best = (length, name, signs[end:])
+    return best[1], best[2]
+
+
+def _last_turn(
+    stored: Mapping[str, list[tuple[Message, Signature]]], wanted: Sequence[Signature]
+) -> tuple[str | None, list[Signature]]:
+    name = next(iter(stored), None)
+    return name, [sign for _, sign in stored[name][-len(wanted) - 1 :]] if name else []

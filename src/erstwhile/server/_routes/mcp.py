@@ -1,0 +1,32 @@
+"""The MCP tools over HTTP, behind the same keys as the rest."""
+
+from importlib import import_module
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from erstwhile._errors import InvalidInput
+from erstwhile._facade.user import User
+from erstwhile.server import _service
+from erstwhile.server._service import caller_of, header_text, visit_of
+
+
+class McpRoute:
+    """The user comes from the key, or from a header in the client's configuration; never from a tool's argument."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["erstwhile.route"] = "/mcp"
+        # The SDK is an extra, and takes a second to import.
+        tools = await run_in_threadpool(import_module, "erstwhile._mcp")
+        user = await run_in_threadpool(_user, Request(scope))
+        await tools.http_app(lambda _: user)(scope, receive, send)
+
+
+def _user(request: Request) -> User:
+    caller, headers = caller_of(request), request.headers
+    user = caller.chosen_user(header_text(headers.get("x-erstwhile-user")))
+    if user is None:
+        raise InvalidInput("Say whose memory this is: use a user's key, or send the header X-Erstwhile-User.")
+    service = visit_of(request).service
+    return _service.Scope(service=service, caller=caller, user_id=user, flow_id=headers.get("x-erstwhile-flow")).user()

@@ -1,0 +1,181 @@
+"""OpenAI's chat API with memory, for any client that can change its base URL."""
+
+import asyncio
+import re
+import time
+import uuid
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import Header, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from erstwhile._errors import InvalidInput, ModelUnavailable
+from erstwhile._facade import checks
+from erstwhile._models.llm import OpenAIChat
+from erstwhile._types import Completion
+from erstwhile.server import _relay
+from erstwhile.server._failures import Refusal
+from erstwhile.server._flow import FLOW_ID
+from erstwhile.server._proxying import Proxied
+from erstwhile.server._service import IdempotencyKey, Scope, Service, caller_of, header_text, visit_of
+from erstwhile.server._streams import EventStream
+from erstwhile.server._turns import stream
+from erstwhile.server._wire import ALSO_STREAMS, answer, dumps, router
+
+routes = router("OpenAI proxy")
+
+_DONE = "data: [DONE]\n\n"
+
+
+class _PassedOn(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class ChatTurn(_PassedOn):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[dict[str, Any]] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+
+
+class ChatCompletionRequest(_PassedOn):
+    """Every other field goes to the LLM as it is."""
+
+    messages: list[ChatTurn] = Field(min_length=1)
+    model: str | None = Field(None, description="A flow's id chooses that flow and its model. Any other is passed on.")
+    user: str | None = Field(None, description="Whose memory. It is not passed on.")
+    safety_identifier: str | None = Field(None, description="Stands in for `user`.")
+    stream: bool | None = None
+
+
+@routes.post("/chat/completions", responses=ALSO_STREAMS)
+async def chat_completions(
+    request: Request,
+    body: ChatCompletionRequest,
+    x_erstwhile_user: Annotated[str | None, Header(description="Whose memory; percent-encoded.")] = None,
+    x_erstwhile_conversation: Annotated[str | None, Header(description="Default: found from the history.")] = None,
+    x_erstwhile_flow: Annotated[str | None, Header(pattern=FLOW_ID)] = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Add memory to the prompt, pass the request to the LLM, and store the new turns and the reply."""
+    service, caller = visit_of(request).service, caller_of(request)
+    user = caller.chosen_user(header_text(x_erstwhile_user) or body.user or body.safety_identifier or None)
+    if user is None:
+        raise InvalidInput("Say whose memory this is: set `user`, or the header X-Erstwhile-User.")
+    passed = body.model_dump(exclude_unset=True, exclude={"user", "safety_identifier"})
+
+    def begin() -> Proxied:
+        named = _flow_named(service, body.model)
+        if named or not body.model:
+            passed.pop("model", None)
+        flow = Scope(service=service, caller=caller, flow_id=x_erstwhile_flow or named).chat_flow()
+        return Proxied(
+            service.flows.memory(flow, with_llm=True).user(user),
+            flow,
+            passed["messages"],
+            zep=service.flows.zep_session(flow, user, visitor=False),
+            conversation=checks.optional_name("The conversation", header_text(x_erstwhile_conversation)),
+            key=idempotency_key,
+            retry=request.headers.get("x-stainless-retry-count", "0") != "0",
+        )
+
+    turn = await service.slowly(begin)
+    headers = {"X-Erstwhile-Conversation": quote(turn.conversation, errors="surrogatepass")}
+    if isinstance(turn.llm, OpenAIChat):
+        passed = _with_defaults(turn.llm, passed) | {"messages": turn.prompt}
+        if body.stream:
+            return EventStream(_relayed(service, turn, turn.llm, passed), _error_frame, headers=headers)
+        return Response(
+            await _forwarded(service, turn, turn.llm, passed), headers=headers, media_type="application/json"
+        )
+    envelope = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": body.model or "erstwhile"}
+    if body.stream:
+        return EventStream(_own_frames(service, turn, envelope), _error_frame, headers=headers)
+    return answer(envelope | await service.slowly(lambda: _own_reply(turn)), headers=headers)
+
+
+@routes.get("/models")
+def list_models(request: Request) -> Response:
+    """The flows, in OpenAI's shape, for clients that offer a choice of model."""
+    flows = [flow for flow in visit_of(request).service.flows.all() if caller_of(request).reaches(flow.namespace)]
+    models = [{"id": flow.id, "object": "model", "created": 0, "owned_by": "erstwhile"} for flow in flows]
+    return answer({"object": "list", "data": models})
+
+
+def _flow_named(service: Service, model: str | None) -> str | None:
+    is_flow = model and re.fullmatch(FLOW_ID[1:-1], model) and service.flows.exists(model)
+    return model if is_flow else None
+
+
+def _with_defaults(llm: OpenAIChat, passed: Mapping[str, Any]) -> dict[str, Any]:
+    limited = llm._max_tokens is not None and "max_completion_tokens" not in passed
+    return {**llm._options, **({"max_tokens": llm._max_tokens} if limited else {}), **passed}
+
+
+async def _forwarded(service: Service, turn: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]) -> bytes:
+    async with _relay.forward(llm, passed) as response:
+        raw = await _relay.whole(response)
+    said = _relay.Said()
+    said.read(raw, "message")
+    await service.slowly(lambda: turn.finish(said.completion(), list(said.calls.values())))
+    return raw
+
+
+async def _relayed(
+    service: Service, turn: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]
+) -> AsyncGenerator[str, None]:
+    said, held = _relay.Said(), ""
+    async with _relay.forward(llm, passed) as response, aclosing(_relay.events(response)) as events:
+        async for data in events:
+            if data == b"[DONE]":
+                said.finished = True
+                break
+            said.read(data, "delta")
+            held += f"data: {data.decode(errors='replace')}\n\n"
+            # The last chunks wait until the turn is stored, as some clients leave as soon as they see them.
+            if not said.finished:
+                yield held
+                held = ""
+    if not said.finished:
+        raise ModelUnavailable("The LLM stopped in the middle of its reply. Try again.")
+    await asyncio.shield(service.slowly(lambda: turn.finish(said.completion(), list(said.calls.values()))))
+    yield held + _DONE
+
+
+def _own_reply(turn: Proxied) -> dict[str, Any]:
+    """For a server with no LLM, or with one that is a Python function."""
+    completion = turn.llm.complete(turn.prompt) if turn.llm else None
+    turn.finish(completion)
+    message = {"role": "assistant", "content": completion.text if completion else turn.quoted.text}
+    sent, received = (completion.prompt_tokens or 0, completion.completion_tokens or 0) if completion else (0, 0)
+    return {
+        "object": "chat.completion",
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received},
+    }
+
+
+async def _own_frames(service: Service, turn: Proxied, envelope: Mapping[str, Any]) -> AsyncGenerator[str, None]:
+    role = {"role": "assistant"}
+
+    def chunk(delta: dict[str, str], finish_reason: str | None = None) -> str:
+        choice = {"index": 0, "delta": role | delta, "finish_reason": finish_reason}
+        role.clear()
+        return f"data: {dumps({**envelope, 'object': 'chat.completion.chunk', 'choices': [choice]})}\n\n"
+
+    completion = None
+    if turn.llm:
+        async with aclosing(stream(service, turn.llm, turn.prompt)) as pieces:
+            async for piece in pieces:
+                if isinstance(piece, Completion):
+                    completion = piece
+                else:
+                    yield chunk({"content": piece})
+    await asyncio.shield(service.slowly(lambda: turn.finish(completion)))
+    yield ("" if turn.llm else chunk({"content": turn.quoted.text})) + chunk({}, "stop") + _DONE
+
+
+def _error_frame(refusal: Refusal) -> str:
+    return f"data: {dumps({'error': refusal.detail()})}\n\n"
