@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from erstwhile import Category, Memory
+from erstwhile import Category, Memory, OpenAIChat
 from erstwhile._types import Completion
 from erstwhile.testing import ScriptedLLM
 from tests.facts.helpers import stored_bytes, triples, values
@@ -176,7 +176,12 @@ def test_edits_survive_extraction_and_erasure_has_the_rest_read_again(with_llm, 
 
 def test_a_real_model_adds_only_what_was_said(tmp_path, llama_url):
     said = "I live in Tartu and I keep bees."
-    with Memory(tmp_path / "real.db", embedder=None, llm=llama_url, summarize_every=0) as memory:
+    with Memory(
+        tmp_path / "real.db",
+        embedder=None,
+        llm=OpenAIChat(llama_url, None, temperature=0, timeout=280),
+        summarize_every=0,
+    ) as memory:
         user = memory.user("runa")
         user.add(said)
         failures = memory.process_pending().failures

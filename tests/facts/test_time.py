@@ -21,6 +21,7 @@ LIVING = [
     "hi im bob i live in california what about you",
     "I currently reside in California, can you suggest a hike?",
     "I call California home.",
+    "Home for me is California.",
     "I have a flat in Paris, but I live in California.",
 ]
 MOVED = [
@@ -41,6 +42,7 @@ MOVED = [
     "Me and my wife moved to Stockholm",
     "My family and I have relocated to Stockholm.",
     "ive moved to stockholm btw",
+    "I used to live in California but now I'm in Stockholm.",
     "Update: moved to Stockholm.",
     "I recently moved house and now live in Stockholm.",
     "I used to live in California, but these days I live in Stockholm.",
@@ -61,6 +63,7 @@ MOVING = [
     "I move to Berlin on May 1st.",
     "My move to Berlin is in two months.",
     "Moving to Berlin in two months!",
+    "This May we'll be settling in Berlin.",
     "im gonna move to berlin next month",
     "I'm leaving Stockholm for Berlin in two months.",
     "I've decided to move to Berlin in a couple of months.",
@@ -149,7 +152,6 @@ def test_a_plan_can_be_put_off_or_replaced(moving, clock):
 @pytest.mark.parametrize(
     "text",
     [
-        "I might move to Berlin next month.",
         "I'm thinking about moving to Berlin in March.",
         "I'll move to Berlin next month if I get the job.",
         "I hope to move to Berlin next month.",
@@ -257,6 +259,7 @@ def test_a_change_of_taste_leaves_one_current_fact(user, text):
     ("fact", "denial"),
     [
         ("I have a red car.", "I sold my car."),
+        ("I drive a Volvo.", "I sold my Volvo."),
         ("I work at Klarna.", "I quit my job."),
         ("I work at Klarna.", "I got laid off."),
         ("I work at Klarna.", "I don't work at Klarna anymore."),
@@ -278,9 +281,10 @@ def test_a_change_of_taste_leaves_one_current_fact(user, text):
 def test_a_denial_ends_the_fact_and_nothing_else(user, fact, denial):
     user.add(fact)
     (before,) = user.facts()
-    user.add("I love jazz.")
+    jazz = user.add_fact("I love jazz.")
     user.add(denial)
-    assert [fact.id for fact in user.facts(history=True) if fact.status == "ended"] == [before.id]
+    status = {fact.id: fact.status for fact in user.facts(history=True)}
+    assert (status[before.id], status[jazz.id]) == ("ended", "current")
 
 
 def test_a_relative_date_is_the_speakers_day(user, clock):

@@ -147,10 +147,10 @@ def wording(fact: Fact) -> str:
     """One dated line. The speaker's words may hold "yesterday" or "in two months", so their date is spelled out."""
     said = f"[{_day(fact.said_at) if fact.said_at else 'undated'}] {fact.speaker or USER.capitalize()}: "
     line = " ".join((said + fact.text).split())
+    if fact.status == "ended" and fact.category == "plans" and fact.valid_at is None:
+        return f"{line} (a plan that was called off, and never happened)"
     if fact.status == "ended":
-        return (
-            f"{line} ({'no longer true' if fact.category != 'plans' or fact.valid_at else 'called off'}{_ending(fact)})"
-        )
+        return f"{line} (no longer true{_ending(fact)})"
     if fact.status == "planned":
         return f"{line} (a plan{f' for {_date(fact)}' if fact.valid_at else ''}, has not happened yet)"
     if fact.status == "expected":

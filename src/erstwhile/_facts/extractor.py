@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, Final
+from typing import Any
 
 from erstwhile._facts.rules.categories import Categories
 from erstwhile._facts.rules.gate import own_words, role_change, spoken, without_asides
 from erstwhile._facts.rules.reader import Reader
-from erstwhile._facts.statement import Statement
+from erstwhile._facts.statement import MAX_STATEMENTS, Statement, storable
 from erstwhile._facts.types import Category
 from erstwhile._types import Message
-
-# With the limits on a statement's texts, this keeps a message's record under the journal's limit in any script.
-MAX_STATEMENTS: Final = 40
 
 
 class Extractor:
@@ -24,7 +21,7 @@ class Extractor:
         """What the message tells, ready for JSON. An entry with `role_play` marks where a role-play starts or ends."""
         if message.role != "user":
             return []
-        found = [statement.to_json() for statement in self.read(message)]
+        found = storable(self.read(message))
         playing = role_change(spoken(message))
         if playing is not None:
             found.append({"role_play": playing, "said_at": (message.at or message.stored_at).isoformat()})

@@ -39,12 +39,6 @@ _FIELDS: Final = {
     "category": _TEXT,
 }
 _FACT: Final = {"type": "object", "properties": _FIELDS, "required": list(_FIELDS), "additionalProperties": False}
-SCHEMA: Final[dict[str, Any]] = {
-    "type": "object",
-    "properties": {"facts": {"type": "array", "items": _FACT, "maxItems": 30}},
-    "required": ["facts"],
-    "additionalProperties": False,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,3 +85,13 @@ def prompt(passages: Sequence[Passage], categories: Sequence[Category]) -> list[
     instruction = _INSTRUCTION.format(states=", ".join(STATES), categories=", ".join([*CATEGORIES, *own]))
     lines = (f"{n}. {' '.join(passage.speaker.split())}: {passage.text}" for n, passage in enumerate(passages, 1))
     return [{"role": "system", "content": instruction}, {"role": "user", "content": "\n".join(lines)}]
+
+
+def most_facts(passages: Sequence[Passage]) -> int:
+    """A small model lists facts until it is stopped, so it gets no more room than the text could fill."""
+    return min(40, 2 + sum(len(passage.text) for passage in passages) // 15)
+
+
+def schema(most: int) -> dict[str, Any]:
+    facts = {"type": "array", "items": _FACT, "maxItems": most}
+    return {"type": "object", "properties": {"facts": facts}, "required": ["facts"], "additionalProperties": False}

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 from erstwhile._errors import ModelError
-from erstwhile._facts.extractor import MAX_STATEMENTS
 from erstwhile._facts.llm_prompt import Passage
 from erstwhile._facts.relations import KNOWN, describe
 from erstwhile._facts.rules.categories import relation_for
@@ -45,7 +44,7 @@ def read_reply(
                 break
         else:
             dropped += 1
-    return [statements[:MAX_STATEMENTS] for statements in found], dropped
+    return found, dropped
 
 
 def _field(fields: Mapping[str, Any], name: str) -> str:

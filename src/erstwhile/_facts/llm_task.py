@@ -6,8 +6,9 @@ from functools import partial
 from itertools import pairwise
 from typing import Final
 
-from erstwhile._facts.llm_prompt import SCHEMA, Passage, passage_of, prompt
+from erstwhile._facts.llm_prompt import Passage, most_facts, passage_of, prompt, schema
 from erstwhile._facts.llm_reply import read_reply
+from erstwhile._facts.statement import storable
 from erstwhile._facts.types import Category
 from erstwhile._journal.jobs import Job
 from erstwhile._journal.partition import Partition
@@ -20,7 +21,8 @@ log = logging.getLogger("erstwhile")
 SEGMENT_PASSAGES: Final = 12
 SEGMENT_CHARS: Final = 3_000
 _SEGMENT_MESSAGES: Final = 200
-_REPLY_TOKENS: Final = 3_000
+_TOKENS_PER_FACT: Final = 75
+_TOKENS_TO_THINK: Final = 1_000
 _WATERMARK: Final = "extracted/"
 
 
@@ -46,7 +48,9 @@ class ExtractionTask:
         watermark = Record("note", _WATERMARK + messages[0].id, {"messages": len(messages)}, conversation, (span,))
         if not passages:
             return [watermark]
-        reply = llm.complete(prompt(passages, self._categories), max_tokens=_REPLY_TOKENS, schema=SCHEMA)
+        most = most_facts(passages)
+        room = _TOKENS_PER_FACT * most + _TOKENS_TO_THINK
+        reply = llm.complete(prompt(passages, self._categories), max_tokens=room, schema=schema(most))
         found, dropped = read_reply(reply, passages, self._categories)
         if dropped:
             log.warning("%d of the model's facts were dropped, because no message supports them.", dropped)
@@ -54,7 +58,7 @@ class ExtractionTask:
             Record(
                 "fact",
                 "llm/" + passage.message.id,
-                {"statements": [said.to_json() for said in statements]},
+                {"statements": storable(statements)},
                 conversation,
                 (Span.of([passage.message]), span),
             )

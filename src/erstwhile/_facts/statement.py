@@ -1,9 +1,10 @@
 """What one message says, as it is stored. Facts are folded from statements, and never stored themselves."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Final, Literal, TypeAlias
 
 from erstwhile._types import DateSpan
 
@@ -19,6 +20,11 @@ happened   An event: "I went to a concert."
 planned    It is meant to become so, or to happen.
 cancelled  Calls off a plan.
 """
+
+
+MAX_STATEMENTS: Final = 40
+_RECORD_BYTES: Final = 180_000
+_ALWAYS_FIT: Final = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,3 +83,11 @@ class Statement:
             metadata=data.get("metadata", {}),
             fact_id=data.get("fact_id"),
         )
+
+
+def storable(statements: Sequence[Statement]) -> list[dict[str, Any]]:
+    """One message's statements as JSON: as many of the first as fit in a record."""
+    found = [said.to_json() for said in statements[:MAX_STATEMENTS]]
+    while len(found) > _ALWAYS_FIT and len(json.dumps(found)) > _RECORD_BYTES:
+        found.pop()
+    return found

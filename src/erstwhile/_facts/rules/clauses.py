@@ -57,11 +57,14 @@ class Clause:
     """The word just before it, when nothing joins them: "the bank I work at"."""
     earlier: list[Token] = field(default_factory=list)
     """The words since the start of the clause before."""
+    end: int = 0
+    """Where in the text it ends, with any relative clause that follows."""
 
 
 def assertions(tokens: list[Token], mark: str) -> list[Clause]:
     """The clauses that the speaker holds to be true: no question, condition, wish or reported speech."""
     clauses = _split(tokens)
+    _take_in_relatives(clauses, is_punctuated=bool(mark.strip()) and tokens[0].capital)
     conditional = any(clause.link in _CONDITIONS for clause in clauses)
     kept: list[Clause] = []
     asked = False
@@ -79,6 +82,15 @@ def assertions(tokens: list[Token], mark: str) -> list[Clause]:
     if mark == "?" and not asked and kept and kept[-1] is clauses[-1] and not _ends_with_tag(tokens):
         kept.pop()
     return kept
+
+
+def _take_in_relatives(clauses: list[Clause], *, is_punctuated: bool) -> None:
+    """Without "that I bought in Rome", "I love the coat" says little."""
+    later: Clause | None = None
+    for clause in reversed(clauses):
+        is_relative = later and (later.link in ("that", "who", "where") or (later.before and is_punctuated))
+        clause.end = later.end if later and is_relative else clause.tokens[-1].end
+        later = clause
 
 
 def _ends_with_tag(tokens: list[Token]) -> bool:
@@ -224,6 +236,8 @@ def _verb_opens(said: list[str], place: int) -> bool:
     if word in FINITE:
         return bool(follows)
     if word not in VERBS or VERBS[word][1] == "ing" or not follows or follows in _JOINS - {"as"}:
+        return False
+    if word == "last" or said[place + 2] in ("is", "are") or (follows == "by" and VERBS[word][1] == "past"):
         return False
     if word in _NOUN_LIKE or VERBS[word][1] == "s":
         likes = VERBS[word][0] in ("love", "like", "hate", "enjoy", "play")

@@ -23,14 +23,15 @@ _TRANSPARENT: Final = (ADVERBS | INTERJECTIONS | PERIODS | TIME_WORDS) - words("
     admit forget mention mentioned say said news add note
 """)
 _OF_TIME_OR_PURPOSE: Final = words("when whenever while as where until before after once")
-_ASKING: Final = words("how what why whether")
+_FRONTING: Final = PREPOSITIONS | TIME_WORDS | {"this", "come", "early", "late"}
+_ASKING: Final = words("how what why whether whom")
 _STATIVE: Final = words("be have live work love like hate enjoy prefer")
 
 
 def is_asserted(clause: Clause, predicate: Predicate, *, run_on: bool) -> bool:
     """`run_on` says that the writer leaves out punctuation, so that a clause may start anywhere."""
     joined = clause.before.word if clause.before else clause.link
-    if joined in _ASKING:
+    if joined in _ASKING or (joined == "who" and clause.tokens[0].word in ("i", "we")):
         return False
     if joined in _OF_TIME_OR_PURPOSE:
         return predicate.done or (joined == "as" and predicate.verb in _STATIVE)
@@ -43,7 +44,7 @@ def is_asserted(clause: Clause, predicate: Predicate, *, run_on: bool) -> bool:
         return True
     if joined in ("sure", "ensure"):
         return False
-    is_fronted = clause.earlier[0].word in PREPOSITIONS and len(clause.earlier) < 5
+    is_fronted = clause.earlier[0].word in _FRONTING and len(clause.earlier) < 5
     return bool(predicate.rest) and (run_on or is_fronted or (clause.before.capital and predicate.verb in _STATIVE))
 
 
@@ -51,7 +52,12 @@ def antecedent(clause: Clause, predicate: Predicate) -> list[Token]:
     """The noun phrase that is the missing object of a relative clause: "the concert I went to"."""
     if clause.before is None and clause.link not in ("that", "which"):
         return []
-    if predicate.intent or predicate.negated or not (predicate.done or predicate.verb in _STATIVE):
+    if (
+        predicate.intent
+        or predicate.negated
+        or predicate.progressive
+        or not (predicate.done or predicate.verb in _STATIVE)
+    ):
         return []
     said = [token.word for token in predicate.rest] + ["", ""]
     gap = int(said[0] in ("to", "at", "for", "in", "on", "with"))

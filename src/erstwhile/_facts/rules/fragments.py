@@ -25,6 +25,8 @@ _OPENINGS: Final = {
     ("based", "in"): "lives_in",
     ("home", "is", "in"): "lives_in",
     ("home", "is"): "lives_in",
+    ("home", "for", "me", "is"): "lives_in",
+    ("home", "for", "us", "is"): "lives_in",
     ("new", "address", "is", "in"): "lives_in",
     ("new", "job", "at"): "works_at",
     ("call", "me"): "name",

@@ -41,6 +41,7 @@ class Predicate:
     trying: bool = False
     in_passing: bool = False
     """An intention of the kind that is voiced and forgotten: "I'll try that", "I'm excited to see it"."""
+    wished: bool = False
     unreal: bool = False
     """It only nearly happened."""
     intent: Literal["", "firm", "tentative"] = ""
@@ -120,13 +121,16 @@ def _next_word(said: list[str], place: int) -> str:
 def _auxiliary(said: list[str], place: int, found: Predicate) -> int:
     """How many words an auxiliary takes up here: 0 if there is none, and -1 if it makes the clause unreal."""
     word = said[place]
-    if word in ("will", "shall", "might", "may"):
-        found.intent = found.intent or ("firm" if word in ("will", "shall") else "tentative")
+    if word in ("might", "may"):
+        return -1
+    if word in ("will", "shall"):
+        found.intent = found.intent or "firm"
         found.in_passing = True
         return 1
     if word in ("would", "could", "should", "must"):
         after = _skip_adverbs(said, place + 1, found)
         if word == "would" and said[after] in ("like", "love") and said[after + 1] == "to":
+            found.wished = True
             found.intent = "tentative"
             return after + 2 - place
         return -1

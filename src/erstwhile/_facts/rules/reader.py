@@ -37,6 +37,7 @@ _DANGLING: Final = re.compile(
     r"(?: ?,? (?:especially|specifically|even|just|but|and|so|maybe|once|the fact|to ensure|in case)){1,4}$"
     r"|,? and now$|, (?:like|depending on)$|, not [\w ]+$"
 )
+_VITAL: Final = 0.7
 _SILENT: Final = ("dropped", "cancelled")
 
 Classifier: TypeAlias = Callable[[Reading, Statement], Statement | None]
@@ -87,34 +88,26 @@ class Reader:
             yield from self._taken_for_granted(tokens, found)
 
     def _from_reading(self, reading: Reading, clause: Clause) -> list[Statement]:
-        subject, rest = reading.subject, reading.rest
+        subject = reading.subject
         if subject.kind == "named" and reading.predicate.verb == "be":
             self._liked = clause.tokens[: name_length(clause.tokens, 0)]
-        text = reading.lead + self._text[self._verb_end(clause, rest) : clause.tokens[-1].end] if rest else reading.lead
-        if noun := antecedent(clause, reading.predicate):
-            with_object(reading.predicate, noun)
-            reading = replace(reading)
-            text = self._text[
-                noun[0].start : max(token.end for token in (*reading.rest, clause.tokens[-len(rest) - 1]))
-            ]
-        elif not is_asserted(clause, reading.predicate, run_on=self._run_on):
+        completed = self._completed(reading, clause)
+        if completed is None:
+            self._previous = subject, None
             return []
-        elif liked := self._liked_before(reading):
-            reading.predicate.rest = liked
-            reading, text = replace(reading), f"{reading.lead} {self._written(liked)}"
+        reading, text, relative = completed
         if self._classify and subject.kind in ("self", "thing"):
             plain = self._statement(Claim(reading.state), subject, text, reading.when)
             if own := self._classify(reading, plain):
                 return [own]
-        if is_about_task(reading):
+        if is_about_task(reading, relative):
+            self._previous = subject, None
             return []
-        claims = of_thing(reading) if subject.kind == "thing" else acting(reading)
-        if claims is None:
-            claims = [_plain(reading)] if subject.kind != "named" and is_worth_keeping(reading) else []
-        if subject.kind == "named":
-            claims = [claim for claim in claims if may_concern_stranger(claim, reading)]
-        claims = [claim for claim in claims if is_lasting(claim, reading)]
+        claims = _claims(reading)
         self._note_topics(reading, claims)
+        # What follows a vital fact may be a fact of its own, and outlast it or end before it.
+        if not any(claim.relation and describe(claim.relation).importance >= _VITAL for claim in claims):
+            text += relative
         # A plan that is only weighed, or hangs on a condition, never comes due.
         unsure = clause.conditional or reading.predicate.intent == "tentative"
         return [
@@ -122,6 +115,20 @@ class Reader:
             for claim in claims
             if claim.mode not in _SILENT or (not clause.conditional and (claim.relation or claim.value))
         ]
+
+    def _completed(self, reading: Reading, clause: Clause) -> tuple[Reading, str, str] | None:
+        """The reading with any missing object filled in, its text, and the relative clause that follows it."""
+        predicate, end = reading.predicate, clause.tokens[-1].end
+        verb_end = clause.tokens[-len(predicate.rest) - 1].end
+        if noun := antecedent(clause, predicate):
+            with_object(predicate, noun)
+            return replace(reading), self._text[noun[0].start : max(verb_end, predicate.rest[-1].end)], ""
+        if not is_asserted(clause, predicate, run_on=self._run_on):
+            return None
+        if liked := self._liked_before(reading):
+            predicate.rest = liked
+            return replace(reading), f"{reading.lead} {self._written(liked)}", ""
+        return reading, reading.lead + self._text[verb_end:end], self._text[end : clause.end]
 
     def _note_topics(self, reading: Reading, claims: list[Claim]) -> None:
         """Remember what a later "she" or "them" would stand for."""
@@ -197,9 +204,6 @@ class Reader:
             return f"{subject.written} {verb}{self._text[verbs[0].end : verbs[-1].end]}"
         return f"{subject.written} {self._written(verbs)}".strip()
 
-    def _verb_end(self, clause: Clause, rest: list[Token]) -> int:
-        return clause.tokens[-len(rest) - 1].end
-
     def _written(self, tokens: list[Token]) -> str:
         return self._text[tokens[0].start : tokens[-1].end]
 
@@ -227,6 +231,16 @@ class Reader:
             said_at=self._message.at,
             when=when,
         )
+
+
+def _claims(reading: Reading) -> list[Claim]:
+    kind = reading.subject.kind
+    claims = of_thing(reading) if kind == "thing" else acting(reading)
+    if claims is None:
+        claims = [_plain(reading)] if kind != "named" and is_worth_keeping(reading) else []
+    if kind == "named":
+        claims = [claim for claim in claims if may_concern_stranger(claim, reading)]
+    return [claim for claim in claims if is_lasting(claim, reading)]
 
 
 def _unquoted(value: str) -> str:

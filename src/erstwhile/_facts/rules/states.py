@@ -159,7 +159,11 @@ def _speaks_of_home(reading: Reading) -> bool:
     text = reading.text.lower()
     is_lasting = "these days" in text or "for good" in text or "where i live" in text
     return len(text) < 200 and (
-        is_lasting or ("now" in reading.said and any(w in text for w in ("moved", "live in", "relocated")))
+        is_lasting
+        or (
+            "now" in text.replace(",", " ").replace(".", " ").split()
+            and any(w in text for w in ("moved", "live in", "relocated"))
+        )
     )
 
 

@@ -71,6 +71,11 @@ def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | N
         return _owned(text, tokens, said, speaker)
     if first in ("his", "her") and said[1] == "name" and last and last.role:
         return Subject(last.name, "thing", f"{last.written}'s name", last.role, tokens[1:2]), 2
+    return _by_name(text, tokens, said)
+
+
+def _by_name(text: str, tokens: list[Token], said: list[str]) -> tuple[Subject, int] | None:
+    first = said[0]
     length = name_length(
         tokens, 0, lower_case=first not in VERBS and said[1] in ("works", "lives", "now", "moved", "is")
     )
@@ -79,7 +84,10 @@ def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | N
     name = text[tokens[0].start : tokens[length - 1].end]
     if said[length] == "," and said[length + 1] in OWN and "," in said[length + 1 :]:
         return Subject(name, "person", name), said.index(",", length + 1) + 1
-    if said[length] == "'s" and not _is_verb(said, length):
+    if said[length] == "'s" and said[length + 1] in ("is", "has"):
+        length += 1
+        name = text[tokens[0].start : tokens[length - 1].end]
+    elif said[length] == "'s" and not _is_verb(said, length):
         owned = length + 1 + (said[length + 1] in ("head", "main", "new", "current"))
         if said[owned] in ("employer", "home"):
             return Subject(name, "thing", text[tokens[0].start : tokens[owned].end], tokens=[tokens[owned]]), owned + 1

@@ -110,5 +110,6 @@ VAGUE: Final = words("""
     clue problem problems trouble issue issues help sense sure look try shot go doing getting going being having new
     little enough right well able different certain specific similar whole rest kind sort type interesting amazing
     awesome fine start started know think feeling thought thoughts doubt sound sounds mind mistake plunge hang blast
-    mood track hand progress approach products online difference advantage effort point experience opportunity
+    attention handle roll mood
+    track hand progress approach products online difference advantage effort point experience opportunity
 """)

@@ -23,7 +23,8 @@ _OF_STRANGERS: Final = words("""
     allergic_to comes_from diet age name marital_status
 """)
 _DOCUMENT_CHARS: Final = 2_000
-_STRANGER_MESSAGE_CHARS: Final = 600
+_PAGE_CHARS: Final = 600
+_EVERYONE_HAS: Final = words("friend friends breakfast lunch dinner plan plans")
 _LIVING_MEMORY: Final = "1950"
 _POINTING: Final = words("that these those them it this one ones")
 _SKILLS: Final = words("speak play swim drive cook sing dance read write ride draw ski juggle sew knit bake run lift")
@@ -31,7 +32,7 @@ _INABILITIES: Final = _SKILLS | words("stand bear eat drink have afford sleep wa
 _REQUESTING: Final = words("look need want wait talk refer consider lean decide choose search seek learn find")
 _REACTIONS: Final = words("""
     sure unsure certain sorry glad curious confused interested intrigued surprised amazed concerned open aware familiar
-    torn undecided happy excited grateful thankful skeptical convinced able
+    willing torn undecided happy excited grateful thankful skeptical convinced able
 """)
 _FIRST_PERSON: Final = words("i my me mine myself our we")
 _UNREAL: Final = words("could should will")
@@ -40,8 +41,11 @@ _LISTENER: Final = words("you your u")
 _LEANINGS: Final = words("like love prefer rather enjoy hate favorite never")
 
 
-def is_about_task(reading: Reading) -> bool:
+def is_about_task(reading: Reading, relative: str) -> bool:
+    """`relative` is the clause that follows, as in "I like the plan" "that you made"."""
     said, found = reading.said, reading.predicate
+    if " you" in relative and found.verb in ("like", "love", "try", "use") and not reading.among_people:
+        return True
     if not TASK_WORDS.isdisjoint(said[:5]):
         is_general = said[0] not in DETERMINERS and _LISTENER.isdisjoint(said) and not found.intent
         return not (found.verb in ("prefer", "like", "hate", "dislike") and is_general)
@@ -64,6 +68,14 @@ def _is_request(reading: Reading) -> bool:
     if found.verb in _REQUESTING and not found.done and not found.perfect and reading.subject.kind == "self":
         is_hunt = not {"job", "house", "apartment", "flat"}.isdisjoint(reading.said[:4])
         return not is_hunt and not (found.verb == "learn" and not reading.next_is("more", "about"))
+    if found.verb in ("discuss", "cover", "recall", "refer", "provide", "explain") and not reading.when:
+        return True
+    if found.verb in ("explore", "hear", "dive") and "like to" in reading.lead:
+        return True
+    if found.verb == "have" and reading.next_is("to") and not found.done and not reading.ahead:
+        return True
+    if reading.said[:2] == ["more", "interested"] or any(token.word == "one" for token in reading.subject.tokens):
+        return True
     if found.intent == "tentative" and reading.lead.startswith(("We need", "we need")):
         return True
     if found.intent and (found.verb in ("discuss", "focus", "ensure") or reading.next_is("sure")):
@@ -78,9 +90,12 @@ def is_document(text: str) -> bool:
 
 def is_lasting(claim: Claim, reading: Reading) -> bool:
     is_known = claim.relation in KNOWN and claim.relation not in ("has", "has_no", "is", "is_not")
+    is_daydream = reading.predicate.wished or "someday" in reading.said or "dream" in reading.lead
+    if is_daydream and claim.mode == "planned" and claim.relation in ("lives_in", "dwelling", "works_at"):
+        return False
     if is_document(reading.text):
         return (is_known or role_in(claim.relation) is not None) and reading.subject.written not in ("We", "")
-    if is_known:
+    if is_known and not (claim.relation == "works_on" and reading.predicate.in_passing):
         return True
     if reading.said and reading.said[-1] in DETERMINERS - _POINTING - {"her"}:
         return False
@@ -88,8 +103,14 @@ def is_lasting(claim: Claim, reading: Reading) -> bool:
         return False
     if reading.among_people:
         return True
+    if len(reading.said) <= 2 and reading.said[-1:] in (["it"], ["them"], ["that"]):
+        return False
+    if reading.subject.written.startswith(("We", "Our")) and "\n" in reading.text and len(reading.text) > _PAGE_CHARS:
+        return False  # The voice of a firm or a paper.
+    if claim.relation == "has" and len(reading.said) <= 2 and claim.value in _EVERYONE_HAS:
+        return False
     # With no object of its own, it leans on what was said before.
-    return claim.relation is not None or claim.mode != "holds" or _POINTING.isdisjoint(reading.said[:3])
+    return claim.relation is not None or _POINTING.isdisjoint(reading.said[:3])
 
 
 def is_worth_keeping(reading: Reading) -> bool:
@@ -139,6 +160,6 @@ def may_concern_stranger(claim: Claim, reading: Reading) -> bool:
         return True
     if any(len(word) == 4 and word.isdecimal() and word < _LIVING_MEMORY for word in reading.said):
         return False
-    if len(reading.text) > _STRANGER_MESSAGE_CHARS or claim.mode == "happened":
+    if len(reading.text) > _PAGE_CHARS or claim.mode == "happened":
         return False
     return claim.relation in _OF_STRANGERS or role_in(claim.relation) is not None
