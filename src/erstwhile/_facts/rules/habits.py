@@ -53,7 +53,7 @@ def doing(reading: Reading) -> list[Claim] | None:
         and mode in ("holds", "ended", "dropped", "held")
         and not found.done
         and (not found.progressive or found.perfect or found.began or found.ceased)
-        and not reading.next_is("about", "that", "up")
+        and not reading.next_is("about", "that", "up", "it", "them")
     ):
         return _habit(reading, "do", "", [], verb)
     if not items or (link and reading.said[0] in PARTICLES and len(reading.said) == 1):

@@ -180,12 +180,7 @@ class Reader:
         self._previous = subject, predicate
         if predicate is None or not subject.name:
             return None
-        when = when or self._fronted
-        said_at = self._message.at
-        if predicate.intent == "firm" and said_at and predicate.rest and (when is None or when.end <= said_at):
-            # The date was read by the sentence's tense, and "I've decided to move in May" looks past.
-            again = find_dates(f"I will go {self._written(predicate.rest)}", said_at)
-            when = again[0] if again else when
+        when, said_at = self._dated(predicate, tokens, when or self._fronted), self._message.at
         ahead = bool(when and said_at and when.start > said_at and not predicate.past and not predicate.perfect)
         lead = self._lead(subject, tokens, start, predicate)
         if clause.shares_subject and tokens[0].word == predicate.written and (predicate.intent or predicate.formerly):
@@ -194,6 +189,21 @@ class Reader:
         return Reading(
             self._text, self._speaker, subject, predicate, lead, when, ahead, self._greeted, self._speaker != USER
         )
+
+    def _dated(self, predicate: Predicate, tokens: list[Token], when: DateSpan | None) -> DateSpan | None:
+        """Make the verb's tense and the date agree, where one of them was in doubt."""
+        said_at = self._message.at
+        if predicate.written in ("set", "put", "cut", "hurt", "split", "read") and not (
+            predicate.intent or predicate.negated
+        ):
+            # These look the same in the past.
+            is_recent = any(token.word in ("recently", "just", "already", "finally") for token in tokens[:3])
+            predicate.past |= is_recent or bool(when and said_at and when.end <= said_at)
+        if predicate.intent == "firm" and said_at and predicate.rest and (when is None or when.end <= said_at):
+            # The date was read by the sentence's tense, and "I've decided to move in May" looks past.
+            again = find_dates(f"I will go {self._written(predicate.rest)}", said_at)
+            when = again[0] if again else when
+        return when
 
     def _lead(self, subject: Subject, tokens: list[Token], start: int, predicate: Predicate) -> str:
         verbs = tokens[start : len(tokens) - len(predicate.rest)]

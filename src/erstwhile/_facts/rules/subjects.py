@@ -210,7 +210,7 @@ def _owned_word(tokens: list[Token], start: int) -> int | None:
 
 def _name_beside(text: str, tokens: list[Token], start: int, place: int) -> str | None:
     said = [token.word for token in tokens] + ["", "", "", "", ""]
-    if said[place] == "family":
+    if said[place] == "family" or (tokens[place].capital and said[place] in PETS):
         return None
     first = place + 1 + (said[place + 1] in (",", "named", "called", "("))
     bare = said[first] not in VERBS and (said[place + 1] == "named" or (first == place + 1 and said[place] in PEOPLE))
