@@ -334,6 +334,24 @@ def test_events_are_counted_by_period_and_once_each(concerts):
     assert len(concerts.events("concert")) == 6
 
 
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("I went to a Coldplay concert on March 3.", "As I said, I saw Coldplay on the 3rd of March."),
+        ("Saw Coldplay live last night!", "The Coldplay concert on March 3 was the best night of my life."),
+        ("Last night I went to see Coldplay play.", "I went to that Coldplay concert, remember?"),
+        ("I went to a jazz concert yesterday.", "I really enjoyed the jazz concert on Sunday."),
+        ("I've just been to a Coldplay concert!", "I went to a Coldplay concert earlier this month."),
+        ("Coldplay concert yesterday, so good!", "I went to a concert on March 3rd."),
+    ],
+)
+def test_a_concert_told_in_two_ways_is_one(user, first, again):
+    user.add(first, at=day("2024-03-04"))
+    assert len(user.events("concerts")) == 1
+    user.add(again, at=day("2024-03-08"))
+    assert len(user.events()) == len(user.events("gigs")) == 1
+
+
 def test_a_planned_event_counts_once_it_is_confirmed(concerts):
     concerts.add("I saw Muse live on Friday.", at=day("2024-06-30"))
     assert [len(fact.sources) for fact in concerts.events("Muse")] == [2]

@@ -94,12 +94,17 @@ def _successors(ledger: Ledger, episode: Episode, moment: datetime) -> Iterator[
                 yield ledger.episodes[id]
 
 
+def _is_asked_about(ledger: Ledger, question: Question, episode: Episode) -> bool:
+    """A question that names nobody may come from any speaker."""
+    return episode.subject.casefold() in (question.subjects or ledger.speakers)
+
+
 def _core(ledger: Ledger, question: Question, moment: datetime) -> list[Episode]:
     found = [
         episode
         for relation in (*_CORE_RELATIONS, *ledger.own_relations)
         for episode in _holding(ledger, ledger.by_relation.get(relation, set()), moment)
-        if question.is_about(episode) or (not question.subjects and episode.subject.casefold() in ledger.speakers)
+        if _is_asked_about(ledger, question, episode)
     ]
     return foremost(found, _CORE)
 
@@ -133,9 +138,7 @@ def _tastes(
     """Likes are scattered, and seldom share a word with the question: "Radiohead" for "my music taste"."""
     relations = [name for name in ledger.by_relation if name in _TASTE_RELATIONS or name.startswith("favorite_")]
     ids = {id for relation in relations for id in ledger.by_relation[relation]}
-    found = [
-        episode for episode in _holding(ledger, ids, moment) if question.is_about(episode) or not question.subjects
-    ]
+    found = [episode for episode in _holding(ledger, ids, moment) if _is_asked_about(ledger, question, episode)]
     found = [*foremost(found, _COMPARED), *(episode for episode in found if scores.get(episode.id, 0) > 2.5)]
     local = embedder if embedder and embedder.local else None
     cosines = by_meaning(ledger, local, question.text, found) if len(found) > _RELEVANT else {}

@@ -29,7 +29,7 @@ def is_concert(entry: Entry) -> bool:
     """Going to one, that is: buying tickets for one is another kind of event."""
     if verb_class(entry.said.relation or "go") != "go":
         return False
-    return not CONCERT_WORDS.isdisjoint(entry.words) or _LIVE.search(entry.said.text) is not None
+    return not CONCERT_WORDS.isdisjoint(entry.words) or _LIVE.search(entry.said.text.lower()) is not None
 
 
 def kind_of(entry: Entry) -> str:

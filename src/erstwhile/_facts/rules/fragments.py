@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Final
 
-from erstwhile._facts.rules.grammar import ADVERBS, FINITE, OWN, words
+from erstwhile._facts.rules.grammar import ADVERBS, FINITE, OWN, VERBS, words
 from erstwhile._facts.rules.phrases import phrase_at, phrases_at
 from erstwhile._facts.rules.places import is_place
 from erstwhile._facts.rules.predicate import read_predicate
@@ -56,7 +56,12 @@ def claims(text: str, tokens: list[Token], when: DateSpan | None, said_at: datet
     if said[-1] == "here" and len(said) <= 4:
         return _introduction(text, tokens[:-1])
     verb = next((place for place, word in enumerate(said[:9]) if word in _VERBS), 0)
-    return _remark(text, tokens, verb, when, said_at) if verb else []
+    if verb:
+        return _remark(text, tokens, verb, when, said_at)
+    # "Coldplay concert yesterday, so good!"
+    show = phrase_at(tokens) if when and said_at and when.end <= said_at and when.precision in ("time", "day") else None
+    is_told = show is not None and show.head in SHOWS and len(show.tokens) < 4 and said[0] not in VERBS
+    return [Claim("happened", "went_to", show.written(text))] if show and is_told else []
 
 
 def _opened(text: str, tokens: list[Token], first: int, relation: str) -> list[Claim]:

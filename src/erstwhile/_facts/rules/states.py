@@ -131,7 +131,7 @@ def _placed(reading: Reading) -> list[Claim] | None:
             else None
         )
     if found.done and preposition in ("to", "at", "in") and not found.negated and reading.subject.kind != "named":
-        return reading.each("happened", "went_to", items) if preposition != "in" or is_place(place) else None
+        return reading.each("happened", "went_to", items[:1]) if preposition != "in" or is_place(place) else None
     if preposition == "in" and reading.subject.kind == "named":
         return (
             reading.each(reading.state, "located_in", items[:1])
