@@ -50,6 +50,13 @@ class Refusal(errors.ErstwhileError):
     def detail(self) -> dict[str, str]:
         return {"code": _CODES.get(self.status, "invalid_input"), "message": self.message}
 
+    def discreet(self) -> "Refusal":
+        """For someone who has shown no key, and has no business knowing where the store or the model is."""
+        if self.status not in (502, 503):
+            return self
+        what = "The model" if self.status == 502 else "The store"
+        return Refusal(self.status, f"{what} is not available. Try again; the server's log says why.", self.headers)
+
     def body(self, path: str) -> dict[str, Any]:
         if path.startswith("/api/v1/chatmessage/") and self.status == 401:
             return {"error": "Unauthorized Access"}

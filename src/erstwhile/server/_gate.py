@@ -78,7 +78,8 @@ class Gate:
         except ClientDisconnect:
             await answer(None, 499)(scope, receive, send_guarded)
         except Exception as error:  # noqa: BLE001
-            refusal = refusal_for(error)
+            visit = scope.get("erstwhile.visit")
+            refusal = refusal_for(error) if visit and visit.caller else refusal_for(error).discreet()
             if not status:
                 await answer(refusal.body(path), refusal.status, refusal.headers)(scope, receive, send_guarded)
         finally:

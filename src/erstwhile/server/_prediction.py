@@ -77,7 +77,7 @@ class Prediction(_Tolerant):
 
     @property
     def overrides(self) -> dict[str, Any]:
-        return {name: value for name, value in (self.overrideConfig or {}).items() if value not in (None, "", {})}
+        return {name: value for name, value in (self.overrideConfig or {}).items() if value not in (None, "")}
 
     def content(self) -> Content:
         if not self.uploads:

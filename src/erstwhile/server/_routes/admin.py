@@ -7,8 +7,7 @@ from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
-from erstwhile._errors import InvalidInput, StoreError, Unavailable
-from erstwhile.server._failures import log
+from erstwhile._errors import InvalidInput
 from erstwhile.server._flow import DEFAULT_FLOW
 from erstwhile.server._idempotency import derived_id
 from erstwhile.server._keys import Key, KeyScope
@@ -104,11 +103,7 @@ async def health() -> Response:
 @routes.get("/readyz", response_model=Status)
 def readiness(request: Request) -> Response:
     """The store answers. It needs no key."""
-    try:
-        visit_of(request).service.flows.is_stored(DEFAULT_FLOW)
-    except StoreError as error:
-        log.warning("The server is not ready: %s", error)
-        raise Unavailable("The store does not answer. The server's log says why.") from None
+    visit_of(request).service.flows.is_stored(DEFAULT_FLOW)
     return answer({"status": "ok"})
 
 

@@ -91,10 +91,11 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
         answered = await exchange.whole()
         return answer({"text": answered.text, "chatMessageId": answered.message.id, "isStreamValid": False} | details)
     stop = service.stops[id, caller, chat] = asyncio.Event()
-    stopped = _frame("abort", "[DONE]") + _END
-    return EventStream(
-        _frames(exchange, details), lambda error: _frame("error", error.message) + _END, stop=stop, on_stop=stopped
-    )
+
+    def failed(error: Refusal) -> str:
+        return _frame("error", (error if caller else error.discreet()).message) + _END
+
+    return EventStream(_frames(exchange, details), failed, stop=stop, on_stop=_frame("abort", "[DONE]") + _END)
 
 
 @routes.post("/prediction", include_in_schema=False)
