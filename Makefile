@@ -4,8 +4,10 @@ READY := .venv/.ready
 
 .PHONY: demo test check setup lock
 
+# Away from a terminal nobody could stop the web app, so the demo then ends after its report.
 demo: $(READY)
-	$(BIN)/erstwhile demo
+	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/erstwhile demo --serve; \
+	else $(BIN)/erstwhile demo && printf '\nFor the web app: $(BIN)/erstwhile demo --serve\n'; fi
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)

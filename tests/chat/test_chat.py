@@ -82,6 +82,18 @@ def test_with_no_llm_it_quotes_memory_with_dates_and_says_so(open_memory, embedd
     assert "nothing" in bob.chat("Which car do I drive?")
 
 
+def test_with_no_llm_what_holds_comes_first_and_the_rest_is_marked(open_memory):
+    bob = open_memory().user("bob")
+    bob.add("I live in Tartu.", at="2022-01-01")
+    bob.add("I've moved to Ghent.", at="2023-01-01")
+    bob.add("I'm moving to Berlin in two months.")
+    assert [line.partition(". On ")[0] for line in bob.chat("Where do I live?").splitlines()[1:]] == [
+        "- Lives in: Ghent",
+        "- Lives in: Berlin (only planned)",
+        "- Lives in: Tartu (no longer so since 2023-01-01)",
+    ]
+
+
 def test_with_no_llm_it_knows_only_what_the_policy_shows(open_memory):
     bob = open_memory().user("bob")
     bob.chat("My name is Bob.")

@@ -8,6 +8,7 @@ import click
 
 from erstwhile._cli import demo_story
 from erstwhile._cli.common import catch_up, json_option, print_json, print_table, say
+from erstwhile._cli.serve import DEFAULT_PORT, run_server
 from erstwhile._context.policies import LongTerm
 from erstwhile._facade.memory import Memory
 from erstwhile._facade.user import User
@@ -20,8 +21,10 @@ _CHANGING = ("lives_in", "works_at")
 @click.command()
 @click.option("--store", metavar="PATH|URL", help="Keep the example in this store. Default: a temporary file.")
 @click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
+@click.option("--serve", is_flag=True, help="Then open the example in the web app, until Ctrl-C.")
+@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="With --serve.")
 @json_option
-def demo(store: str | None, embedder: str, as_json: bool) -> None:
+def demo(store: str | None, embedder: str, serve: bool, port: int, as_json: bool) -> None:
     """Load nine months of example chat, and show what memory recalls of it."""
     with TemporaryDirectory() as scratch:
         target = store or str(Path(scratch, "demo.db"))
@@ -35,6 +38,10 @@ def demo(store: str | None, embedder: str, as_json: bool) -> None:
                 return
             say(f"Stored {len(stored)} messages that Mira and an assistant wrote over nine months. No LLM is used.")
             _show(mira)
+            if serve:
+                say()
+                run_server(memory, port=port, open_browser=True)
+                return
             where = " --store STORE" if store else ""
             say(f'\nTry your own:\n  erstwhile add "I live in Ghent."{where}\n  erstwhile search "my home"{where}')
 

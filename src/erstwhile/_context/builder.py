@@ -11,7 +11,7 @@ from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, Summa
 from erstwhile._context.quoting import label, one_line, quote
 from erstwhile._context.room import Room
 from erstwhile._context.window import Limits, newest
-from erstwhile._facts.service import lines_for_context
+from erstwhile._facts.service import asks_for_all, lines_for_context
 from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder, TokenCounter
 from erstwhile._search.filters import Filters
@@ -25,6 +25,8 @@ DEFAULT_BUDGET = 2000
 # Shares of the long-term budget that a section may take before recall has had its turn.
 _RECENT_SHARE = 0.4
 _FACT_SHARE = 0.15
+# "How many concerts?" is answered wrongly unless all of them are there.
+_LISTING_SHARE = 0.6
 _FACT_TOKENS_AT_LEAST = 120
 _LAGS = "The summary is behind the conversation, so the messages that it lacks are used instead."
 
@@ -80,7 +82,8 @@ class Builder:
         if across and self.person_first:
             self._person(room)
         facts = self._fact_lines() if settings.get("facts", True) else []
-        floor = room.left - max(int(whole * _FACT_SHARE), min(whole // 2, _FACT_TOKENS_AT_LEAST))
+        share = _LISTING_SHARE if asks_for_all(self.query) else _FACT_SHARE
+        floor = room.left - max(int(whole * share), min(whole // 2, _FACT_TOKENS_AT_LEAST))
         facts = [line for line in facts if not room.take_line("facts", line, most=room.left - floor)]
         if left_out:
             self._summary(room, before=left_out.sequence + 1, max_chars=self.summarizer.max_chars, most=whole // 10)

@@ -1,15 +1,19 @@
 """Answering with no LLM: by quoting memory, with dates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from erstwhile._context.quoting import one_line
+from erstwhile._facts.relations import describe
 from erstwhile._facts.types import USER, Fact
 from erstwhile._search.passages import opening
-from erstwhile._types import Message
+from erstwhile._text.words import terms
+from erstwhile._types import Hit, Message
 
 _QUOTE_CHARS = 300
 _MOST_LINES = 4
+_STATUS_ORDER = ("current", "expected", "planned", "ended")
+_SHARE_OF_BEST = 0.7
 _NO_MODEL = "No language model is set, so I can only quote memory."
 
 
@@ -20,40 +24,70 @@ class QuotedAnswer:
 
 
 def quote_memory(
-    facts: Sequence[Fact], fact_sources: Mapping[str, Message], messages: Sequence[Message], *, asks: bool
+    question: str, facts: Sequence[Fact], fact_sources: Mapping[str, Message], hits: Sequence[Hit], *, asks: bool
 ) -> QuotedAnswer:
-    """`fact_sources` holds the messages that the facts came from, by id."""
-    lines: list[str] = []
+    """`facts` and `hits` are best first. `fact_sources` holds the messages that the facts came from, by id."""
+    lines: dict[str, str] = {}
     quoted: dict[str, Message] = {}
-    by_quote = {fact.quote or fact.text: fact for fact in reversed(facts)}
-    for fact in [fact for fact in facts if fact in by_quote.values()][:_MOST_LINES]:
-        sources = [fact_sources[id] for id in fact.sources if id in fact_sources]
-        said = f"{_attribution(sources[-1])}: {_quoted(fact.quote or fact.text)}" if sources else _quoted(fact.text)
-        lines.append(f"- {_headline(fact)}{said}")
-        quoted |= {source.id: source for source in sources[-20:]}
-    for message in messages:
-        if message.id not in quoted and len(lines) < _MOST_LINES:
-            lines.append(f"- {_attribution(message)}: {_quoted(message.text)}")
-            quoted[message.id] = message
+    for found in _worth_telling(question, facts, hits):
+        if len(lines) == _MOST_LINES:
+            break
+        if isinstance(found, Fact):
+            words, headline = found.quote or found.text, _headline(found)
+            sources = [fact_sources[id] for id in found.sources if id in fact_sources]
+        else:
+            words, headline, sources = found.text, "", [found]
+        lines.setdefault(words, f"- {headline}{_attribution(sources[-1]) if sources else ''}{_quoted(words)}")
+        quoted |= {source.id: source for source in sources}
     if lines:
-        return QuotedAnswer("\n".join([_NO_MODEL, *lines]), tuple(quoted.values()))
+        return QuotedAnswer("\n".join([_NO_MODEL, *lines.values()]), tuple(quoted.values()))
     nothing = "It holds nothing on that." if asks else "It had nothing on that; I have noted it."
     return QuotedAnswer(f"{_NO_MODEL} {nothing}")
 
 
+def _worth_telling(question: str, facts: Sequence[Fact], hits: Sequence[Hit]) -> Iterator[Fact | Message]:
+    """The fact that the question names, if any; then the best messages, each as its fact where it gave one."""
+    if facts and (not hits or _is_named(facts[0], question)):
+        yield from _with_related(facts[0], facts)
+    for hit in hits:
+        if hit.score >= hits[0].score * _SHARE_OF_BEST:
+            fact = next((fact for fact in facts if hit.message.id in fact.sources), None)
+            yield from _with_related(fact, facts) if fact else [hit.message]
+
+
+def _is_named(fact: Fact, question: str) -> bool:
+    names = f"{fact.relation.replace('_', ' ')} {describe(fact.relation).cues}" if fact.relation else ""
+    return not set(terms(names)).isdisjoint(terms(question))
+
+
+def _with_related(fact: Fact, facts: Sequence[Fact]) -> list[Fact]:
+    """The fact among its other values, those that hold first, and then what is known of its value."""
+    if fact.relation is None:
+        return [fact]
+    values = [other for other in facts if (other.subject, other.relation) == (fact.subject, fact.relation)]
+    onward = [other for other in facts if other.subject == fact.value]
+    return [*sorted(values, key=lambda other: _STATUS_ORDER.index(other.status)), *onward]
+
+
 def _headline(fact: Fact) -> str:
-    if fact.relation is None or fact.value is None:
-        return ""
+    if fact.relation is None or fact.value is None or fact.category == "events":
+        return "" if fact.status == "current" else f"{_standing(fact).capitalize()}. "
     whose = "" if fact.subject == USER else f"{fact.subject}, "
-    status = "" if fact.status == "current" else f" ({fact.status})"
     value = fact.value.title() if fact.relation == "name" and fact.value.islower() else fact.value
-    headline = one_line(f"{whose}{fact.relation.replace('_', ' ')}: {value}{status}.")
+    standing = "" if fact.status == "current" else f" ({_standing(fact)})"
+    headline = one_line(f"{whose}{fact.relation.replace('_', ' ')}: {value}{standing}.")
     return f"{headline[0].upper()}{headline[1:]} "
+
+
+def _standing(fact: Fact) -> str:
+    if fact.status == "ended":
+        return f"no longer so since {fact.invalid_at.date().isoformat()}" if fact.invalid_at else "no longer so"
+    return "only planned" if fact.status == "planned" else "expected, not confirmed"
 
 
 def _attribution(message: Message) -> str:
     who = one_line(message.speaker) if message.speaker else "you" if message.role == "user" else "I"
-    return f"On {message.at.date().isoformat()} {who} said" if message.at else f"On an unknown date {who} said"
+    return f"On {message.at.date().isoformat()} {who} said: " if message.at else f"On an unknown date {who} said: "
 
 
 def _quoted(text: str) -> str:

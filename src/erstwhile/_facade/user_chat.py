@@ -110,16 +110,16 @@ class UserChat(UserContext, UserFacts):
         hits = self.search(
             text, 20, now=now, conversation=None if across else question.conversation, min_score=threshold
         )
-        messages = [
-            hit.message
+        telling = [
+            hit
             for hit in hits
             if known(hit.message) and not hit.message.metadata.get(QUOTED) and not _only_asks(hit.message.text)
         ]
-        facts = self.search_facts(text, k=4) if settings.get("facts", True) else []
+        facts = self.search_facts(text, k=8, history=True) if settings.get("facts", True) else []
         found = self._partition.messages_by_id([id for fact in facts for id in fact.sources[-20:]])
         sources = {id: message for id, message in found.items() if isinstance(policy, LongTerm) or known(message)}
         facts = [fact for fact in facts if isinstance(policy, LongTerm) or sources.keys() & fact.sources]
-        return quote_memory(facts, sources, messages, asks=_only_asks(text))
+        return quote_memory(text, facts, sources, telling, asks=_only_asks(text))
 
     def _still_stored(self, context: Context, quoted: QuotedAnswer | None) -> bool:
         """Whether all that the reply may repeat has survived an erasure."""
