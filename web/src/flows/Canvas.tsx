@@ -8,7 +8,7 @@ import { CanvasState, NODE_TYPES } from "./nodes";
 import { DRAGGED_NODE, Palette } from "./Palette";
 import type { Problem } from "./problems";
 
-const FIT = { padding: 0.1, maxZoom: 1 };
+const FIT = { padding: "28px", maxZoom: 1 } as const;
 const NODE_WIDTH = 220;
 const ROOM_BELOW = 90;
 
@@ -85,7 +85,7 @@ export function Canvas({ draft, setDraft, kinds, problems, onInspect }: Props) {
           fitViewOptions={FIT}
         >
           <Background gap={20} />
-          <Controls showInteractive={false} fitViewOptions={FIT} />
+          <Controls position="top-right" orientation="horizontal" showInteractive={false} fitViewOptions={FIT} />
         </ReactFlow>
         {advice && (
           <div className="advice">

@@ -55,7 +55,7 @@ export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
 
   return (
     <>
-      <div className="toolbar">
+      <div className="toolbar editor-bar">
         <a className="button quiet icon" href={href("flows", { flow: flow.id })} aria-label="All flows">
           <ArrowLeft />
         </a>

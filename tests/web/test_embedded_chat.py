@@ -1,0 +1,167 @@
+import base64
+import hashlib
+import re
+import shutil
+import subprocess
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.services.fake_openai import Answer
+from tests.web.story import MARKUP, assert_markup_stayed_text
+
+WIDGET = "flowise-embed@3.1.6"
+WIDGET_SHA512 = "xSrvBDiEvIIzRFsPBgmzG3SdfBeG4wBzdchdMurft5PQcdYO0HfB8cwGhn00fE5JOsdhVZXfJ3Fq6e/DgrW4ag=="
+
+
+class Site(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", f"text/{'javascript' if self.path.endswith('.js') else 'html'}; charset=utf-8")
+        if self.server.policy:
+            self.send_header("Content-Security-Policy", self.server.policy)
+        self.end_headers()
+        self.wfile.write(self.server.files.get(self.path, "").encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site():
+    """Somebody's website, on another origin."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as host:
+        host.files, host.policy, host.url = {}, None, f"http://127.0.0.1:{host.server_port}"
+        threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+        yield host
+        host.shutdown()
+
+
+def publish(flow, site, *, access=None, **settings):
+    flow.save(access={"public": True, "allowed_origins": [site.url]} | (access or {}), **settings)
+    site.files["/"] = f'<!doctype html><script src="{flow.server.url}/embed.js" data-flow="{flow.id}"></script>'
+
+
+def visit(page, site):
+    page.goto(site.url)
+    page.get_by_role("button", name="Open the chat").click()
+    return page
+
+
+def say(page, text):
+    page.get_by_role("textbox", name="Message").fill(text)
+    page.keyboard.press("Enter")
+
+
+def ask(page, text):
+    say(page, text)
+    expect(page.get_by_role("log")).to_have_attribute("aria-busy", "false")
+    return page.locator(".turn").last
+
+
+def test_the_snippet_gives_each_visitor_a_conversation_that_survives_a_reload(flow, site, windows, page):
+    page.goto(flow.url("flows", edit=flow.id))
+    page.get_by_role("checkbox", name="Public").check()
+    page.get_by_label("Allowed sites").fill(site.url)
+    page.get_by_label("Welcome message").fill("Welcome to the shop.")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Use it").click()
+    page.get_by_role("tab", name="Embed").click()
+    site.files["/"] = f"<!doctype html>{page.get_by_role('group', name='Snippet').text_content()}"
+    site.policy = f"default-src 'none'; img-src 'self'; script-src {flow.server.url}; connect-src {flow.server.url}"
+
+    one, other = visit(windows.open(), site), visit(windows.open(), site)
+    expect(one.get_by_role("log")).to_have_text("Welcome to the shop.")
+    ask(one, "I live in Tartu.")
+    expect(visit(one, site).get_by_role("log")).to_contain_text("I live in Tartu.")
+    expect(ask(one, "Where do I live?")).to_contain_text("Tartu")
+    expect(ask(other, "Where do I live?")).not_to_contain_text("Tartu")
+
+    one.get_by_role("button", name="Start a new chat").click()
+    expect(ask(one, "Where do I live?")).not_to_contain_text("Tartu")
+    page.goto(flow.url("conversations"))
+    page.get_by_label("Flow or namespace").select_option(label=f"{flow.id} (visitors)")
+    expect(page.get_by_role("list", name="Conversations found").get_by_role("link")).to_have_count(3)
+
+
+def test_the_bubble_streams_markdown_and_keeps_markup_as_text(flow, site, page, fake_openai):
+    rest = threading.Event()
+    fake_openai.script(Answer(f"First {MARKUP}\n- one\n- two\n```\n<u>code</u>\n```", hold=rest))
+    publish(flow, site, model={"url": fake_openai.url, "name": "fake"})
+    say(visit(page, site), MARKUP)
+
+    reply = page.locator(".turn").last
+    expect(reply).to_have_text("First")
+    rest.set()
+    expect(page.get_by_role("log")).to_have_attribute("aria-busy", "false")
+    visit(page, site)
+    expect(reply.locator("pre")).to_have_text("<u>code</u>")
+    expect(reply.locator("strong, li")).to_have_text(["strong words", "one", "two"])
+    assert_markup_stayed_text(page)
+
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Open the chat")).to_be_focused()
+
+
+def test_a_refused_message_is_explained_and_given_back(flow, site, page, windows):
+    windows.expect_error("429")
+    publish(flow, site, access={"rate_limit": {"requests": 1, "seconds": 3600}})
+    ask(visit(page, site), "One")
+    ask(page, "Two")
+
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("too many", re.IGNORECASE))
+    expect(page.get_by_role("textbox", name="Message")).to_have_value("Two")
+    expect(page.locator(".turn.mine")).to_have_text(["One"])
+
+
+def test_a_site_that_is_not_allowed_cannot_chat(flow, site, page, windows):
+    windows.expect_error("CORS|ERR_FAILED|403")
+    publish(flow, site, access={"allowed_origins": ["https://shop.example"]})
+    ask(visit(page, site), "Hello")
+
+    expect(page.get_by_role("alert")).to_be_visible()
+    assert flow.items("users", visitors=True) == []
+
+
+@pytest.fixture
+def flowise_widget(tmp_path):
+    """The published bundle. It is packed, not installed, since it needs none of the package's dependencies."""
+    if not shutil.which("npm"):
+        pytest.skip("npm is not on PATH")
+    subprocess.run(
+        ["npm", "pack", "--ignore-scripts", "--prefer-offline", "--silent", WIDGET], cwd=tmp_path, check=True
+    )
+    (package,) = tmp_path.glob("*.tgz")
+    assert base64.b64encode(hashlib.sha512(package.read_bytes()).digest()).decode() == WIDGET_SHA512
+    with tarfile.open(package) as archive:
+        return archive.extractfile("package/dist/web.js").read().decode()
+
+
+def test_flowises_own_widget_works(flow, site, page, windows, flowise_widget):
+    publish(flow, site)
+    site.files["/web.js"] = flowise_widget
+    site.files["/"] = f"""<!doctype html><flowise-fullchatbot></flowise-fullchatbot><script type="module">
+        import Chatbot from "/web.js";
+        Chatbot.initFull({{ chatflowid: "{flow.id}", apiHost: "{flow.server.url}" }});
+    </script>"""
+    ours = (f"{site.url}/", f"{flow.server.url}/")
+    page.context.route(lambda url: not url.startswith(ours), lambda route: route.abort())
+    # The widget asks for a web font.
+    windows.expect_error(r"fonts\.googleapis\.com")
+
+    for turn, text in enumerate(("I live in Tartu.", "Where do I live?"), 1):
+        with page.expect_response("**/chatflows-streaming/*"):
+            page.goto(site.url)
+        page.get_by_role("textbox").fill(text)
+        with page.expect_response("**/prediction/*") as response:
+            page.keyboard.press("Enter")
+        assert response.value.headers["content-type"].startswith("text/event-stream")
+        expect(page.get_by_test_id("host-bubble")).to_have_count(1 + turn)
+        expect(page.get_by_role("textbox")).to_be_enabled()
+
+    expect(page.get_by_test_id("host-bubble").last).to_contain_text("Tartu")
+    assert [found["messages"] for found in flow.items("conversations", visitors=True)] == [4]
