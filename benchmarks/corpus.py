@@ -44,11 +44,16 @@ def queries(data: Path, how_many: int) -> list[str]:
 
 
 def store(data: Path, work: Path, messages: int, *, users: int = 1, long_replies: bool = False) -> Path:
-    """A SQLite file with `messages` for each of the users u0, u1 and so on. A repeated text's vector is reused."""
+    """A SQLite file with `messages` for each of the users u0, u1 and so on.
+
+    To save time, a repeated text's vector is reused, and no facts are drawn from more than 100,000 messages.
+    """
     path = work / "stores" / f"{users}x{messages}{'-long' if long_replies else ''}.db"
     if not path.with_suffix(".filled").exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         embedder, source = CachedEmbedder(work / "vectors"), chat(data, long_replies=long_replies)
+        if users * messages > 100_000:
+            source = ({**message, "metadata": {**message["metadata"], "remember": False}} for message in source)
         with Memory(path, embedder=embedder, llm=None) as memory:
             for user in range(users):
                 for start in range(0, messages, _BATCH):

@@ -45,6 +45,8 @@ EMPHASIS = {
     "short": 0.5,
     "keywords": 0.4,
     "short keywords": 0.4,
+    "details": 0.15,
+    "short details": 0.15,
     "short updates": 0.1,
     "standing": 0.2,
 }

@@ -19,7 +19,9 @@ def variants(history: History, rng: random.Random, share: float) -> Iterator[tup
         short = _shortened(history, question, rng)
         yield "short", short
         yield "short keywords", replace(short, questions=_keyword_questions(short, rng, 1))
+        yield "short details", replace(short, questions=_detail_questions(short, rng, 1))
         yield "short updates", _with_update(short, rng)
+    yield "details", replace(history, questions=_detail_questions(history, rng, count))
     if any(message.get("speaker") for message in history.messages):
         yield "bursts", _in_bursts(history)
     elif rng.random() < 60 * share:
@@ -39,6 +41,12 @@ def _keyword_questions(history: History, rng: random.Random, count: int) -> list
             evidence = tuple(other for other, its in held.items() if its.issuperset(terms(text)))
             questions.append(Question(text=text, evidence=evidence, kind="keywords", asked_at=None))
     return questions
+
+
+def _detail_questions(history: History, rng: random.Random, count: int) -> list[Question]:
+    """The same rare words inside a question, which may be about any message, long or short, whoever said it."""
+    frames = ("What was that about {}?", "Do you remember anything about {}?", "Where did {} come up?", "the {} thing")
+    return [replace(q, text=rng.choice(frames).format(q.text)) for q in _keyword_questions(history, rng, count)]
 
 
 def _shortened(history: History, question: Question, rng: random.Random) -> History:

@@ -83,9 +83,7 @@ def _show(report: dict[str, Any]) -> None:
         for kind, row in (*kinds.items(), ("all", report))
     ]
     print_table(("Kind", "Questions", f"Recall at {report['k']}", "In context", "Tokens"), rows, empty="")
-    say(
-        f"\nA context takes {report['context_tokens']:,} tokens on average; the whole history would take {report['history_tokens']:,}."
-    )
+    say("\nA context takes {context_tokens:,} tokens on average, and a history {history_tokens:,}.".format(**report))
     for name in ("search", "context"):
         say("{}: p50 {p50:.1f} ms, p95 {p95:.1f} ms".format(name.capitalize(), **report[f"{name}_ms"]))
     if "misses" in report:

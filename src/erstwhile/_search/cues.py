@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
 
 # Cues are sought in the start of a message: the rest of a long one is seldom the speaker's own words.
 _CHARS_READ = 1500
@@ -14,9 +15,7 @@ class Cue(IntEnum):
 
     NOT_A_PERSON = 1 << 0
     FIRST_PERSON = 1 << 1
-    MOSTLY_SECOND_PERSON = 1 << 2
     TIME = 1 << 3
-    PAST_EVENT = 1 << 4
     NUMBER = 1 << 5
     NAME = 1 << 6
     QUESTION = 1 << 7
@@ -27,20 +26,14 @@ class Cue(IntEnum):
     DIET = 1 << 12
     NEWS = 1 << 13
     CHANGE = 1 << 14
-    PLAN = 1 << 15
 
 
 def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-_FIRST_PERSON = word_set("i i'm im i've ive i'd i'll me my mine myself we we're we've our ours us")
-_SECOND_PERSON = word_set("you you're you've you'll your yours yourself u ur")
-_SUBJECTS = word_set("i we i've we've just recently finally also")
-_PAST_FORMS = word_set(
-    "was were had went got took made did bought saw met found came began won lost gave ran read wrote sold spent left"
-)
 _BY_WORD = {
+    Cue.FIRST_PERSON: word_set("i i'm im i've ive i'd i'll me my mine myself we we're we've our ours us"),
     Cue.TIME: word_set(
         """yesterday today tomorrow tonight ago last next recently lately since week weeks weekend month months year
         years morning night monday tuesday wednesday thursday friday saturday sunday january february march april june
@@ -58,7 +51,6 @@ _BY_WORD = {
     ),
     Cue.NEWS: word_set("btw recently finally"),
     Cue.CHANGE: word_set("now moved switched changed anymore rescheduled postponed updated quit"),
-    Cue.PLAN: word_set("plan plans planning planned gonna hoping goal goals dream upcoming"),
 }
 _BY_PAIR = {
     **{("i", verb): Cue.PREFERENCE for verb in ("love", "like", "enjoy", "adore", "avoid", "only", "usually")},
@@ -95,11 +87,9 @@ def cues_of(role: str, text: str, words: Sequence[str]) -> int:
         return marks | Cue.NOT_A_PERSON
     text, words = text[:_CHARS_READ], words[:_WORDS_READ]
     present = set(words)
-    cues = marks | _persons(words) | sum(cue for cue, listed in _BY_WORD.items() if not listed.isdisjoint(present))
-    for pair in zip(words, words[1:], strict=False):  # noqa: RUF007
-        cues |= _BY_PAIR.get(pair, 0)
-        if pair[0] in _SUBJECTS and (pair[1] in _PAST_FORMS or pair[1].endswith("ed")):
-            cues |= Cue.PAST_EVENT
+    cues = marks | sum(cue for cue, listed in _BY_WORD.items() if not listed.isdisjoint(present))
+    for pair in _BY_PAIR.keys() & pairwise(words):
+        cues |= _BY_PAIR[pair]
     lower = text.lower()
     if not _INSTRUCTION_WORDS.isdisjoint(present) and _INSTRUCTION.search(lower):
         cues |= Cue.INSTRUCTION
@@ -113,9 +103,3 @@ def _punctuation(text: str) -> int:
     if ending.endswith(_QUESTION_MARKS):
         return Cue.QUESTION | Cue.ENDS_IN_QUESTION
     return Cue.QUESTION if any(mark in ending for mark in _QUESTION_MARKS) else 0
-
-
-def _persons(words: Sequence[str]) -> int:
-    first = sum(map(_FIRST_PERSON.__contains__, words))
-    second = sum(map(_SECOND_PERSON.__contains__, words))
-    return (Cue.FIRST_PERSON if first else 0) | (Cue.MOSTLY_SECOND_PERSON if second > first else 0)

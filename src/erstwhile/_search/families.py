@@ -1,6 +1,7 @@
 """The families into which signals are summed when a hit explains itself."""
 
 import re
+from functools import cache
 
 # A signal belongs to the first family whose pattern is found in its name.
 FAMILIES = {
@@ -17,5 +18,6 @@ FAMILIES = {
 }
 
 
-def family_of(signal: str) -> str:
-    return next(family for family, pattern in FAMILIES.items() if re.search(pattern, signal))
+@cache
+def family_place(signal: str) -> int:
+    return next(place for place, pattern in enumerate(FAMILIES.values()) if re.search(pattern, signal))

@@ -1,17 +1,16 @@
 """How well every message matches a query by words, by meaning and by date. Each array has a value for each row."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from erstwhile._search.arrays import Array
-from erstwhile._search.entry import UNKNOWN_TIME, hours, microseconds
+from erstwhile._search.cues import Cue
+from erstwhile._search.entry import hours, microseconds
 from erstwhile._search.index import Index
 from erstwhile._search.query import Query
 from erstwhile._search.space import Space
 from erstwhile._search.vectors import MAX_CHUNKS
-from erstwhile._types import DateSpan
 
 _MAX_TERMS = 32
 _SATURATION = 1.2
@@ -20,7 +19,9 @@ _LONGEST = 8.0
 # A few vectors say little about a user's mean and spread, so those start from typical values.
 _DOUBT = 10
 _TYPICAL_SPREAD = 0.1
-_DAY = 86_400e6
+_DAY = 86_400 * 10**6
+_VAGUENESS = {"week": 2, "month": 10, "year": 90}
+_FADES = 5
 
 
 def bm25(counts: Array, relative_length: Array) -> Array:
@@ -34,17 +35,25 @@ def _rarity(holding: int, among: int) -> float:
     return math.log(1 + (among - holding + 0.5) / (holding + 0.5))
 
 
+def _never_from_people(index: Index, rows: Array) -> bool:
+    return len(rows) < 1000 and bool((index.cues.values[rows] & int(Cue.NOT_A_PERSON)).all())
+
+
 class WordMatch:
     def __init__(self, index: Index, query: Query) -> None:
         size, sittings = len(index), len(index.sitting_length.values) - 1
         self.mean_length = max(index.total_length, 1) / size
+        postings = dict(zip(query.terms, index.terms.find(list(query.terms)), strict=True))
         found = [
-            (emphasis * _rarity(len(rows), size), emphasis, rows, counts)
-            for emphasis, (rows, counts) in zip(query.terms.values(), index.terms.find(list(query.terms)), strict=True)
+            (query.terms[t] * _rarity(len(rows), size), query.terms[t], rows, n) for t, (rows, n) in postings.items()
         ]
+        self._with_code = [postings[code][0] for code in query.codes]
+        self._keywords = "keywords" in query.intents
         present = sorted((term for term in found if len(term[2])), key=lambda term: -term[0])[:_MAX_TERMS]
         self.weights = np.array([term[0] for term in present], np.float32)
         self.emphases = np.array([term[1] for term in present], np.float32)
+        # An assistant repeats the user's words, so it is their source only when no person has said them.
+        self.never_from_people = np.array([_never_from_people(index, term[2]) for term in present], bool)
         self.absent_emphasis = sum(term[1] ** 2 for term in found if not len(term[2]))
         self.counts: Array = np.zeros((len(present), size + 1), np.uint8)
         self.scores: Array = np.zeros(size + 1, np.float32)
@@ -57,6 +66,13 @@ class WordMatch:
             by_sitting = np.bincount(index.sitting.values[rows], counts, sittings + 1)
             rarity = _rarity(int(np.count_nonzero(by_sitting)), sittings)
             self.sitting_scores += emphasis * rarity * bm25(by_sitting, sitting_length)
+
+    def looked_up(self, rows: Array) -> Array | None:
+        """Which rows have all of a bare list of keywords, or a code that the query names. None for other queries."""
+        if self._keywords and len(self.weights) and not self.absent_emphasis:
+            has_all: Array = np.logical_and.reduce(self.counts.take(rows, axis=1) > 0)
+            return has_all
+        return np.isin(rows, np.concatenate(self._with_code)) if self._with_code else None
 
 
 class MeaningMatch:
@@ -100,20 +116,22 @@ class MeaningMatch:
 
 
 class DateMatch:
-    def __init__(self, index: Index, spans: Sequence[DateSpan]) -> None:
+    def __init__(self, index: Index, query: Query) -> None:
         times = index.time.values
         self.within: Array = np.zeros(len(times), bool)
         self.near: Array = np.zeros(len(times), np.float32)
         self.mentions: Array = np.zeros(len(times), bool)
-        known = times != UNKNOWN_TIME
+        for span in query.said_in:
+            start, end = microseconds(span.start), microseconds(span.end)
+            # People tell of an event in the days after it, more than before. "Two months ago" is only a rough time.
+            vagueness = _VAGUENESS.get(span.precision, 0) if "ago" in span.text else 0
+            before, after = (2 + vagueness) * _DAY, (7 + vagueness) * _DAY
+            rows = ((times > start - _FADES * before) & (times < end + _FADES * after)).nonzero()[0]
+            distance = np.maximum((start - times[rows]) / before, (times[rows] - end + 1) / after)
+            self.within[rows[distance <= 0]] = True
+            self.near[rows] = np.maximum(self.near[rows], np.exp(-np.maximum(distance, 0)))
         rows, starts, ends = index.mentions.values.T
-        for span in spans:
-            early = (microseconds(span.start) - times).astype(np.float32) / _DAY
-            late = (times - microseconds(span.end)).astype(np.float32) / _DAY
-            self.within |= (early <= 0) & (late < 0) & known
-            # People tell of an event in the days after it, more than before.
-            distance = np.maximum(early / 2, late / 7).clip(0, 30)
-            np.maximum(self.near, np.exp(-distance) * known, out=self.near)
+        for span in query.spans:
             start, end = hours(span.start), hours(span.end)
             precise = ends - starts <= max(8 * 24, end - start + 24)
             self.mentions[rows[(starts < max(end, start + 1)) & (np.maximum(ends, starts + 1) > start) & precise]] = (

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from erstwhile._search.cues import word_set
-from erstwhile._search.entry import hashes, significant
+from erstwhile._search.entry import hashes, microseconds, significant
 from erstwhile._text.dates import find_dates
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
 from erstwhile._types import DateSpan
@@ -21,7 +21,8 @@ _DATE_WEIGHT = 0.5
 _FRAMING = frozenset(
     terms(
         """kind type mention many much long ago often time likely remind previous conversation chat earlier wondering
-        tell say talk discuss ever total name recommend suggest help think something thing please remember recall"""
+        tell say talk discuss ever total name recommend suggest help think something thing please remember recall
+        happen know anything"""
     )
 )
 _INTENTS = {
@@ -41,10 +42,10 @@ _INTENTS = {
         "past": r"\b(?:did|was|were|had|ever|first|initial\w*|original\w*)\b",
         "present": r"\b(?:now|current\w*|latest|still|nowadays|these days|most recent\w*)\b"
         r"|^(?:where|what|who|when|which|how)(?:'s| (?:\w+ )?(?:do|does|am|is))\b",
-        "plan": r"\b(?:plans?|planning|planned|going to|will|goals?|dreams?|hopes?|wants?)\b",
         "liking": r"\b(?:favou?rites?|likes?|loves?|enjoys?|prefer\w*|hobb(?:y|ies)|interests?|hates?|dislikes?)\b",
     }.items()
 }
+_CODE = re.compile(r"(?=(?:[a-z]*\d){3})[a-z\d]{5,}")
 _NAME = re.compile(r"(\w+)(['’]s\b)?")
 _TWICE = re.compile(r"\b(?:I|you) (I|my|you|your)\b")
 _FOOD = word_set(
@@ -60,11 +61,15 @@ class Query:
     """What to embed."""
     terms: Mapping[int, float]
     """Each hashed term, with how much it counts."""
+    codes: frozenset[int]
+    """The terms that look like an order number or an error code."""
     pairs: tuple[tuple[int, int], ...]
     """The terms that follow each other."""
     speakers: tuple[tuple[int, ...], ...]
     """For each name in the query, in order, the speakers who bear it."""
     spans: tuple[DateSpan, ...]
+    said_in: tuple[DateSpan, ...]
+    """The spans that may tell when something was said. "What shall I cook today?" is not after today's messages."""
     intents: frozenset[str]
 
 
@@ -79,14 +84,23 @@ def read_query(text: str, now: datetime, speakers_by_name: Mapping[int, Sequence
     stemmed = stems(unnamed or significant(found))
     hashed = hashes(stemmed)
     weights = [_FRAMING_WEIGHT if term in _FRAMING else _DATE_WEIGHT if term in dated else 1.0 for term in stemmed]
+    intents = _intents(text, found, about_someone=bool(named))
     return Query(
         text=text_to_embed(_in_first_person(text, named) if named and unnamed else text),
         terms=dict(zip(hashed, weights, strict=True)),
+        codes=frozenset(hashes(term for term in stemmed if _CODE.fullmatch(term) and term not in dated)),
         pairs=tuple(dict.fromkeys(pairwise(hashed))),
         speakers=tuple(dict.fromkeys(named.values())),
         spans=spans,
-        intents=_intents(text, found, about_someone=bool(named)),
+        said_in=tuple(
+            span for span in spans if _is_past(span, now, wholly="advice" in intents and "past" not in intents)
+        ),
+        intents=intents,
     )
+
+
+def _is_past(span: DateSpan, now: datetime, *, wholly: bool) -> bool:
+    return microseconds(span.end if wholly else span.start) <= microseconds(now)
 
 
 def weighted_terms(text: str) -> dict[str, float]:

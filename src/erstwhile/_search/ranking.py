@@ -6,7 +6,7 @@ import numpy as np
 
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
-from erstwhile._search.families import FAMILIES, family_of
+from erstwhile._search.families import FAMILIES, family_place
 from erstwhile._search.index import Index
 from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch
 from erstwhile._search.query import Query
@@ -15,7 +15,8 @@ from erstwhile._search.signals import Evidence, among, scaled, signals_of
 from erstwhile._search.weights import WEIGHTS
 
 SHORTLIST = 128
-_FAMILY_PLACE = {name: list(FAMILIES).index(family_of(name)) for name in WEIGHTS}
+# Someone who types an order number wants the message that holds it, whatever its kind: a rule, not a fitted weight.
+_WEIGHTS = WEIGHTS | {"keywords looked up": (4.0, 4.0)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ def gather(index: Index, query: Query, vector: Array | None) -> Evidence:
         query,
         WordMatch(index, query),
         MeaningMatch(index, index.space, vector) if index.space and vector is not None else None,
-        DateMatch(index, query.spans) if query.spans else None,
+        DateMatch(index, query) if query.spans else None,
     )
 
 
@@ -43,7 +44,9 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
         return []
     signals = signals_of(evidence, rows)
     mode = 0 if evidence.meaning else 1
-    weights = np.array([WEIGHTS[name][mode] for name in signals], np.float32)
+    if (looked_up := evidence.words.looked_up(rows)) is not None:
+        signals["keywords looked up"] = looked_up
+    weights = np.array([_WEIGHTS[name][mode] for name in signals], np.float32)
     values = np.array(list(signals.values()), np.float32)
     totals = (weights[:, None] * values).sum(axis=0)
     order = np.lexsort((-rows, -totals))
@@ -57,7 +60,7 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
 def _explained(names: list[str], shares: Array) -> list[dict[str, float]]:
     """Each hit's shares by family. Signals of one family overlap, so their single weights would mislead."""
     members = np.zeros((len(FAMILIES), len(names)), np.float32)
-    members[[_FAMILY_PLACE[name] for name in names], np.arange(len(names))] = 1
+    members[[family_place(name) for name in names], np.arange(len(names))] = 1
     return [
         {family: share for family, share in zip(FAMILIES, hit, strict=True) if share}
         for hit in (members @ shares).T.tolist()
@@ -68,7 +71,7 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     """The rows most worth ranking. One that nothing links to the query is never among them."""
     index, query = evidence.index, evidence.query
     words = scaled(evidence.words.scores if allowed is None else evidence.words.scores * allowed)
-    own = 2.5 * words
+    own = (6.0 if query.codes or "keywords" in query.intents else 2.5) * words
     if evidence.meaning:
         own += 0.7 * evidence.meaning.scores
     before = own[index.before.values]

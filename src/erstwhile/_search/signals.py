@@ -15,26 +15,20 @@ REACH = 5
 """How many turns on either side of a message are looked at."""
 
 _PHRASE_TERMS = 500
-_CUE_BITS = np.array(list(Cue), np.int32)[:, None]
+_RIVALS = 3
+_SHORTEST, _LONGEST = 4, 50
 _BY_CUE = {
     "not said by a person": Cue.NOT_A_PERSON,
     "first person": Cue.FIRST_PERSON,
-    "about the listener": Cue.MOSTLY_SECOND_PERSON,
-    "has a time": Cue.TIME,
-    "tells of an event": Cue.PAST_EVENT,
-    "has a number": Cue.NUMBER,
-    "has a name": Cue.NAME,
     "is a question": Cue.ENDS_IN_QUESTION,
-    "is a preference": Cue.PREFERENCE,
     "is an instruction": Cue.INSTRUCTION,
     "is news": Cue.NEWS,
 }
-_BY_BREADTH = ("changes the subject", "first person", "meaning", "words", "words within five turns")
+_MARKS_OF_A_PERSONS_NEWS = ("not said by a person", "first person", "is news", "changes the subject", "length")
 _BY_INTENT = {
     "time asked for": ("when", Cue.TIME),
     "amount asked for": ("amount", Cue.NUMBER),
     "name asked for": ("name", Cue.NAME),
-    "plan asked for": ("plan", Cue.PLAN),
     "liking asked for": ("liking", Cue.PREFERENCE),
     "change asked for": ("present", Cue.CHANGE),
     "assistant asked for": ("assistant", Cue.NOT_A_PERSON),
@@ -76,14 +70,15 @@ def surroundings(index: Index, rows: Array) -> Array:
 def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
     """Each signal's value for each row. One that is zero for all may be left out."""
     around = surroundings(evidence.index, rows)
-    cues = dict(zip(Cue, (evidence.index.cues.values[rows] & _CUE_BITS) != 0, strict=True))
-    signals = {name: cues[cue] for name, cue in _BY_CUE.items()}
-    signals |= {name: cues[cue] for name, (intent, cue) in _BY_INTENT.items() if intent in evidence.query.intents}
-    signals |= _standing_out(evidence, around) | _speakers(evidence, rows)
+    intents = evidence.query.intents
+    sought = _BY_CUE | {name: cue for name, (intent, cue) in _BY_INTENT.items() if intent in intents}
+    bits = np.array(list(map(int, sought.values())), np.int32)
+    signals = dict(zip(sought, (evidence.index.cues.values[rows] & bits[:, None]) != 0, strict=True))
+    signals |= _standing_out(evidence, rows) | _speakers(evidence, rows)
     if len(evidence.words.weights):
         signals |= _words(evidence, around)
     if evidence.meaning:
-        signals |= _meaning(evidence, evidence.meaning, around, cues)
+        signals |= _meaning(evidence, evidence.meaning, around)
     if dates := evidence.dates:
         signals |= {
             "said on the date": dates.within[rows],
@@ -93,29 +88,35 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
     if evidence.meaning and "words" in signals:
         # Words and meaning mostly agree, and the same evidence must not count twice.
         signals["words and meaning overlap"] = signals["words"] * signals["meaning"].clip(0, 6) / 3
-    if "keywords" not in evidence.query.intents:
+    if "keywords" not in evidence.query.intents and "words" in signals:
         # The answer to a broad question ("what are her hobbies?") seldom shares its few words.
         breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
-        signals |= {f"{name}, for a broad query": signals[name] * breadth for name in _BY_BREADTH if name in signals}
+        signals["words within five turns, for a broad query"] = signals["words within five turns"] * breadth
+    if "assistant" in intents:
+        return {name: values for name, values in signals.items() if name not in _MARKS_OF_A_PERSONS_NEWS}
     return signals
 
 
-def _standing_out(evidence: Evidence, around: Array) -> dict[str, Array]:
-    index, rows = evidence.index, around[REACH]
+def _standing_out(evidence: Evidence, rows: Array) -> dict[str, Array]:
+    index = evidence.index
     length, turn = index.length.values[rows], index.turn.values[rows]
-    size = np.log1p(length)
+    size = _size(length)
     signals = {
         "opens a sitting": turn == 0,
         "early in a sitting": 2 / (2 + turn),
         "length": size,
         "length, among people": size * (index.speaker.values[rows] > 0),
-        "very long": (size - 3.5).clip(0, 2),
         "new words": np.log1p(np.minimum(index.new_terms.values[rows], 30)),
         "changes the subject": index.fresh_terms.values[rows] / (length + 3),
     }
-    if "present" not in evidence.query.intents:
+    if evidence.query.intents.isdisjoint({"present", "keywords"}):
         signals["said early"] = (len(index) - rows) / (len(index) + 50)
     return signals
+
+
+def _size(length: Array) -> Array:
+    size: Array = np.log1p(np.minimum(np.maximum(length, _SHORTEST), _LONGEST))
+    return size
 
 
 def _speakers(evidence: Evidence, rows: Array) -> dict[str, Array]:
@@ -143,7 +144,13 @@ def _words(evidence: Evidence, around: Array) -> dict[str, Array]:
     lengths = index.length.values[around] / words.mean_length
     scores = words.scores[around]
     scores /= max(float(scores.max()), 1e-6)
-    covered = shares @ (counts[:, REACH] > 0)
+    held = counts[:, REACH] > 0
+    covered = shares @ held
+    # Of the whole query, with its words that no message has.
+    whole = words.weights / (words.weights.sum() + words.absent_emphasis * math.log(2 * len(index) + 2))
+    lead = whole @ held
+    if len(rows) > _RIVALS:
+        lead = np.maximum(lead - np.partition(lead, -1 - _RIVALS)[-1 - _RIVALS], 0)
 
     def window(first: int, last: int) -> Array:
         turns = slice(REACH + first, REACH + last + 1)
@@ -151,28 +158,29 @@ def _words(evidence: Evidence, around: Array) -> dict[str, Array]:
 
     cues = index.cues.values[around]
     voices = 2 * index.speaker.values[around] + (cues & Cue.NOT_A_PERSON)
-    own, places = voices[REACH - 1 :: -1] == voices[REACH], np.arange(len(rows))
-    own_turn, other_turn = (REACH - 1 - own.argmax(axis=0), places), (REACH - 1 - own.argmin(axis=0), places)
+    own = voices[REACH - 1 :: -1] == voices[REACH]
+    other_turn = REACH - 1 - own.argmin(axis=0), np.arange(len(rows))
     replied_to = scores[other_turn] * ~own.all(axis=0)
     signals = {
         "any word": covered > 0,
         "phrases": _phrases(index, evidence.query, rows),
         "words": scores[REACH],
-        "words, best match": scores[REACH] ** 2,
         "rare words": np.log1p(words.scores[rows]),
         "words covered": covered,
+        "words that few others cover": 2 * lead**2,
+        "words that no person said": 2 * (whole * words.never_from_people) @ held,
+        "words covered by a long message": covered * _size(index.length.values[rows]),
         "words within two turns": window(-2, 2),
         "words within five turns": window(-REACH, REACH),
         "words covered with the turns before": shares @ counts[:, REACH - 2 : REACH + 1].any(axis=1),
         "words in the turn before": scores[REACH - 1],
-        "words in the speaker's last turn": scores[own_turn] * own.any(axis=0),
-        "words in the turn replied to": replied_to,
         "words in the turn after": scores[REACH + 1],
         "words in the question before": replied_to * (cues[other_turn] & Cue.QUESTION != 0),
         "words in the sitting": scaled(words.sitting_scores[index.sitting.values[rows]]),
     }
     if "keywords" in evidence.query.intents:
         signals["keywords covered"] = covered
+        signals["keywords, all of them"] = covered > 0.999
     if "present" in evidence.query.intents:
         signals["latest on the subject"] = _latest(rows, covered, cues[REACH])
     return signals
@@ -203,26 +211,19 @@ def _latest(rows: Array, covered: Array, cues: Array) -> Array:
     return rows == rivals.max() if len(rivals) > 1 else np.zeros(len(rows))
 
 
-def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array, cues: dict[Cue, Array]) -> dict[str, Array]:
+def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array) -> dict[str, Array]:
     index, rows = evidence.index, around[REACH]
     scores = meaning.scores[around]
     best = max(float(scores.max()), 1.0)
     asked = index.cues.values[around[REACH - 1]] & Cue.QUESTION != 0
     own, sitting = scores[REACH], meaning.sitting_scores[index.sitting.values[rows]]
-    signals = {
+    return {
         "meaning": own,
         "meaning, best match": own / best,
-        "meaning of the turn before": scores[REACH - 1],
-        "meaning two turns before": scores[REACH - 2],
         "meaning of the turn after": scores[REACH + 1],
         "meaning of the question before": scores[REACH - 1] * asked,
         "meaning within five turns": scores.sum(axis=0) / (around > 0).sum(axis=0),
         "meaning in the sitting": sitting / best,
         "closest in its sitting": own >= sitting,
         "typical of the user": meaning.typicality(rows),
-        "meaning of an instruction": own * cues[Cue.INSTRUCTION],
     }
-    if "advice" in evidence.query.intents:
-        standing = cues[Cue.PREFERENCE] | cues[Cue.CONSTRAINT]
-        signals["meaning of a preference"] = own.clip(0, 2) * standing
-    return signals

@@ -1,0 +1,116 @@
+"""Speed and memory measurements that each need a fresh process.
+
+python -m benchmarks.probe NAME STORE < input.json
+"""
+
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+NOW = datetime(2024, 1, 1, tzinfo=UTC)
+SCRATCH = "benchmark"
+
+
+def timed(calls: Iterable[Callable[[], object]]) -> dict[str, float]:
+    from erstwhile._evaluation.report import percentiles
+
+    return percentiles([_milliseconds(call) for call in calls])
+
+
+def _milliseconds(call: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    call()
+    return 1000 * (time.perf_counter() - started)
+
+
+def peak_megabytes() -> int:
+    if sys.platform == "linux":  # There, getrusage would count the peak of the process that started this one.
+        with open("/proc/self/status") as status:  # noqa: PTH123
+            return round(next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e6)
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+
+
+def searching(store: str, queries: list[str]) -> dict[str, Any]:
+    """The first search counts everything: importing the package, loading the model and building the index."""
+    started = time.perf_counter()
+    from erstwhile import Memory
+
+    with Memory(store, llm=None) as memory:
+        user = memory.user("u0")
+        if notes := user.search(queries[0], now=NOW).notes:
+            raise SystemExit(f"The search was held back: {notes}")
+        result: dict[str, Any] = {"first_search_s": round(time.perf_counter() - started, 2)}
+        result["search_ms"] = timed(partial(user.search, query, now=NOW) for query in queries)
+        result["filtered_search_ms"] = timed(
+            partial(user.search, query, now=NOW, role="user", metadata={"shard": 7}) for query in queries
+        )
+        result["peak_mb"] = peak_megabytes()
+        result["index_mb"] = round(memory._runtime.journal.cache.nbytes / 1e6)
+        result["first_context_s"] = round(_milliseconds(partial(user.context, queries[0], now=NOW)) / 1000, 2)
+        result["context_ms"] = timed(partial(user.context, query, now=NOW) for query in queries[:50])
+        return result | {"file_mb": round(os.path.getsize(store) / 1e6)}  # noqa: PTH202
+
+
+def floor(size: str, queries: list[str]) -> dict[str, float]:
+    """One query embedding, and one float32 matrix-vector product over a vector a message."""
+    import numpy as np
+
+    from erstwhile._models.embedders import make_embedder
+
+    embedder = make_embedder("default")
+    matrix = np.random.default_rng(0).random((int(size), embedder.embed(["warm up"]).shape[1]), np.float32)
+    return timed(partial(lambda query: matrix @ embedder.embed([query])[0], query) for query in queries)
+
+
+def writing(store: str, queries: list[str], texts: list[str]) -> dict[str, Any]:
+    """Adds and searches by turns. What it added is erased again, so that the store can be reused."""
+    from erstwhile import Memory
+
+    with Memory(store, llm=None) as memory:
+        user = memory.user("u0")
+        user.add(texts[0], conversation=SCRATCH)
+        user.search(queries[0], now=NOW)
+        adds, searches = [], []
+        for text, query in zip(texts, queries, strict=False):
+            adds.append(_milliseconds(partial(user.add, text, conversation=SCRATCH)))
+            searches.append(_milliseconds(partial(user.search, query, now=NOW)))
+        history = timed(partial(user.history, SCRATCH, last=10) for _ in queries)
+        user.forget_conversation(SCRATCH)
+    from erstwhile._evaluation.report import percentiles
+
+    return {"add_ms": percentiles(adds), "search_after_add_ms": percentiles(searches), "last_10_ms": history}
+
+
+def importing(store: str, messages: list[dict[str, Any]], embedder: str) -> int:
+    """Messages a second, with tags, dates, facts and summaries, once the model is loaded."""
+    from erstwhile import Memory
+
+    dated = [{**message, "at": datetime.fromisoformat(message["at"])} for message in messages]
+    with Memory(store, embedder=embedder, llm=None) as memory:
+        memory.user("warm up").add("I live in Oslo.")
+        started = time.perf_counter()
+        memory.user("u0").add_many(dated)
+        memory.process_pending()
+        return round(len(dated) / (time.perf_counter() - started))
+
+
+def many_users(store: str, queries: list[str], users: int, cache_bytes: int) -> dict[str, Any]:
+    """One search for each user, which builds their index."""
+    from erstwhile import Memory
+
+    with Memory(store, llm=None, cache_bytes=cache_bytes) as memory:
+        memory.user("u0").search(queries[0], now=NOW)
+        before = peak_megabytes()
+        times = timed(partial(memory.user(f"u{n}").search, queries[n % len(queries)], now=NOW) for n in range(users))
+        return {"cache_limit_mb": round(cache_bytes / 1e6), "growth_mb": peak_megabytes() - before, "search_ms": times}
+
+
+if __name__ == "__main__":
+    probes = {probe.__name__: probe for probe in (searching, floor, writing, importing, many_users)}
+    print(json.dumps(probes[sys.argv[1]](sys.argv[2], **json.load(sys.stdin))))

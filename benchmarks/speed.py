@@ -1,0 +1,72 @@
+"""Speed and memory on SQLite with the default embedder. Each figure comes from a fresh process."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from benchmarks import baselines, corpus
+from erstwhile._evaluation.report import percentiles
+
+QUERIES = 300
+MEM0_QUERIES = 100
+IMPORTED = 2000
+USERS = 10_000
+
+
+def probe(name: str, store: object, **arguments: Any) -> Any:
+    command = [sys.executable, "-m", "benchmarks.probe", name, str(store)]
+    given = json.dumps(arguments, default=str)
+    done = subprocess.run(
+        command, input=given, stdout=subprocess.PIPE, text=True, check=True, cwd=Path(__file__).parent.parent
+    )
+    return json.loads(done.stdout)
+
+
+def at_size(data: Path, work: Path, size: int, *, long_replies: bool = False) -> dict[str, Any]:
+    store, queries = corpus.store(data, work, size, long_replies=long_replies), corpus.queries(data, QUERIES)
+    texts = [message["content"] for message in islice(corpus.chat(data), 100)]
+    return {
+        **probe("searching", store, queries=queries),
+        "floor_ms": probe("floor", size, queries=queries),
+        **probe("writing", store, queries=queries, texts=texts),
+    }
+
+
+def one_user(data: Path, work: Path) -> dict[str, Any]:
+    results = {f"{size}": at_size(data, work, size) for size in (1000, 10_000, 100_000)}
+    return results | {"100000 with long replies": at_size(data, work, 100_000, long_replies=True)}
+
+
+def million(data: Path, work: Path) -> dict[str, Any]:
+    return at_size(data, work, 1_000_000)
+
+
+def many_users(data: Path, work: Path) -> dict[str, Any]:
+    store = corpus.store(data, work, 100, users=USERS)
+    return probe("many_users", store, queries=corpus.queries(data, QUERIES), users=USERS, cache_bytes=256 * 2**20)
+
+
+def against_mem0(data: Path, work: Path, python: Path | None) -> dict[str, Any]:
+    """Import and search, with Mem0 right after Erstwhile when its environment is given."""
+    messages, queries = list(islice(corpus.chat(data), 10_000)), corpus.queries(data, QUERIES)[:MEM0_QUERIES]
+    with tempfile.TemporaryDirectory() as folder:
+        ours = {
+            "import_per_s": probe("importing", Path(folder, "a.db"), messages=messages[:IMPORTED], embedder="default"),
+            "import_without_vectors_per_s": probe(
+                "importing", Path(folder, "b.db"), messages=messages, embedder="none"
+            ),
+            "search_ms": probe("searching", corpus.store(data, work, len(messages)), queries=queries)["search_ms"],
+        }
+        if python is None:
+            return {"erstwhile": ours}
+        tasks = [
+            {"folder": folder + "/mem0", "messages": messages[:IMPORTED], "queries": []},
+            {"folder": work / "mem0" / "speed", "messages": messages, "queries": queries},
+        ]
+        imported, searched = baselines.mem0(python, tasks)
+    theirs = {"import_per_s": round(imported["adds_per_second"]), "search_ms": percentiles(searched["search_ms"])}
+    return {"erstwhile": ours, "mem0": theirs}
