@@ -71,7 +71,7 @@ def test_a_namespaces_key_reaches_only_it_and_those_below(api):
     shop = api.using(api.new_key("namespace", namespace="shop"))
 
     shop.add("bob", "in the shop")
-    shop.call("POST", "/v1/chat", {"message": "Hi"}, user="ann")
+    shop.call("POST", "/v1/chat", {"text": "Hi"}, user="ann")
     shop.predict("Hi", "ours")
 
     assert shop.texts("bob") == ["in the shop"]
@@ -80,7 +80,7 @@ def test_a_namespaces_key_reaches_only_it_and_those_below(api):
     for path in ("users?namespace=default", "users?namespace=shopping", "users?flow=theirs", "flows/theirs", "keys"):
         assert shop.get(f"/v1/{path}").status_code == 403
     assert {prediction(shop, "theirs").status_code, shop.get("/api/v1/chatmessage/theirs").status_code} == {403}
-    assert shop.put("/v1/flows/ours", json={}).status_code == shop.get("/v1/backup").status_code == 403
+    assert shop.put("/v1/flows/ours", json={}).status_code == shop.get("/v1/export/all").status_code == 403
 
 
 def test_a_users_key_never_shows_or_changes_another_user(api):
@@ -90,7 +90,7 @@ def test_a_users_key_never_shows_or_changes_another_user(api):
     ann = api.using(admin.new_key("user", user="ann"))
 
     for method, _, path in operations(api):
-        for query in ("user=bob", "sessionId=bob", "chatId=bob", ""):
+        for query in ("user=bob", "user=bob&name=guide", "sessionId=bob", "chatId=bob", ""):
             if (method, path, query) not in [("DELETE", "/v1/user", "")]:
                 body = {"query": "code word"} if "search" in path or "context" in path else {}
                 response = ann.request(method, f"{path}?{query}", json=body)
@@ -105,10 +105,13 @@ def test_a_users_key_never_shows_or_changes_another_user(api):
 def test_erasing_a_user_revokes_their_keys_and_forgets_the_id(api):
     admin = api.using(api.new_key())
     ann = api.using(admin.new_key("user", user="ann@example.org"))
+    bob = api.using(admin.new_key("user", user="bob"))
 
     admin.call("DELETE", "/v1/user", user="ann@example.org")
+    assert [client.get("/v1/history").status_code for client in (ann, bob)] == [401, 200]
+    api.memory.forget_user("bob")
 
-    assert ann.get("/v1/history").status_code == 401
+    assert bob.get("/v1/history").status_code == 401
     assert "ann@" not in admin.get("/v1/keys").text
 
 
@@ -123,6 +126,12 @@ def test_a_foreign_host_or_origin_is_refused_on_loopback(api, headers):
     assert prediction(foreign, "default").status_code == foreign.post("/mcp").status_code == 403
     assert "access-control-allow-origin" not in foreign.get("/v1/users").headers
     assert api.using(Origin=api.url).items("/v1/users") == []
+
+
+def test_another_sites_image_or_link_reaches_the_app_but_no_api_route(api):
+    linked = api.using(**{"Sec-Fetch-Site": "cross-site"})
+
+    assert [linked.get(path).status_code for path in ("/v1/doctor", "/docs")] == [403, 200]
 
 
 def test_keys_are_needed_off_loopback_and_behind_a_proxy(serve):

@@ -260,7 +260,7 @@ def test_a_scoped_delete_removes_only_its_session_and_all_that_came_of_it(api):
     api.predict("My dentist is Dr Quillfeather.", chatId="s1")
     for text in ("one", "two"):
         api.predict(text, chatId="s2")
-    api.call("POST", "/v1/process", flow="f")
+    api.call("POST", "/v1/process-pending", flow="f")
 
     for query in (
         "sessionId=",
@@ -272,10 +272,10 @@ def test_a_scoped_delete_removes_only_its_session_and_all_that_came_of_it(api):
     ):
         assert api.delete(f"/api/v1/chatmessage/f?{query}").json() == {"raw": [], "affected": 0}
     assert api.delete("/api/v1/chatmessage/f?sessionid=s1").status_code == 400
-    assert api.delete("/api/v1/chatmessage/f?sessionId=s1").json() == {"raw": [], "affected": 2}
+    assert api.delete("/api/v1/chatmessage/f?sessionId=s1&sort=ASC").json() == {"raw": [], "affected": 2}
 
     assert len(api.rows(sessionId="s2")) == 4
-    assert "Quillfeather" not in api.get("/v1/backup").text
+    assert "Quillfeather" not in api.get("/v1/export/all").text
     assert api.items("/v1/users", flow="f") == ["s2"]
     assert api.call("DELETE", "/v1/user", user="nobody")["messages"] == 0
     assert api.call("DELETE", "/v1/user", user="s2")["messages"] == 4

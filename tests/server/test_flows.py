@@ -2,8 +2,10 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
+from click.testing import CliRunner
 
-from erstwhile import Memory, OpenAIChat
+from erstwhile import Memory, OpenAIChat, Unavailable
+from erstwhile._cli import main
 from erstwhile.server import _worker
 from tests.services import zep_stand_in
 from tests.services.fake_openai import FakeOpenAI
@@ -118,7 +120,7 @@ def test_a_flows_model_gets_its_own_credential_and_never_the_servers(serve, fake
 def test_summary_nodes_keep_an_early_turn_in_view(api, memory, options):
     api.flow(memory=memory, options=options)
     for text in ["I adopted a tortoise named Ferdinand.", "Fine.", "Go on.", "Right."]:
-        reply = api.call("POST", "/v1/chat", {"message": text}, user="bob", flow="f")
+        reply = api.call("POST", "/v1/chat", {"text": text}, user="bob", flow="f")
 
     assert "summary" in [source["kind"] for source in reply["context"]["sources"]]
     assert "Ferdinand" in reply["prompt"][0]["content"]
@@ -154,20 +156,97 @@ def test_redis_window_size_counts_the_latest_messages(chatting, fake_openai, red
     assert contents(fake_openai.requests[2])[1:] == ["two", "You said: two", "three"]
 
 
-def test_a_flows_store_that_is_down_gives_503_and_holds_no_erasure_up(api, monkeypatch):
+@pytest.fixture
+def in_redis(api, redis_url, monkeypatch):
+    """The flow f's memory in Redis, where Ann and Bob have each had one turn."""
+    monkeypatch.setenv("ERSTWHILE_CREDENTIAL_REDIS", redis_url)
+    flow = api.flow(memory="RedisBackedChatMemory")
+    for user in ("ann", "bob"):
+        api.predict("I keep bees.", chatId=user)
+    with Memory(redis_url, namespace=flow["namespace"], embedder=None) as direct:
+        yield direct
+
+
+def test_a_store_that_never_answered_gives_503_and_holds_no_erasure_up(api, monkeypatch):
     monkeypatch.setenv("ERSTWHILE_CREDENTIAL_REDIS", f"redis://:hunter22@127.0.0.1:{free_port()}?timeout=0.2")
     flow = api.flow(memory="RedisBackedChatMemory")
     api.add("bob", "hello")
-    assert api.call("DELETE", "/v1/user", user="ann")["messages"] == 0
 
     tested = api.post("/v1/connection-test", json={"memory": flow["memory"]})
     predicted = api.post("/api/v1/prediction/f", json={"question": "Hi"})
-    erased = api.delete("/v1/user?user=bob")
 
-    assert (tested.json()["ok"], predicted.status_code, erased.status_code) == (False, 503, 503)
-    assert "except in the flow 'f'" in erased.text
+    assert (tested.json()["ok"], predicted.status_code) == (False, 503)
+    assert "hunter22" not in tested.text + predicted.text
+    assert api.call("DELETE", "/v1/user", user="bob")["messages"] == 1
+
+
+def test_erasure_says_which_store_it_could_not_reach_and_can_be_repeated(api, in_redis, monkeypatch):
+    api.add("bob", "hello")
+    with monkeypatch.context() as down:
+        down.setenv("ERSTWHILE_CREDENTIAL_REDIS", f"redis://:hunter22@127.0.0.1:{free_port()}?timeout=0.2")
+        failed = api.delete("/v1/user?user=bob")
+        down.delenv("ERSTWHILE_CREDENTIAL_REDIS")
+        with pytest.raises(Unavailable, match="ERSTWHILE_CREDENTIAL_REDIS"):
+            api.memory.forget_user("bob")
+
+    assert (failed.status_code, "except in the flow store" in failed.text) == (503, True)
+    assert "hunter22" not in failed.text
     assert api.texts("bob") == []
-    assert "hunter22" not in tested.text + predicted.text + erased.text
+    assert api.call("DELETE", "/v1/user", user="bob")["messages"] == 2
+    assert list(in_redis.users()) == ["ann"]
+
+
+def test_erasure_reaches_a_store_that_its_flow_has_left(api, in_redis):
+    api.flow(memory="bufferMemory")
+    assert api.call("DELETE", "/v1/user", user="ann")["messages"] == 2
+
+    api.call("DELETE", "/v1/flows/f")
+    assert api.memory.forget_user("bob").messages == 2
+    assert list(in_redis.users()) == []
+
+
+def test_deleting_a_flow_can_erase_its_users_in_each_store_that_it_has_used(api, in_redis):
+    api.flow(memory="bufferMemory")
+    api.predict("I row.", chatId="cy")
+    api.add("ann", "Said elsewhere.")
+    api.flow("inner", namespace="default/flows/f/inner")
+    assert api.delete("/v1/flows/f?erase=true").status_code == 409
+    api.call("DELETE", "/v1/flows/inner")
+
+    assert api.call("DELETE", "/v1/flows/f", erase=True)["messages"] == 6
+
+    assert (list(in_redis.users()), api.items("/v1/users", namespace="default/flows/f")) == ([], [])
+    assert api.texts("ann") == ["Said elsewhere."]
+    assert api.delete("/v1/flows/f").status_code == 404
+
+
+def test_a_store_that_is_gone_for_good_is_released_from_the_command_line(serve, tmp_path, redis_url, monkeypatch):
+    def run(*arguments):
+        return CliRunner().invoke(main, [*arguments, "--store", str(tmp_path / "memory.db")])
+
+    monkeypatch.setenv("ERSTWHILE_CREDENTIAL_REDIS", redis_url)
+    api = serve(tmp_path / "memory.db")
+    api.flow(memory="RedisBackedChatMemory")
+    api.predict("I keep bees.", chatId="bob")
+    listed = run("flows", "stores", "--json").stdout
+    assert redis_url not in listed
+    (store,) = json.loads(listed)
+    assert store["flows"] == ["f"]
+    monkeypatch.delenv("ERSTWHILE_CREDENTIAL_REDIS")
+
+    assert store["id"] in api.delete("/v1/user?user=bob").text
+    assert [run("flows", "release", store["id"]).exit_code for _ in range(2)] == [0, 1]
+    assert api.delete("/v1/user?user=bob").status_code == 200
+
+
+def test_process_pending_reaches_the_namespaces_below_in_any_store(api, in_redis):
+    api.call("POST", "/v1/messages", {"content": "I row on Sundays."}, user="cy", namespace="default/boats")
+    api.call("POST", "/v1/messages", {"content": "I row on Sundays."}, user="cy", namespace="other")
+
+    assert api.call("POST", "/v1/process-pending")["failures"] == []
+
+    places = [("ann", {"flow": "f"}), ("cy", {"namespace": "default/boats"}), ("cy", {"namespace": "other"})]
+    assert [api.call("GET", "/v1/summary", user=user, **at)["lags"] for user, at in places] == [False, False, True]
 
 
 @pytest.mark.parametrize("type", ["ZepMemory", "ZepMemoryCloud"])
@@ -188,8 +267,15 @@ def test_zep_gives_the_history_and_is_reached_by_every_erasure(chatting, fake_op
     assert chatting.post("/api/v1/prediction/f", json={"question": "damson", "chatId": "s"}).status_code == 503
     assert len(chatting.rows()) == 4
     zep.failures.clear()
-    chatting.call("DELETE", "/v1/user", user="s")
+    chatting.flow(memory="bufferMemory")
+    chatting.memory.forget_user("s")
     assert "banana" not in in_zep()
+
+
+def test_zep_takes_no_ttl_since_it_could_not_keep_to_one(api):
+    memory = {"type": "ZepMemory", "options": {"sessionTTL": 60}}
+
+    assert "no option 'sessionTTL'" in api.put("/v1/flows/f", json={"memory": memory}).text
 
 
 def test_the_worker_uses_each_flows_own_model(serve, fake_openai, monkeypatch):

@@ -13,7 +13,8 @@ from schemathesis.core.control import SkipTest
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from erstwhile import Memory
-from erstwhile.server._connections import Connections
+from erstwhile.server._flow import MemorySettings
+from erstwhile.server._llms import Llms
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import HashingEmbedder
 from tests.server.running import Api, on_a_thread
@@ -40,9 +41,8 @@ def served():
         Memory(InMemoryStore(), embedder=HashingEmbedder(), llm=lambda _: "Noted.") as memory,
     ):
         # Flows hold URLs. Whatever a generated one says, it gets the server's own store and model.
-        patch.setattr(Connections, "memory", lambda *_: memory)
-        patch.setattr(Connections, "llm", lambda *_: memory._runtime.llm)
-        patch.setattr(Connections, "zep", lambda *_: None)
+        patch.setattr(MemorySettings, "store", lambda *_: None)
+        patch.setattr(Llms, "get", lambda *_: memory._runtime.llm)
         patch.setenv("NO_PROXY", "*")
         with on_a_thread(memory, admin_key=KEY) as url, Api(url, KEY) as api:
             api.memory = memory

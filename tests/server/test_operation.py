@@ -61,7 +61,7 @@ def test_an_llm_that_is_down_gives_502_and_the_retry_stores_one_turn(serve):
     api = serve(llm=OpenAIChat(f"http://{HOST}:{free_port()}/v1", None, retries=0))
 
     for path, body in [
-        ("/v1/chat?user=bob", {"message": "Hi"}),
+        ("/v1/chat?user=bob", {"text": "Hi"}),
         ("/api/v1/prediction/default", {"question": "Hi"}),
         ("/v1/chat/completions", {"user": "bob", "messages": [{"role": "user", "content": "Hi"}]}),
     ]:
@@ -70,6 +70,12 @@ def test_an_llm_that_is_down_gives_502_and_the_retry_stores_one_turn(serve):
             assert api.post(path, json=body | {flag: stream}).status_code == 502
     assert api.items("/v1/users") == []
     assert api.add("bob", "Writes need no model.")
+    admin = api.using(api.new_key())
+    bob = api.using(admin.new_key("user", user="bob"))
+    assert [HOST in client.post("/v1/chat?user=bob", json={"text": "Hi"}).text for client in (admin, bob)] == [
+        True,
+        False,
+    ]
 
 
 def test_logs_and_metrics_hold_neither_text_nor_ids(serve, caplog):
@@ -180,10 +186,7 @@ def test_keys_are_managed_from_the_command_line():
 def test_flows_are_managed_from_the_command_line():
     nodes = [{"id": "calc_0", "data": {"name": "calculator", "label": "Calculator"}}]
 
-    assert (
-        "Not run: Calculator (calc_0)"
-        in run("flows", "import", "-", "--id", "a", input=json.dumps({"nodes": nodes})).stdout
-    )
+    assert "Not run: Calculator (calc_0)" in run("flows", "import", "a", "-", input=json.dumps({"nodes": nodes})).stdout
     assert run("flows", "save", "b", "-", input=run("flows", "show", "a").stdout).exit_code == 0
     assert (
         "Warning: Sessions are open"

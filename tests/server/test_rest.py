@@ -6,6 +6,8 @@ from urllib.parse import quote
 
 import pytest
 
+from erstwhile import Agent, Memory, User
+from erstwhile.server._routes import messages
 from erstwhile.testing import HashingEmbedder
 from tests.server.running import events
 from tests.services.fake_openai import Answer, tool_call
@@ -43,7 +45,7 @@ def test_facts_follow_time_and_can_be_corrected_pinned_and_forgotten(api):
     assert [fact["value"] for fact in api.items("/v1/facts", user="bob", as_of="2023-06-01")] == ["Tartu"]
     assert [fact["value"] for fact in api.items("/v1/timeline", user="bob")] == ["Tartu", "Ghent"]
     assert [edge["target"] for edge in api.call("GET", "/v1/graph", user="bob")["edges"]] == ["Ghent"]
-    (home,) = api.items("/v1/facts", user="bob", q="where do I live")
+    (home,) = api.items("/v1/facts", user="bob", query="where do I live")
     changed = api.call("PATCH", "/v1/fact", {"value": "Bruges", "pinned": True}, user="bob", id=home["id"])
     assert (changed["value"], changed["pinned"]) == ("Bruges", True)
     assert api.call("DELETE", "/v1/fact", user="bob", id=home["id"])["facts"] == 1
@@ -105,7 +107,7 @@ def test_lists_are_paged_without_gaps(api, clock):
     assert [found["id"] for found in everyones] == [*(f"c{n}" for n in reversed(range(7))), "default"]
     assert (everyones[0]["user"], everyones[0]["preview"]) == ("u0", "hello 6")
     assert [found["id"] for found in every_page(api, "/v1/conversations", user="u0", limit=1)] == ["c6", "c3", "c0"]
-    assert [found["id"] for found in every_page(api, "/v1/conversations", q="U1", limit=1)] == ["c4", "c1"]
+    assert [found["id"] for found in every_page(api, "/v1/conversations", contains="U1", limit=1)] == ["c4", "c1"]
     assert [found["id"] for found in api.items("/v1/conversations", since="2024-02-19T12:06Z")] == ["c6", "c5"]
 
 
@@ -154,7 +156,7 @@ def test_simultaneous_retries_of_a_chat_store_one_turn(chatting, fake_openai):
     fake_openai.script(Answer("first", hold=release), Answer("second", hold=release))
 
     def ask(_):
-        return chatting.call("POST", "/v1/chat", {"message": "Hi"}, {"Idempotency-Key": "k"}, user="bob")["text"]
+        return chatting.call("POST", "/v1/chat", {"text": "Hi"}, {"Idempotency-Key": "k"}, user="bob")["text"]
 
     with ThreadPoolExecutor(2) as pool:
         replies = pool.map(ask, range(2))
@@ -171,7 +173,7 @@ def test_a_streamed_chat_shows_the_exact_prompt_and_keeps_only_pointers(chatting
     source = chatting.add("bob", "My dentist is Dr Quillfeather.", conversation="old")
     fake_openai.script("I know who.")
 
-    body = {"message": "Who is my dentist?", "conversation": "new", "stream": True}
+    body = {"text": "Who is my dentist?", "conversation": "new", "stream": True}
     (_, opening), *tokens, (_, done) = events(chatting.send_json("POST", "/v1/chat", body, user="bob"))
 
     assert opening["prompt"] == fake_openai.requests[0].messages
@@ -181,7 +183,7 @@ def test_a_streamed_chat_shows_the_exact_prompt_and_keeps_only_pointers(chatting
     chatting.call("DELETE", "/v1/message", user="bob", id=source["id"])
     why = chatting.call("GET", "/v1/message/context", user="bob", id=done["message"]["id"])
     assert (why["facts"], why["recalled"], why["gone"] > 0) == ([], [], True)
-    assert "Quillfeather" not in chatting.get("/v1/backup").text
+    assert "Quillfeather" not in chatting.get("/v1/export/all").text
     assert chatting.call("GET", "/v1/usage", user="bob")["calls"] == 1
 
 
@@ -227,12 +229,12 @@ def test_an_upload_is_never_read_as_a_path(api, tmp_path):
     assert api.post("/v1/import?user=bob", files={"file": io.BytesIO(b"{}")}).status_code == 400
 
 
-def test_a_backup_carries_users_and_flows_but_no_keys(serve):
+def test_a_whole_export_carries_users_and_flows_but_no_keys(serve):
     old, new = serve(), serve()
     old.flow("shop")
     old.predict("I keep bees.", "shop", chatId="s1")
 
-    backup = old.using(old.new_key()).get("/v1/backup").content
+    backup = old.using(old.new_key()).get("/v1/export/all").content
     assert new.post("/v1/restore", content=backup).json()["messages"] == 2
 
     assert new.rows("shop")[0]["content"] == "I keep bees."
@@ -246,8 +248,71 @@ def test_an_agent_keeps_its_goals_and_a_summary(api):
 
     assert first["goals"][0]["value"] == "Runa"
     assert again["message"] == first["message"]
-    assert "bees" in api.call("POST", "/v1/agent/end", user="runa", name="guide")["summary"]
+    assert "bees" in api.call("POST", "/v1/agent/other-memory", user="runa", name="guide")["text"]
     assert api.call("DELETE", "/v1/user", user="runa")["messages"] == 2
+
+
+def test_an_agent_tells_what_it_knows_and_agents_converse(api):
+    for user, text in [("runa", "My name is Runa and I keep bees."), ("teo", "The train was late.")]:
+        api.call("POST", "/v1/agent/respond", {"text": text}, user=user, name="guide")
+        api.call("POST", "/v1/agent/other-memory", user=user, name="guide")
+
+    known = {found["user"]: found["text"] for found in every_page(api, "/v1/agent/other-memory", name="guide", limit=1)}
+    assert (known.keys(), "bees" in known["runa"]) == ({"runa", "teo"}, True)
+    assert api.items("/v1/agent/other-memory", name="guide", user="nobody") == []
+    goals = api.call("POST", "/v1/agent/goals", {"goals": ["name", "job"]}, user="runa", name="guide")["items"]
+    assert [goal["value"] for goal in goals] == ["Runa", None]
+    assert api.call("POST", "/v1/agent/recall", {"query": "bees"}, name="guide")["items"][0]["person"] == "runa"
+    namespace = api.call("GET", "/v1/agent", name="guide")["namespace"]
+    assert sorted(api.items("/v1/users", namespace=namespace)) == ["runa", "teo"]
+
+    dialogue = {"agents": [{"name": "Ada"}, {"name": "Bo"}], "opening": "I grow ferns.", "turns": 2}
+    assert [said["speaker"] for said in api.call("POST", "/v1/converse", dialogue)["items"]] == ["Ada", "Bo", "Ada"]
+    assert "ferns" in api.items("/v1/agent/other-memory", name="Bo", user="Ada")[0]["text"]
+
+
+def test_a_chat_takes_the_librarys_options_in_place_of_the_flows(chatting, fake_openai):
+    for text in ("one", "two", "three"):
+        options = {"policy": {"type": "window", "k": 1}, "template": "Be kind."} if text == "three" else {}
+        chatting.call("POST", "/v1/chat", {"text": text, **options}, user="bob", flow="f")
+
+    prompts = [[message["content"] for message in request.messages] for request in fake_openai.requests]
+    assert prompts[1:] == [["Be brief.", "one", "You said: one", "two"], ["Be kind.", "two", "You said: two", "three"]]
+
+
+def test_a_write_can_give_its_conversation_a_ttl(api, clock):
+    api.add("bob", "brief", conversation="a", ttl=60)
+    api.add("bob", "lasting", conversation="b")
+
+    clock.advance(minutes=2)
+
+    assert api.texts("bob") == ["lasting"]
+
+
+def test_a_long_history_is_paged_and_never_cut_silently(api, monkeypatch):
+    monkeypatch.setattr(messages, "_HISTORY_PAGE", 2)
+    api.call("POST", "/v1/messages", {"messages": [{"content": f"m{n}"} for n in range(5)]}, user="bob")
+
+    assert [m["content"] for m in every_page(api, "/v1/history", user="bob")] == ["m3", "m4", "m1", "m2", "m0"]
+    assert api.texts("bob", last=3) == ["m2", "m3", "m4"]
+
+
+@pytest.mark.parametrize("query", ["usr=ann", "user=ann&user=bob", "user=ann&visitors=maybe"])
+def test_a_mistyped_query_never_widens_a_rule_to_everyone(api, query):
+    api.add("bob", "keep me")
+
+    assert api.put(f"/v1/retention?{query}", json={"max_messages": 0}).status_code == 400
+    assert api.post(f"/v1/prune?{query}", json={"retention": {"max_messages": 0}}).status_code == 400
+    assert api.call("POST", "/v1/prune", {})["messages"] == 0
+
+
+def test_each_method_of_the_library_has_a_route(api):
+    routes = {op["operationId"] for path in api.get("/openapi.json").json()["paths"].values() for op in path.values()}
+    methods = {name for kind in (Memory, User, Agent) for name in dir(kind) if not name.startswith("_")}
+    # Handles and properties, and what another route or one of its parameters does.
+    otherwise = {"user", "scoped", "close", "id", "namespace", "add_many", "pin_fact", "search_facts"}
+
+    assert methods - otherwise - routes == set()
 
 
 @pytest.mark.parametrize("query", ["user=bob&conversation=c1", "user=", "", "users=bob"])

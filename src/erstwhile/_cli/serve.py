@@ -1,6 +1,5 @@
-"""Running the server, and managing its keys and flows."""
+"""Running the server."""
 
-import json
 import logging
 import os
 import signal
@@ -10,21 +9,16 @@ import threading
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
 
 import click
 
-from erstwhile._cli.common import json_option, print_json, print_table, say, store_option, when, with_memory
+from erstwhile._cli.common import say, with_memory
 from erstwhile._errors import InvalidInput
 from erstwhile._facade.memory import Memory
 
 DEFAULT_PORT = 8420
 _SHUTDOWN_SECONDS = 15
 _ADMIN_KEY = "ERSTWHILE_ADMIN_KEY"
-
-_namespace_option = click.option(
-    "--namespace", default="default", envvar="ERSTWHILE_NAMESPACE", help="The server's namespace."
-)
 
 
 @click.command()
@@ -63,8 +57,8 @@ def run_server(
     import uvicorn
 
     from erstwhile.server import create_app
+    from erstwhile.server._callers import Keys
     from erstwhile.server._gate import is_loopback
-    from erstwhile.server._keys import Keys
 
     admin_key, exposed = os.environ.get(_ADMIN_KEY, "").strip() or None, not is_loopback(host)
     if (exposed or allowed_hosts) and not Keys(memory, admin_key).exist():
@@ -114,171 +108,3 @@ def _log_requests() -> None:
     log = logging.getLogger("erstwhile.server")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
-
-
-def _opened(store: str | None, namespace: str = "default") -> Memory:
-    return Memory(store, namespace=namespace, embedder=None, llm=None)
-
-
-@click.group()
-def keys() -> None:
-    """Create, list and revoke the server's API keys."""
-
-
-@keys.command("create")
-@click.option("--name", help="What it is for.")
-@click.option("--namespace", help="Reach only this namespace and those below it.")
-@click.option("--user", "-u", help="Reach only this user, in --namespace or the default one.")
-@store_option
-@json_option
-def create_key(name: str | None, namespace: str | None, user: str | None, store: str | None, as_json: bool) -> None:
-    """Print a new key: an admin's, unless it is narrowed. From the first key on, the server asks for one."""
-    from erstwhile.server._keys import Keys
-
-    with _opened(store) as memory:
-        namespace = memory.namespace if user is not None and namespace is None else namespace
-        key, secret = Keys(memory).create(name=name, namespace=namespace, user=user)
-    if as_json:
-        print_json(vars(key) | {"key": secret})
-        return
-    say(secret)
-    say(f"Made the {key.scope} key {key.id}. Only its hash is stored, so keep it now.", err=True)
-
-
-@keys.command("list")
-@store_option
-@json_option
-def list_keys(store: str | None, as_json: bool) -> None:
-    """List the keys, without their secrets."""
-    from erstwhile.server._keys import Keys
-
-    with _opened(store) as memory:
-        found = Keys(memory).all()
-    if as_json:
-        print_json(found)
-        return
-    rows = [
-        (key.id, key.name, key.scope, key.namespace, key.user, when(key.created_at), key.revoked_at and "yes")
-        for key in found
-    ]
-    columns = ("Id", "Name", "Scope", "Namespace", "User", "Made", "Revoked")
-    print_table(columns, rows, empty="There are no keys, so the server is open on loopback and runs nowhere else.")
-
-
-@keys.command("revoke")
-@click.argument("id")
-@store_option
-@json_option
-def revoke_key(id: str, store: str | None, as_json: bool) -> None:
-    """Revoke a key, at once and on every server of the store."""
-    from erstwhile.server._keys import Keys
-
-    with _opened(store) as memory:
-        key = Keys(memory).revoke(id)
-    print_json(key) if as_json else say(f"Revoked the key {key.id}.")
-
-
-@click.group()
-def flows() -> None:
-    """List, save, import and delete the server's flows."""
-
-
-@flows.command("list")
-@store_option
-@_namespace_option
-@json_option
-def list_flows(store: str | None, namespace: str, as_json: bool) -> None:
-    """List the flows."""
-    from erstwhile.server._flows import Flows
-
-    with _opened(store, namespace) as memory:
-        found = Flows(memory).all()
-    if as_json:
-        print_json([flow.model_dump(exclude={"warnings"}) for flow in found])
-        return
-    rows = [(f.id, f.memory.node.label, f.model.name, f.namespace, "yes" if f.access.public else "") for f in found]
-    print_table(("Id", "Memory", "Model", "Namespace", "Public"), rows, empty="")
-
-
-@flows.command("show")
-@click.argument("id")
-@store_option
-@_namespace_option
-@json_option
-def show_flow(id: str, store: str | None, namespace: str, as_json: bool) -> None:
-    """Print a flow as the JSON that `save` takes."""
-    from erstwhile.server._flows import Flows
-
-    with _opened(store, namespace) as memory:
-        flow = Flows(memory).get(id)
-    say(json.dumps(flow.model_dump(exclude={"warnings"}), indent=None if as_json else 2))
-
-
-@flows.command("save")
-@click.argument("id")
-@click.argument("file", type=click.File("rb"))
-@store_option
-@_namespace_option
-@json_option
-def save_flow(id: str, file: IO[bytes], store: str | None, namespace: str, as_json: bool) -> None:
-    """Create or replace a flow from a JSON file, or from standard input with `-`."""
-    from erstwhile.server._flow import Flow
-    from erstwhile.server._flows import Flows, with_warnings
-    from erstwhile.server._wire import parse_json, validated
-
-    given = validated(Flow, parse_json(file.read(), "The file"))
-    with _opened(store, namespace) as memory:
-        flow = with_warnings(Flows(memory).put(id, given))
-    print_json(flow.model_dump()) if as_json else say(f"Saved the flow {id}, with {flow.memory.node.label}.")
-    for warning in flow.warnings:
-        say(f"Warning: {warning}", err=True)
-
-
-@flows.command("import")
-@click.argument("file", type=click.File("rb"))
-@click.option(
-    "--id", required=True, help="The flow's id. Give the one that it has in Flowise, which exports leave out."
-)
-@click.option("--replace", is_flag=True, help="Replace a flow with that id, but keep who may use it.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
-@store_option
-@_namespace_option
-@json_option
-def import_flow(
-    file: IO[bytes], id: str, replace: bool, dry_run: bool, store: str | None, namespace: str, as_json: bool
-) -> None:
-    """Make a flow of a chatflow that Flowise exported, and name each node that can't be run."""
-    from erstwhile.server._chatflow import import_chatflow
-    from erstwhile.server._flows import Flows
-    from erstwhile.server._wire import parse_json
-
-    exported = parse_json(file.read(), "The file")
-    with _opened(store, namespace) as memory:
-        imported = import_chatflow(Flows(memory), id, exported, replace=replace, dry_run=dry_run)
-    if as_json:
-        print_json(imported.model_dump())
-        return
-    flow = imported.flow
-    verb = "Would import" if dry_run else "Imported"
-    say(f"{verb} the flow {id}, with {flow.memory.node.label}, in the namespace {flow.namespace}.")
-    for node in imported.unsupported:
-        say(f"Not run: {node.label} ({node.id}). {node.reason}")
-    for note in (*imported.notes, *flow.warnings):
-        say(f"Note: {note}")
-
-
-@flows.command("delete")
-@click.argument("id")
-@store_option
-@_namespace_option
-def delete_flow(id: str, store: str | None, namespace: str) -> None:
-    """Delete a flow. Its users' memory stays."""
-    from erstwhile.server._flow import DEFAULT_FLOW
-    from erstwhile.server._flows import Flows
-
-    with _opened(store, namespace) as memory:
-        stored = Flows(memory)
-        if not stored.is_stored(id):
-            stored.get(id)  # Raises NotFound for any but the default.
-        stored.delete(id)
-    say("The default flow is as it was at the start." if id == DEFAULT_FLOW else f"Deleted the flow {id}.")

@@ -12,10 +12,10 @@ from starlette.routing import Route
 
 from erstwhile._facade import checks
 from erstwhile._facade.memory import Memory
+from erstwhile.server._callers import Keys
 from erstwhile.server._failures import Refusal, invalid
 from erstwhile.server._flows import Flows
 from erstwhile.server._gate import Gate
-from erstwhile.server._keys import Keys
 from erstwhile.server._routes import (
     admin,
     agents,
@@ -27,6 +27,7 @@ from erstwhile.server._routes import (
     messages,
     pages,
     proxy,
+    recall,
     transfer,
     users,
 )
@@ -39,12 +40,14 @@ _DESCRIPTION = f"""\
 Memory for LLM applications. Once a key exists, send one as `Authorization: Bearer KEY`.
 
 Ids of users, conversations, messages, facts and blocks may hold any character, so they are query parameters. \
-Times are ISO 8601, and durations are seconds. A list gives `next`: pass it as `after` for the following page.
+An unknown query parameter or field is an error. Times are ISO 8601, and durations are seconds. \
+A list gives `next`: pass it as `after` for the following page.
 
 Errors are `{{"error": {{"code", "message"}}}}`, and have Flowise's shape under `/api/v1`. \
 JSON may take {MAX_BODY_BYTES // 2**20} MiB, and be nested {MAX_NESTING} deep."""
 
-_ROUTES = (messages, facts, chat, users, agents, transfer, flows, proxy, flowise, flowise_messages, admin, pages)
+_MODULES = (messages, recall, facts, chat, users, agents, transfer, flows, proxy, flowise, flowise_messages, admin)
+_ROUTERS = (*(module.routes for module in _MODULES), admin.probes, pages.routes)
 
 
 def create_app(
@@ -69,7 +72,7 @@ def create_app(
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as running:
-            running.callback(service.flows.connections.close)
+            running.callback(service.flows.stores.close)
             if worker:
                 running.enter_context(working(service))
             yield
@@ -87,8 +90,8 @@ def create_app(
         # FastAPI's own would record paths and queries, which hold ids.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in _ROUTES:
-        app.include_router(module.routes)
+    for router in _ROUTERS:
+        app.include_router(router)
     app.router.routes.append(Route("/mcp", McpRoute()))
     app.add_middleware(Gate, service=service, require_keys=require_keys, allowed_hosts=allowed_hosts)
     app.openapi = partial(_with_keys, app.openapi)  # type: ignore[method-assign]

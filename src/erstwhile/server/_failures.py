@@ -51,7 +51,7 @@ class Refusal(errors.ErstwhileError):
         return {"code": _CODES.get(self.status, "invalid_input"), "message": self.message}
 
     def discreet(self) -> "Refusal":
-        """For someone who has shown no key, and has no business knowing where the store or the model is."""
+        """Without the words that say where the store or the model is."""
         if self.status not in (502, 503):
             return self
         what = "The model" if self.status == 502 else "The store"

@@ -10,6 +10,7 @@ from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
 from erstwhile._errors import InvalidInput
 from erstwhile._facade import checks
+from erstwhile._facade.flow_stores import ADDRESS_OPTIONS, FlowStore
 from erstwhile._facade.user_context import Prompting
 from erstwhile.server._nodes import DEFAULT_TEMPLATE, LONG_TERM, MEMORIES, MODEL, PROMPT, Node
 from erstwhile.server._wire import Body, validated
@@ -86,13 +87,12 @@ class MemorySettings(Body):
     def node(self) -> Node:
         return MEMORIES[self.type]
 
-    @property
-    def is_zep(self) -> bool:
-        return self.type in ("ZepMemory", "ZepMemoryCloud")
-
-    @property
-    def has_own_store(self) -> bool:
-        return self.node.connects and not self.is_zep
+    def store(self, namespace: str) -> FlowStore | None:
+        """The database or Zep that it connects to, if any."""
+        if self.type not in ADDRESS_OPTIONS:
+            return None
+        address = {name: self.options[name] for name in ADDRESS_OPTIONS[self.type]}
+        return FlowStore(namespace=namespace, type=self.type, options=address)
 
     def policy(self) -> Policy:
         options = self.options
@@ -153,8 +153,8 @@ class Flow(Body):
         return "" if given is None or given == "" else checks.name("It", given)
 
     @property
-    def visitors_namespace(self) -> str:
-        return f"{self.namespace}/visitors"
+    def store(self) -> FlowStore | None:
+        return self.memory.store(self.namespace)
 
     def prompting(self) -> Prompting:
         options = self.memory.options

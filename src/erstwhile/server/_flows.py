@@ -1,41 +1,32 @@
 """The flows of a store, and the memory that each one reads and writes."""
 
-import hashlib
-from dataclasses import dataclass
+from copy import copy
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from erstwhile._errors import Damaged, InvalidInput, NotFound
+from erstwhile._facade.credentials import secret
+from erstwhile._facade.flow_stores import FlowStore, FlowStores, ZepSession
 from erstwhile._facade.memory import Memory
-from erstwhile.server._connections import Connections, secret
+from erstwhile._facade.namespaces import visitors_of
+from erstwhile._facade.runtime import Runtime
 from erstwhile.server._flow import DEFAULT_FLOW, Flow, checked_id
+from erstwhile.server._llms import Llms
 from erstwhile.server._wire import validated
 
-if TYPE_CHECKING:
-    from erstwhile.zep import ZepMemory
-
-OPEN_SESSIONS = (
+_OPEN_SESSIONS = (
     "Sessions are open: anyone who can reach this flow can use and add to any session's memory by naming it. "
     "Turn open_sessions off unless session ids are secrets."
 )
-
-
-@dataclass(frozen=True)
-class ZepSession:
-    """One person's session in Zep."""
-
-    zep: "ZepMemory"
-    id: str
 
 
 class Flows:
     """Each call reads the store, so that all of its servers agree."""
 
     def __init__(self, memory: Memory) -> None:
-        self._namespace = memory.namespace
+        self._memory, self._namespace = memory, memory.namespace
         self._documents = memory._runtime.journal.documents("flows")
-        self._connected = memory._runtime.journal.documents("connected")
-        self.connections = Connections(memory)
+        self.stores = FlowStores(memory._runtime)
+        self.llms = Llms(memory._runtime.llm)
 
     def get(self, id: str) -> Flow:
         stored = self._documents.get(checked_id(id))
@@ -66,34 +57,33 @@ class Flows:
     def delete(self, id: str) -> None:
         """The default flow goes back to what it was at the start."""
         self._documents.delete(checked_id(id))
-        self._connected.delete(id)
-
-    def was_connected(self, flow: Flow) -> bool:
-        """Whether its own store or Zep has been used. Until then neither the worker nor an erasure contacts it."""
-        return flow.memory.node.connects and self._connected.get(flow.id) == {"type": flow.memory.type}
 
     def memory(self, flow: Flow, *, visitors: bool = False, with_llm: bool = False) -> Memory:
         """Without `with_llm` it has none, so that a model's missing credential never stops reading or erasing."""
-        ttl = flow.memory.options["sessionTTL"]
-        memory = self.connections.memory(flow.memory)
-        if flow.memory.node.connects and not self.was_connected(flow):
-            self.connections.zep(flow.memory)  # Raises if its credential is missing.
-            self._connected.put(flow.id, {"type": flow.memory.type})
-        return memory.scoped(
-            flow.visitors_namespace if visitors else flow.namespace,
-            llm=self.connections.llm(flow.model) if with_llm else None,
+        if store := flow.store:
+            self.stores.use(store)
+        ttl = flow.memory.options.get("sessionTTL")
+        return self._moved(None if store and store.is_zep else store).scoped(
+            visitors_of(flow.namespace) if visitors else flow.namespace,
+            llm=self.llms.get(flow.model) if with_llm else None,
             ttl=timedelta(seconds=ttl) if ttl else None,
         )
 
+    def memory_at(self, store: FlowStore | None, namespace: str, owner: Flow | None) -> Memory:
+        """For background work: with the model of the flow that owns the namespace, or else the server's."""
+        return self._moved(store).scoped(namespace, llm=self.llms.get(owner.model) if owner else "default")
+
+    def runtime_of(self, store: FlowStore | None) -> Runtime:
+        return self._memory._runtime if store is None else self.stores.runtime(store)
+
     def zep_session(self, flow: Flow, user: str, *, visitor: bool) -> ZepSession | None:
-        """A known user's session keeps its bare id, so that what Flowise wrote to Zep carries on."""
-        zep = self.connections.zep(flow.memory)
-        if zep is None:
-            return None
-        if visitor or len(user) > 300 or not user.isprintable():
-            digest = hashlib.sha256(user.encode(errors="surrogatepass")).hexdigest()[:40]
-            user = f"{'visitor' if visitor else 'session'}-{digest}"
-        return ZepSession(zep, user)
+        store = flow.store
+        return self.stores.zep_session(store, user, visitor=visitor) if store and store.is_zep else None
+
+    def _moved(self, store: FlowStore | None) -> Memory:
+        moved = copy(self._memory)
+        moved._runtime = self.runtime_of(store)
+        return moved
 
     def _decoded(self, id: str, stored: dict[str, object]) -> Flow:
         try:
@@ -103,7 +93,7 @@ class Flows:
 
 
 def with_warnings(flow: Flow) -> Flow:
-    warnings = [OPEN_SESSIONS] if flow.access.open_sessions else []
+    warnings = [_OPEN_SESSIONS] if flow.access.open_sessions else []
     if flow.access.public and not flow.access.allowed_origins:
         warnings.append("The flow is public but allows no origin, so no other site can embed it yet.")
     for name in (flow.model.credential, flow.memory.options.get("credential")):

@@ -13,8 +13,8 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from erstwhile.server._callers import ADMIN, Caller, told_to
 from erstwhile.server._failures import Refusal, refusal_for, unauthorized
-from erstwhile.server._keys import ADMIN, Caller
 from erstwhile.server._service import Service, Visit
 from erstwhile.server._wire import answer
 
@@ -79,7 +79,7 @@ class Gate:
             await answer(None, 499)(scope, receive, send_guarded)
         except Exception as error:  # noqa: BLE001
             visit = scope.get("erstwhile.visit")
-            refusal = refusal_for(error) if visit and visit.caller else refusal_for(error).discreet()
+            refusal = told_to(visit and visit.caller, refusal_for(error))
             if not status:
                 await answer(refusal.body(path), refusal.status, refusal.headers)(scope, receive, send_guarded)
         finally:
@@ -94,7 +94,9 @@ class Gate:
         if (local or self._hosts) and not (is_loopback(host) or host in self._hosts):
             raise Refusal(403, "The server does not answer to this Host. Name it with: erstwhile serve --allow-host")
         foreign, for_visitors = self._foreign_origin(headers), _FOR_VISITORS.fullmatch(path) is not None
-        if foreign and not for_visitors and path != "/embed.js":
+        # An image or a script of another site's page sends no Origin, but could still make the server work.
+        linked = path.startswith(_GUARDED) and headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if (foreign or linked) and not for_visitors and path != "/embed.js":
             raise Refusal(403, "Pages of other sites may not call this route. Call it from your own server.")
         if not path.startswith(_GUARDED):
             return Visit(service=self._service)

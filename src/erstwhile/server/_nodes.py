@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from erstwhile._context.policies import MAX_SUMMARY_CHARS
 from erstwhile._errors import InvalidInput
+from erstwhile._facade.flow_stores import ADDRESS_OPTIONS, ZEP_TYPES
 
 LONG_TERM = "longTermMemory"
 DEFAULT_TEMPLATE = "You are a helpful assistant.\n\n{chat_history}"
@@ -95,13 +97,17 @@ class Node:
         return {option.name: option.checked(given.get(option.name)) for option in self.options}
 
 
-def _memory(type: str, label: str, description: str, *options: Option, **flags: Any) -> Node:
+def _memory(type: str, label: str, description: str, *options: Option, needs_model: bool = False) -> Node:
+    ttl = Option("sessionTTL", "Session TTL", "integer", "Seconds from a session's last message to its erasure.")
     shared = (
-        Option("sessionTTL", "Session TTL", "integer", "Seconds from a session's last message to its erasure."),
+        # Zep would keep what had expired here, and go on giving it to the model.
+        *([] if type in ZEP_TYPES else [ttl]),
         Option("sessionId", "Session id", "text", "The session of requests that name none.", "", advanced=True),
         Option("memoryKey", "Memory key", "text", "The prompt's variable.", "chat_history", advanced=True),
     )
-    return Node(type, label, description, (*options, *shared), **flags)
+    return Node(
+        type, label, description, (*options, *shared), connects=type in ADDRESS_OPTIONS, needs_model=needs_model
+    )
 
 
 def _credential(holding: str, default: str | None = None) -> Option:
@@ -110,7 +116,14 @@ def _credential(holding: str, default: str | None = None) -> Option:
 
 
 _SUMMARY_CHARS = Option(
-    "maxChars", "Summary length", "integer", "The longest summary, in characters.", 500, advanced=True, minimum=50
+    "maxChars",
+    "Summary length",
+    "integer",
+    "The longest summary, in characters.",
+    500,
+    advanced=True,
+    minimum=50,
+    maximum=MAX_SUMMARY_CHARS,
 )
 _ZEP_OPTIONS = (
     Option("k", "Size", "integer", "How many of the latest messages follow what Zep has worked out.", 10),
@@ -159,7 +172,6 @@ _MEMORY_NODES = (
         Option("region", "Region", "text", "Such as eu-north-1. Default: the server's AWS region."),
         _credential("options such as profile=NAME or endpoint=URL. With none, the server's AWS keys are used"),
         Option("partitionKey", "Partition key", "text", "Kept from Flowise; our key is always pk.", advanced=True),
-        connects=True,
     ),
     _memory(
         "MongoDBAtlasChatMemory",
@@ -168,7 +180,6 @@ _MEMORY_NODES = (
         _credential("a mongodb:// or mongodb+srv:// URL", "mongodb"),
         Option("databaseName", "Database", "text", "Default: the URL's, or else erstwhile."),
         Option("collectionName", "Collection name", "text", "Messages go to <name>_rows.", "erstwhile"),
-        connects=True,
     ),
     _memory(
         "RedisBackedChatMemory",
@@ -176,7 +187,6 @@ _MEMORY_NODES = (
         "The conversation, or its latest messages, kept in Redis.",
         _credential("a redis:// or rediss:// URL", "redis"),
         Option("windowSize", "Window size", "integer", "How many of the latest messages. Default: all."),
-        connects=True,
     ),
     _memory(
         "upstashRedisBackedChatMemory",
@@ -184,7 +194,6 @@ _MEMORY_NODES = (
         "The whole conversation, kept in Upstash.",
         Option("baseURL", "Upstash Redis REST URL", "url", "Give it as https://NAME.upstash.io.", required=True),
         _credential("the REST token", "upstash"),
-        connects=True,
     ),
     _memory(
         "ZepMemory",
@@ -193,7 +202,6 @@ _MEMORY_NODES = (
         Option("baseURL", "Base URL", "url", "Where Zep listens.", "http://127.0.0.1:8000"),
         _credential("Zep's API key, if it asks for one"),
         *_ZEP_OPTIONS,
-        connects=True,
     ),
     _memory(
         "ZepMemoryCloud",
@@ -210,7 +218,6 @@ _MEMORY_NODES = (
         ),
         Option("baseURL", "Base URL", "url", "Default: Zep Cloud.", advanced=True),
         *_ZEP_OPTIONS,
-        connects=True,
     ),
 )
 MEMORIES = {node.type: node for node in _MEMORY_NODES}

@@ -6,6 +6,7 @@ from typing import Any
 
 from erstwhile._context.policies import LongTerm
 from erstwhile._errors import Stale
+from erstwhile._facade.flow_stores import ZepSession
 from erstwhile._facade.quoted_answer import QuotedAnswer
 from erstwhile._facade.user import User
 from erstwhile._journal.records import Record, Span
@@ -13,7 +14,6 @@ from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import ChatMessage, Completion, text_of
 from erstwhile.server._flow import Flow
-from erstwhile.server._flows import ZepSession
 from erstwhile.server._idempotency import derived_id
 from erstwhile.server._resent import continuation, signature
 from erstwhile.server._turns import pointers, zep_context

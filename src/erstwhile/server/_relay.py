@@ -14,6 +14,7 @@ from erstwhile._models.llm import OpenAIChat
 from erstwhile._models.llm_wire import MAX_REPLY_BYTES, encode, refusal
 from erstwhile._types import Completion
 from erstwhile.server._failures import Refusal
+from erstwhile.server._llms import key_of
 
 _LINE_END = re.compile(rb"\r\n|[\r\n]")
 # These are about the client's own request, so it is told what the LLM said. The rest are the owner's to mend.
@@ -108,7 +109,7 @@ def _refused(llm: OpenAIChat, response: httpx.Response, raw: bytes, *, named: bo
         said = str(json.loads(text)["error"]["message"])
     except (ValueError, LookupError, TypeError, RecursionError):
         said = str(error)
-    if key := llm._headers.get("Authorization", "").removeprefix("Bearer "):
+    if key := key_of(llm):
         said = said.replace(key, "***")
     pause = response.headers.get("retry-after", "")
     return Refusal(status, said, {"Retry-After": pause} if pause.isascii() and pause.isdecimal() else None)

@@ -4,10 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from erstwhile.server._callers import told_to
 from erstwhile.server._failures import Refusal, refusal_for
+from erstwhile.server._service import visit_of
 from erstwhile.server._wire import dumps
 
 HEARTBEAT_SECONDS = 30.0
@@ -60,7 +63,7 @@ class EventStream(Response):
         if not source.cancelled() and (error := source.exception()):
             if not self._started:
                 raise error
-            last = self._on_error(refusal_for(error))
+            last = self._on_error(told_to(visit_of(Request(scope)).caller, refusal_for(error)))
         await self._write(send, last, more=False)
 
     async def _relay(self, send: Send) -> None:

@@ -9,13 +9,13 @@ from typing import Any, cast
 from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.quoting import quote
 from erstwhile._errors import AlreadyExists
+from erstwhile._facade.flow_stores import ZepSession
 from erstwhile._facade.turn import Turn
 from erstwhile._facade.user import User
 from erstwhile._models.llm import OpenAIChat
 from erstwhile._ports import LLM
 from erstwhile._types import ChatMessage, Completion, Content, Context, Message, text_of
 from erstwhile.server._flow import Flow
-from erstwhile.server._flows import ZepSession
 from erstwhile.server._idempotency import derived_id, reused
 from erstwhile.server._service import Service
 
@@ -24,7 +24,7 @@ _REPLAYED = Context(text="", messages=[], tokens=0, budget=None, notes=("This is
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """`earlier` goes before the stored history, and is not stored."""
+    """`earlier` goes before the stored history, and is not stored. `options` stand in for the flow's own."""
 
     flow: Flow
     user: str
@@ -33,12 +33,13 @@ class Question:
     visitor: bool = False
     speaker: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
     earlier: Sequence[ChatMessage] = ()
     idempotency_key: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answered:
+class ChatReply:
     text: str
     question: Message
     message: Message
@@ -62,14 +63,14 @@ class Exchange:
         self.context = self._turn.context if self._turn else _REPLAYED
         self.prompt = self._turn.prompt if self._turn else []
 
-    async def whole(self) -> Answered:
-        def run() -> Answered:
+    async def whole(self) -> ChatReply:
+        def run() -> ChatReply:
             llm = self._turn and self._turn.runtime.llm
             return self._finish(llm.complete(self.prompt) if llm else None)
 
         return await self._service.slowly(run)
 
-    async def pieces(self) -> AsyncGenerator[str | Answered, None]:
+    async def pieces(self) -> AsyncGenerator[str | ChatReply, None]:
         llm, completion = self._turn and self._turn.runtime.llm, None
         if llm:
             async with aclosing(stream(self._service, llm, self.prompt)) as pieces:
@@ -85,7 +86,8 @@ class Exchange:
         yield answered
 
     def _begin(self) -> Turn:
-        question, prompting = self._question, self._question.flow.prompting()
+        question = self._question
+        prompting = replace(question.flow.prompting(), **question.options)
         fields = {
             "content": question.content,
             "conversation": question.conversation,
@@ -104,7 +106,7 @@ class Exchange:
         first = 1 if turn.prompt[0]["role"] == "system" else 0
         return replace(turn, prompt=[*turn.prompt[:first], *question.earlier, *turn.prompt[first:]])
 
-    def _finish(self, completion: Completion | None) -> Answered:
+    def _finish(self, completion: Completion | None) -> ChatReply:
         turn = self._turn
         if turn is None:
             assert self._replay is not None
@@ -120,11 +122,11 @@ class Exchange:
             if first := self._answered_before():  # A retry of this request finished sooner.
                 return first
             raise
-        return Answered(
+        return ChatReply(
             text=reply.text, question=reply.question, message=reply.message, context=self.context, prompt=self.prompt
         )
 
-    def _answered_before(self) -> Answered | None:
+    def _answered_before(self) -> ChatReply | None:
         ids = [id for id in self._ids if id]
         found = self._user._partition.find_ids(ids) if ids else {}
         if not found:
@@ -135,7 +137,7 @@ class Exchange:
         asked = self._question
         if question.text != text_of(asked.content) or asked.conversation not in (None, question.conversation):
             raise reused()
-        return Answered(text=reply.text, question=question, message=reply, context=_REPLAYED, prompt=[])
+        return ChatReply(text=reply.text, question=question, message=reply, context=_REPLAYED, prompt=[])
 
 
 async def stream(service: Service, llm: LLM, prompt: Sequence[ChatMessage]) -> AsyncGenerator[str | Completion, None]:

@@ -2,15 +2,13 @@
 
 import json
 import math
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
-from typing import Any, Generic, TypeVar
-from urllib.parse import parse_qsl
+from collections.abc import AsyncIterator, Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import APIRouter
-from fastapi.dependencies.models import Dependant
-from fastapi.routing import APIRoute
+from fastapi import Header, Query
 from pydantic import BaseModel, ConfigDict, ValidationError
-from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -27,6 +25,12 @@ MAX_UPLOAD_BYTES = 2 * 2**30
 MAX_NESTING = 64
 MAX_CONTAINERS = 200_000
 
+Limit = Annotated[int, Query(ge=1, le=1000)]
+After = Annotated[str | None, Query(description="The `next` of the page before.")]
+IdempotencyKey = Annotated[
+    str | None, Header(min_length=1, max_length=255, description="Send the same again to retry without a second write.")
+]
+
 
 class Body(BaseModel):
     """A field with a mistyped name is an error, never ignored."""
@@ -34,7 +38,7 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Listing(BaseModel, Generic[T]):
+class Page(BaseModel, Generic[T]):
     """Pass `next` as `after` for the following page. It is null on the last."""
 
     items: list[T]
@@ -52,21 +56,33 @@ class Error(BaseModel):
 
 def dumps(value: object) -> str:
     """ASCII, so that a lone surrogate survives."""
-    return json.dumps(plain(value), separators=(",", ":"))
+    return json.dumps(value, separators=(",", ":"), default=_one_level)
+
+
+def _one_level(value: Any) -> Any:
+    """As `plain`, but it leaves the walk to the encoder, which is several times as fast."""
+    if is_dataclass(value):
+        return {name: getattr(value, name) for name in _field_names(type(value))}
+    return dict(value) if isinstance(value, Mapping) else plain(value)
+
+
+@cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
 def answer(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(dumps(value), status, headers, media_type="application/json")
 
 
-def listing(items: Iterable[object], next: str | None = None, status: int = 200) -> Response:
+def page(items: Iterable[object], next: str | None = None, status: int = 200) -> Response:
     return answer({"items": list(items), "next": next}, status)
 
 
 def page_of(items: list[T], limit: int, after: str | None) -> Response:
     """A page of a list that is at hand whole."""
     start = position(after) or 0
-    return listing(items[start : start + limit], str(start + limit) if start + limit < len(items) else None)
+    return page(items[start : start + limit], str(start + limit) if start + limit < len(items) else None)
 
 
 def position(after: str | None) -> int | None:
@@ -123,71 +139,3 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError("not finite")
     return number
-
-
-class _StrictRequest(Request):
-    """Two different ids never decode to the same text, and a body is JSON whatever its Content-Type says."""
-
-    raw = b""
-    parsed: Any = None
-
-    @property
-    def query_params(self) -> QueryParams:
-        if not hasattr(self, "_query_params"):
-            try:
-                query = self.scope["query_string"].decode()
-                self._query_params = QueryParams(parse_qsl(query, keep_blank_values=True, errors="surrogatepass"))
-            except UnicodeDecodeError:
-                raise InvalidInput("The query is not UTF-8. Percent-encode each value as UTF-8.") from None
-        return self._query_params
-
-    async def body(self) -> bytes:
-        return self.raw
-
-    async def json(self) -> Any:
-        return self.parsed
-
-
-class _Route(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, takes_json = super().get_route_handler(), self.body_field is not None
-        known, template = set(_query_names(self.dependant)), self.path_format
-
-        async def strictly(request: Request) -> Response:
-            scope = request.scope
-            scope["erstwhile.route"] = template
-            if takes_json:
-                others = [header for header in scope["headers"] if header[0] != b"content-type"]
-                scope["headers"] = [*others, (b"content-type", b"application/json")]
-            strict = _StrictRequest(scope, request.receive)
-            # A filter that was mistyped, and so ignored, would erase too much.
-            if request.method == "DELETE" and (unknown := strict.query_params.keys() - known):
-                raise InvalidInput(f"{min(unknown)[:60]!r} is no parameter here. Use: {', '.join(sorted(known))}.")
-            if takes_json:
-                strict.raw = await read_body(strict)
-                strict.parsed = parse_json(strict.raw) if strict.raw else None
-            return await handle(strict)
-
-        return strictly
-
-
-def _query_names(dependant: Dependant) -> Iterator[str]:
-    yield from (field.alias for field in dependant.query_params)
-    for inner in dependant.dependencies:
-        yield from _query_names(inner)
-
-
-def router(tag: str, prefix: str = "/v1", error: type[BaseModel] | None = Error) -> APIRouter:
-    described = {"4XX": "The request can't be carried out as it is", "5XX": "A store (503) or model (502) is down"}
-    responses: dict[int | str, dict[str, Any]] = {
-        status: {"description": text} | ({"model": error} if error else {}) for status, text in described.items()
-    }
-    return APIRouter(prefix=prefix, tags=[tag], route_class=_Route, responses=responses)
-
-
-def documented_body(schema: Mapping[str, Any], media_type: str = "application/json") -> dict[str, Any]:
-    """OpenAPI for a route that reads its body itself."""
-    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
-
-
-ALSO_STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}

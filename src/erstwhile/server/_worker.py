@@ -9,9 +9,12 @@ from functools import partial
 
 from erstwhile._errors import ErstwhileError
 from erstwhile._facade import background
-from erstwhile._facade.memory import Memory
+from erstwhile._facade.flow_stores import FlowStore
+from erstwhile._facade.namespaces import visitors_of, within
+from erstwhile._types import WorkReport
 from erstwhile.server._failures import log_unexpected
 from erstwhile.server._flow import Flow
+from erstwhile.server._flows import Flows
 from erstwhile.server._service import Service
 
 log = logging.getLogger("erstwhile.server")
@@ -35,9 +38,45 @@ def working(service: Service) -> Iterator[None]:
         thread.join(_STOP_SECONDS)
 
 
+def process_pending(flows: Flows, namespace: str, *, retry_parked: bool) -> WorkReport:
+    """Catch up in a namespace and those below it, in whichever store each is."""
+    stored = flows.all()
+    reports = [
+        background.process_one(
+            flows.memory_at(store, name, _owner(stored, name))._runtime,
+            wait=True,
+            retry_parked=retry_parked,
+            stopped=lambda: False,
+        )
+        for store in _stores(flows)
+        if store is None or within(visitors_of(store.namespace), namespace)
+        for name in _namespaces(flows, store)
+        if within(name, namespace)
+    ]
+    return WorkReport(
+        embedded=sum(report.embedded for report in reports),
+        jobs=sum(report.jobs for report in reports),
+        failures=tuple(failure for report in reports for failure in report.failures),
+    )
+
+
+def _stores(flows: Flows) -> list[FlowStore | None]:
+    """None is the server's. A store that a flow has left is among them, since what it holds must still expire."""
+    return [None, *(store for store in flows.stores.used() if not store.is_zep)]
+
+
+def _namespaces(flows: Flows, store: FlowStore | None) -> list[str]:
+    names = flows.runtime_of(store).journal.namespaces()
+    return [name for name in names if store is None or within(name, store.namespace)]
+
+
+def _owner(flows: list[Flow], namespace: str) -> Flow | None:
+    return next((flow for flow in flows if namespace in (flow.namespace, visitors_of(flow.namespace))), None)
+
+
 class _Worker:
     def __init__(self, service: Service) -> None:
-        self._service = service
+        self._service, self._flows = service, service.flows
         self.stop = threading.Event()
         # What keeps failing waits longer and longer, and holds nothing else up.
         self._pauses: dict[Hashable, tuple[float, float]] = {}
@@ -56,38 +95,27 @@ class _Worker:
         return True
 
     def _round(self) -> bool:
-        ours, flows = self._service.memory, self._service.flows.all()
-        on_our_store = [flow for flow in flows if not flow.memory.has_own_store]
-        for namespace in ours.namespaces():
-            owner = next(
-                (flow for flow in on_our_store if namespace in (flow.namespace, flow.visitors_namespace)), None
-            )
-            self._attempt(("namespace", namespace), partial(self._namespace, namespace, owner))
-        for flow in flows:
-            if flow.memory.has_own_store and self._service.flows.was_connected(flow):
-                self._attempt(("flow", flow.id), partial(self._own_store, flow))
+        flows = self._flows.all()
+        for store in _stores(self._flows):
+            self._attempt(("store", store and store.id), partial(self._store, store, flows))
         return True
 
-    def _namespace(self, namespace: str, owner: Flow | None) -> bool:
-        if owner is None:
-            return self._catch_up(self._service.memory.scoped(namespace), namespace)
-        memory = self._service.flows.memory(owner, visitors=namespace != owner.namespace, with_llm=True)
-        return self._catch_up(memory, namespace)
+    def _store(self, store: FlowStore | None, flows: list[Flow]) -> bool:
+        for namespace in _namespaces(self._flows, store):
+            name = (store and store.id, namespace)
+            self._attempt(name, partial(self._catch_up, name, store, namespace, _owner(flows, namespace)))
+        return True
 
-    def _own_store(self, flow: Flow) -> bool:
-        memories = [self._service.flows.memory(flow, visitors=visitors, with_llm=True) for visitors in (False, True)]
-        written = memories[0].namespaces()
-        done = [self._catch_up(found, (flow.id, found.namespace)) for found in memories if found.namespace in written]
-        return all(done)
-
-    def _catch_up(self, memory: Memory, name: Hashable) -> bool:
-        report = background.process_one(memory._runtime, wait=False, stopped=self.stop.is_set)
+    def _catch_up(self, name: Hashable, store: FlowStore | None, namespace: str, owner: Flow | None) -> bool:
+        # Retention goes first, so that a model whose credential is missing does not keep what has expired.
+        if time.monotonic() - self._pruned.get(name, -_PRUNE_SECONDS) >= _PRUNE_SECONDS:
+            background.apply_retention(self.stop, [self._flows.memory_at(store, namespace, None)._runtime])
+            self._pruned[name] = time.monotonic()
+        runtime = self._flows.memory_at(store, namespace, owner)._runtime
+        report = background.process_one(runtime, wait=False, stopped=self.stop.is_set)
         counts = {"embedded": report.embedded, "done": report.jobs, "failed": len(report.failures)}
         for outcome, count in counts.items():
             self._service.metrics.work.labels(outcome).inc(count)
-        if time.monotonic() - self._pruned.get(name, -_PRUNE_SECONDS) >= _PRUNE_SECONDS:
-            background.apply_retention(self.stop, [memory._runtime])
-            self._pruned[name] = time.monotonic()
         return not report.failures
 
     def _attempt(self, name: Hashable, work: Callable[[], bool]) -> None:

@@ -7,23 +7,26 @@ from typing import Any
 from fastapi import Response
 from pydantic import Field
 
-from erstwhile.server._service import ForUser, IdempotencyKey
+from erstwhile.server._routes.recall import PromptOptions
+from erstwhile.server._routing import ALSO_STREAMS, router
+from erstwhile.server._scope import ForUser
 from erstwhile.server._streams import EventStream, event
-from erstwhile.server._turns import Answered, Exchange, Question
-from erstwhile.server._wire import ALSO_STREAMS, Body, answer, router
+from erstwhile.server._turns import ChatReply, Exchange, Question
+from erstwhile.server._wire import IdempotencyKey, answer
 
 routes = router("Chat")
 
 
-class Chat(Body):
-    message: str | list[dict[str, Any]] = Field(description="Text, or OpenAI-style parts.")
-    conversation: str | None = None
+class Chat(PromptOptions):
+    """An option that is left out is the flow's."""
+
+    text: str | list[dict[str, Any]] = Field(description="Text, or OpenAI-style parts.")
     speaker: str | None = None
     metadata: dict[str, Any] = Field({})
     stream: bool = Field(False, description="Send the events `context`, `token` many times, and `done` or `error`.")
 
 
-@routes.post("/chat", response_model=Answered, responses=ALSO_STREAMS)
+@routes.post("/chat", response_model=ChatReply, responses=ALSO_STREAMS)
 async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = None) -> Response:
     """Answer with a flow's memory and model, and store both turns. A call that fails or is abandoned stores nothing."""
 
@@ -33,7 +36,8 @@ async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = Non
             user=scope.required_user(),
             visitor=scope.visitors,
             conversation=body.conversation,
-            content=body.message,
+            content=body.text,
+            options=body.given(),
             speaker=body.speaker,
             metadata=body.metadata | {"chat_type": "INTERNAL"},
             idempotency_key=idempotency_key,

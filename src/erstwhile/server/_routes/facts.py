@@ -11,8 +11,9 @@ from erstwhile._facade.user import User
 from erstwhile._facts.types import Fact, Graph
 from erstwhile._types import Block, Erased
 from erstwhile.server._idempotency import once
-from erstwhile.server._service import After, ForUser, IdempotencyKey, Limit
-from erstwhile.server._wire import Body, Listing, answer, listing, page_of, router
+from erstwhile.server._routing import router
+from erstwhile.server._scope import ForUser
+from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page, page_of
 
 routes = router("Facts and blocks")
 
@@ -52,10 +53,10 @@ class BlockEdit(Body):
     version: int | None = None
 
 
-@routes.get("/facts", response_model=Listing[Fact])
-def list_facts(
+@routes.get("/facts", response_model=Page[Fact])
+def facts(
     scope: ForUser,
-    q: Annotated[str | None, Query(description="Search by words and meaning, best first.")] = None,
+    query: Annotated[str | None, Query(description="Search by words and meaning, best first.")] = None,
     as_of: Time = None,
     history: bool = False,
     category: str | None = None,
@@ -67,11 +68,11 @@ def list_facts(
 ) -> Response:
     """What holds now, or held at `as_of`, the most important first. `history` adds ended and planned facts."""
     user = scope.user()
-    facts = user.facts(as_of=as_of, history=history, category=category, subject=subject, since=since, until=until)
-    if q:
-        kept = {fact.id for fact in facts}
-        facts = [fact for fact in user.search_facts(q, k=1000, as_of=as_of, history=history) if fact.id in kept]
-    return page_of(facts, limit, after)
+    found = user.facts(as_of=as_of, history=history, category=category, subject=subject, since=since, until=until)
+    if query:
+        kept = {one.id for one in found}
+        found = [one for one in user.search_facts(query, k=1000, as_of=as_of, history=history) if one.id in kept]
+    return page_of(found, limit, after)
 
 
 @routes.post("/facts", response_model=Fact, status_code=201)
@@ -82,7 +83,7 @@ def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = No
 
 
 @routes.get("/fact", response_model=Fact)
-def get_fact(scope: ForUser, id: str) -> Response:
+def fact(scope: ForUser, id: str) -> Response:
     return answer(_fact(scope.user(), id))
 
 
@@ -103,7 +104,7 @@ def forget_fact(scope: ForUser, id: str) -> Response:
     return answer(scope.user().forget_fact(id))
 
 
-@routes.get("/timeline", response_model=Listing[Fact])
+@routes.get("/timeline", response_model=Page[Fact])
 def timeline(
     scope: ForUser,
     subject: str | None = None,
@@ -117,10 +118,10 @@ def timeline(
     return page_of(scope.user().timeline(subject=subject, relation=relation, since=since, until=until), limit, after)
 
 
-@routes.get("/events", response_model=Listing[Fact])
+@routes.get("/events", response_model=Page[Fact])
 def events(
     scope: ForUser,
-    q: str | None = None,
+    query: str | None = None,
     subject: str | None = None,
     since: Time = None,
     until: Time = None,
@@ -128,7 +129,7 @@ def events(
     after: After = None,
 ) -> Response:
     """What has happened, oldest first, each once."""
-    return page_of(scope.user().events(q, subject=subject, since=since, until=until), limit, after)
+    return page_of(scope.user().events(query, subject=subject, since=since, until=until), limit, after)
 
 
 @routes.get("/graph", response_model=Graph)
@@ -144,10 +145,10 @@ def graph(
     return answer(scope.user().graph(entity, to=to, depth=depth, as_of=as_of, limit=limit))
 
 
-@routes.get("/blocks", response_model=Listing[Block])
-def list_blocks(scope: ForUser) -> Response:
+@routes.get("/blocks", response_model=Page[Block])
+def blocks(scope: ForUser) -> Response:
     """The named texts that are in every context."""
-    return listing(scope.user().blocks())
+    return page(scope.user().blocks())
 
 
 @routes.put("/block", response_model=Block)

@@ -12,27 +12,20 @@ from starlette.concurrency import run_in_threadpool
 
 from erstwhile._errors import InvalidInput
 from erstwhile._facade import checks
+from erstwhile.server._callers import Caller
 from erstwhile.server._failures import Refusal, unauthorized
 from erstwhile.server._flow import Flow, RateLimit
 from erstwhile.server._gate import ALLOWED_ORIGIN
 from erstwhile.server._idempotency import derived_id
-from erstwhile.server._keys import Caller
 from erstwhile.server._prediction import Prediction, read_prediction
 from erstwhile.server._routes.flowise_messages import ROLES
-from erstwhile.server._service import IdempotencyKey, visit_of
+from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
+from erstwhile.server._service import visit_of
 from erstwhile.server._streams import EventStream
-from erstwhile.server._turns import Answered, Exchange, Question
-from erstwhile.server._wire import (
-    ALSO_STREAMS,
-    MAX_BODY_BYTES,
-    MAX_VISITOR_BYTES,
-    answer,
-    documented_body,
-    dumps,
-    router,
-)
+from erstwhile.server._turns import ChatReply, Exchange, Question
+from erstwhile.server._wire import MAX_BODY_BYTES, MAX_VISITOR_BYTES, IdempotencyKey, answer, dumps
 
-routes = router("Flowise", prefix="/api/v1", error=None)
+routes = router("Flowise", prefix="/api/v1", error=None, ours=False)
 
 MIN_SECRET_CHARS = 32
 _LEAST_VARIETY = 6
@@ -84,18 +77,19 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
         idempotency_key=idempotency_key,
     )
     exchange = await service.slowly(lambda: Exchange(service, question))
-    details: dict[str, Any] = {"question": body.question, "chatId": chat, "sessionId": session, "memoryType": label}
+    details: dict[str, Any] = {
+        "question": body.question or "",
+        "chatId": chat,
+        "sessionId": session,
+        "memoryType": label,
+    }
     if ignored:
         details["notes"] = [f"The flow does not let these be overridden, so they were ignored: {', '.join(ignored)}."]
     if not body.streams:
         answered = await exchange.whole()
         return answer({"text": answered.text, "chatMessageId": answered.message.id, "isStreamValid": False} | details)
     stop = service.stops[id, caller, chat] = asyncio.Event()
-
-    def failed(error: Refusal) -> str:
-        return _frame("error", (error if caller else error.discreet()).message) + _END
-
-    return EventStream(_frames(exchange, details), failed, stop=stop, on_stop=_frame("abort", "[DONE]") + _END)
+    return EventStream(_frames(exchange, details), _failed, stop=stop, on_stop=_frame("abort", "[DONE]") + _END)
 
 
 @routes.post("/prediction", include_in_schema=False)
@@ -228,11 +222,15 @@ async def _frames(exchange: Exchange, details: Mapping[str, Any]) -> AsyncGenera
     started = False
     async with aclosing(exchange.pieces()) as pieces:
         async for piece in pieces:
-            if isinstance(piece, Answered):
+            if isinstance(piece, ChatReply):
                 yield _frame("metadata", {**details, "chatMessageId": piece.message.id}) + _END
             else:
                 yield ("" if started else _frame("start", piece)) + _frame("token", piece)
                 started = True
+
+
+def _failed(refusal: Refusal) -> str:
+    return _frame("error", refusal.message) + _END
 
 
 def _frame(event: str, data: object) -> str:

@@ -13,7 +13,6 @@ from fastapi import Depends, Query, Request, Response
 
 from erstwhile._errors import InvalidInput
 from erstwhile._facade import checks
-from erstwhile._facade.memory import Memory
 from erstwhile._facade.user import User
 from erstwhile._journal.records import Span
 from erstwhile._types import Erased, Message, Settings
@@ -21,10 +20,11 @@ from erstwhile.server._erasure import with_zep
 from erstwhile.server._failures import Refusal
 from erstwhile.server._flow import Flow
 from erstwhile.server._flows import Flows
+from erstwhile.server._routing import router
 from erstwhile.server._service import caller_of, visit_of
-from erstwhile.server._wire import answer, parse_json, router
+from erstwhile.server._wire import answer, parse_json
 
-routes = router("Flowise", prefix="/api/v1", error=None)
+routes = router("Flowise", prefix="/api/v1", error=None, ours=False)
 
 ROLES = {"user": "userMessage", "assistant": "apiMessage"}
 _UNUSED = (
@@ -35,6 +35,7 @@ _UNUSED = (
 _LOST_PLUS = re.compile(r"(?<=\d)(T[\d:.]+) (?=\d\d:?\d\d$)")
 
 Many = Annotated[list[str] | None, Query(description="One value, several, or a JSON array.")]
+Ignored = Annotated[str, Query(description="It changes nothing here.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +70,6 @@ class Filter:
 
 @dataclass(frozen=True)
 class _Session:
-    memory: Memory
     user: User
     messages: list[Message]
 
@@ -125,16 +125,18 @@ def list_chat_messages(
 
 
 @routes.delete("/chatmessage/{id}")
-def delete_chat_messages(request: Request, id: str, wanted: Filtered, hardDelete: str = "") -> Response:
+def delete_chat_messages(
+    request: Request, id: str, wanted: Filtered, hardDelete: Ignored = "", order: Ignored = "", sort: Ignored = ""
+) -> Response:
     """Erase messages and all that was derived from them; every delete is hard. With no filter, all of the flow's."""
     flows, flow = _flow(request, id)
     if any(not value.strip() for name, value in request.query_params.multi_items() if name in ("sessionId", "chatId")):
         return answer({"raw": [], "affected": 0})
     affected = 0
     for session in _sessions(flows, flow, wanted, request):
-        with_zep(flows, session.memory, session.user, partial(_erase, session))
+        with_zep(flows, session.user, partial(_erase, session))
         affected += len(session.messages)
-    if flow.memory.is_zep and not affected:
+    if not affected:
         _clear_zep_alone(flows, flow, wanted)
     return answer({"raw": [], "affected": affected})
 
@@ -162,7 +164,7 @@ def _sessions(flows: Flows, flow: Flow, wanted: Filter, request: Request) -> Ite
         for user in map(memory.user, ids):
             stored = user._partition.messages(None, page=256)
             if messages := [message for message in stored if wanted.keeps(flow, message)]:
-                yield _Session(memory, user, messages)
+                yield _Session(user, messages)
 
 
 def _erase(session: _Session) -> Erased:
@@ -189,11 +191,11 @@ def _erase(session: _Session) -> Erased:
 def _clear_zep_alone(flows: Flows, flow: Flow, wanted: Filter) -> None:
     """Flowise may have left a session in Zep, with no message of it here."""
     user = wanted.session
-    narrowed = wanted.start or wanted.end or wanted.chat_types or wanted.memory_type or wanted.needs_feedback
-    if not user or narrowed or wanted.chat not in (None, user) or flows.memory(flow).user(user).conversations(limit=1):
+    if not (user and (session := flows.zep_session(flow, user, visitor=False))):
         return
-    if session := flows.zep_session(flow, user, visitor=False):
-        session.zep.clear(session.id)
+    narrowed = wanted.start or wanted.end or wanted.chat_types or wanted.memory_type or wanted.needs_feedback
+    if not narrowed and wanted.chat in (None, user) and not flows.memory(flow).user(user).conversations(limit=1):
+        session.clear()
 
 
 def _row(flow: Flow, user: str, message: Message) -> dict[str, Any]:

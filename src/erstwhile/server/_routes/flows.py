@@ -5,17 +5,18 @@ from typing import Annotated, Any
 from fastapi import Path, Query, Request, Response
 from pydantic import BaseModel
 
-from erstwhile._errors import InvalidInput
+from erstwhile._errors import ErstwhileError, InvalidInput
+from erstwhile._facade import credentials
 from erstwhile._types import Erased, Finding
+from erstwhile.server import _erasure
 from erstwhile.server._chatflow import ImportedFlow, import_chatflow
-from erstwhile.server._connections import credential_names
-from erstwhile.server._erasure import forget_flow
-from erstwhile.server._failures import Refusal
 from erstwhile.server._flow import FLOW_ID, Flow, MemorySettings, ModelSettings
 from erstwhile.server._flows import with_warnings
 from erstwhile.server._nodes import NODES, Node
-from erstwhile.server._service import After, AsAdmin, Limit, caller_of, visit_of
-from erstwhile.server._wire import Body, Listing, answer, listing, page_of, router
+from erstwhile.server._routing import router
+from erstwhile.server._scope import AsAdmin
+from erstwhile.server._service import Service, caller_of, visit_of
+from erstwhile.server._wire import After, Body, Limit, Page, answer, page, page_of
 
 routes = router("Flows")
 
@@ -32,7 +33,7 @@ class Checked(BaseModel):
     findings: list[Finding]
 
 
-@routes.get("/flows", response_model=Listing[Flow])
+@routes.get("/flows", response_model=Page[Flow])
 def list_flows(request: Request, limit: Limit = 100, after: After = None) -> Response:
     """The flows whose namespace the key reaches."""
     reached = [flow for flow in visit_of(request).service.flows.all() if caller_of(request).reaches(flow.namespace)]
@@ -57,15 +58,7 @@ def delete_flow(
     service: AsAdmin, id: FlowId, erase: Annotated[bool, Query(description="Erase its users too.")] = False
 ) -> Response:
     """Its users' memory stays unless `erase` is set. The flow `default` goes back to what it was at the start."""
-    flows, erased = service.flows, Erased()
-    if erase:
-        flow = flows.get(id)
-        shared = any(other.namespace == flow.namespace and other.id != id for other in flows.all())
-        if shared or flow.namespace == service.memory.namespace:
-            raise Refusal(409, "This flow shares its namespace, so its users are not its alone. Erase them one by one.")
-        erased = forget_flow(flows, flow)
-    flows.delete(id)
-    return answer(erased)
+    return answer(_erasure.delete_flow(service.memory, service.flows, id, erase=erase))
 
 
 @routes.post("/flows/{id}/import", response_model=ImportedFlow)
@@ -76,16 +69,16 @@ def import_flowise_chatflow(
     return answer(import_chatflow(service.flows, id, body, replace=replace, dry_run=dry_run).model_dump())
 
 
-@routes.get("/nodes", response_model=Listing[Node])
+@routes.get("/nodes", response_model=Page[Node])
 async def list_nodes() -> Response:
     """Each kind of node, with its options and their defaults."""
-    return listing(NODES)
+    return page(NODES)
 
 
-@routes.get("/credentials", response_model=Listing[str])
+@routes.get("/credentials", response_model=Page[str])
 async def list_credentials(_: AsAdmin) -> Response:
     """The names that flows can use. Each stands for a variable ERSTWHILE_CREDENTIAL_<NAME>, which is never returned."""
-    return listing(credential_names())
+    return page(credentials.names())
 
 
 @routes.post("/connection-test", response_model=Checked)
@@ -93,13 +86,30 @@ async def test_connection(service: AsAdmin, body: ConnectionTest) -> Response:
     """Try a memory node's store, or a model, without saving anything."""
     if body.memory is None and body.model is None:
         raise InvalidInput("Give a `memory` or a `model` to test.")
-    connections = service.flows.connections
 
     def run() -> list[Finding]:
-        findings = connections.test_memory(body.memory) if body.memory else []
-        return findings + (connections.test_model(body.model) if body.model else [])
+        findings = _test_memory(service, body.memory) if body.memory else []
+        return findings + (_test_model(service, body.model) if body.model else [])
 
     return checked(await service.slowly(run))
+
+
+def _test_memory(service: Service, settings: MemorySettings) -> list[Finding]:
+    store = settings.store(service.memory.namespace)
+    try:
+        return service.flows.stores.check(store) if store else service.memory._runtime.journal.store.check()
+    except ErstwhileError as error:
+        return [Finding("failure", "store", str(error))]
+
+
+def _test_model(service: Service, settings: ModelSettings) -> list[Finding]:
+    try:
+        if (llm := service.flows.llms.get(settings)) is None:
+            return [Finding("warning", "llm", "The server has no LLM, so replies quote memory. Give a URL.")]
+        llm.complete([{"role": "user", "content": "Say OK."}], max_tokens=16)
+    except ErstwhileError as error:
+        return [Finding("failure", "llm", str(error))]
+    return [Finding("ok", "llm", "It answers.")]
 
 
 def checked(findings: list[Finding]) -> Response:

@@ -8,8 +8,9 @@ from starlette.types import Receive, Scope, Send
 
 from erstwhile._errors import InvalidInput
 from erstwhile._facade.user import User
-from erstwhile.server import _service
-from erstwhile.server._service import caller_of, header_text, visit_of
+from erstwhile.server import _scope
+from erstwhile.server._scope import header_text
+from erstwhile.server._service import caller_of, visit_of
 
 
 class McpRoute:
@@ -29,4 +30,4 @@ def _user(request: Request) -> User:
     if user is None:
         raise InvalidInput("Say whose memory this is: use a user's key, or send the header X-Erstwhile-User.")
     service = visit_of(request).service
-    return _service.Scope(service=service, caller=caller, user_id=user, flow_id=headers.get("x-erstwhile-flow")).user()
+    return _scope.Scope(service=service, caller=caller, user_id=user, flow_id=headers.get("x-erstwhile-flow")).user()

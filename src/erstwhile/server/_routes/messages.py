@@ -1,41 +1,30 @@
-"""Messages, search, contexts and summaries."""
+"""Storing, reading and erasing messages."""
 
-import heapq
-import time
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, Query, Response
-from pydantic import BaseModel, Field
+from fastapi import Depends, Query, Request, Response
+from pydantic import Field
 
-from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facade import checks
-from erstwhile._facade.plain import plain
 from erstwhile._facade.user import User
-from erstwhile._facts.types import Fact
-from erstwhile._types import UNKNOWN, Context, Erased, Hit, Message, StoredSummary
+from erstwhile._types import UNKNOWN, Erased, Message
 from erstwhile.server._erasure import with_zep
 from erstwhile.server._idempotency import derived_id, reused
-from erstwhile.server._service import After, ForUser, IdempotencyKey, InNamespace, Limit
-from erstwhile.server._wire import Body, Listing, answer, listing, position, router
+from erstwhile.server._routing import reads, router
+from erstwhile.server._scope import ForUser
+from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page, position
 
 routes = router("Messages")
 
 Count = Annotated[int | None, Query(ge=0)]
-_POLICIES = {
-    "long_term": (LongTerm, {"min_score", "favor_topic"}),
-    "buffer": (Buffer, {"last"}),
-    "window": (Window, {"k"}),
-    "summary": (Summary, {"max_chars"}),
-    "summary_buffer": (SummaryBuffer, {"max_tokens", "max_chars"}),
-}
 # A filter that matches little must not read a long history in one request.
 _MOST_EXAMINED = 20_000
-_SEARCH_SECONDS = 2.0
-_LEAST_SCORE = 0.35
+_HISTORY_PAGE = 1000
+_TAGS = ("topic", "sentiment", "type")
 
 
 class NewMessage(Body):
@@ -59,102 +48,34 @@ class NewMessages(NewMessage):
 
     messages: list[NewMessage] | None = None
     defer: bool = Field(False, description="Leave vectors to the worker.")
+    ttl: float | None = Field(None, gt=0, le=3e10, description="Erase the conversation this many seconds from now.")
 
 
-class Search(Body):
-    query: str
-    k: int = Field(10, ge=0, le=1000)
-    now: datetime | None = None
-    conversation: str | None = None
-    role: str | None = None
-    speaker: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    metadata: dict[str, Any] | None = None
-    tags: dict[str, str] | None = None
-    min_score: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class UsersHit(Hit):
-    user: str
-
-
-class Found(Listing[UsersHit]):
-    notes: list[str]
-
-
-class PolicyChoice(Body):
-    type: Literal["long_term", "buffer", "window", "summary", "summary_buffer"] = "long_term"
-    min_score: float | None = None
-    favor_topic: bool | None = None
-    last: int | None = None
-    k: int | None = None
-    max_tokens: int | None = None
-    max_chars: int | None = None
-
-    def policy(self) -> Policy:
-        kind, known = _POLICIES[self.type]
-        options = self.model_dump(exclude_none=True, exclude={"type"})
-        if unknown := options.keys() - known:
-            raise InvalidInput(f"The policy {self.type} has no {min(unknown)}. It takes: {', '.join(sorted(known))}.")
-        made: Policy = kind(**options)
-        return made
-
-
-class ContextRequest(Body):
-    query: str = ""
-    conversation: str | None = None
-    budget: int | None = Field(None, ge=0)
-    now: datetime | None = None
-    policy: PolicyChoice | None = None
-    style: Literal["sections", "numbered"] = "sections"
-    template: str | None = None
-    show_tags: bool = False
-
-
-class EarlierContext(BaseModel):
-    """`gone` counts the facts and recalled messages that have been erased since."""
-
-    tokens: int
-    budget: int | None
-    recent: int
-    facts: list[Fact]
-    recalled: list[Message]
-    gone: int
-
-
-class _Pointers(BaseModel):
-    tokens: int
-    budget: int | None
-    recent: int
-    facts: list[str]
-    recalled: list[str]
-
-
-async def _tags(topic: str | None = None, sentiment: str | None = None, type: str | None = None) -> dict[str, str]:
-    return {name: value for name, value in {"topic": topic, "sentiment": sentiment, "type": type}.items() if value}
+@reads(**{name: {"type": "string", "description": "Only with this tag."} for name in _TAGS})
+async def _tags(request: Request) -> dict[str, str]:
+    return {name: value for name in _TAGS if (value := request.query_params.get(name))}
 
 
 Tags = Annotated[dict[str, str], Depends(_tags)]
 
 
-@routes.post("/messages", response_model=Listing[Message], status_code=201)
-def add_messages(scope: ForUser, body: NewMessages, idempotency_key: IdempotencyKey = None) -> Response:
+@routes.post("/messages", response_model=Page[Message], status_code=201)
+def add(scope: ForUser, body: NewMessages, idempotency_key: IdempotencyKey = None) -> Response:
     """Store one message, or all of a batch or none. Beside `messages`, `conversation` is the default for each."""
-    user = scope.user()
+    id, memory = scope.required_user(), scope.memory()
+    user = (memory.scoped(ttl=timedelta(seconds=body.ttl)) if body.ttl else memory).user(id)
     if body.messages is None:
         given = [body.fields()]
-    elif body.model_fields_set - {"messages", "defer", "conversation"}:
+    elif body.model_fields_set - {"messages", "defer", "ttl", "conversation"}:
         raise InvalidInput("Send one message's fields or `messages`, not both.")
     else:
         given = [each.fields() | {"conversation": each.conversation or body.conversation} for each in body.messages]
     if idempotency_key is not None:
         _identify(user, given, idempotency_key)
-    return listing(user.add_many(given, defer=body.defer), status=201)
+    return page(user.add_many(given, defer=body.defer), status=201)
 
 
-@routes.get("/messages", response_model=Listing[Message])
+@routes.get("/messages", response_model=Page[Message])
 def list_messages(
     scope: ForUser,
     tags: Tags,
@@ -179,51 +100,40 @@ def list_messages(
         examined += 1
         if role in (None, message.role) and tags.items() <= message.tags.items():
             if len(found) == limit:
-                return listing(found, str(found[-1].sequence))
+                return page(found, str(found[-1].sequence))
             found.append(message)
-    return listing(found, str(message.sequence) if examined == _MOST_EXAMINED else None)
+    return page(found, str(message.sequence) if examined == _MOST_EXAMINED else None)
 
 
-@routes.get("/history", response_model=Listing[Message])
+@routes.get("/history", response_model=Page[Message])
 def history(
     scope: ForUser,
     tags: Tags,
     conversation: str | None = None,
-    last: Annotated[int, Query(ge=0, le=10_000)] = 1000,
+    last: Annotated[int | None, Query(ge=0, le=10_000)] = None,
     within: Annotated[float | None, Query(ge=0, le=3e10, description="Seconds.")] = None,
     max_chars: Count = None,
     max_tokens: Count = None,
     role: str | None = None,
-    before: Annotated[int | None, Query(ge=0, description="A `sequence`, to page back.")] = None,
+    now: datetime | None = None,
+    after: After = None,
 ) -> Response:
-    """The newest messages within every limit, oldest first. A tool call is never parted from its results."""
+    """The newest messages within every limit, oldest first. A tool call is never parted from its results.
+
+    With no limit on their number or size, they come 1,000 at a time, and `next` leads to the earlier ones.
+    """
     span = None if within is None else timedelta(seconds=within)
-    limits: dict[str, Any] = {"last": last, "within": span, "max_chars": max_chars, "max_tokens": max_tokens}
-    return listing(scope.user().history(conversation, role=role, tags=tags, before=before, **limits))
+    read = partial(scope.user().history, conversation, within=span, role=role, tags=tags, now=now)
+    if (last, max_chars, max_tokens) != (None, None, None):
+        return page(read(last=last, max_chars=max_chars, max_tokens=max_tokens, before=position(after)))
+    found = read(last=_HISTORY_PAGE, before=position(after))
+    more = found and read(last=_HISTORY_PAGE, before=found[0].sequence)
+    return page(found, str(found[0].sequence) if more else None)
 
 
 @routes.get("/message", response_model=Message)
-def get_message(scope: ForUser, id: str) -> Response:
-    return answer(_message(scope.user(), id))
-
-
-@routes.get("/message/context", response_model=EarlierContext)
-def context_of_a_reply(scope: ForUser, id: str) -> Response:
-    """What an earlier reply drew on, as far as it still exists."""
-    user = scope.user()
-    stored = _message(user, id).metadata.get("context")
-    try:
-        kept = _Pointers.model_validate(stored)
-    except ValueError:
-        raise NotFound("This message is no reply of the server's, so it has no context.") from None
-    facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
-    messages = user._partition.messages_by_id(kept.recalled)
-    sources = {
-        "facts": [facts[id] for id in kept.facts if id in facts],
-        "recalled": [messages[id] for id in kept.recalled if id in messages],
-    }
-    gone = len({*kept.facts} - facts.keys()) + len({*kept.recalled} - messages.keys())
-    return answer(kept.model_dump() | sources | {"gone": gone})
+def message(scope: ForUser, id: str) -> Response:
+    return answer(stored_message(scope.user(), id))
 
 
 @routes.delete("/message", response_model=Erased)
@@ -232,7 +142,7 @@ def forget_message(scope: ForUser, id: str) -> Response:
     user = scope.user()
     if user.message(id) is None:
         return answer(user.forget_message(id))
-    return answer(with_zep(scope.service.flows, scope.memory(), user, lambda: user.forget_message(id)))
+    return answer(with_zep(scope.service.flows, user, lambda: user.forget_message(id)))
 
 
 @routes.delete("/conversation", response_model=Erased)
@@ -241,63 +151,10 @@ def forget_conversation(scope: ForUser, conversation: str) -> Response:
     user = scope.user()
     if not user.history(conversation, last=1):
         return answer(user.forget_conversation(conversation))
-    return answer(with_zep(scope.service.flows, scope.memory(), user, lambda: user.forget_conversation(conversation)))
+    return answer(with_zep(scope.service.flows, user, lambda: user.forget_conversation(conversation)))
 
 
-@routes.post("/search", response_model=Found)
-def search(scope: ForUser, body: Search) -> Response:
-    """The messages that best answer a query, by words and by meaning."""
-    hits = scope.user().search(**dict(body))
-    return answer({"items": [plain(hit) | {"user": scope.user_id} for hit in hits], "next": None, "notes": hits.notes})
-
-
-@routes.post("/search/everyone", response_model=Found)
-def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Response:
-    """Search one user after another for two seconds, and give the best `k`. While `next` is set, users remain."""
-    memory, deadline = scope.all_users(), time.monotonic() + _SEARCH_SECONDS
-    # Most users have nothing on the query, and their best would crowd out the real matches.
-    options: dict[str, Any] = dict(body) | {"min_score": _LEAST_SCORE if body.min_score is None else body.min_score}
-    found: list[tuple[Hit, str]] = []
-    notes: set[str] = set()
-    cursor = None
-    for partition in memory._runtime.journal.partitions(after):
-        hits = memory.user(partition.user).search(**options)
-        found = heapq.nlargest(
-            body.k, [*found, *((hit, partition.user) for hit in hits)], key=lambda pair: pair[0].score
-        )
-        notes.update(hits.notes)
-        if time.monotonic() > deadline:
-            cursor = partition.name
-            break
-    return answer({"items": [plain(hit) | {"user": id} for hit, id in found], "next": cursor, "notes": sorted(notes)})
-
-
-@routes.post("/context", response_model=Context)
-def context(scope: ForUser, body: ContextRequest) -> Response:
-    """What the reply to a query needs, within a token budget. It never calls an LLM."""
-    options: dict[str, Any] = dict(body) | {"policy": body.policy and body.policy.policy()}
-    return answer(scope.user().context(**options))
-
-
-@routes.get("/summary", response_model=StoredSummary)
-def get_summary(scope: ForUser, conversation: str | None = None) -> Response:
-    """The stored summary of a conversation, or with none, of the person."""
-    return answer(scope.user().summary(conversation))
-
-
-@routes.post("/summary", response_model=StoredSummary)
-async def summarize(scope: ForUser, conversation: str | None = None) -> Response:
-    """Bring a summary up to date now."""
-    return answer(await scope.service.slowly(lambda: scope.user(with_llm=True).summarize(conversation)))
-
-
-@routes.get("/summaries", response_model=Listing[StoredSummary])
-def search_summaries(scope: ForUser, q: str, k: Limit = 5) -> Response:
-    """The summaries of the conversations that best match `q`."""
-    return listing(scope.user().search_summaries(q, k))
-
-
-def _message(user: User, id: str) -> Message:
+def stored_message(user: User, id: str) -> Message:
     if (found := user.message(id)) is None:
         raise NotFound("This user has no message with that id.")
     return found

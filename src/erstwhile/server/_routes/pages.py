@@ -7,9 +7,9 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from erstwhile._errors import NotFound
 from erstwhile.server._reference import STYLE, render
-from erstwhile.server._wire import router
+from erstwhile.server._routing import router
 
-routes = router("Pages", prefix="")
+routes = router("Pages", prefix="", ours=False)
 
 _STATIC = Path(__file__).parent.parent / "static"
 # Named here, because a system's own table can get them wrong, and browsers then refuse the file.

@@ -20,12 +20,14 @@ from erstwhile.server import _relay
 from erstwhile.server._failures import Refusal
 from erstwhile.server._flow import FLOW_ID
 from erstwhile.server._proxying import Proxied
-from erstwhile.server._service import IdempotencyKey, Scope, Service, caller_of, header_text, visit_of
+from erstwhile.server._routing import ALSO_STREAMS, router
+from erstwhile.server._scope import Scope, header_text
+from erstwhile.server._service import Service, caller_of, visit_of
 from erstwhile.server._streams import EventStream
 from erstwhile.server._turns import stream
-from erstwhile.server._wire import ALSO_STREAMS, answer, dumps, router
+from erstwhile.server._wire import IdempotencyKey, answer, dumps
 
-routes = router("OpenAI proxy")
+routes = router("OpenAI proxy", ours=False)
 
 _DONE = "data: [DONE]\n\n"
 

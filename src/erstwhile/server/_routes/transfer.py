@@ -13,9 +13,11 @@ from starlette.responses import StreamingResponse
 
 from erstwhile._errors import InvalidInput, Unavailable
 from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
-from erstwhile.server._service import AsAdmin, ForUser, Service
+from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
+from erstwhile.server._scope import AsAdmin, ForUser
+from erstwhile.server._service import Service
 from erstwhile.server._streams import EventStream, event
-from erstwhile.server._wire import ALSO_STREAMS, MAX_UPLOAD_BYTES, answer, chunks, documented_body, parse_json, router
+from erstwhile.server._wire import MAX_UPLOAD_BYTES, answer, chunks, parse_json
 
 routes = router("Import and export")
 
@@ -87,15 +89,15 @@ def export(
     return _download(lambda file: scope.user().export(file, conversation=conversation, format=format))
 
 
-@routes.get("/backup", **_DOWNLOAD)
-def backup(service: AsAdmin) -> Response:
+@routes.get("/export/all", **_DOWNLOAD)
+def export_all(service: AsAdmin) -> Response:
     """Download every user of every namespace of the server's store, and the flows."""
     return _download(service.memory.export)
 
 
 @routes.post("/restore", **_UPLOADS)
 async def restore(request: Request, service: AsAdmin, dry_run: bool = False, stream: Stream = False) -> Response:
-    """Add a backup's users and flows. What the store has already is kept."""
+    """Add a whole export's users and flows. What the store has already is kept."""
     memory = service.memory
     return await _import(
         request, service, lambda file, progress: memory.restore(file, dry_run=dry_run, progress=progress), stream

@@ -10,17 +10,17 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import Field
 
-from erstwhile._facade import checks
-from erstwhile._facade.background import process_one
+from erstwhile._facade import checks, user_erasure
 from erstwhile._facade.plain import plain
 from erstwhile._facade.user import User
 from erstwhile._journal.partition import Partition
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
-from erstwhile.server import _erasure
+from erstwhile.server import _worker
 from erstwhile.server._routes.messages import Tags
-from erstwhile.server._service import After, ForUser, InNamespace, Limit, Scope
+from erstwhile.server._routing import router
+from erstwhile.server._scope import ForUser, InNamespace, Scope
 from erstwhile.server._statistics import Period, Statistics, gather
-from erstwhile.server._wire import Body, Listing, answer, listing, page_of, position, router
+from erstwhile.server._wire import After, Body, Limit, Page, answer, page, page_of, position
 
 routes = router("Users")
 
@@ -54,46 +54,46 @@ class Pruning(Body):
     dry_run: bool = False
 
 
-@routes.get("/namespaces", response_model=Listing[str])
-def list_namespaces(scope: InNamespace, limit: Limit = 100, after: After = None) -> Response:
+@routes.get("/namespaces", response_model=Page[str])
+def namespaces(scope: InNamespace, limit: Limit = 100, after: After = None) -> Response:
     """The namespaces that have been written to, and that the key reaches."""
     return page_of([name for name in scope.all_users().namespaces() if scope.caller.reaches(name)], limit, after)
 
 
-@routes.get("/users", response_model=Listing[str])
-def list_users(
+@routes.get("/users", response_model=Page[str])
+def users(
     scope: InNamespace,
-    q: Annotated[str, Query(description="A part of the id.")] = "",
+    contains: Annotated[str, Query(description="A part of the id.")] = "",
     limit: Limit = 100,
     after: After = None,
 ) -> Response:
     """The ids of a namespace's users, in a fixed but meaningless order. A user's key sees only its own."""
     if scope.caller.user is not None:
-        return listing([scope.caller.user] if scope.memory().user(scope.caller.user)._partition.head() else [])
+        return page([scope.caller.user] if scope.memory().user(scope.caller.user)._partition.head() else [])
     partitions = scope.memory()._runtime.journal.partitions(after)
-    found = list(islice((each for each in partitions if q.casefold() in each.user.casefold()), limit + 1))
-    return listing([each.user for each in found[:limit]], found[limit - 1].name if found[limit:] else None)
+    found = list(islice((each for each in partitions if contains.casefold() in each.user.casefold()), limit + 1))
+    return page([each.user for each in found[:limit]], found[limit - 1].name if found[limit:] else None)
 
 
 @routes.delete("/user", response_model=Erased)
 def forget_user(scope: ForUser) -> Response:
     """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked."""
-    id = scope.user().id
-    return answer(_erasure.forget_user(scope.service, scope.memory().namespace, id))
+    id, service = checks.name("The user id", scope.required_user()), scope.service
+    return answer(user_erasure.forget_user(service.memory._runtime_in(scope.named()), id, service.flows.stores))
 
 
-@routes.get("/conversations", response_model=Listing[UsersConversation])
-def list_conversations(
+@routes.get("/conversations", response_model=Page[UsersConversation])
+def conversations(
     scope: ForUser,
     tags: Tags,
-    q: Annotated[str, Query(description="A part of the conversation's or the user's id.")] = "",
+    contains: Annotated[str, Query(description="A part of the conversation's or the user's id.")] = "",
     since: datetime | None = None,
     until: datetime | None = None,
     limit: Limit = 100,
     after: After = None,
 ) -> Response:
     """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
-    period, wanted, memory = Period.of(since, until), q.casefold(), scope.memory()
+    period, wanted, memory = Period.of(since, until), contains.casefold(), scope.memory()
     if scope.user_id is None:
         listed: Iterator[tuple[object, str, Conversation]] = scope.service.recency.conversations(
             memory._runtime.journal, after
@@ -105,14 +105,16 @@ def list_conversations(
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
     for place, id, outline in listed:
+        if scope.user_id is None and period.starts_after(outline):
+            break
         named = wanted in outline.id.casefold() or wanted in id.casefold()
         matches = named and period.meets(outline) and all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
         if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
-            return listing(found, cursor)
+            return page(found, cursor)
         if matches:
             found.append(plain(outline) | {"user": id, "preview": _preview(memory.user(id), outline)})
         cursor = str(place)
-    return listing(found)
+    return page(found)
 
 
 @routes.get("/stats", response_model=Statistics)
@@ -122,7 +124,7 @@ def statistics(scope: ForUser, since: datetime | None = None, until: datetime | 
 
 
 @routes.get("/settings", response_model=Settings)
-def get_settings(scope: ForUser) -> Response:
+def settings(scope: ForUser) -> Response:
     return answer(scope.user().settings())
 
 
@@ -138,10 +140,10 @@ def usage(scope: ForUser) -> Response:
     return answer(scope.user().usage())
 
 
-@routes.get("/failures", response_model=Listing[Failure])
+@routes.get("/failures", response_model=Page[Failure])
 def failures(scope: ForUser) -> Response:
     """Background jobs that failed the last time that they ran."""
-    return listing(scope.user().failures())
+    return page(scope.user().failures())
 
 
 @routes.put("/retention", status_code=204)
@@ -162,13 +164,12 @@ def prune(scope: ForUser, body: Pruning) -> Response:
     return answer(scope.memory().prune(rule, user=scope.user_id, dry_run=body.dry_run))
 
 
-@routes.post("/process", response_model=WorkReport)
+@routes.post("/process-pending", response_model=WorkReport)
 async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Response:
-    """Return when embedding, extraction and summaries have caught up in the namespace."""
+    """Return when embedding, extraction and summaries have caught up, in the namespace and those below it."""
 
     def run() -> WorkReport:
-        runtime = scope.all_users(with_llm=True)._runtime
-        return process_one(runtime, wait=True, retry_parked=retry_parked, stopped=lambda: False)
+        return _worker.process_pending(scope.service.flows, scope.all_users().namespace, retry_parked=retry_parked)
 
     return answer(await scope.service.slowly(run))
 

@@ -1,0 +1,69 @@
+"""Who is calling, and what their key reaches."""
+
+import hmac
+from dataclasses import dataclass
+
+from erstwhile._errors import InvalidInput
+from erstwhile._facade import checks
+from erstwhile._facade.api_keys import ApiKeys, KeyScope, hashed, scope_of
+from erstwhile._facade.memory import Memory
+from erstwhile._facade.namespaces import within
+from erstwhile.server._failures import Refusal
+
+_MIN_ADMIN_KEY_CHARS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """What a request may reach. A namespace includes those below it, such as its flows'."""
+
+    namespace: str | None = None
+    user: str | None = None
+
+    @property
+    def scope(self) -> KeyScope:
+        return scope_of(self.namespace, self.user)
+
+    def reaches(self, namespace: str) -> bool:
+        return self.namespace is None or within(namespace, self.namespace)
+
+    def check_namespace(self, namespace: str) -> None:
+        if not self.reaches(namespace):
+            raise Refusal(403, "This key is for another namespace. Use a key with a wider scope.")
+
+    def chosen_user(self, named: str | None) -> str | None:
+        if self.user is not None and named not in (None, self.user):
+            raise Refusal(403, "This key is for another user. Leave the user out, or use a key with a wider scope.")
+        return self.user if named is None else named
+
+
+ADMIN = Caller()
+
+
+def told_to(caller: Caller | None, refusal: Refusal) -> Refusal:
+    """A visitor, or a user with a key on their own device, has no business knowing where a store or a model is."""
+    return refusal if caller and caller.user is None else refusal.discreet()
+
+
+class Keys(ApiKeys):
+    """The stored keys, and the admin key that the server was started with."""
+
+    def __init__(self, memory: Memory, admin_key: str | None = None) -> None:
+        if admin_key is not None and len(checks.text("admin_key", admin_key)) < _MIN_ADMIN_KEY_CHARS:
+            raise InvalidInput(
+                f"The admin key needs {_MIN_ADMIN_KEY_CHARS} characters or more. Make one with: openssl rand -hex 24"
+            )
+        super().__init__(memory._runtime)
+        self._admin = admin_key and hashed(admin_key)
+        self._seen_any = admin_key is not None
+
+    def exist(self) -> bool:
+        """Revoked keys count, so that revoking the last one does not open the server."""
+        self._seen_any = self._seen_any or bool(self.all())
+        return self._seen_any
+
+    def caller(self, secret: str) -> Caller | None:
+        if self._admin and hmac.compare_digest(hashed(secret), self._admin):
+            return ADMIN
+        key = self.find(secret)
+        return key and Caller(namespace=key.namespace, user=key.user)

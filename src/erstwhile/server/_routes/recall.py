@@ -1,0 +1,187 @@
+"""Search, contexts and summaries."""
+
+import heapq
+import time
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
+from erstwhile._errors import InvalidInput, NotFound
+from erstwhile._facade.user_chat import RELEVANT_SCORE
+from erstwhile._facts.types import Fact
+from erstwhile._types import Context, Hit, Message, StoredSummary
+from erstwhile.server._routes.messages import stored_message
+from erstwhile.server._routing import router
+from erstwhile.server._scope import ForUser, InNamespace
+from erstwhile.server._wire import After, Body, Limit, Page, answer, page
+
+routes = router("Search and context")
+
+_POLICIES = {
+    "long_term": (LongTerm, {"min_score", "favor_topic"}),
+    "buffer": (Buffer, {"last"}),
+    "window": (Window, {"k"}),
+    "summary": (Summary, {"max_chars"}),
+    "summary_buffer": (SummaryBuffer, {"max_tokens", "max_chars"}),
+}
+_SEARCH_SECONDS = 2.0
+
+
+class Search(Body):
+    query: str
+    k: int = Field(10, ge=0, le=1000)
+    now: datetime | None = None
+    conversation: str | None = None
+    role: str | None = None
+    speaker: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    metadata: dict[str, Any] | None = None
+    tags: dict[str, str] | None = None
+    min_score: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsersHit(Hit):
+    user: str
+
+
+class Found(Page[UsersHit]):
+    notes: list[str]
+
+
+class PolicyChoice(Body):
+    type: Literal["long_term", "buffer", "window", "summary", "summary_buffer"] = "long_term"
+    min_score: float | None = None
+    favor_topic: bool | None = None
+    last: int | None = None
+    k: int | None = None
+    max_tokens: int | None = None
+    max_chars: int | None = None
+
+    def policy(self) -> Policy:
+        kind, known = _POLICIES[self.type]
+        options = self.model_dump(exclude_none=True, exclude={"type"})
+        if unknown := options.keys() - known:
+            raise InvalidInput(f"The policy {self.type} has no {min(unknown)}. It takes: {', '.join(sorted(known))}.")
+        made: Policy = kind(**options)
+        return made
+
+
+class PromptOptions(Body):
+    """What `context` and `chat` share."""
+
+    conversation: str | None = None
+    budget: int | None = Field(None, ge=0)
+    policy: PolicyChoice | None = None
+    style: Literal["sections", "numbered"] | None = None
+    template: str | None = None
+    show_tags: bool | None = None
+
+    def given(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in PromptOptions.model_fields if name != "conversation"}
+        options["policy"] = self.policy and self.policy.policy()
+        return {name: value for name, value in options.items() if value is not None}
+
+
+class ContextRequest(PromptOptions):
+    query: str = ""
+    now: datetime | None = None
+
+
+class EarlierContext(BaseModel):
+    """`gone` counts the facts and recalled messages that have been erased since."""
+
+    tokens: int
+    budget: int | None
+    recent: int
+    facts: list[Fact]
+    recalled: list[Message]
+    gone: int
+
+
+class _Pointers(BaseModel):
+    tokens: int
+    budget: int | None
+    recent: int
+    facts: list[str]
+    recalled: list[str]
+
+
+@routes.post("/search", response_model=Found)
+def search(scope: ForUser, body: Search) -> Response:
+    """The messages that best answer a query, by words and by meaning."""
+    hits = scope.user().search(**dict(body))
+    return answer({"items": [_of(scope.required_user(), hit) for hit in hits], "next": None, "notes": hits.notes})
+
+
+@routes.post("/search/everyone", response_model=Found)
+def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Response:
+    """Search one user after another for two seconds, and give the best `k`. While `next` is set, users remain."""
+    memory, deadline = scope.all_users(), time.monotonic() + _SEARCH_SECONDS
+    # Most users have nothing on the query, and their best would crowd out the real matches.
+    options: dict[str, Any] = dict(body) | {"min_score": RELEVANT_SCORE if body.min_score is None else body.min_score}
+    found: list[tuple[Hit, str]] = []
+    notes: set[str] = set()
+    cursor = None
+    for partition in memory._runtime.journal.partitions(after):
+        hits = memory.user(partition.user).search(**options)
+        found = heapq.nlargest(
+            body.k, [*found, *((hit, partition.user) for hit in hits)], key=lambda pair: pair[0].score
+        )
+        notes.update(hits.notes)
+        if time.monotonic() > deadline:
+            cursor = partition.name
+            break
+    return answer({"items": [_of(id, hit) for hit, id in found], "next": cursor, "notes": sorted(notes)})
+
+
+@routes.post("/context", response_model=Context)
+def context(scope: ForUser, body: ContextRequest) -> Response:
+    """What the reply to a query needs, within a token budget. It never calls an LLM."""
+    return answer(scope.user().context(body.query, conversation=body.conversation, now=body.now, **body.given()))
+
+
+@routes.get("/summary", response_model=StoredSummary)
+def summary(scope: ForUser, conversation: str | None = None) -> Response:
+    """The stored summary of a conversation, or with none, of the person."""
+    return answer(scope.user().summary(conversation))
+
+
+@routes.post("/summary", response_model=StoredSummary)
+async def summarize(scope: ForUser, conversation: str | None = None) -> Response:
+    """Bring a summary up to date now."""
+    return answer(await scope.service.slowly(lambda: scope.user(with_llm=True).summarize(conversation)))
+
+
+@routes.get("/summaries", response_model=Page[StoredSummary])
+def search_summaries(scope: ForUser, query: str, k: Limit = 5) -> Response:
+    """The summaries of the conversations that best match `query`."""
+    return page(scope.user().search_summaries(query, k))
+
+
+@routes.get("/message/context", response_model=EarlierContext)
+def context_of_a_reply(scope: ForUser, id: str) -> Response:
+    """What an earlier reply drew on, as far as it still exists."""
+    user = scope.user()
+    stored = stored_message(user, id).metadata.get("context")
+    try:
+        kept = _Pointers.model_validate(stored)
+    except ValueError:
+        raise NotFound("This message is no reply of the server's, so it has no context.") from None
+    facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
+    messages = user._partition.messages_by_id(kept.recalled)
+    sources = {
+        "facts": [facts[id] for id in kept.facts if id in facts],
+        "recalled": [messages[id] for id in kept.recalled if id in messages],
+    }
+    gone = len({*kept.facts} - facts.keys()) + len({*kept.recalled} - messages.keys())
+    return answer(kept.model_dump() | sources | {"gone": gone})
+
+
+def _of(user: str, hit: Hit) -> dict[str, Any]:
+    return {field.name: getattr(hit, field.name) for field in fields(hit)} | {"user": user}

@@ -1,0 +1,124 @@
+"""The memory that a request names, and whether its key reaches it."""
+
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import unquote_to_bytes
+
+from fastapi import Depends, Request
+
+from erstwhile._errors import InvalidInput
+from erstwhile._facade.memory import Memory
+from erstwhile._facade.namespaces import visitors_of
+from erstwhile._facade.user import User
+from erstwhile.server._callers import Caller
+from erstwhile.server._failures import Refusal
+from erstwhile.server._flow import DEFAULT_FLOW, FLOW_ID, Flow, checked_id
+from erstwhile.server._routing import Schema, reads
+from erstwhile.server._service import Service, caller_of, visit_of
+
+_WHERE: dict[str, Schema] = {
+    "namespace": {"type": "string", "description": "Default: the key's, or else the server's."},
+    "flow": {"type": "string", "pattern": FLOW_ID, "description": "Use this flow's namespace and store."},
+    "visitors": {"type": "boolean", "default": False, "description": "Use the id space of visitors without a key."},
+}
+_WHOSE = {"type": "string", "description": "Whose memory. A user's key supplies it.", "examples": ["bob"]}
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def header_text(value: str | None) -> str | None:
+    """An id in a header: UTF-8, which may be percent-encoded."""
+    try:
+        return unquote_to_bytes(value.encode("latin-1")).decode(errors="surrogatepass") if value else None
+    except UnicodeError:
+        raise InvalidInput("An id in a header must be percent-encoded UTF-8.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """Its methods may read the store, so they are called on a thread."""
+
+    service: Service
+    caller: Caller
+    user_id: str | None = None
+    namespace: str | None = None
+    flow_id: str | None = None
+    visitors: bool = False
+
+    def flow(self, id: str) -> Flow:
+        flow = self.service.flows.get(id)
+        self.caller.check_namespace(flow.namespace)
+        if self.namespace not in (None, flow.namespace):
+            raise InvalidInput("A flow has its own namespace. Name the flow or the namespace, not both.")
+        return flow
+
+    def chat_flow(self) -> Flow:
+        """With no flow named, the default flow's settings serve the request's namespace."""
+        if self.flow_id is not None:
+            return self.flow(self.flow_id)
+        flow = self.service.flows.get(DEFAULT_FLOW)
+        namespace = self.namespace if self.namespace is not None else self.caller.namespace or flow.namespace
+        self.caller.check_namespace(namespace)
+        if namespace != flow.namespace and flow.store:
+            raise InvalidInput("The default flow has a store of its own, for one namespace. Name another flow.")
+        return flow.model_copy(update={"namespace": namespace})
+
+    def named(self) -> str:
+        """The namespace, found without contacting a flow's own store."""
+        if self.flow_id is not None:
+            namespace = self.flow(self.flow_id).namespace
+        else:
+            default = self.caller.namespace or self.service.memory.namespace
+            namespace = default if self.namespace is None else self.namespace
+            self.caller.check_namespace(namespace)
+        return visitors_of(namespace) if self.visitors else namespace
+
+    def memory(self, *, with_llm: bool = False) -> Memory:
+        if self.flow_id is not None:
+            return self.service.flows.memory(self.flow(self.flow_id), visitors=self.visitors, with_llm=with_llm)
+        ours, namespace = self.service.memory, self.named()
+        return ours if namespace == ours.namespace else ours.scoped(namespace)
+
+    def required_user(self) -> str:
+        if self.user_id is None:
+            raise InvalidInput("Say whose memory this is, as in ?user=bob.")
+        return self.user_id
+
+    def user(self, *, with_llm: bool = False) -> User:
+        id = self.required_user()
+        return self.memory(with_llm=with_llm).user(id)
+
+    def all_users(self, *, with_llm: bool = False) -> Memory:
+        if self.caller.user is not None:
+            raise Refusal(403, "This concerns all users, and the key is for one. Use a key with a wider scope.")
+        return self.memory(with_llm=with_llm)
+
+
+@reads(user=_WHOSE, **_WHERE)
+async def _user_scope(request: Request) -> Scope:
+    query, caller = request.query_params, caller_of(request)
+    if (visitors := _FLAGS.get(query.get("visitors", "false").lower())) is None:
+        raise InvalidInput("visitors must be true or false.")
+    return Scope(
+        service=visit_of(request).service,
+        caller=caller,
+        user_id=caller.chosen_user(query.get("user")),
+        namespace=query.get("namespace"),
+        flow_id=checked_id(query["flow"]) if "flow" in query else None,
+        visitors=visitors,
+    )
+
+
+@reads(**_WHERE)
+async def _namespace_scope(request: Request) -> Scope:
+    return await _user_scope(request)
+
+
+async def _admin(request: Request) -> Service:
+    if caller_of(request).scope != "admin":
+        raise Refusal(403, "This needs an admin key.")
+    return visit_of(request).service
+
+
+InNamespace = Annotated[Scope, Depends(_namespace_scope)]
+ForUser = Annotated[Scope, Depends(_user_scope)]
+AsAdmin = Annotated[Service, Depends(_admin)]
