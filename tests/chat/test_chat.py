@@ -1,8 +1,20 @@
 import pytest
 
-from erstwhile import Buffer, InvalidInput, Memory, ModelError, OpenAIChat, Stale, UsageCapReached, Window
+from erstwhile import (
+    Buffer,
+    Completion,
+    InvalidInput,
+    Memory,
+    ModelError,
+    OpenAIChat,
+    Stale,
+    Unavailable,
+    UsageCapReached,
+    Window,
+)
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import ScriptedLLM
+from erstwhile.testing._conformance.interference import Interfering
 
 
 def turns(user):
@@ -114,3 +126,31 @@ def test_the_whole_loop_with_a_real_model(llama_url):
     assert [role for role, _ in turns(bob)] == ["user", "assistant"] * 2
     assert 0 < len(bob.summarize("c1").text) <= 500
     assert bob.usage().calls == 3
+
+
+def test_a_call_whose_reply_is_not_stored_still_counts(open_memory):
+    bob = open_memory(ScriptedLLM([Completion("", 10, 90)])).user("bob")
+    bob.add("Hello")
+    with pytest.raises(ModelError, match="empty"):
+        bob.chat("Hello again")
+    assert bob.usage().tokens == 100
+
+
+def test_a_turn_that_is_stored_is_not_reported_as_failed(store, caplog):
+    def refuse_the_count(number, commit):
+        if Memory(store, embedder=None).user("bob").history():
+            raise Unavailable("The store is down.")
+        commit()
+
+    bob = Memory(Interfering(store, refuse_the_count), embedder=None, llm=ScriptedLLM(["Hi."])).user("bob")
+    assert bob.chat("Hello") == "Hi."
+    assert "not counted" in caplog.text
+
+
+def test_a_tool_call_that_was_never_answered_does_not_break_the_next_turn(open_memory):
+    llm = ScriptedLLM(["Yes."])
+    bob = open_memory(llm).user("bob")
+    bob.add_many([{"content": "Will it rain?"}, {"role": "assistant", "tool_calls": [{"id": "c1"}]}])
+    bob.chat("Are you there?", policy=Buffer())
+    assert [message["role"] for message in llm.calls[0].messages] == ["user", "assistant", "user"]
+    assert "tool_calls" not in llm.calls[0].messages[1]

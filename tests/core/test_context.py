@@ -145,3 +145,18 @@ def test_a_context_is_never_over_its_budget(contents, budget, counter, policy):
     assert sum(counter(message["content"]) for message in context.messages) <= budget
     shown = [source.id for source in context.sources if source.kind in ("recalled", "recent")]
     assert len(shown) == len(set(shown))
+
+
+def test_a_tool_call_that_lost_a_result_is_not_sent_to_the_model(bob):
+    bob.add("Will it rain?")
+    bob.add("Let me look.", role="assistant", tool_calls=[{"id": "c1"}, {"id": "c2"}])
+    bob.add("Dry.", role="tool", tool_call_id="c1")
+    bob.add("Windy.", role="tool", tool_call_id="c2", id="gone")
+    bob.add("Dry and windy.", role="assistant")
+    bob.add(role="assistant", tool_calls=[{"id": "c3"}])
+    bob.forget_message("gone")
+    context = bob.context(conversation="default", policy=Buffer())
+    # The last call may be waiting for its result, so it stays.
+    assert [message.get("tool_calls") for message in context.messages] == [None, None, None, [{"id": "c3"}]]
+    assert "Let me look." in context.messages[1]["content"]
+    assert "tool call" in context.notes[0]

@@ -2,12 +2,15 @@ import random
 import re
 import sqlite3
 from dataclasses import asdict
+from datetime import timedelta
 
 import pytest
 
-from erstwhile import Erased, Memory, Unavailable
-from erstwhile.stores import SQLiteStore
+from erstwhile import Buffer, Erased, Memory, Retention, Stale, Unavailable
+from erstwhile.stores import InMemoryStore, SQLiteStore
 from erstwhile.testing import HashingEmbedder
+from erstwhile.testing._conformance.base import everything
+from erstwhile.testing._conformance.interference import Interfering
 
 SECRET = "My dentist is Dr Quillfeather."
 
@@ -106,3 +109,85 @@ def test_a_reader_that_blocks_the_scrub_is_reported_and_a_second_call_completes_
     bob.forget_message("m")
     assert b"quillfeather" not in all_bytes(path)
     store.close()
+
+
+def test_expiry_takes_the_replies_that_quote_the_conversation(clock):
+    store = InMemoryStore()
+    memory = Memory(store, embedder=None, clock=clock)
+    memory.scoped(ttl=timedelta(minutes=1)).user("bob").add(SECRET, conversation="brief")
+    assert "Quillfeather" in memory.user("bob").chat("Who is my dentist?", conversation="lasting")
+    clock.advance(minutes=2)
+    assert [message.text for message in memory.user("bob").history()] == ["Who is my dentist?"]
+    assert b"quillfeather" not in everything(store)
+
+
+def test_a_reply_is_not_stored_when_its_source_is_erased_just_before_the_commit():
+    store = InMemoryStore()
+    other = Memory(store, embedder=None).user("bob")
+    other.add(SECRET, id="m")
+
+    def erase_first(number, commit):
+        other.forget_message("m")
+        commit()
+
+    with pytest.raises(Stale):
+        Memory(Interfering(store, erase_first), embedder=None).user("bob").chat("Who is my dentist?")
+    assert b"quillfeather" not in everything(store)
+
+
+def test_a_reply_is_stored_when_something_else_is_erased_just_before_the_commit():
+    store = InMemoryStore()
+    other = Memory(store, embedder=None).user("bob")
+    other.add_many([{"content": SECRET}, {"content": "Hmm.", "conversation": "aside"}])
+
+    def erase_first(number, commit):
+        if number == 1:
+            other.forget_conversation("aside")
+        commit()
+
+    Memory(Interfering(store, erase_first), embedder=None).user("bob").chat("Who is my dentist?", policy=Buffer())
+    assert [message.role for message in other.history()] == ["user", "user", "assistant"]
+
+
+def test_a_reply_that_acknowledges_a_message_goes_with_it():
+    store = InMemoryStore()
+    bob = Memory(store, embedder=None).user("bob")
+    reply = bob.chat(SECRET)
+    assert "Quillfeather" in reply
+    bob.forget_message(reply.question.id)
+    assert b"quillfeather" not in everything(store)
+
+
+def test_facts_that_were_kept_outlast_the_expiry_of_the_last_conversation(memory, bob, clock):
+    bob.add(SECRET, conversation="old")
+    memory.prune(Retention(max_messages=0, keep_facts=True))
+    memory.scoped(ttl=timedelta(minutes=1)).user("bob").add("Hello", conversation="brief")
+    clock.advance(minutes=2)
+    assert bob.history() == []
+    assert "Quillfeather" in repr(bob.facts())
+
+
+def test_a_kept_fact_goes_with_its_message_after_a_restore_too(memory, bob, tmp_path):
+    bob.add_many([{"content": SECRET, "id": "m/1"}, {"content": "I live in Tartu.", "id": "m/2"}])
+    bob.pin_fact(next(fact.id for fact in bob.facts() if "Quillfeather" in fact.text))
+    memory.prune(Retention(max_messages=0, keep_facts=True))
+    memory.export(tmp_path / "all.jsonl")
+    store = InMemoryStore()
+    restored = Memory(store, embedder=None)
+    restored.restore(tmp_path / "all.jsonl")
+    assert restored.user("bob").forget_message("m/1").facts >= 1
+    assert b"quillfeather" not in everything(store)
+    assert [fact.value for fact in restored.user("bob").facts()] == ["Tartu"]
+
+
+@pytest.mark.parametrize("prefix", ["msg/", "conv/", "fact/", "sum/"])
+def test_a_user_with_a_damaged_row_can_still_be_erased(prefix):
+    store = InMemoryStore()
+    memory = Memory(store, embedder=None)
+    memory.user("bob").add(SECRET)
+    memory.process_pending()
+    name = memory.user("bob")._partition.name
+    ((key, value),) = store.scan(name, prefix, prefix + "~", limit=1)
+    store.commit(name, {key: value[1:]}, expect=store.get(name, ["head"])["head"])
+    Memory(store, embedder=None).forget_user("bob")
+    assert name not in store.partitions()

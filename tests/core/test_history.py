@@ -69,3 +69,10 @@ def test_no_limit_parts_a_tool_call_from_its_results(calls, last, size):
     for messages in shown:
         called = {call["id"] for message in messages for call in message.get("tool_calls", ())}
         assert called == {message["tool_call_id"] for message in messages if message["role"] == "tool"}
+
+
+def test_tool_results_can_be_listed_by_themselves(bob):
+    for n in "123":
+        bob.add(role="assistant", tool_calls=[{"id": n}])
+        bob.add(f"result {n}", role="tool", tool_call_id=n)
+    assert [message.text for message in bob.history(role="tool", last=2)] == ["result 2", "result 3"]

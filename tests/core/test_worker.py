@@ -1,9 +1,14 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-from erstwhile import Completion, Memory, ModelError, ModelUnavailable, Usage, WorkReport
+import pytest
+
+from erstwhile import Completion, Memory, ModelError, ModelUnavailable, Retention, Usage, WorkReport
+from erstwhile._facade import background
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import HashingEmbedder, ScriptedLLM
+from erstwhile.testing._conformance.interference import Interfering
 
 # An old conversation is due for its summary, and an assistant's words are never sent for extraction.
 OLD = {"at": "2020-01-01", "role": "assistant"}
@@ -83,3 +88,90 @@ def test_two_workers_do_not_pay_twice_and_both_return_caught_up():
         other = pool.submit(work, second)
         threading.Timer(0.3, release.set).start()
         assert (one.result(), other.result(), len(llm.calls)) == (False, False, 1)
+
+
+class Choosy(HashingEmbedder):
+    """Refuses a whole batch for one text in it, as an endpoint does."""
+
+    refuses = "poison"
+
+    def embed(self, texts):
+        if any(self.refuses in text for text in texts):
+            raise ModelError("The endpoint answered 400.")
+        return super().embed(texts)
+
+
+def test_a_message_that_the_embedder_refuses_holds_up_no_other():
+    memory = Memory(InMemoryStore(), embedder=Choosy(local=False))
+    for name in "abcdef":
+        memory.user(name).add_many([{"content": text} for text in ("one", "poison", "three")])
+    report = memory.process_pending()
+    assert report.embedded == 12
+    assert sorted(failure.user for failure in report.failures) == list("abcdef")
+    assert memory.process_pending() == WorkReport()
+    hits = memory.user("a").search("three")
+    assert (hits[0].message.text, hits.notes) == ("three", ())
+
+
+def test_an_embedder_that_refuses_everything_leaves_the_work_waiting():
+    embedder = Choosy(local=False)
+    embedder.refuses = ""
+    memory = Memory(InMemoryStore(), embedder=embedder)
+    for name in "ab":
+        memory.user(name).add("Hello")
+    assert len(memory.process_pending().failures) == 1
+    embedder.refuses = "poison"
+    assert memory.process_pending().embedded == 2
+
+
+def test_a_capped_user_fails_one_round_of_the_running_worker_and_not_each():
+    memory = Memory(InMemoryStore(), embedder=None, llm=ScriptedLLM(lambda _: "They talked."), llm_token_cap=1)
+    memory.user("bob").add("Hello there", **OLD)
+    assert [len(background.process(memory._runtime, wait=False).failures) for _ in range(3)] == [1, 0, 0]
+    assert len(memory.process_pending().failures) == 1
+
+
+@pytest.mark.parametrize("prefix", ["head", "msg/"])
+def test_a_damaged_user_keeps_no_other_from_their_work_or_retention(prefix, caplog):
+    store = InMemoryStore()
+    memory = Memory(store, embedder=None)
+    users = sorted((memory.user(name) for name in "abc"), key=lambda user: user._partition.name)
+    for user in users:
+        user.add("Hello")
+    memory.process_pending()
+    name = users[0]._partition.name
+    ((key, value),) = store.scan(name, prefix, prefix + "~", limit=1)
+    store.commit(name, {key: value[1:]}, expect=store.get(name, ["head"])["head"])
+    assert Memory(store, embedder=HashingEmbedder()).process_pending().embedded == 2
+    memory.set_retention(Retention(max_messages=0))
+    background.apply_retention(threading.Event(), [memory._runtime])
+    assert [user.history() for user in users[1:]] == [[], []]
+    assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("thinking", ["", "<think>The user said"])
+def test_a_model_that_thinks_its_tokens_away_is_asked_once_more_with_room(thinking):
+    llm = ScriptedLLM([Completion(thinking, 10, 300, truncated=True), Completion("They talked.", 10, 900)])
+    memory = Memory(InMemoryStore(), embedder=None, llm=llm)
+    memory.user("bob").add("Hello there", **OLD)
+    assert not memory.process_pending().failures
+    assert llm.calls[1].max_tokens > llm.calls[0].max_tokens + 3000
+    assert memory.user("bob").usage() == Usage(calls=2, prompt_tokens=20, completion_tokens=1200)
+
+
+def test_work_is_not_lost_to_a_writer_whose_clock_is_behind(monkeypatch):
+    store = InMemoryStore()
+    worker = Memory(store, embedder=HashingEmbedder())
+    worker.user("bob").add("Hello")
+    worker.process_pending()
+
+    def slow_writer(number, commit):
+        commit()
+        if number == 1:  # Its ticket is filed, looks an hour old, and its message is yet to come.
+            monkeypatch.undo()
+            worker.process_pending()
+
+    an_hour_ago = time.time() - 3600
+    monkeypatch.setattr(time, "time", lambda: an_hour_ago)
+    Memory(Interfering(store, slow_writer), embedder=None).user("bob").add("Hello again")
+    assert worker.process_pending().embedded == 1

@@ -46,6 +46,8 @@ class Builder:
     person_first: bool = False
     # The ids of messages that the caller's own prompt holds already.
     in_prompt: frozenset[str] = frozenset()
+    # The next message is known to be the user's, so no tool call can still be waiting for its result.
+    user_follows: bool = False
 
     def build(self, policy: Policy, budget: int | None) -> Context:
         if budget is None and isinstance(policy, LongTerm):
@@ -71,7 +73,7 @@ class Builder:
                     room.material.notes.append(_LAGS)
             case SummaryBuffer(max_tokens, max_chars):
                 self._summary_then(room, self._window(Limits(tokens=max_tokens)), max_chars)
-        return room.finish()
+        return room.finish(user_follows=self.user_follows)
 
     def _long_term(self, room: Room, policy: LongTerm) -> None:
         from erstwhile._context.recall import recall  # Brings numpy, which the other policies don't need.

@@ -5,8 +5,11 @@ from typing import TypeAlias
 
 from erstwhile._errors import InvalidInput
 
+# A longer summary might not fit its row.
+MAX_SUMMARY_CHARS = 10_000
 
-def _whole_number(policy: object, name: str, least: int) -> None:
+
+def _whole_number(policy: object, name: str, least: int, most: int | None = None) -> None:
     """Numbers may come as text, as they do from forms and from Flowise."""
     given = getattr(policy, name)
     try:
@@ -15,6 +18,8 @@ def _whole_number(policy: object, name: str, least: int) -> None:
         number = None
     if isinstance(number, bool) or not isinstance(number, int) or number < least:
         raise InvalidInput(f"{type(policy).__name__}'s {name} must be a whole number of at least {least}.")
+    if most is not None and number > most:
+        raise InvalidInput(f"{type(policy).__name__}'s {name} can be at most {most:,}. Lower it.")
     object.__setattr__(policy, name, number)
 
 
@@ -46,7 +51,7 @@ class Summary:
     max_chars: int = 500
 
     def __post_init__(self) -> None:
-        _whole_number(self, "max_chars", 50)
+        _whole_number(self, "max_chars", 50, MAX_SUMMARY_CHARS)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class SummaryBuffer:
 
     def __post_init__(self) -> None:
         _whole_number(self, "max_tokens", 0)
-        _whole_number(self, "max_chars", 50)
+        _whole_number(self, "max_chars", 50, MAX_SUMMARY_CHARS)
 
 
 @dataclass(frozen=True, kw_only=True)

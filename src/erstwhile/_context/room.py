@@ -1,13 +1,14 @@
 """Filling a budget with material, and making sure that the result fits."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from erstwhile._context.layout import Layout, chat_message
 from erstwhile._context.material import Excerpt, Line, Material, sitting
 from erstwhile._context.quoting import shown_text
 from erstwhile._context.tokens import MESSAGE_TOKENS, content_tokens
-from erstwhile._context.window import with_their_calls
+from erstwhile._context.window import unanswered, with_their_calls
 from erstwhile._errors import InvalidInput
 from erstwhile._ports import TokenCounter
 from erstwhile._types import ChatMessage, Context, Message, Source
@@ -80,8 +81,15 @@ class Room:
                 return message
         return None
 
-    def finish(self) -> Context:
+    def finish(self, *, user_follows: bool) -> Context:
         material = self.material
+        # Chat APIs refuse a prompt in which a call has no result, so such a call is only told in words.
+        if broken := unanswered([excerpt.message for excerpt in material.recent], user_follows=user_follows):
+            material.recent = [
+                Excerpt(replace(message, tool_calls=None) if message.id in broken else message, text)
+                for message, text in material.recent
+            ]
+            material.notes.append("A tool call lacks a result, so it is shown as text and without its other results.")
         while True:
             kept = {message.id for message in with_their_calls(excerpt.message for excerpt in material.recent)}
             material.recent = [excerpt for excerpt in material.recent if excerpt.message.id in kept]

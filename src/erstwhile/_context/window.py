@@ -1,6 +1,6 @@
 """The end of a conversation, within limits that never part a tool call from its results."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from erstwhile._context.tokens import billed_text, content_tokens
@@ -16,8 +16,13 @@ class Limits:
     tokens: int | None = None
 
 
-def newest(newest_first: Iterable[Message], limits: Limits, count: TokenCounter, *, partial: bool) -> list[Message]:
-    """The newest messages within the limits, oldest first. `partial` says that older ones were left out already."""
+def newest(
+    newest_first: Iterable[Message], limits: Limits, count: TokenCounter, *, partial: bool, paired: bool = True
+) -> list[Message]:
+    """The newest messages within the limits, oldest first.
+
+    `partial` says that older ones were left out already. Without `paired`, tool results may come without their call.
+    """
     measures: list[tuple[int | None, Callable[[Message], int]]] = [
         (limits.messages, lambda _: 1),
         (limits.chars, lambda message: len(billed_text(message.to_openai()))),
@@ -34,7 +39,7 @@ def newest(newest_first: Iterable[Message], limits: Limits, count: TokenCounter,
         taken.append(message)
         exchanges += message.role == "user"
     taken.reverse()
-    return list(with_their_calls(taken)) if partial else taken
+    return list(with_their_calls(taken)) if partial and paired else taken
 
 
 def with_their_calls(messages: Iterable[Message]) -> Iterator[Message]:
@@ -45,3 +50,19 @@ def with_their_calls(messages: Iterable[Message]) -> Iterator[Message]:
             calls |= {None, *(str(call.get("id")) for call in message.tool_calls)}
         if message.role != "tool" or message.tool_call_id in calls:
             yield message
+
+
+def unanswered(messages: Sequence[Message], *, user_follows: bool) -> set[str]:
+    """The ids of the messages with a tool call whose result is missing, and can't come any more."""
+    found: set[str] = set()
+    results: set[str | None] = set()
+    closed = user_follows
+    for message in reversed(messages):
+        if message.role == "tool":
+            results.add(message.tool_call_id)
+            continue
+        calls = {str(call.get("id")) for call in message.tool_calls or ()}
+        if closed and None not in results and not calls <= results:
+            found.add(message.id)
+        closed = True
+    return found

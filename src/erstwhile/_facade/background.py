@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from erstwhile._errors import ErstwhileError
 from erstwhile._facade import pruning
@@ -52,8 +53,8 @@ def process_one(
 ) -> WorkReport:
     """One pass over the runtime's namespace alone."""
     llm_for = None if runtime.llm is None else runtime.llm_for
-    tasks = _tasks(runtime)
-    return Pass(runtime.journal, runtime.embedder, tasks, llm_for, wait, retry_parked, stopped, progress).run()
+    tasks, resting = _tasks(runtime), runtime.resting_users
+    return Pass(runtime.journal, runtime.embedder, tasks, llm_for, resting, wait, retry_parked, stopped, progress).run()
 
 
 def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0, everywhere: bool = False) -> None:
@@ -74,11 +75,10 @@ def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0
 
 def apply_retention(stop: threading.Event, runtimes: Iterable[Runtime]) -> None:
     for runtime in runtimes:
-        rule = pruning.namespace_rule(runtime.journal)
-        for partition in runtime.journal.partitions():
-            if stop.is_set():
-                return
-            pruning.expire(partition, rule, runtime.now(), dry_run=False)
+        expire = partial(
+            pruning.expire, wider=pruning.namespace_rule(runtime.journal), now=runtime.now(), dry_run=False
+        )
+        runtime.journal.for_each(expire, stopped=stop.is_set)
 
 
 def _namespaces(runtime: Runtime, *, everywhere: bool) -> list[Runtime]:

@@ -36,12 +36,14 @@ def optional_name(what: str, value: object) -> str | None:
     return None if value is None else name(what, value)
 
 
-def count(what: str, value: object, *, least: int = 0) -> int:
+def count(what: str, value: object, *, least: int = 0, most: int | None = None) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise wrong(what, value, "a whole number")
     number: int = value.__index__()
     if number < least:
         raise InvalidInput(f"{what} must be at least {least}, not {number}.")
+    if most is not None and number > most:
+        raise InvalidInput(f"{what} can be at most {most:,}. Lower it.")
     return min(number, 2**62)
 
 

@@ -28,6 +28,7 @@ class Runtime:
     summarize_every: int | None
     summary_chars: int
     llm_token_cap: int | None
+    resting_users: dict[str, float] = field(default_factory=dict)
     _last_warning: list[str] = field(default_factory=list)
 
     def warn_once(self, warning: str) -> None:

@@ -1,19 +1,25 @@
 """One turn of a chat: the prompt before the model is called, and both messages stored once it has answered."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from erstwhile._errors import ModelError, Stale
+from erstwhile._errors import ModelError, Stale, StoreError
 from erstwhile._facade.inputs import read_message
 from erstwhile._facade.quoted_answer import QuotedAnswer
 from erstwhile._facade.runtime import Runtime
 from erstwhile._facade.writer import Writer
+from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import ChatMessage, Completion, Context, Message, Reply
+
+log = logging.getLogger("erstwhile")
+
+_ATTEMPTS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +47,15 @@ class Turn:
         self, completion: Completion | None, *, id: str | None = None, metadata: Mapping[str, Any] | None = None
     ) -> Reply:
         """Store the question and the reply together. `id` and `metadata` are the reply's."""
+        try:
+            return self._store(completion, id, metadata)
+        finally:
+            # The call was paid for, whatever became of the turn.
+            if completion is not None:
+                self._count(completion)
+
+    def _store(self, completion: Completion | None, id: str | None, metadata: Mapping[str, Any] | None) -> Reply:
         text = self._text(completion)
-        if self.partition.epoch() != self.epoch and not self.still_stored():
-            raise Stale("Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again.")
         fields = {
             "content": text,
             "conversation": self.question.conversation,
@@ -53,16 +65,34 @@ class Turn:
             "metadata": {**(metadata or {}), **({} if completion else {QUOTED: True})},
         }
         writer = Writer(self.runtime, self.partition)
-        drafts = [writer.draft(self.question), writer.draft(read_message(fields, self.runtime.now()))]
-        if completion is None and self.quoted and self.quoted.sources:
+        asking, answering = writer.drafts([self.question, read_message(fields, self.runtime.now())])
+        if completion is None and self.quoted and (self.quoted.sources or asking.records):
+            # With nothing to quote, the reply acknowledges what the question tells, and so must go with it.
             quoted = tuple(Span.of([message]) for message in self.quoted.sources)
-            drafts[1] = replace(drafts[1], records=(Record("echo", drafts[1].message.id, {}, None, quoted),))
-        question, answer = writer.commit(drafts)
-        if completion is not None:
-            self.runtime.meter(self.partition).record(self.prompt, completion)
+            echo = Record("echo", answering.message.id, {}, None, quoted)
+            answering = replace(answering, records=(echo,), sources=() if quoted else (self.question.id,))
+        question, answer = self._commit(writer, [asking, answering])
         reply = Reply(text)
         reply.question, reply.message, reply.context = question.message, answer.message, self.context
         return reply
+
+    def _commit(self, writer: Writer, drafts: Sequence[Draft]) -> list[Outcome]:
+        epoch = self.epoch
+        for _ in range(_ATTEMPTS):
+            try:
+                return writer.commit(drafts, epoch=epoch)
+            except Stale:
+                epoch = self.partition.epoch()
+            if not self.still_stored():
+                break
+        raise Stale("Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again.")
+
+    def _count(self, completion: Completion) -> None:
+        try:
+            self.runtime.meter(self.partition).record(self.prompt, completion)
+        except StoreError as error:
+            # To raise would make the caller repeat a turn that is stored.
+            log.warning("The tokens of a reply were not counted: %s", error)
 
     def _text(self, completion: Completion | None) -> str:
         text = strip_thinking(completion.text).strip() if completion else self.quoted and self.quoted.text

@@ -1,14 +1,18 @@
 """Erasing a user's data, and the switches and counters that are kept for them."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 
+from erstwhile._errors import Damaged
 from erstwhile._facade import checks, pruning
 from erstwhile._facade.user_base import UserBase
 from erstwhile._facts.service import count_facts
 from erstwhile._types import Erased, Failure, Retention, Settings, Usage
 from erstwhile._worker import failures
 from erstwhile._worker.usage import read_usage
+
+log = logging.getLogger("erstwhile")
 
 
 class UserCare(UserBase):
@@ -45,7 +49,13 @@ class UserCare(UserBase):
         return failures.stored(self._partition)
 
     def _forget(self) -> Erased:
-        return self._counting(self._partition.erase_everything)
+        try:
+            facts, summaries, blocks = self._derived()
+        except Damaged:
+            self._partition.head()  # Raises for a user whom a newer release has written, who is left untouched.
+            log.warning("This user's facts and summaries could not be counted, because a row is damaged.")
+            facts = summaries = blocks = 0
+        return replace(self._partition.erase_everything(), facts=facts, summaries=summaries, blocks=blocks)
 
     def _counting(self, erase: Callable[[], Erased]) -> Erased:
         before = self._derived()

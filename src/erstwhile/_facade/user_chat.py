@@ -15,6 +15,7 @@ from erstwhile._facade.quoted_answer import QuotedAnswer, quote_memory
 from erstwhile._facade.turn import ReplyStream, Turn
 from erstwhile._facade.user_context import Prompting, UserContext
 from erstwhile._facade.user_facts import UserFacts
+from erstwhile._facts.service import asks_for_all, events_for
 from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import Content, Context, Message, Reply
@@ -60,7 +61,7 @@ class UserChat(UserContext, UserFacts):
         question = read_message(fields, now)
         if not (question.text.strip() or (question.content and isinstance(question.content, list))):
             raise InvalidInput("The message is empty. Say something.")
-        prompting = replace(prompting, speaker=question.speaker)
+        prompting = replace(prompting, speaker=question.speaker, user_follows=True)
         notes = self._prepare_summary(question.conversation, prompting)
         epoch = self._partition.epoch()
         context = self._context(question.text, question.conversation, prompting, now)
@@ -115,11 +116,16 @@ class UserChat(UserContext, UserFacts):
             for hit in hits
             if known(hit.message) and not hit.message.metadata.get(QUOTED) and not _only_asks(hit.message.text)
         ]
-        facts = self.search_facts(text, k=8, history=True) if settings.get("facts", True) else []
+        with_facts = settings.get("facts", True)
+        facts = events_for(self._partition, text, now=now) if with_facts and asks_for_all(text) else []
+        if with_facts and not facts:
+            facts = self.search_facts(text, k=8, history=True)
         found = self._partition.messages_by_id([id for fact in facts for id in fact.sources[-20:]])
         sources = {id: message for id, message in found.items() if isinstance(policy, LongTerm) or known(message)}
         facts = [fact for fact in facts if isinstance(policy, LongTerm) or sources.keys() & fact.sources]
-        return quote_memory(text, facts, sources, telling, asks=_only_asks(text))
+        remembered = with_facts and question.metadata.get("remember") is not False
+        told = self._runtime.extractor.read(question) if remembered else ()
+        return quote_memory(text, facts, sources, telling, asks=_only_asks(text), told=told)
 
     def _still_stored(self, context: Context, quoted: QuotedAnswer | None) -> bool:
         """Whether all that the reply may repeat has survived an erasure."""

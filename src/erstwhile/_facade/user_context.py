@@ -34,6 +34,7 @@ class Prompting:
     speaker: str | None = None
     person_first: bool = False
     in_prompt: frozenset[str] = frozenset()
+    user_follows: bool = False
 
     def __post_init__(self) -> None:
         if self.policy is not None and not isinstance(self.policy, Policy):
@@ -122,6 +123,7 @@ class UserContext(UserMessages):
             now=now,
             person_first=prompting.person_first,
             in_prompt=prompting.in_prompt,
+            user_follows=prompting.user_follows,
         ).build(prompting.policy or LongTerm(), prompting.budget)
 
     def _summarize(

@@ -91,7 +91,7 @@ class UserMessages(UserBase):
         if (span := checks.optional_duration("within", within)) is not None:
             found = _said_since(found, self._runtime.now(now).timestamp() - span.total_seconds())
         chosen = (message for message in found if role in (None, message.role) and wanted <= message.tags.items())
-        return newest(chosen, limits, self._runtime.count_tokens, partial=span is not None)
+        return newest(chosen, limits, self._runtime.count_tokens, partial=span is not None, paired=role != "tool")
 
     def conversations(self, *, limit: int = 100, after: str | None = None) -> Page[Conversation]:
         """The user's conversations, the last written first."""

@@ -10,7 +10,6 @@ from erstwhile._facade.runtime import Runtime
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.head import Head
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Record
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
 from erstwhile._types import Message
@@ -30,8 +29,7 @@ class Writer:
         `defer` leaves vectors to the worker. Without `strict`, an id that has other content is an outcome and not
         an error. Without `facts`, none are drawn from the messages.
         """
-        messages = self.read(inputs)
-        return self.commit([self.draft(message, facts=facts) for message in messages], defer=defer, strict=strict)
+        return self.commit(self.drafts(self.read(inputs), facts=facts), defer=defer, strict=strict)
 
     def read(self, inputs: Iterable[Mapping[str, object]]) -> list[Message]:
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
@@ -47,19 +45,33 @@ class Writer:
             raise InvalidInput(f"Message {len(messages) + 1} of {len(given)}: {error} Nothing was stored.") from None
         return messages
 
-    def draft(self, message: Message, *, facts: bool = True) -> Draft:
+    def drafts(self, messages: Iterable[Message], *, facts: bool = True) -> list[Draft]:
+        drafts: list[Draft] = []
+        last: dict[str, Message] = {}
+        for message in messages:
+            drafts.append(self.draft(message, facts=facts, previous=last.get(message.conversation)))
+            last[message.conversation] = message
+        return drafts
+
+    def draft(self, message: Message, *, facts: bool = True, previous: Message | None = None) -> Draft:
+        """`previous` is the message before it, if that is not stored yet. A short answer is read with its question."""
+
+        def before() -> Message | None:
+            return previous or next(self._partition.messages(message.conversation, reverse=True, page=1), None)
+
         text = message.text
         message = replace(message, tags=self._runtime.tagger.tag(text), dates=find_dates(text, message.at))
         wanted = facts and message.metadata.get("remember") is not False
-        statements = self._runtime.extractor.statements(message) if wanted else []
-        record = Record("fact", "rules/" + message.id, {"statements": statements}, message.conversation)
-        return Draft(message, make_entry(message), (record,) if statements else ())
+        return Draft(message, make_entry(message), self._runtime.extractor.records(message, before) if wanted else ())
 
-    def commit(self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True) -> list[Outcome]:
+    def commit(
+        self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True, epoch: str | None = None
+    ) -> list[Outcome]:
+        """With `epoch`, raises Stale if anything of the user was erased since that was taken."""
         if not drafts:
             return []
-        ttl = self._runtime.ttl
-        outcomes, head = self._partition.append(drafts, ttl=ttl.total_seconds() if ttl else None, strict=strict)
+        ttl = self._runtime.ttl.total_seconds() if self._runtime.ttl else None
+        outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch)
         if not defer:
             self.embed(outcomes, head)
         return outcomes

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Literal, TypeAlias
@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from erstwhile._errors import AlreadyExists, Conflict, StoreError
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.erasure import TODO_ROW
-from erstwhile._journal.head import Head, new_token
+from erstwhile._journal.head import Head, new_token, require_epoch
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import KINDS, Record, Span
 from erstwhile._journal.rows import Writes, batches, split
@@ -26,11 +26,15 @@ Status: TypeAlias = Literal["added", "present", "erased", "conflict"]
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A message with what is derived from it alone. The journal numbers it, and makes the records depend on it."""
+    """A message with what is derived from it alone. The journal numbers it, and makes the records depend on it.
+
+    They also depend on the `sources`: ids of messages in the same batch, which have no number yet either.
+    """
 
     message: Message
     entry: bytes
     records: tuple[Record, ...] = ()
+    sources: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +55,11 @@ class _Plan:
 class Append:
     """One call's batch. `attempt` raises Conflict when it must be called again."""
 
-    def __init__(self, site: Site, user: str, drafts: Sequence[Draft], *, ttl: float | None, strict: bool) -> None:
+    def __init__(
+        self, site: Site, user: str, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None
+    ) -> None:
         self._site, self._user, self._drafts, self._ttl, self._strict = site, user, drafts, ttl, strict
+        self._epoch = epoch
         # Marks this call's rows, so that a retry can tell its own success from an earlier call's.
         self._call = new_token()
 
@@ -60,6 +67,7 @@ class Append:
         head, found = self._read()
         plan = self._plan(head, found)
         if plan.added:
+            require_epoch(head, self._epoch)
             head = self._site.filed(head, work=True)
             try:
                 head = self._write(head, plan, found)
@@ -158,12 +166,13 @@ class Append:
             return Outline.decode(found.get(keys.CONVERSATIONS + conversation), head.last)
 
         outlines: dict[str, Outline] = {}
+        numbered = {outcome.message.id: outcome.message for outcome in plan.outcomes}
         for draft, outcome, id_key, content in plan.added:
             conversation = outcome.address.conversation_key
             if conversation not in outlines:
                 outlines[conversation] = stored(conversation) or Outline(id=outcome.message.conversation)
             outlines[conversation].include(outcome.message)
-            yield from self._message_rows(head, draft, outcome, id_key, content)
+            yield from self._message_rows(head, _with_sources(draft, numbered), outcome, id_key, content)
         for conversation, outline in outlines.items():
             outline.expires = outline.expires if expires is None else expires
             yield {
@@ -202,6 +211,13 @@ def clear_undo(site: Site, head: Head) -> Head:
     for batch in batches({key: None} for key, _ in site.rows.under(keys.UNDO)):
         head = site.commit(head, batch)
     return head
+
+
+def _with_sources(draft: Draft, numbered: Mapping[str, Message]) -> Draft:
+    if not draft.sources:
+        return draft
+    spans = [Span.of([numbered[id]]) for id in draft.sources]
+    return replace(draft, records=tuple(replace(one, depends=(*one.depends, *spans)) for one in draft.records))
 
 
 def _records_in(batch: Writes) -> list[str]:

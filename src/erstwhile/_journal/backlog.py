@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from erstwhile._journal import keys, views
+from erstwhile._journal.catalog import Ticket
 from erstwhile._journal.erasure import TODO_ROW
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
@@ -25,6 +26,17 @@ class Backlog:
     def start(self) -> Head | None:
         """The head, once any abandoned batch or unfinished erasure has been dealt with."""
         return self._partition.transact(lambda head: head)
+
+    def disown(self, ticket: Ticket) -> bool:
+        """Make sure that no commit can still bring this ticket into the head. False if one has."""
+
+        def attempt(head: Head | None) -> bool:
+            if head is None or head.ticket == ticket.key:
+                return False
+            self._site.commit(head, {})  # Its writer, if still on the way, now conflicts and files another.
+            return True
+
+        return self._partition.transact(attempt)
 
     def reopen(self, *, conversations: bool) -> None:
         """File a ticket although nothing is new, and with `conversations`, count each of them as changed."""

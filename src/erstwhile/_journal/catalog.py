@@ -17,7 +17,6 @@ _USERS = "user/"
 _WORK = "due/0/"
 _ALARMS = "due/1/"
 _POINTER = encoding.encode("pointer", {})
-_ORPHAN_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class Ticket:
         return self.key.startswith(_ALARMS)
 
     @property
-    def may_be_early(self) -> bool:
-        """Whether the writer who filed it could still be on the way to its commit."""
-        return not self.is_alarm and time.time() - int(self.key.split("/")[2]) < _ORPHAN_SECONDS
+    def age(self) -> float:
+        """The seconds since it was filed, if the clocks of this machine and of its writer agree."""
+        return time.time() - int(self.key.split("/")[2])
 
 
 class Catalog:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
-from erstwhile._journal.records import KINDS, Record, Span
+from erstwhile._journal.records import FACT_KINDS, KINDS, Record, Span
 from erstwhile._journal.rows import Rows, Writes, batches
 from erstwhile._journal.site import Site
 from erstwhile._ports import HEAD
@@ -16,7 +16,6 @@ from erstwhile._types import Erased, Message
 
 TARGETS_PER_INTENT = 200
 TODO_ROW = encoding.encode("todo", {})
-_FACT_KINDS = ("fact", "edit")
 
 
 class Target(NamedTuple):
@@ -108,7 +107,7 @@ def _dependents(rows: Rows, head: Head, targets: Sequence[Target], *, keep_facts
                 record = Record.decode(kind, raw)
                 if not (whole or any(map(doomed.reaches, record.depends))):
                     continue
-                if not (keep_facts and kind in _FACT_KINDS):
+                if not (keep_facts and kind in FACT_KINDS):
                     yield {key: None}
                 elif not record.expired:
                     yield {key: replace(record, expired=True).encode()}

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
+from erstwhile._errors import Stale
 from erstwhile._journal import encoding
 
 
@@ -49,3 +50,9 @@ class Head:
             return cls(**encoding.decode("head", raw), raw=raw)
         except TypeError as error:
             raise encoding.damaged("head") from error
+
+
+def require_epoch(head: Head | None, epoch: str | None) -> None:
+    """Raises Stale if anything of the user was erased since `epoch` was taken. None requires nothing."""
+    if epoch is not None and epoch != (head.epoch if head and head.raw else ""):
+        raise Stale("Messages were erased while this was being worked out, so it was not stored. Try again.")

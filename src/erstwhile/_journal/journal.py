@@ -1,9 +1,10 @@
 """The way into a store: its namespaces, and each one's users."""
 
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from erstwhile._errors import InvalidInput
+from erstwhile._errors import Damaged, InvalidInput
 from erstwhile._journal import keys
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.catalog import Catalog, Documents
@@ -12,6 +13,8 @@ from erstwhile._journal.reading import PartitionReader
 from erstwhile._journal.rows import Rows
 from erstwhile._journal.site import Site
 from erstwhile._ports import Clock, Store
+
+log = logging.getLogger("erstwhile")
 
 
 class Journal:
@@ -38,6 +41,17 @@ class Journal:
         if after is not None and not re.fullmatch("[0-9a-f]{32}", after):
             raise InvalidInput("`after` is not the `next` of an earlier page. Pass that, or None for the first page.")
         return filter(None, map(self.named, self.catalog.partitions(after or "")))
+
+    def for_each(self, work: Callable[[Partition], object], *, stopped: Callable[[], bool] = lambda: False) -> None:
+        """Background work on every user. One whose rows are damaged is logged, and holds up no other."""
+        for name in self.catalog.partitions():
+            if stopped():
+                return
+            try:
+                if partition := self.named(name):
+                    work(partition)
+            except Damaged as error:
+                log.warning("Background work passed over the partition %s. %s", name, error)
 
     def namespaces(self) -> list[str]:
         return list(self.documents("namespaces").all())

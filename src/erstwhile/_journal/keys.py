@@ -72,6 +72,11 @@ def record(salt: str, kind: str, name: str, conversation: str | None) -> str:
     return records(kind, scope) + digest(name, salt)
 
 
+def scope_of(record_key: str) -> str:
+    """Its conversation's key, or USER_WIDE."""
+    return record_key.split("/")[1]
+
+
 def feed(number: int) -> str:
     return f"feed/{number:010d}"
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from erstwhile._errors import Conflict, Stale, StoreError
+from erstwhile._errors import Conflict, Damaged, StoreError
 from erstwhile._journal import erasure, keys
 from erstwhile._journal.append import Append, Draft, Outcome
 from erstwhile._journal.erasure import Target
-from erstwhile._journal.head import Head
+from erstwhile._journal.head import Head, require_epoch
 from erstwhile._journal.reading import PartitionReader
-from erstwhile._journal.records import Changes, Record, Span
+from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._journal.rows import Writes, batches, retrying
 from erstwhile._journal.settling import at_rest, settle, undo_stage
 from erstwhile._journal.site import Site
@@ -33,10 +33,15 @@ class Partition(PartitionReader):
         """For the journal's other modules."""
         return self._site
 
-    def append(self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool) -> tuple[list[Outcome], Head]:
-        """With `strict`, an id that has other content fails the batch; without, it is an outcome."""
+    def append(
+        self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None = None
+    ) -> tuple[list[Outcome], Head]:
+        """With `strict`, an id that has other content fails the batch; without, it is an outcome.
+
+        `epoch` is as for `change`.
+        """
         self._on_create()
-        append = Append(self._site, self.user, drafts, ttl=ttl, strict=strict)
+        append = Append(self._site, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch)
         with self._site.cache.lock(self.name):
             try:
                 return retrying(append.attempt)
@@ -51,8 +56,7 @@ class Partition(PartitionReader):
         """
 
         def attempt(head: Head | None) -> None:
-            if epoch is not None and epoch != (head.epoch if head else ""):
-                raise Stale("Messages were erased while this was being worked out, so it was not stored. Try again.")
+            require_epoch(head, epoch)
             changes = plan()
             if not (changes.put or (head and changes.delete)):
                 return
@@ -116,7 +120,16 @@ class Partition(PartitionReader):
         def targets(head: Head) -> list[Target]:
             return [Target(key, sequence, sequence) for key, sequence in self._addresses(head, [id])]
 
-        return self._erase(targets, keep_facts=False)
+        def kept_facts() -> Changes:
+            # A restore renumbers the messages, so facts that outlived theirs are only tied to it by name.
+            records = (record for kind in FACT_KINDS for record in self.all_records(kind))
+            return Changes(delete=[kept for kept in records if kept.expired and kept.name.partition("/")[2] == id])
+
+        erased = self._erase(targets, keep_facts=False)
+        if not erased and kept_facts().delete:
+            self.change(kept_facts)
+            self.scrub()
+        return erased
 
     def erase_conversation(self, conversation: str) -> Erased:
         return self._erase(lambda head: [Target(keys.conversation_key(head.salt, conversation))], keep_facts=False)
@@ -135,7 +148,11 @@ class Partition(PartitionReader):
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
             if head is None:
                 return Erased(), None
-            counts = [conversation.messages for conversation in self._conversations(head)]
+            try:
+                counts = [conversation.messages for conversation in self._conversations(head)]
+            except Damaged:
+                log.warning("This user's messages could not be counted, because a row is damaged. All are erased.")
+                counts = []
             return Erased(messages=sum(counts), conversations=len(counts)), erasure.begin_everything(self._site, head)
 
         return self._carry_out(attempt)

@@ -63,7 +63,10 @@ class PartitionReader:
         if conversation is None:
             entries = views.entries(self._rows, after + 1, last, reverse=reverse, page=page)
             while addresses := [Address(key, sequence) for sequence, key, _ in islice(entries, page)]:
-                yield from filter(None, self.messages_at(addresses))
+                wanted = [keys.message(*address) for address in addresses]
+                rows = self._rows.get(wanted)
+                # One by one, so that only one large message at a time is joined from its pieces.
+                yield from filter(None, (self._decode(key, rows.get(key)) for key in wanted))
                 page = min(page * 4, 1024)
             return
         key = keys.conversation_key(head.salt, conversation)

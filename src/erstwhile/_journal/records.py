@@ -13,6 +13,8 @@ from erstwhile._types import Message
 # bookkeeping; and echoes, each of which names a message that quotes others and must be erased with them.
 Kind: TypeAlias = Literal["fact", "edit", "sum", "seg", "block", "note", "echo"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# These can outlive their message. Each is named `<its maker>/<the message's id>`, unless it has no message.
+FACT_KINDS: tuple[Kind, ...] = ("fact", "edit")
 
 
 class Span(NamedTuple):

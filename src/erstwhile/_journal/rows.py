@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias, TypeVar
 
-from erstwhile._errors import Conflict, OutcomeUnknown, Unavailable
+from erstwhile._errors import Conflict, OutcomeUnknown, StoreError, Unavailable
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.head import Head, new_token
 from erstwhile._ports import HEAD, MAX_COMMIT_BYTES, MAX_VALUE_BYTES, MAX_WRITES, Store
@@ -19,6 +19,7 @@ _TOKENS_KEPT = 8
 _RESENDS = 2
 _CONFLICT_SECONDS = 30.0
 _LARGEST_PAGE = 4096
+_PAGE_BYTES = 16_000_000
 _POINTER = b"\0"
 # Each commit also carries the head, a feed row, the trimming of an old one, and an undo row when it is staged.
 _WRITES_PER_BATCH = MAX_WRITES - 4
@@ -77,7 +78,7 @@ class Rows:
         return self.store.get(self.partition, wanted) if wanted else {}
 
     def scan(self, start: str, stop: str, *, reverse: bool = False, page: int = 256) -> Iterator[tuple[str, bytes]]:
-        """Every row in the range. The first page has `page` rows, and later ones grow."""
+        """Every row in the range. The first page has `page` rows, and later ones grow while rows are small."""
         page = min(page, _LARGEST_PAGE)
         while start < stop:
             found = self.store.scan(self.partition, start, stop, limit=page, reverse=reverse)
@@ -88,7 +89,8 @@ class Rows:
                 stop = found[-1][0]
             else:
                 start = found[-1][0] + "-"  # The lowest character in keys, so the next possible one.
-            page = min(page * 4, _LARGEST_PAGE)
+            size = sum(len(value) for _, value in found)
+            page = max(1, min(page * 4, _LARGEST_PAGE, page * _PAGE_BYTES // size))
 
     def under(self, prefix: str, *, page: int = 256) -> Iterator[tuple[str, bytes]]:
         return self.scan(prefix, prefix + keys.END, page=page)
@@ -123,10 +125,23 @@ class Rows:
         try:
             self.send(everything, expect=head.raw)
         except Conflict:
-            current = self.head()
-            if current is None or token not in current.tokens:
+            if not self._landed(after, announced=announce is not None):
                 raise
         return replace(after, raw=raw)
+
+    def _landed(self, ours: Head, *, announced: bool) -> bool:
+        """Whether a commit that met a Conflict had met its own first copy."""
+        current, token = self.head(), ours.tokens[0]
+        if current is None:
+            return False
+        if token in (*current.tokens, current.feed_token):
+            return True
+        if not announced or not set(ours.tokens).isdisjoint(current.tokens):
+            return False
+        # Too many commits have followed for the head to tell, but the feed's next row names the one before it.
+        key = keys.feed(ours.feed + 1)
+        following = self.get([key]).get(key)
+        return following is not None and encoding.decode("feed", following)["after"] == token
 
     def send(self, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
         """Commit, and send the same again when no answer comes: the condition lets only one of them through."""
@@ -136,8 +151,8 @@ class Rows:
                 return self.store.commit(self.partition, writes, expect=expect)
             except OutcomeUnknown as error:
                 doubt = error
-            except Unavailable:
-                if doubt is None:
+            except StoreError as error:
+                if doubt is None or isinstance(error, Conflict):
                     raise
                 break
         raise OutcomeUnknown(f"{doubt} Repeat the call with the same ids: nothing is stored twice.") from doubt

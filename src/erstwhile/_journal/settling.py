@@ -2,12 +2,14 @@
 
 import logging
 import time
+from collections.abc import Collection
 from dataclasses import replace
 
 from erstwhile._errors import Conflict, Unavailable
 from erstwhile._journal import encoding, erasure, keys
 from erstwhile._journal.head import Head
 from erstwhile._journal.outline import Outline
+from erstwhile._journal.records import FACT_KINDS
 from erstwhile._journal.rows import Writes
 from erstwhile._journal.site import Site
 
@@ -78,7 +80,7 @@ def undo_stage(site: Site, head: Head) -> None:
                 writes[key] = before.encode()
         head = site.commit(head, writes | {undo_key: None})
     head = site.commit(replace(head, stage=None), {})
-    if head.last == 0 and not _has_more_than_messages(site, head):
+    if head.last == 0 and not _has_more_than(site, head, ()):
         erasure.finish(site, erasure.begin_everything(site, head))
 
 
@@ -90,21 +92,27 @@ def _expire(site: Site, head: Head) -> bool:
         if (outline := Outline.decode(raw, head.last))
     }
     due = [key for key, expires in expiry.items() if expires is not None and expires <= now]
-    if due and len(due) == len(expiry) and not _has_more_than_messages(site, head):
+    if due and len(due) == len(expiry) and not _has_more_than(site, head, due):
         erasure.finish(site, erasure.begin_everything(site, head))
         return True
     due = due[: erasure.TARGETS_PER_INTENT]
+    targets = [erasure.Target(key) for key in due]
+    if quoting := erasure.echoes(site.rows, head, targets)[: erasure.TARGETS_PER_INTENT]:
+        # The head stays expired, so the conversations themselves follow in a later step.
+        erasure.finish(site, erasure.begin(site, head, quoting, keep_facts=False, tombstones=False))
+        return True
     for key in due:
         del expiry[key]
     head = replace(head, expires=min((expires for expires in expiry.values() if expires is not None), default=None))
     if not due:
         site.commit(head, {})
         return False
-    targets = [erasure.Target(key) for key in due]
     erasure.finish(site, erasure.begin(site, head, targets, keep_facts=False, tombstones=False))
     return True
 
 
-def _has_more_than_messages(site: Site, head: Head) -> bool:
-    prefixes = (keys.records(kind, keys.USER_WIDE) for kind in ("edit", "block"))
-    return bool(head.settings) or any(next(site.rows.under(prefix, page=1), None) for prefix in prefixes)
+def _has_more_than(site: Site, head: Head, conversation_keys: Collection[str]) -> bool:
+    """Whether the user has settings, blocks, or facts that came from anywhere but these conversations."""
+    going = set(conversation_keys)
+    rows = (row for kind in ("block", *FACT_KINDS) for row in site.rows.under(keys.records(kind)))
+    return bool(head.settings) or any(keys.scope_of(key) not in going for key, _ in rows)

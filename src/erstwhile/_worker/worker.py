@@ -14,23 +14,33 @@ from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
 from erstwhile._ports import LLM, Embedder
-from erstwhile._types import Conversation, Failure, WorkReport
+from erstwhile._types import Conversation, Failure, Message, WorkReport
 from erstwhile._worker import failures
+from erstwhile._worker.embedding import embed_page
 
 log = logging.getLogger("erstwhile")
 
 _EMBEDDING_PAGE = 512
 _LEASE_POLL_SECONDS = 0.2
+_REST_SECONDS = 300.0
+# How long a ticket that no head names is left for its writer. With no head to stop a late commit, clocks get a day.
+_ORPHAN_SECONDS = 600.0
+_HEADLESS_ORPHAN_SECONDS = 86_400.0
 
 
 @dataclass
 class Pass:
-    """`wait` says whether to wait for another worker that has a user in hand, or to leave that user to it."""
+    """`wait` says whether to wait for another worker that has a user in hand, or to leave that user to it.
+
+    A pass that does not wait also leaves out the `resting` users: those that lately failed for a reason of their own,
+    which trying again at once would not mend. The mapping is kept from pass to pass.
+    """
 
     journal: Journal
     embedder: Embedder | None
     tasks: Sequence[Task]
     llm_for: Callable[[Partition], LLM | None] | None
+    resting: dict[str, float]
     wait: bool = True
     retry_parked: bool = False
     stopped: Callable[[], bool] = lambda: False
@@ -44,24 +54,31 @@ class Pass:
 
     def run(self) -> WorkReport:
         self.journal.cache.expire()
+        for name, until in list(self.resting.items()):
+            if until <= time.monotonic():
+                self.resting.pop(name, None)
         self._adopt_models()
         catalog = self.journal.catalog
         for ticket in catalog.tickets(self.journal.clock().timestamp()):
             if self.stopped():
                 break
+            if not self.wait and not ticket.is_alarm and ticket.partition in self.resting:
+                continue
             try:
                 if self._follow(ticket):
                     catalog.discard(ticket)
             except Damaged as error:
-                self._fail(Failure(user="", task="read", error=str(error)))
+                self._rest(ticket.partition, Failure(user="", task="read", error=str(error)))
         return WorkReport(embedded=self._embedded, jobs=self._jobs, failures=tuple(self._failures))
 
     def _follow(self, ticket: Ticket) -> bool:
         """True once the ticket is of no more use."""
         partition = self.journal.named(ticket.partition)
         head = partition.head() if partition else None
-        if partition is None or head is None or not (ticket.is_alarm or head.ticket == ticket.key):
-            return not ticket.may_be_early
+        if partition is None or head is None:
+            return ticket.is_alarm or ticket.age > _HEADLESS_ORPHAN_SECONDS
+        if not ticket.is_alarm and head.ticket != ticket.key:
+            return ticket.age > _ORPHAN_SECONDS and Backlog(partition).disown(ticket)
         if ticket.is_alarm:
             # As a ticket of its own, the work outlasts a failure, and is not lost with the alarm.
             Backlog(partition).reopen(conversations=False)
@@ -81,8 +98,8 @@ class Pass:
         # Until a first pass has run, every user with messages still has their ticket.
         new = {name for name, model in now.items() if model and seen and seen[name] != model}
         if new or self.retry_parked:
-            for partition in self.journal.partitions():
-                Backlog(partition).reopen(conversations=self.retry_parked or "llm" in new)
+            conversations = self.retry_parked or "llm" in new
+            self.journal.for_each(lambda partition: Backlog(partition).reopen(conversations=conversations))
         if now != seen:
             documents.put(self.journal.namespace, now)
 
@@ -131,19 +148,24 @@ class Pass:
         if self.embedder is None or model is None:
             return self.embedder is None
         for messages, covers in backlog.without_vectors(head, model, page=_EMBEDDING_PAGE):
-            from erstwhile._search.vectors import embed_messages  # Brings numpy, which most commands don't need.
-
             if not self._hold(backlog):
                 return False
+            refused: list[tuple[Message, ModelError]] = []
             try:
-                packed = embed_messages(self.embedder, messages) if messages else []
+                packed = embed_page(self.embedder, messages, refused) if messages else []
             except ModelError as error:
                 self._model_down("embedder", partition.user, error)
                 return False
             vectors = {message.sequence: row for message, row in zip(messages, packed, strict=True)}
             partition.put_vectors(model, vectors, read_at=head, covers=covers)
-            self._embedded += len(vectors)
+            self._embedded += len(vectors) - len(refused)
             self.progress(len(vectors))
+            for message, cause in refused:
+                said = f"The model refuses the message {message.id!r}, which is found by its words alone. {cause}"
+                self._failures.append(
+                    Failure(user=partition.user, task="embedder", error=said, conversation=message.conversation)
+                )
+                log.warning("The embedding model refuses a message, which is found by its words alone. %s", cause)
         return True
 
     def _derive(self, partition: Partition, backlog: Backlog, head: Head, done: list[Conversation]) -> bool:
@@ -163,7 +185,7 @@ class Pass:
                 try:
                     clean &= self._run(partition, head, task.name, job)
                 except UsageCapReached as error:
-                    self._fail(Failure(user=partition.user, task=task.name, error=str(error)))
+                    self._rest(partition.name, Failure(user=partition.user, task=task.name, error=str(error)))
                     return False
                 except ModelUnavailable as error:
                     self._model_down("llm", partition.user, error)
@@ -194,6 +216,10 @@ class Pass:
     def _model_down(self, model: str, user: str, error: ModelError) -> None:
         self._down.add(model)
         self._fail(Failure(user=user, task=model, error=str(error)))
+
+    def _rest(self, partition: str, failure: Failure) -> None:
+        self.resting[partition] = time.monotonic() + _REST_SECONDS
+        self._fail(failure)
 
     def _fail(self, failure: Failure) -> None:
         self._failures.append(failure)

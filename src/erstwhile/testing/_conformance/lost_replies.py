@@ -45,6 +45,20 @@ class LostReplies(Suite):
         assert open_memory(Interfering(store, around)).user("runa").add("mine").text == "mine"
         assert texts(memory.user("runa").history()) == ["first", "mine", *["theirs"] * 12]
 
+    def test_an_edit_whose_reply_is_lost_is_made_once_after_many_other_commits(
+        self, store: Store, memory: Memory
+    ) -> None:
+        def around(number: int, commit: Commit) -> None:
+            commit()
+            if number == 1:
+                for _ in range(12):
+                    memory.user("runa").add("theirs")
+                raise OutcomeUnknown("The reply was lost.")
+
+        memory.user("runa").add("first")
+        open_memory(Interfering(store, around)).user("runa").edit_block("notes", "", "once")
+        assert [block.text for block in memory.user("runa").blocks()] == ["once"]
+
     def test_a_commit_that_lands_after_the_caller_has_tried_again_doubles_nothing(
         self, store: Store, memory: Memory
     ) -> None:
