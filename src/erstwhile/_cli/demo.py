@@ -14,7 +14,7 @@ from erstwhile._facade.memory import Memory
 from erstwhile._facade.user import User
 from erstwhile._facade.user_chat import RELEVANT_SCORE
 
-_BUDGET = 220
+_BUDGET = 240
 _CHANGING = ("lives_in", "works_at")
 
 
@@ -31,6 +31,7 @@ def demo(store: str | None, embedder: str, serve: bool, port: int, as_json: bool
         with Memory(target, embedder=embedder, llm=None) as memory:
             mira = memory.user(demo_story.USER)
             stored = mira.add_many(demo_story.messages(datetime.now(UTC)))
+            mira.set_block(*demo_story.BLOCK)
             catch_up(memory)
             if as_json:
                 answers = {question: mira.search(question, k=2) for question in demo_story.QUESTIONS}

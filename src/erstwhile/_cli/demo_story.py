@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 USER = "mira"
+BLOCK = ("style", "Be brief, and use metric units.")
 
 QUESTIONS = (
     "Where do I live?",
@@ -44,6 +45,8 @@ _CHATS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
             "What does she enjoy outside work?",
             "Maja loves sailing. She is out on the water every weekend.",
             "A good sailing knife, or a framed sea chart of her home waters, would both last for years.",
+            "The chart is perfect, thank you!",
+            "Order it this week, because framing often takes ten days.",
         ),
     ),
     (
@@ -54,6 +57,10 @@ _CHATS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
             "That is a big decision. What pulls you towards it?",
             "I'd be near family. Klarna is in Stockholm, so Maja would be twenty minutes away.",
             "Being near her could make the first winter much easier. Shall we list what you would give up?",
+            "Sunshine, mostly. What should I ask them before I sign?",
+            "Ask who pays for the move, how long the trial period is, and whether they help with the permit.",
+            "Good list. How much notice is polite?",
+            "Check your contract first. A month is generous, and leaves time for a proper handover.",
         ),
     ),
     (
