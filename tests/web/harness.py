@@ -1,4 +1,4 @@
-"""A real `erstwhile serve`, and Chromium to look at it with."""
+"""A real `erstwhile serve`, Chromium to look at it with, and the steps that several pages share."""
 
 import os
 import re
@@ -31,6 +31,15 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=_QUIET)
         yield browser
         browser.close()
+
+
+def figure(page, name):
+    return page.locator(f".figures dt:text-is('{name}') + dd")
+
+
+def say(page, text):
+    page.get_by_role("textbox", name="Message").fill(text)
+    page.keyboard.press("Enter")
 
 
 def command(*arguments):

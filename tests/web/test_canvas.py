@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.services.processes import fresh_name
 from tests.services.zep_stand_in import API_KEY, Zep
+from tests.web.harness import say
 from tests.web.story import MARKUP, assert_markup_stayed_text
 
 
@@ -59,8 +60,7 @@ def test_a_flow_is_drawn_tested_saved_and_tried(server, page, fake_openai):
 
     page.get_by_role("tab", name="Try it").click()
     for turn, text in enumerate(("alpha", "beta", "gamma"), 1):
-        page.get_by_role("textbox", name="Message").fill(text)
-        page.keyboard.press("Enter")
+        say(page, text)
         expect(page.get_by_role("button", name="Why this answer")).to_have_count(turn)
     sent = json.dumps(next(r.messages for r in fake_openai.requests if r.messages[-1]["content"] == "gamma"))
     assert "beta" in sent

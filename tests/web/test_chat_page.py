@@ -4,12 +4,8 @@ import threading
 from playwright.sync_api import expect
 
 from tests.services.fake_openai import Answer
+from tests.web.harness import say
 from tests.web.story import MARKUP, assert_markup_stayed_text
-
-
-def say(page, text):
-    page.get_by_role("textbox", name="Message").fill(text)
-    page.keyboard.press("Enter")
 
 
 def why(page):
@@ -36,6 +32,18 @@ def test_a_newcomer_asks_the_example_and_follows_the_answer_to_its_source(server
     expect(page.get_by_role("tabpanel")).to_contain_text("<memory>")
 
 
+def test_a_stranger_is_led_through_a_change_and_on_to_a_model(flow, page):
+    page.goto(flow.url())
+    for turn, step in enumerate(("I live in Ghent", "moved to Lisbon", "Where do I live?"), 1):
+        page.get_by_role("button", name=step).click()
+        expect(why(page)).to_have_count(turn)
+    expect(page.locator(".chain li")).to_have_text([re.compile("^GhentUntil"), re.compile("^LisbonSince")])
+
+    page.get_by_role("link", name="Connect a model").click()
+    expect(page.get_by_label("Model name")).to_be_visible()
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+
 def test_a_reply_streams_and_shows_exactly_what_the_model_was_sent(told, page, fake_openai):
     rest = threading.Event()
     # The worker calls the model too, but never for a stream.
@@ -50,6 +58,7 @@ def test_a_reply_streams_and_shows_exactly_what_the_model_was_sent(told, page, f
     expect(page.locator(".answered")).to_contain_text("Lisbon is your home.")
     page.get_by_role("tab", name="Exact context").click()
 
+    expect(page.get_by_role("link", name="Connect a model")).to_have_count(0)
     (streamed,) = (request for request in fake_openai.requests if request.body.get("stream"))
     sent = [message["content"] for message in streamed.messages]
     assert "kites" in sent[0]

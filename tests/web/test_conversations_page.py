@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.web.harness import figure
 from tests.web.story import assert_markup_stayed_text
 
 
@@ -43,6 +44,22 @@ def test_search_finds_messages_and_session_ids(told, page):
     assert_markup_stayed_text(page)
     page.get_by_label("Search", exact=True).fill("the move")
     expect(titles(page)).to_have_text(["the move"])
+
+
+def test_a_search_of_everyone_goes_on_until_nobody_is_left(told, page):
+    told.add("bo", [{"content": "We sell walnuts by the sack."}])
+
+    def in_two_rounds(route):
+        """The server ends a round by its clock, so its one answer is dealt out here as two."""
+        found = route.fetch(url=route.request.url.replace("&after=rest", "")).json()
+        later = "after=rest" in route.request.url
+        items = [hit for hit in found["items"] if (hit["user"] == "bo") == later]
+        route.fulfill(json=found | {"items": items, "next": None if later else "rest"})
+
+    page.route("**/search/everyone?*", in_two_rounds)
+    page.goto(told.url("conversations", q="walnuts"))
+    expect(page.get_by_role("list", name="Messages found").locator("mark")).to_have_text(["walnuts", "walnuts"])
+    expect(page.get_by_text("Still searching")).to_have_count(0)
 
 
 def test_filters_narrow_by_date_and_tags(told, page):
@@ -90,6 +107,23 @@ def test_deleting_asks_first_and_takes_the_facts_along(told, page):
     expect(page.get_by_role("article", name="Lives in")).to_contain_text(["Since 10 Jan 2023"])
 
 
+@pytest.mark.parametrize("width", [1400, 360])
+def test_the_keyboard_goes_into_a_conversation_and_back_to_its_row(told, windows, width):
+    page = windows.open(viewport={"width": width, "height": 800})
+    page.goto(told.url("conversations"))
+    row = page.get_by_role("link", name="the move")
+    row.press("Enter")
+    expect(page.get_by_role("region", name="Conversation", exact=True)).to_be_focused()
+
+    export = page.get_by_role("button", name="Export")
+    export.press("Enter")
+    page.get_by_label("Format").press("Escape")
+    expect(export).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(row).to_be_focused()
+    expect(messages(page)).to_have_count(0)
+
+
 def test_a_long_list_loads_as_it_is_scrolled(flow, page):
     flow.add(
         "ada",
@@ -112,7 +146,7 @@ def test_a_long_conversation_is_held_a_stretch_at_a_time(flow, page):
     for first in range(526, 200, -50):
         page.get_by_role("button", name="Earlier messages").click()
         expect(messages(page).first).to_contain_text(f"Line {first}.")
-        expect(page.get_by_text(f"Line {first + 50}.")).to_be_in_viewport()
+        expect(messages(page).get_by_text(f"Line {first + 50}.")).to_be_in_viewport()
     assert messages(page).locator(".markdown").all_text_contents() == [f"Line {n}." for n in range(226, 526)]
 
     page.get_by_role("button", name="Go to the start").click()
@@ -120,7 +154,7 @@ def test_a_long_conversation_is_held_a_stretch_at_a_time(flow, page):
     page.get_by_role("button", name="Later messages").click()
     expect(messages(page).last).to_contain_text("Line 99.")
     page.get_by_role("button", name="Go to the end").click()
-    expect(page.get_by_text("Line 999.")).to_be_in_viewport()
+    expect(messages(page).get_by_text("Line 999.")).to_be_in_viewport()
 
 
 def test_huge_and_odd_messages_are_shown(flow, page):
@@ -144,7 +178,7 @@ def test_huge_and_odd_messages_are_shown(flow, page):
 
 def test_charts_show_volume_topics_sentiment_and_usage(told, page, fake_openai):
     page.goto(told.url("insights"))
-    expect(page.get_by_role("group", name="Messages").locator("dd")).to_have_text("12")
+    expect(figure(page, "Messages")).to_have_text("12")
     columns = page.get_by_role("region", name="Volume").get_by_role("img")
     assert [int(column.get_attribute("aria-label").split(": ")[1]) for column in columns.all()] == [4, 2, 2, 2, 2]
     expect(page.get_by_role("region", name="Sentiment")).to_contain_text("Negative")
@@ -154,7 +188,7 @@ def test_charts_show_volume_topics_sentiment_and_usage(told, page, fake_openai):
     expect(titles(page)).to_contain_text(["trip"])
 
     told.save(model={"url": fake_openai.url, "name": "fake"})
-    told.call("POST", "chat", {"message": "Hello"}, user="bo")
+    told.call("POST", "chat", {"text": "Hello"}, user="bo")
     page.goto(told.url("insights", user="bo"))
     expect(page.get_by_role("region", name="LLM usage")).to_contain_text("Prompts")
-    expect(page.get_by_role("group", name="LLM tokens").locator("dd")).not_to_have_text("0")
+    expect(figure(page, "LLM tokens")).not_to_have_text("0")

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.services.fake_openai import Answer
+from tests.web.harness import say
 from tests.web.story import MARKUP, assert_markup_stayed_text
 
 WIDGET = "flowise-embed@3.1.6"
@@ -51,11 +52,6 @@ def visit(page, site):
     return page
 
 
-def say(page, text):
-    page.get_by_role("textbox", name="Message").fill(text)
-    page.keyboard.press("Enter")
-
-
 def ask(page, text):
     say(page, text)
     expect(page.get_by_role("log")).to_have_attribute("aria-busy", "false")
@@ -88,6 +84,26 @@ def test_the_snippet_gives_each_visitor_a_conversation_that_survives_a_reload(fl
     expect(page.get_by_role("list", name="Conversations found").get_by_role("link")).to_have_count(3)
 
 
+def test_an_erased_visitor_leaves_nothing_in_their_browser(flow, site, page):
+    publish(flow, site, widget={"welcomeMessage": "Welcome."})
+    ask(visit(page, site), "I live in Tartu.")
+    assert "Tartu" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+    (visitor,) = flow.items("users", visitors=True)
+    flow.call("DELETE", "user", user=visitor, visitors=True)
+    expect(visit(page, site).get_by_role("log")).to_have_text("Welcome.")
+
+
+def test_earlier_messages_that_fail_to_load_are_reported_and_the_chat_goes_on(flow, site, page, windows):
+    windows.expect_error("ERR_FAILED")
+    publish(flow, site)
+    ask(visit(page, site), "I live in Tartu.")
+    page.route("**/public-history/*", lambda route: route.abort())
+
+    expect(visit(page, site).get_by_role("alert")).to_contain_text("Earlier messages can’t be shown")
+    expect(ask(page, "Where do I live?")).to_contain_text("Tartu")
+
+
 def test_the_bubble_streams_markdown_and_keeps_markup_as_text(flow, site, page, fake_openai):
     rest = threading.Event()
     fake_openai.script(Answer(f"First {MARKUP}\n- one\n- two\n```\n<u>code</u>\n```", hold=rest))
@@ -105,6 +121,18 @@ def test_the_bubble_streams_markdown_and_keeps_markup_as_text(flow, site, page, 
 
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Open the chat")).to_be_focused()
+
+
+def test_the_script_tag_sets_the_title_greeting_and_colours(flow, site, page):
+    publish(flow, site, widget={"welcomeMessage": "The flow's own."})
+    options = 'data-title="<u>Help</u>" data-welcome="Ask away." data-color="#5b21b6" data-theme="dark"'
+    site.files["/"] = site.files["/"].replace("data-flow", f"{options} data-flow")
+    panel = visit(page, site).get_by_role("dialog", name="<u>Help</u>")
+
+    expect(page.get_by_role("log")).to_have_text("Ask away.")
+    expect(panel).to_have_css("color-scheme", "dark")
+    expect(page.get_by_role("button", name="Send")).to_have_css("background-color", "rgb(91, 33, 182)")
+    assert_markup_stayed_text(page)
 
 
 def test_a_refused_message_is_explained_and_given_back(flow, site, page, windows):

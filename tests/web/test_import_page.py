@@ -2,6 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.web.harness import figure
 from tests.web.story import MARKUP, assert_markup_stayed_text
 
 WHATSAPP = (
@@ -17,10 +18,6 @@ def drop(page, name, text):
         [name, text],
     )
     page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": transfer})
-
-
-def figure(page, name):
-    return page.get_by_role("group", name=name).locator("dd")
 
 
 def test_an_export_is_previewed_then_imported_once(flow, page):

@@ -30,7 +30,11 @@ def test_facts_stand_by_category_with_their_quotes_and_dates(told, page):
 def test_a_fact_is_corrected_pinned_added_and_forgotten_in_place(told, page):
     page.goto(told.url("memory", user="ada"))
 
-    fact(page, "Allergic to walnuts").get_by_role("button", name="Correct").click()
+    correct = fact(page, "Allergic to walnuts").get_by_role("button", name="Correct")
+    correct.press("Enter")
+    page.get_by_role("textbox", name="Allergic to").press("Escape")
+    expect(correct).to_be_focused()
+    page.keyboard.press("Enter")
     page.get_by_role("textbox", name="Allergic to").fill("hazelnuts")
     page.keyboard.press("Enter")
     fact(page, "Allergic to hazelnuts").get_by_role("button", name="Pin").click()

@@ -1,4 +1,6 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -64,6 +66,14 @@ def test_the_page_has_a_strict_content_security_policy(server, page):
     policy = page.goto(server.url).headers["content-security-policy"]
     assert "default-src 'none'" in policy
     assert not re.search(r"unsafe|\*|https?:", policy)
+
+
+def test_the_licences_of_the_bundled_libraries_are_served(server, page):
+    libraries = json.loads((Path(__file__).parents[2] / "web/package.json").read_text())["dependencies"]
+    page.goto(server.url)
+    link = page.get_by_role("link", name="Licences").get_attribute("href")
+    notices = page.request.get(f"{server.url}/{link}").text()
+    assert [name for name in libraries if f"\n## {name} " not in notices] == []
 
 
 def test_an_empty_memory_says_what_to_do(flow, page):

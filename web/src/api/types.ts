@@ -16,7 +16,7 @@ export interface Me {
 }
 
 export type Content = string | { type?: string; text?: unknown }[] | null;
-export type Tags = Record<string, Record<string, number> | undefined>;
+type Tags = Record<string, Record<string, number> | undefined>;
 
 export interface Message {
   id: string;
@@ -41,9 +41,8 @@ export interface Conversation {
   tags: Tags;
 }
 
-export interface Hit {
-  message: Message;
-  score: number;
+export interface Found extends Page<{ message: Message; score: number; user: string }> {
+  notes: string[];
 }
 export interface Summary {
   text: string;
@@ -94,7 +93,7 @@ export interface Source {
   id: string;
   conversation: string | null;
 }
-export interface PromptMessage {
+interface PromptMessage {
   role: string;
   content: Content;
 }

@@ -7,6 +7,7 @@ import { Button } from "../ui/Button";
 import { Markdown } from "../ui/Markdown";
 import { ErrorNotice, Loading, Notice } from "../ui/States";
 import "./chat.css";
+import { followUps } from "./suggestions";
 import { SHOWN_MESSAGES, useChat } from "./useChat";
 import { Why } from "./Why";
 
@@ -18,9 +19,11 @@ interface Props {
   onAnswered: () => void;
   welcome: (ask: (question: string) => void) => ReactNode;
   suggestions?: string[];
+  /** Shown while replies only quote memory, for want of an LLM. */
+  quotingHint?: ReactNode;
 }
 
-export function Chat({ person, conversation, resumed, onAnswered, welcome, suggestions = [] }: Props) {
+export function Chat({ person, conversation, resumed, onAnswered, welcome, suggestions = [], quotingHint }: Props) {
   const chat = useChat(person, conversation, resumed);
   const [draft, setDraft] = useState("");
   const scroller = useRef<HTMLDivElement>(null);
@@ -48,7 +51,11 @@ export function Chat({ person, conversation, resumed, onAnswered, welcome, sugge
     ask(draft);
   }
 
-  const unasked = suggestions.filter((question) => !messages.some(({ content }) => content === question));
+  const unasked = followUps(
+    suggestions,
+    messages.map(({ content }) => content),
+  );
+  const quotes = !!messages.at(-1)?.metadata.quoted_from_memory;
   return (
     <section className="chat" aria-label="Chat">
       <div
@@ -87,7 +94,7 @@ export function Chat({ person, conversation, resumed, onAnswered, welcome, sugge
         {chat.stopped && <Notice>Stopped before the reply ended.</Notice>}
         {begun && unasked.length > 0 && (
           <div className="chips">
-            {unasked.slice(0, 3).map((question) => (
+            {unasked.map((question) => (
               <button key={question} disabled={!!chat.pending} onClick={() => ask(question)}>
                 {question}
               </button>
@@ -118,6 +125,7 @@ export function Chat({ person, conversation, resumed, onAnswered, welcome, sugge
             />
           )}
         </div>
+        {quotes && quotingHint}
       </div>
     </section>
   );

@@ -7,7 +7,7 @@ import { randomId } from "../lib/ids";
 import { amend, go, href, useRoute } from "../lib/route";
 import { useFacts } from "../memory/useFacts";
 import { PersonPicker } from "../shell/PersonPicker";
-import { useChosenUser, useScope, type Person } from "../shell/session";
+import { useChosenUser, useScope, useSession, type Person } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { Changes } from "./Changes";
@@ -42,6 +42,7 @@ function ChatWith({ person }: { person: Person }) {
   const { chat } = useRoute().params;
   // A new id is made whenever the address names no chat. The address takes it once there is something to reload.
   const conversation = useMemo(() => chat ?? randomId(), [chat, user, scope.flow]);
+  const mayEdit = useSession().me.scope === "admin";
   const facts = useFacts(person);
   const suggestions = facts.data ? suggestionsFor(facts.data.items) : [];
   return (
@@ -61,6 +62,15 @@ function ChatWith({ person }: { person: Person }) {
           resumed={!!chat}
           onAnswered={() => amend({ user, chat: conversation })}
           suggestions={suggestions}
+          quotingHint={
+            mayEdit && (
+              <p className="hint quoting">
+                These replies quote memory.{" "}
+                <a href={href("flows", { ...person, edit: scope.flow, node: "model" })}>Connect a model</a> to have them
+                written.
+              </p>
+            )
+          }
           welcome={(ask) => <Welcome person={person} suggestions={suggestions} ask={ask} />}
         />
       </div>

@@ -60,7 +60,7 @@ function Group({ title, items }: { title: string; items: Item[] }) {
   if (!items.length) return null;
   return (
     <section className="sources">
-      <h3 className="eyebrow">{title}</h3>
+      <h2 className="eyebrow">{title}</h2>
       {items.map(({ text, aside, link, status }, index) => (
         <a key={index} href={link} className={status}>
           <span>{text}</span>

@@ -2,6 +2,7 @@ import type { Fact } from "../api/types";
 import { words } from "../lib/format";
 
 const MOST = 6;
+const MOST_FOLLOW_UPS = 3;
 const FOR_A_STRANGER = ["I live in Ghent and work at a bakery.", "I’ve moved to Lisbon.", "Where do I live?"];
 const BY_RELATION = {
   lives_in: "Where do I live?",
@@ -22,6 +23,12 @@ export function suggestionsFor(facts: Fact[]): string[] {
   const questions = [first, second, aboutARelative(own, facts), aboutOutings(own), ...rest];
   const found = questions.filter((question) => question !== undefined).slice(0, MOST);
   return found.length ? found : FOR_A_STRANGER;
+}
+
+/** What to offer after these messages. A stranger who took the first step is led on, though there are facts by now. */
+export function followUps(suggestions: string[], said: unknown[]): string[] {
+  const offered = said[0] === FOR_A_STRANGER[0] ? FOR_A_STRANGER : suggestions;
+  return offered.filter((question) => !said.includes(question)).slice(0, MOST_FOLLOW_UPS);
 }
 
 function aboutARelative(own: Fact[], all: Fact[]): string | undefined {

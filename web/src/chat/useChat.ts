@@ -22,7 +22,7 @@ export function useChat(person: Person, conversation: string, resumed: boolean) 
       setPending({ question, reply: "" });
       const request = {
         query: person,
-        body: { message: question, conversation, stream: true },
+        body: { text: question, conversation, stream: true },
         signal: running.current.signal,
       };
       return stream<Answer>("chat", request, {

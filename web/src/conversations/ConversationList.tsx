@@ -1,11 +1,11 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { MessagesSquare, SearchX } from "lucide-react";
 import { memo, useEffect } from "react";
-
 import { get } from "../api/http";
 import type { Conversation, Page } from "../api/types";
 import { counted, day } from "../lib/format";
 import { useInView } from "../lib/hooks";
+import { looksRandom } from "../lib/ids";
 import { href, useRoute } from "../lib/route";
 import type { Scope } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -17,7 +17,7 @@ const PAGE = 40;
 
 export function ConversationList({ scope, user }: { scope: Scope; user?: string }) {
   const { params } = useRoute();
-  const query = { ...scope, user, q: params.q?.trim(), ...periodOf(params), ...tagsOf(params), limit: PAGE };
+  const query = { ...scope, user, contains: params.q?.trim(), ...periodOf(params), ...tagsOf(params), limit: PAGE };
   const list = useInfiniteQuery({
     queryKey: ["conversation pages", query],
     queryFn: ({ pageParam, signal }) =>
@@ -31,7 +31,7 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
         const items = pages.flatMap((page) => page.items);
         return (
           <>
-            {query.q && items.length > 0 && <h2 className="eyebrow">Matching ids</h2>}
+            {query.contains && items.length > 0 && <h2 className="eyebrow">Matching ids</h2>}
             <ul aria-label="Conversations found">
               {items.map((item) => (
                 <Row
@@ -51,7 +51,7 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
               <More key={pages.length} busy={list.isFetching} failed={list.isError} load={list.fetchNextPage} />
             ) : (
               !items.length &&
-              !query.q && (
+              !query.contains && (
                 <NoneFound scope={scope} narrowed={!!params.user || FILTER_NAMES.some((name) => params[name])} />
               )
             )}
@@ -99,11 +99,8 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
   );
 }
 
-// A random id tells a reader nothing, so the conversation's first words lead instead.
-const RANDOM_ID = /[0-9a-f-]{24}/i;
-
 const Row = memo(function Row({ item, link, current }: { item: Conversation; link: string; current: boolean }) {
-  const [title, detail] = RANDOM_ID.test(item.id) && item.preview ? [item.preview, item.id] : [item.id, item.preview];
+  const [title, detail] = looksRandom(item.id) && item.preview ? [item.preview, item.id] : [item.id, item.preview];
   const [topic] =
     Object.entries(item.tags.topic ?? {})
       .filter(([name]) => name !== "other")

@@ -1,4 +1,5 @@
 import { MessagesSquare } from "lucide-react";
+import { useEffect, useRef, type KeyboardEvent } from "react";
 import { useGet } from "../api/cache";
 import type { Message } from "../api/types";
 import { useRoute } from "../lib/route";
@@ -8,7 +9,7 @@ import { ConversationList } from "./ConversationList";
 import "./conversations.css";
 import { FilterBar } from "./FilterBar";
 import { MessageHits } from "./MessageHits";
-import { Reader } from "./Reader";
+import { closeReader, Reader } from "./Reader";
 
 /** `user` narrows the list. `of` is whose conversation is open, where the list is everyone's. */
 export function ConversationsPage() {
@@ -17,6 +18,17 @@ export function ConversationsPage() {
   const user = useSession().me.user ?? params.user;
   const owner = params.of ?? user;
   const open = owner && (params.conversation || params.message);
+  const opened = JSON.stringify([scope, owner, params.conversation, params.message]);
+  const reader = useRef<HTMLElement>(null);
+  // The list grows as it is tabbed through, so the keyboard would never get past it.
+  useEffect(() => {
+    if (open) reader.current!.focus();
+  }, [open, opened]);
+
+  function onKeyDown({ key, target }: KeyboardEvent) {
+    if (key === "Escape" && !(target as Element).closest("dialog")) closeReader();
+  }
+
   return (
     <div className={`conversations ${open ? "reading" : ""}`}>
       <section className="browser" aria-label="Conversations">
@@ -29,10 +41,10 @@ export function ConversationsPage() {
           <ConversationList scope={scope} user={user} />
         </div>
       </section>
-      <section className="reader" aria-label="Conversation">
+      <section className="reader" aria-label="Conversation" ref={reader} tabIndex={-1} onKeyDown={onKeyDown}>
         {open ? (
           <Opened
-            key={JSON.stringify([scope, owner, params.conversation, params.message])}
+            key={opened}
             person={{ ...scope, user: owner }}
             conversation={params.conversation}
             message={params.message}

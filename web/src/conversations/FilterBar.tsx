@@ -1,4 +1,4 @@
-import { ListFilter, Search } from "lucide-react";
+import { ListFilter } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useGet } from "../api/cache";
 import type { Stats } from "../api/types";
@@ -9,6 +9,7 @@ import { PersonPicker } from "../shell/PersonPicker";
 import type { Scope } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
+import { SearchBox } from "../ui/SearchBox";
 import { FILTER_NAMES, TAG_NAMES } from "./filters";
 
 const FIXED_TAGS = {
@@ -25,7 +26,7 @@ export function FilterBar({ scope }: { scope: Scope }) {
   const [open, setOpen] = useState(active > 0);
   return (
     <div className="filters stack tight">
-      <SearchBox value={params.q ?? ""} />
+      <AddressSearch value={params.q ?? ""} />
       <div className="row">
         <div className="grow">
           <PersonPicker
@@ -44,26 +45,14 @@ export function FilterBar({ scope }: { scope: Scope }) {
   );
 }
 
-function SearchBox({ value }: { value: string }) {
+function AddressSearch({ value }: { value: string }) {
   const [typed, setTyped] = useState(value);
   const settled = useDebounced(typed, 300);
   useEffect(() => amend({ q: settled }), [settled]);
   useEffect(() => {
     if (value !== settled) setTyped(value);
   }, [value]);
-  return (
-    <label className="with-icon">
-      <Search />
-      <input
-        className="input"
-        type="search"
-        aria-label="Search"
-        placeholder="Search messages and session ids"
-        value={typed}
-        onChange={(event) => setTyped(event.target.value)}
-      />
-    </label>
-  );
+  return <SearchBox label="Search" placeholder="Search messages and session ids" value={typed} onChange={setTyped} />;
 }
 
 function Filters({ scope, active }: { scope: Scope; active: boolean }) {

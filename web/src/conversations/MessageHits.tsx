@@ -1,51 +1,52 @@
-import { useQuery } from "@tanstack/react-query";
+import { useInfiniteQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
+import { useEffect } from "react";
 import { senderOf, textOf } from "../api/content";
-import { call, get } from "../api/http";
-import type { Hit, Page } from "../api/types";
+import { call } from "../api/http";
+import type { Found } from "../api/types";
 import { day } from "../lib/format";
+import { looksRandom } from "../lib/ids";
 import { href, useRoute } from "../lib/route";
 import type { Scope } from "../shell/session";
 import { Empty, Loaded, Notice } from "../ui/States";
 import { periodOf, tagsOf } from "./filters";
 
-// Each person has an index of their own, so a search of everyone is one search each.
-const MOST_PEOPLE = 25;
 const MOST_HITS = 30;
+// Lower than a prompt would take: a reader can skip a weak hit, and expects to find a message by some of its words.
+const LEAST_SCORE = 0.15;
 const EXCERPT = 170;
 
-async function search(scope: Scope, user: string | undefined, body: object, signal: AbortSignal) {
-  const people = user
-    ? { items: [user], next: null }
-    : await get<Page<string>>("users", { ...scope, limit: MOST_PEOPLE }, signal);
-  const found = await Promise.all(
-    people.items.map(async (user) => {
-      const { items, notes } = await call<{ items: Hit[]; notes: string[] }>("POST", "search", {
-        query: { ...scope, user },
-        body,
-        signal,
-      });
-      return { hits: items.map((hit) => ({ ...hit, user })), notes };
+/** Each person has an index of their own, so the server searches many people in rounds, and the best hits are merged. */
+function useSearch(scope: Scope, user: string | undefined, body: object) {
+  const rounds = useInfiniteQuery({
+    queryKey: ["search", scope, user, body],
+    queryFn: ({ pageParam: after, signal }) =>
+      call<Found>("POST", user ? "search" : "search/everyone", { query: { ...scope, user, after }, body, signal }),
+    initialPageParam: null as string | null,
+    getNextPageParam: (round) => round.next,
+    select: ({ pages }) => ({
+      hits: pages
+        .flatMap((round) => round.items)
+        .toSorted((a, b) => b.score - a.score)
+        .slice(0, MOST_HITS),
+      notes: [...new Set(pages.flatMap((round) => round.notes))],
     }),
-  );
-  const notes = [...new Set(found.flatMap((result) => result.notes))];
-  if (people.next)
-    notes.push(`The messages of the first ${MOST_PEOPLE} people were searched. Choose a person to search theirs.`);
-  return {
-    hits: found
-      .flatMap((result) => result.hits)
-      .toSorted((a, b) => b.score - a.score)
-      .slice(0, MOST_HITS),
-    notes,
-  };
+  });
+  const { hasNextPage, isFetching, isError, fetchNextPage, dataUpdatedAt } = rounds;
+  useEffect(() => {
+    if (hasNextPage && !isFetching && !isError) void fetchNextPage();
+  }, [hasNextPage, isFetching, isError, fetchNextPage, dataUpdatedAt]);
+  return rounds;
 }
 
 export function MessageHits({ scope, user, query }: { scope: Scope; user?: string; query: string }) {
   const { params } = useRoute();
-  const body = { query, k: MOST_HITS, ...periodOf(params), tags: tagsOf(params) };
-  const found = useQuery({
-    queryKey: ["search", scope, user, body],
-    queryFn: ({ signal }) => search(scope, user, body, signal),
+  const found = useSearch(scope, user, {
+    query,
+    k: MOST_HITS,
+    min_score: LEAST_SCORE,
+    ...periodOf(params),
+    tags: tagsOf(params),
   });
   return (
     <Loaded query={found}>
@@ -54,11 +55,11 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
           {notes.map((note) => (
             <Notice key={note}>{note}</Notice>
           ))}
-          {hits.length ? (
-            <h2 className="eyebrow">Messages, best first</h2>
-          ) : (
-            <Empty icon={SearchX} title="No message matches" />
+          {found.hasNextPage && !found.isError && (
+            <Notice>Still searching more people. Choosing one person is quicker.</Notice>
           )}
+          {hits.length > 0 && <h2 className="eyebrow">Messages, best first</h2>}
+          {!hits.length && !found.hasNextPage && <Empty icon={SearchX} title="No message matches" />}
           <ul aria-label="Messages found">
             {hits.map(({ message, user: owner }) => (
               <li key={JSON.stringify([owner, message.id])}>
@@ -74,7 +75,8 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
                 >
                   <span className="row hint">
                     <span className="grow clip">
-                      {senderOf(message, owner)} in {message.conversation}
+                      {senderOf(message, owner)}
+                      {!looksRandom(message.conversation) && ` in ${message.conversation}`}
                     </span>
                     <span className="nowrap">{day(message.at)}</span>
                   </span>

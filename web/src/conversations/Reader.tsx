@@ -1,9 +1,11 @@
 import { ArrowLeft, Download, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { flushSync } from "react-dom";
 import { erased, useGet } from "../api/cache";
 import { call, download } from "../api/http";
 import type { Conversation, Erased, Message, Page } from "../api/types";
 import { counted, dayRange } from "../lib/format";
+import { looksRandom } from "../lib/ids";
 import { amend, href } from "../lib/route";
 import type { Person } from "../shell/session";
 import { IconButton } from "../ui/Button";
@@ -14,7 +16,13 @@ import { SummaryCard } from "./SummaryCard";
 import { Transcript } from "./Transcript";
 
 const FORMATS = { markdown: ["Markdown", "md"], openai: ["JSON, as OpenAI messages", "json"], csv: ["CSV", "csv"] };
-const close = () => amend({ of: undefined, conversation: undefined, message: undefined });
+
+/** Gives the focus back to the row that opened the reader. On a phone that row is hidden until then. */
+export function closeReader() {
+  const row = document.querySelector<HTMLElement>(".result[aria-current]");
+  flushSync(() => amend({ of: undefined, conversation: undefined, message: undefined }));
+  row?.focus();
+}
 
 interface Props {
   person: Person;
@@ -24,30 +32,32 @@ interface Props {
 export function Reader({ person, conversation, marked }: Props & { marked?: Message }) {
   const [doing, setDoing] = useState<"export" | "delete" | null>(null);
   const done = () => setDoing(null);
-  const outline = useGet<Page<Conversation>>("conversations", { ...person, q: conversation }).data?.items.find(
+  const outline = useGet<Page<Conversation>>("conversations", { ...person, contains: conversation }).data?.items.find(
     ({ id }) => id === conversation,
   );
+  const title = (looksRandom(conversation) && outline?.preview) || conversation;
 
   async function remove() {
     const gone = await call<Erased>("DELETE", "conversation", { query: { ...person, conversation } });
     toast(`Deleted ${counted(gone.messages, "message")}.`);
-    close();
+    closeReader();
     await erased();
   }
 
   return (
     <>
       <div className="toolbar">
-        <IconButton className="back" icon={ArrowLeft} label="Back to the list" onClick={close} />
+        <IconButton className="back" icon={ArrowLeft} label="Back to the list" onClick={closeReader} />
         <div className="grow">
-          <h2 className="clip" title={conversation}>
-            {conversation}
+          <h2 className="clip" title={title}>
+            {title}
           </h2>
           <p className="hint clip">
             <a href={href("memory", person)} title="What is remembered about this person">
               {person.user}
             </a>
             {outline && ` · ${counted(outline.messages, "message")} · ${dayRange(outline.first_at, outline.last_at)}`}
+            {title !== conversation && ` · ${conversation}`}
           </p>
         </div>
         <IconButton icon={Download} label="Export" onClick={() => setDoing("export")} />
@@ -59,8 +69,8 @@ export function Reader({ person, conversation, marked }: Props & { marked?: Mess
       {doing === "delete" && (
         <Confirm title="Delete this conversation?" action="Delete" onSubmit={remove} onClose={done}>
           <p className="muted">
-            The messages of <strong>{conversation}</strong> are erased, with the facts and summaries that came from
-            them. It can’t be undone.
+            The messages of <strong>{title}</strong> are erased, with the facts and summaries that came from them. It
+            can’t be undone.
           </p>
         </Confirm>
       )}

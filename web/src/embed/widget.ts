@@ -1,7 +1,8 @@
-import { reply, welcomeMessage, type Address } from "./client";
+import { randomId } from "../lib/ids";
+import { stored } from "../lib/storage";
+import { earlierTurns, reply, welcomeMessage, type Address, type Turn } from "./client";
 import { element, iconButton } from "./dom";
 import { markdown } from "./markdown";
-import { visitOf, type Turn } from "./visit";
 import styles from "./widget.css?inline";
 
 interface Settings extends Address {
@@ -27,7 +28,8 @@ function attach({ color, theme }: Settings): ShadowRoot {
 }
 
 export function mount(settings: Settings): void {
-  const visit = visitOf(settings);
+  // The browser keeps only the chat's id, so what the server erases is gone from here too.
+  const secret = stored("localStorage", `erstwhile.chat:${settings.server}${settings.flow}`);
   const launcher = iconButton("chat", "Open the chat", "launcher");
   const restart = iconButton("plus", "Start a new chat", "quiet");
   const close = iconButton("close", "Close the chat", "quiet");
@@ -51,15 +53,25 @@ export function mount(settings: Settings): void {
   );
   attach(settings).append(panel, launcher);
 
-  let welcome = settings.welcome;
+  const greeting = element("div", { class: "turn", dir: "auto" });
   const scroll = () => log.scrollTo(0, log.scrollHeight);
+  let loaded: Promise<void> | undefined;
 
-  function showStored() {
-    if (send.disabled) return;
-    log.replaceChildren(
-      ...[{ mine: false, text: welcome ?? "Hello! How can I help?" }, ...visit.read().turns].map(bubble),
-    );
+  async function load() {
+    const chatId = secret.get();
+    const [welcome, turns] = await Promise.all([
+      settings.welcome ?? welcomeMessage(settings),
+      chatId ? earlierTurns(settings, chatId).catch(failedToLoad) : [],
+    ]);
+    greeting.replaceChildren(markdown(welcome ?? "Hello! How can I help?"));
+    // The visitor may have started a new chat in the meantime.
+    log.replaceChildren(greeting, ...(secret.get() === chatId ? turns.map(bubble) : []));
     scroll();
+  }
+
+  function failedToLoad(error: Error): Turn[] {
+    problem.textContent = `Earlier messages can’t be shown. ${error.message}`;
+    return [];
   }
 
   function setBusy(busy: boolean) {
@@ -67,32 +79,32 @@ export function mount(settings: Settings): void {
     log.setAttribute("aria-busy", String(busy));
   }
 
-  async function setOpen(open: boolean) {
+  function setOpen(open: boolean) {
     panel.hidden = !open;
     launcher.hidden = open;
     (open ? input : launcher).focus();
-    if (!open) return;
-    showStored();
     // The server hears nothing of a visitor who never opens the chat.
-    if (welcome === undefined && (welcome = await welcomeMessage(settings))) showStored();
+    if (open) loaded ??= load();
+    scroll();
   }
 
   async function ask() {
     const question = { mine: true, text: input.value.trim() };
     if (!question.text || send.disabled) return;
-    const { chatId } = visit.read();
     const answer = { mine: false, text: "" };
     const [asked, answered] = [bubble(question), bubble(answer)];
     input.value = problem.textContent = "";
-    log.append(asked, answered);
     setBusy(true);
+    await loaded;
+    const chatId = secret.get() ?? randomId();
+    secret.set(chatId);
+    log.append(asked, answered);
     scroll();
     try {
       for await (const piece of reply(settings, chatId, question.text)) {
         answered.replaceChildren(markdown((answer.text += piece)));
         scroll();
       }
-      visit.add(chatId, question, answer);
     } catch (error) {
       // The server stores no half of a turn, so the words go back in the box.
       asked.remove();
@@ -107,14 +119,15 @@ export function mount(settings: Settings): void {
   close.onclick = () => setOpen(false);
   send.onclick = ask;
   restart.onclick = () => {
-    visit.clear();
-    showStored();
+    secret.set(null);
+    problem.textContent = "";
+    log.replaceChildren(greeting);
     input.focus();
   };
   panel.onkeydown = (event) => {
     // The page's own shortcuts must not fire while the visitor types.
     event.stopPropagation();
-    if (event.key === "Escape") void setOpen(false);
+    if (event.key === "Escape") setOpen(false);
     if (event.key !== "Enter" || event.target !== input || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     void ask();

@@ -6,7 +6,7 @@ import { changed } from "../api/cache";
 import { call } from "../api/http";
 import type { Flow, NodeKind } from "../api/types";
 import { counted } from "../lib/format";
-import { href } from "../lib/route";
+import { href, useRoute } from "../lib/route";
 import { useSession } from "../shell/session";
 import { Button } from "../ui/Button";
 import { ErrorNotice, Notice } from "../ui/States";
@@ -34,7 +34,7 @@ function settled(draft: Draft, flow: Flow, kinds: NodeKind[]): Draft {
 
 export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
   const mayEdit = useSession().me.scope === "admin";
-  const { draft, setDraft, dirty } = useDraft(flow, kinds);
+  const { draft, setDraft, dirty } = useDraft(flow, kinds, useRoute().params.node);
   const [tab, setTab] = useState<"settings" | "try">("settings");
   const [sharing, setSharing] = useState(false);
   const problems = problemsOf(draft);

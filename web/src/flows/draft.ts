@@ -21,7 +21,7 @@ export function newNode(kind: NodeKind, position: XYPosition, given: Options = {
   return { id: randomId(), type: "part", position, ariaLabel: kind.label, data: { kind, options } };
 }
 
-export const wire = (source: string, input: string): Edge => ({
+const wire = (source: string, input: string): Edge => ({
   id: `${source}>${input}`,
   source,
   target: CHAT,

@@ -8,8 +8,13 @@ addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDef
 
 export const dropDraft = (id: string) => unsaved.delete(id);
 
-export function useDraft(flow: Flow, kinds: NodeKind[]) {
-  const [draft, setDraft] = useState(() => unsaved.get(flow.id) ?? toDraft(flow, kinds));
+/** `part` names the chat's input whose node is selected at first. */
+export function useDraft(flow: Flow, kinds: NodeKind[], part: string | undefined) {
+  const [draft, setDraft] = useState(() => {
+    const first = unsaved.get(flow.id) ?? toDraft(flow, kinds);
+    const chosen = first.edges.find((edge) => edge.targetHandle === part)?.source;
+    return chosen ? { ...first, nodes: first.nodes.map((node) => ({ ...node, selected: node.id === chosen })) } : first;
+  });
   const saved = useMemo(() => JSON.stringify(toFlow(toDraft(flow, kinds))), [flow, kinds]);
   const dirty = JSON.stringify(toFlow(draft)) !== saved;
   useEffect(() => {

@@ -23,10 +23,9 @@ export function ImportFile({ scope, file, onClose }: { scope: Scope; file: File;
     setProgress(null);
     const query = {
       ...scope,
-      name: file.name,
       dry_run,
       stream: true,
-      ...(!choices.bySession && { user: choices.user, ...choices.options }),
+      ...(!choices.bySession && { name: file.name, user: choices.user, ...choices.options }),
     };
     return stream<ImportReport>(
       choices.bySession ? "import/flowise" : "import",

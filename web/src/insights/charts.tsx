@@ -34,7 +34,7 @@ export function Columns({ buckets }: { buckets: Bucket[] }) {
   );
 }
 
-export interface Bar extends Bucket {
+interface Bar extends Bucket {
   link?: string;
   tone?: string;
 }

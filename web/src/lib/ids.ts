@@ -6,3 +6,6 @@ export function randomId(): string {
   const hex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
   return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
+
+/** Such an id tells a reader nothing, so a conversation's first words name it instead. */
+export const looksRandom = (id: string) => /[0-9a-f-]{24}/i.test(id);

@@ -2,7 +2,7 @@
 import { useMemo, useSyncExternalStore } from "react";
 
 export type Params = Record<string, string | undefined>;
-export interface Route {
+interface Route {
   page: string;
   params: Params;
 }

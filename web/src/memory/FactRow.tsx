@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Pencil, Pin, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { changed, erased } from "../api/cache";
 import { call } from "../api/http";
 import type { Fact } from "../api/types";
@@ -17,6 +18,7 @@ const MOST_SOURCES = 4;
 
 export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
   const [doing, setDoing] = useState<"correct" | "forget" | null>(null);
+  const correct = useRef<HTMLButtonElement>(null);
   const query = { ...person, id: fact.id };
   const done = () => setDoing(null);
   const pin = useMutation({
@@ -30,7 +32,12 @@ export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
     await erased();
   }
 
-  if (doing === "correct") return <CorrectFact person={person} fact={fact} onClose={done} />;
+  function closeForm() {
+    flushSync(done);
+    correct.current?.focus();
+  }
+
+  if (doing === "correct") return <CorrectFact person={person} fact={fact} onClose={closeForm} />;
   const sources = keptSources(fact).slice(0, MOST_SOURCES);
   return (
     <article className={`fact ${fact.status}`} aria-label={headline(fact)}>
@@ -66,7 +73,7 @@ export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
           aria-pressed={fact.pinned}
           onClick={() => pin.mutate()}
         />
-        <IconButton icon={Pencil} label="Correct" onClick={() => setDoing("correct")} />
+        <IconButton ref={correct} icon={Pencil} label="Correct" onClick={() => setDoing("correct")} />
         <IconButton icon={Trash2} label="Forget" onClick={() => setDoing("forget")} />
       </div>
       {doing === "forget" && (

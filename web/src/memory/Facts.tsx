@@ -8,6 +8,7 @@ import { useDebounced } from "../lib/hooks";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Check } from "../ui/Field";
+import { SearchBox } from "../ui/SearchBox";
 import { Empty, Loaded } from "../ui/States";
 import { AddFact, CATEGORIES } from "./FactForms";
 import { FactRow } from "./FactRow";
@@ -18,33 +19,31 @@ export function Facts({ person, facts }: { person: Person; facts: Fact[] }) {
   const [typed, setTyped] = useState("");
   const [withEnded, setWithEnded] = useState(true);
   const [adding, setAdding] = useState(false);
-  const q = useDebounced(typed.trim());
-  const found = useGet<Page<Fact>>("facts", { ...person, q, history: true }, { enabled: !!q, keepPrevious: true });
+  const query = useDebounced(typed.trim());
+  const found = useGet<Page<Fact>>(
+    "facts",
+    { ...person, query, history: true },
+    { enabled: !!query, keepPrevious: true },
+  );
   const list = (all: Fact[]) => (
-    <Categories person={person} facts={all.filter((fact) => withEnded || fact.status !== "ended")} searching={!!q} />
+    <Categories
+      person={person}
+      facts={all.filter((fact) => withEnded || fact.status !== "ended")}
+      searching={!!query}
+    />
   );
   return (
     <>
       <div className="row wrap fact-tools">
-        <label className="with-icon">
-          <Search />
-          <input
-            className="input"
-            type="search"
-            aria-label="Search facts"
-            placeholder="Search facts"
-            value={typed}
-            onChange={(event) => setTyped(event.target.value)}
-          />
-        </label>
+        <SearchBox label="Search facts" value={typed} onChange={setTyped} />
         <Check label="Show what has ended" checked={withEnded} onChange={setWithEnded} />
         <Button icon={Plus} onClick={() => setAdding(true)}>
           Add a fact
         </Button>
       </div>
 
-      {q ? <Loaded query={found}>{({ items }) => list(items)}</Loaded> : list(facts)}
-      {!q && <SummaryCard person={person} />}
+      {query ? <Loaded query={found}>{({ items }) => list(items)}</Loaded> : list(facts)}
+      {!query && <SummaryCard person={person} />}
       {adding && <AddFact person={person} onClose={() => setAdding(false)} />}
     </>
   );

@@ -11,6 +11,9 @@ import { isDated, layOutTimeline } from "./timelineLayout";
 import { headline, period } from "./wording";
 
 const LANE = 30;
+// The room that the axis needs for a date, and for the word “Today”.
+const LABEL = 64;
+const TODAY = 44;
 const AT_A_TIME = 120;
 
 export function Timeline({ person, facts }: { person: Person; facts: Fact[] }) {
@@ -45,12 +48,13 @@ export function Timeline({ person, facts }: { person: Person; facts: Fact[] }) {
           <span />
           <div ref={measure}>
             {ticks
-              .filter(({ left }) => left < width - 64)
+              .filter(({ left }) => left < width - LABEL && Math.abs(left + LABEL / 2 - today) > LABEL / 2 + TODAY / 2)
               .map(({ left, label }) => (
                 <span key={label} style={{ left }}>
                   {label}
                 </span>
               ))}
+            <strong style={{ left: today }}>Today</strong>
           </div>
         </div>
         {width > 0 &&
@@ -58,7 +62,7 @@ export function Timeline({ person, facts }: { person: Person; facts: Fact[] }) {
             const fact = marks.find((mark) => mark.fact.id === chosen)?.fact;
             return (
               <section key={name} className="timeline-row" aria-label={name}>
-                <h3>{name}</h3>
+                <h2>{name}</h2>
                 <div style={{ height: lanes * LANE + 8 }}>
                   {ticks.map(({ left }) => (
                     <i key={left} className="rule" style={{ left }} />
@@ -84,10 +88,9 @@ export function Timeline({ person, facts }: { person: Person; facts: Fact[] }) {
           })}
       </div>
       {dated.length > shown && <Button onClick={() => setShown(shown + AT_A_TIME)}>Show more</Button>}
-      <p className="hint">
-        The green line is today.
-        {dated.length < facts.length && ` Not drawn: ${counted(facts.length - dated.length, "fact")} with no date.`}
-      </p>
+      {dated.length < facts.length && (
+        <p className="hint">Not drawn: {counted(facts.length - dated.length, "fact")} with no date.</p>
+      )}
     </>
   );
 }

@@ -7,7 +7,7 @@ const MOST_NODES = 60;
 const MOST_BRANCHES = 45;
 const MOST_DEPTH = 3;
 
-export interface Entity {
+interface Entity {
   key: string;
   name: string;
   x: number;

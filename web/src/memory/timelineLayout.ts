@@ -5,7 +5,7 @@ import { headline, topic } from "./wording";
 const CHARACTER = 7;
 const DOT = 14;
 
-export interface Mark {
+interface Mark {
   fact: Fact;
   label: string;
   left: number;

@@ -30,7 +30,8 @@ export function period(fact: Fact): string {
   const from = start(fact);
   if (fact.status === "planned") return from ? `Planned for ${from}` : "Planned";
   if (fact.status === "expected") return `Was planned for ${from}, not confirmed`;
-  if (fact.invalid_at) return from ? `${from} – ${day(fact.invalid_at)}` : `Until ${day(fact.invalid_at)}`;
+  const until = fact.invalid_at && day(fact.invalid_at);
+  if (until) return from && from !== until ? `${from} – ${until}` : `Until ${until}`;
   if (fact.status === "ended") return "No longer true";
   return !from ? "Date unknown" : fact.category === "events" ? from : `Since ${from}`;
 }

@@ -22,7 +22,7 @@ export function PersonPicker({ scope, value, everyone, onChange }: Props) {
   const [open, setOpen] = useState(false);
   const [typed, setTyped] = useState<string | null>(null);
   const [active, setActive] = useState(-1);
-  const query = { ...scope, q: useDebounced(typed, 150), limit: MOST_OFFERED };
+  const query = { ...scope, contains: useDebounced(typed, 150), limit: MOST_OFFERED };
   const users = useGet<Page<string>>("users", query, { enabled: open, keepPrevious: true });
 
   const matching = (users.data?.items ?? []).filter((user) => user.toLowerCase().includes(typed?.toLowerCase() ?? ""));

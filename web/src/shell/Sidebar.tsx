@@ -41,7 +41,7 @@ export function Sidebar() {
           </a>
         ))}
       </nav>
-      <footer>
+      <div className="sidebar-foot">
         <ScopePicker />
         <div className="row">
           <IconButton icon={Contrast} label="Switch between light and dark" onClick={switchTheme} />
@@ -66,7 +66,7 @@ export function Sidebar() {
           {apiKey.get() && <IconButton icon={LogOut} label="Sign out" onClick={signOut} />}
           <span className="version hint">v{me.version}</span>
         </div>
-      </footer>
+      </div>
     </header>
   );
 }

@@ -7,9 +7,16 @@ interface Props extends ComponentProps<"button"> {
   busy?: boolean;
 }
 
-export function Button({ tone, icon: Icon, busy, disabled, className = "", children, ...rest }: Props) {
+/** While busy it ignores clicks, but is not `disabled`, which would cost the keyboard its place. */
+export function Button({ tone, icon: Icon, busy, onClick, className = "", children, ...rest }: Props) {
   return (
-    <button type="button" className={`button ${tone ?? ""} ${className}`} disabled={disabled || busy} {...rest}>
+    <button
+      type="button"
+      className={`button ${tone ?? ""} ${className}`}
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
+      {...rest}
+    >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
       {children}
     </button>

@@ -3,7 +3,7 @@ import { CircleAlert, CircleCheck, Info, TriangleAlert, type LucideIcon } from "
 import type { ReactNode } from "react";
 import { Button } from "./Button";
 
-export type Tone = "good" | "warn" | "bad" | "info";
+type Tone = "good" | "warn" | "bad" | "info";
 const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, info: Info };
 
 export function Notice({ tone, children }: { tone?: Tone; children: ReactNode }) {
