@@ -51,7 +51,7 @@ def test_a_store_that_is_down_gives_503_and_loses_nothing(serve):
     ]
     assert {(response.status_code, response.headers["retry-after"]) for response in responses} == {(503, "1")}
     assert not any("db.internal" in response.text for response in responses), "Nobody could show a key."
-    assert api.get("/healthz").status_code == 200
+    assert api.get("/healthz").status_code == api.head("/healthz").status_code == 200
 
     store.error = None
     assert (api.get("/readyz").status_code, api.texts("bob")) == (200, ["before"])

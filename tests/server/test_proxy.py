@@ -86,6 +86,21 @@ def test_a_repeated_request_stores_its_question_once_but_a_repeated_word_twice(c
     assert chatting.texts("bob") == ["one", "a", "two", "b", "c", "yes", "ok", "yes", "ok"]
 
 
+def test_a_reply_is_not_stored_when_what_it_drew_on_is_erased_meanwhile(chatting, fake_openai):
+    source = chatting.add("bob", "My dentist is Dr Quillfeather.")
+
+    def erase_then_answer(_):
+        chatting.memory.user("bob").forget_message(source["id"])
+        return "It is Dr Quillfeather."
+
+    fake_openai.respond = erase_then_answer
+    body = {"user": "bob", "messages": [{"role": "user", "content": "Who is my dentist?"}]}
+
+    assert chatting.post("/v1/chat/completions", json=body).status_code == 409
+    assert chatting.texts("bob") == []
+    assert chatting.call("GET", "/v1/usage", user="bob")["calls"] == 1
+
+
 def test_a_resent_history_does_not_bring_back_what_was_erased(chatting, client, fake_openai):
     fake_openai.respond = lambda _: "ok"
     history = [said("My dentist is Dr Quillfeather.")]

@@ -108,6 +108,7 @@ def test_lists_are_paged_without_gaps(api, clock):
     assert (everyones[0]["user"], everyones[0]["preview"]) == ("u0", "hello 6")
     assert [found["id"] for found in every_page(api, "/v1/conversations", user="u0", limit=1)] == ["c6", "c3", "c0"]
     assert [found["id"] for found in every_page(api, "/v1/conversations", contains="U1", limit=1)] == ["c4", "c1"]
+    api.add("u0", "told out of order", conversation="c6", at="2020-01-01")
     assert [found["id"] for found in api.items("/v1/conversations", since="2024-02-19T12:06Z")] == ["c6", "c5"]
 
 
@@ -202,7 +203,7 @@ def test_retention_settings_and_summaries(api):
     assert "tortoise" in api.call("POST", "/v1/summary", user="bob", conversation="default")["text"]
     api.call("PUT", "/v1/retention", {"max_messages": 1})
     assert api.call("POST", "/v1/prune", {"dry_run": True})["messages"] == 2
-    assert api.call("POST", "/v1/prune", {})["messages"] == 2
+    assert api.call("POST", "/v1/prune")["messages"] == 2
     assert len(api.texts("bob")) == 1
 
 
@@ -304,6 +305,12 @@ def test_a_mistyped_query_never_widens_a_rule_to_everyone(api, query):
     assert api.put(f"/v1/retention?{query}", json={"max_messages": 0}).status_code == 400
     assert api.post(f"/v1/prune?{query}", json={"retention": {"max_messages": 0}}).status_code == 400
     assert api.call("POST", "/v1/prune", {})["messages"] == 0
+
+
+def test_a_newcomers_first_mistakes_are_explained(api):
+    assert "goes in the query" in api.post("/v1/messages", json={"user": "bob", "content": "Hi"}).text
+    assert "Send a JSON object" in api.post("/v1/messages?user=bob").text
+    assert "?user=bob" in api.get("/v1/facts").text
 
 
 def test_each_method_of_the_library_has_a_route(api):

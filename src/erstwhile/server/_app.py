@@ -103,7 +103,8 @@ async def _refused(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         raise invalid(error.errors())
     assert isinstance(error, HTTPException)
-    detail = "There is no such route. See /docs." if error.status_code == 404 else f"{error.detail}."
+    ours = {404: "There is no such route. See /docs.", 405: "This route takes another method. See /docs."}
+    detail = ours.get(error.status_code, f"{error.detail}.")
     raise Refusal(error.status_code, detail, error.headers)
 
 

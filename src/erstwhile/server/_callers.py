@@ -66,4 +66,4 @@ class Keys(ApiKeys):
         if self._admin and hmac.compare_digest(hashed(secret), self._admin):
             return ADMIN
         key = self.find(secret)
-        return key and Caller(namespace=key.namespace, user=key.user)
+        return None if key is None else Caller(namespace=key.namespace, user=key.user)

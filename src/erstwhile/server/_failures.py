@@ -36,6 +36,7 @@ _CODES = {
     503: "store_unavailable",
 }
 _MESSAGE_CHARS = 2000
+_IN_THE_QUERY = (["body", "user"], ["body", "flow"], ["body", "namespace"])
 
 
 class Refusal(errors.ErstwhileError):
@@ -94,6 +95,10 @@ def invalid(problems: Iterable[Mapping[str, Any]]) -> errors.InvalidInput:
         place = [str(part)[:60] for part in problem["loc"]]
         where = ".".join(place[1:] if len(place) > 1 and place[0] in ("body", "query", "header") else place)
         what = {"missing": "It is missing", "extra_forbidden": "There is no such field"}.get(problem["type"])
+        if place == ["body"] and problem["type"] == "missing":
+            return errors.InvalidInput("The body is missing. Send a JSON object; /docs lists its fields.")
+        if place in _IN_THE_QUERY and problem["type"] == "extra_forbidden":
+            what = f"It goes in the query, as in ?{where}=NAME"
         said = (what or problem["msg"]).removeprefix("Value error, ").rstrip(".")
         sentences.append(f"{where}: {said}." if where else f"{said}.")
     return errors.InvalidInput(" ".join(sentences))

@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from erstwhile._context.policies import LongTerm
-from erstwhile._errors import Stale
+from erstwhile._errors import Stale, StoreError
 from erstwhile._facade.flow_stores import ZepSession
 from erstwhile._facade.quoted_answer import QuotedAnswer
 from erstwhile._facade.user import User
+from erstwhile._journal.append import Draft
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import ChatMessage, Completion, text_of
+from erstwhile.server._failures import log
 from erstwhile.server._flow import Flow
 from erstwhile.server._idempotency import derived_id
 from erstwhile.server._resent import continuation, signature
@@ -52,25 +54,46 @@ class Proxied:
 
     def finish(self, completion: Completion | None, tool_calls: Sequence[Mapping[str, Any]] = ()) -> None:
         """With no completion, `quoted` is the reply."""
-        user, writer = self._user, self._user._writer
-        if user._partition.epoch() != self._epoch and not user._still_stored(self._context, self.quoted):
-            raise Stale("Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again.")
+        try:
+            if not self._stored_before:
+                self._store(self._drafts(completion, tool_calls))
+        finally:
+            if completion:
+                self._count(completion)
+
+    def _drafts(self, completion: Completion | None, tool_calls: Sequence[Mapping[str, Any]]) -> list[Draft]:
+        writer = self._user._writer
         text = strip_thinking(completion.text).strip() if completion else self.quoted.text
         reply = {"role": "assistant", "content": text or None, "tool_calls": list(tool_calls) or None}
-        if not self._stored_before:
-            drafts = [writer.draft(message) for message in self._new]
-            if (text or tool_calls) and signature(reply) != self._place.answered:
-                fields = self._fields(reply, "reply")
-                fields["metadata"] |= {"context": pointers(self._context)} | ({} if completion else {QUOTED: True})
-                drafts.append(writer.draft(writer.read([fields])[0]))
-                if self.quoted.sources:
-                    spans = tuple(Span.of([message]) for message in self.quoted.sources)
-                    drafts[-1] = replace(drafts[-1], records=(Record("echo", drafts[-1].message.id, {}, None, spans),))
-            if self._zep:
-                self._zep.zep.add(self._zep.id, [draft.message.to_openai() for draft in drafts])
-            writer.commit(drafts, strict=False)
-        if completion:
-            user._runtime.meter(user._partition).record(self.prompt, completion)
+        drafts = writer.drafts(self._new)
+        if (text or tool_calls) and signature(reply) != self._place.answered:
+            fields = self._fields(reply, "reply")
+            fields["metadata"] |= {"context": pointers(self._context)} | ({} if completion else {QUOTED: True})
+            drafts.append(writer.draft(writer.read([fields])[0]))
+            if self.quoted.sources:
+                spans = tuple(Span.of([message]) for message in self.quoted.sources)
+                drafts[-1] = replace(drafts[-1], records=(Record("echo", drafts[-1].message.id, {}, None, spans),))
+        return drafts
+
+    def _store(self, drafts: Sequence[Draft]) -> None:
+        user, epoch = self._user, self._epoch
+        if self._zep:
+            self._zep.zep.add(self._zep.id, [draft.message.to_openai() for draft in drafts])
+        while True:
+            try:
+                user._writer.commit(drafts, strict=False, epoch=epoch)
+                return
+            except Stale:
+                epoch = user._partition.epoch()
+                if not user._still_stored(self._context, self.quoted):
+                    raise Stale("Memory that this reply drew on was erased meanwhile. Ask again.") from None
+
+    def _count(self, completion: Completion) -> None:
+        try:
+            self._user._runtime.meter(self._user._partition).record(self.prompt, completion)
+        except StoreError as error:
+            # To raise would make the client repeat a turn that is stored.
+            log.warning("The tokens of a reply were not counted: %s", error)
 
     def _recall(self, query: str) -> None:
         """The client brings its own instructions, so the flow's prompt is not used."""

@@ -6,6 +6,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
@@ -32,8 +33,7 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, partition: Partition, outline: Conversation) -> "Place":
-        age = -int(outline.last_at.timestamp() * 1e6) if outline.last_at else 2**62
-        return cls(age, partition.name, _digest(outline.id))
+        return cls(min(_age(outline.first_at), _age(outline.last_at)), partition.name, _digest(outline.id))
 
     @classmethod
     def read(cls, cursor: str) -> "Place":
@@ -60,7 +60,9 @@ class Recency:
     def __init__(self) -> None:
         self._orders: dict[tuple[int, str], _Order] = {}
 
-    def conversations(self, journal: Journal, after: str | None) -> Iterator[tuple[Place, str, Conversation]]:
+    def conversations(
+        self, journal: Journal, after: str | None, *, since: datetime | None
+    ) -> Iterator[tuple[Place, str, Conversation]]:
         """Each with its user."""
         start = Place.read(after) if after else None
         places = self._places(journal)
@@ -73,6 +75,8 @@ class Recency:
             )
 
         for place in places[bisect_right(places, start) if start else 0 :]:
+            if place.age > _age(since):
+                return
             if found := outlines(place.partition).get(place.conversation):
                 yield place, *found
 
@@ -104,6 +108,10 @@ class Recency:
                 self._orders.clear()
             self._orders[_key(journal)] = _Order(places, time.monotonic() + took * _REST_FACTOR)
         return places
+
+
+def _age(time: datetime | None) -> int:
+    return -int(time.timestamp() * 1e6) if time else 2**62
 
 
 def _key(journal: Journal) -> tuple[int, str]:

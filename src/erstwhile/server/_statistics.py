@@ -31,11 +31,7 @@ class Period:
         return self._overlaps([time] if time else [])
 
     def meets(self, outline: Conversation) -> bool:
-        return self._overlaps([time for time in _ends(outline) if time])
-
-    def starts_after(self, outline: Conversation) -> bool:
-        """If so, it also starts after each conversation that is listed later."""
-        return self.since is not None and all(not time or time < self.since for time in _ends(outline))
+        return self._overlaps([time for time in (outline.first_at, outline.last_at) if time])
 
     def _overlaps(self, times: list[datetime]) -> bool:
         if not times:
@@ -78,7 +74,7 @@ class _Tally:
 
     def add(self, partition: Partition, outline: Conversation) -> int:
         """Returns how many of its messages are in the period."""
-        ends = _ends(outline)
+        ends = (outline.first_at, outline.last_at)
         if _day(ends[0]) != _day(ends[1]) or not all(map(self.period.holds, ends)):
             if outline.messages <= self.left_to_read:
                 return self._read(partition, outline)
@@ -118,10 +114,6 @@ def gather(partitions: Iterable[Partition], period: Period) -> Statistics:
         usage=Usage(**usage),
         top_users=heapq.nlargest(_TOP_USERS, users, key=lambda user: user.messages),
     )
-
-
-def _ends(outline: Conversation) -> tuple[datetime | None, datetime | None]:
-    return outline.first_at, outline.last_at
 
 
 def _day(time: datetime | None) -> str:

@@ -61,8 +61,8 @@ def dumps(value: object) -> str:
 
 def _one_level(value: Any) -> Any:
     """As `plain`, but it leaves the walk to the encoder, which is several times as fast."""
-    if is_dataclass(value):
-        return {name: getattr(value, name) for name in _field_names(type(value))}
+    if is_dataclass(kind := type(value)):
+        return {name: getattr(value, name) for name in _field_names(kind)}
     return dict(value) if isinstance(value, Mapping) else plain(value)
 
 

@@ -98,12 +98,14 @@ async def doctor(service: AsAdmin) -> Response:
     return checked(await service.slowly(service.memory.doctor))
 
 
+@probes.head("/healthz", include_in_schema=False)
 @probes.get("/healthz", response_model=Status)
 async def health() -> Response:
     """The process is up. It needs no key."""
     return answer({"status": "ok"})
 
 
+@probes.head("/readyz", include_in_schema=False)
 @probes.get("/readyz", response_model=Status)
 def readiness(request: Request) -> Response:
     """The store answers. It needs no key."""

@@ -50,7 +50,7 @@ class RetentionRule(Body):
 
 
 class Pruning(Body):
-    retention: RetentionRule | None = Field(None, description="In place of the namespace's stored rule.")
+    retention: RetentionRule | None = Field(default=None, description="In place of the namespace's stored rule.")
     dry_run: bool = False
 
 
@@ -96,7 +96,7 @@ def conversations(
     period, wanted, memory = Period.of(since, until), contains.casefold(), scope.memory()
     if scope.user_id is None:
         listed: Iterator[tuple[object, str, Conversation]] = scope.service.recency.conversations(
-            memory._runtime.journal, after
+            memory._runtime.journal, after, since=period.since
         )
     else:
         user, below = memory.user(scope.user_id), position(after)
@@ -105,8 +105,6 @@ def conversations(
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
     for place, id, outline in listed:
-        if scope.user_id is None and period.starts_after(outline):
-            break
         named = wanted in outline.id.casefold() or wanted in id.casefold()
         matches = named and period.meets(outline) and all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
         if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
@@ -158,8 +156,9 @@ def remove_retention(scope: ForUser, conversation: str | None = None) -> Respons
 
 
 @routes.post("/prune", response_model=PruneReport)
-def prune(scope: ForUser, body: Pruning) -> Response:
+def prune(scope: ForUser, body: Pruning | None = None) -> Response:
     """Erase now what the retention rules no longer keep, and merge duplicate facts."""
+    body = body or Pruning()
     rule = body.retention.retention() if body.retention else None
     return answer(scope.memory().prune(rule, user=scope.user_id, dry_run=body.dry_run))
 
