@@ -150,24 +150,42 @@ def default_embedder() -> OnnxEmbedder:
 
 
 def _default_files() -> tuple[Path, Path]:
-    model, tokenizer = (_cached(name) or _download(name) for name in (_DEFAULT_MODEL, _TOKENIZER))
-    if _sha256(model) != _DEFAULT_SHA256:
-        raise ModelError(f"{model} is not the expected embedding model. Delete it to have it fetched again.")
-    return model, tokenizer
+    return _sound_file(_DEFAULT_MODEL, lambda path: _sha256(path) == _DEFAULT_SHA256), _sound_file(_TOKENIZER, _is_json)
 
 
-def _cached(name: str) -> Path | None:
+def _sound_file(name: str, is_sound: Callable[[Path], bool]) -> Path:
+    cached = _cached(name)
+    if found := next(filter(is_sound, cached), None):
+        return found
+    # The hub's client would take a damaged copy for the real one.
+    path = _download(name, again=bool(cached))
+    if not is_sound(path):
+        raise ModelError(
+            f"{name} of the embedding model {_REPOSITORY} arrived damaged, and will be fetched again later. "
+            'If that goes on, give a folder that holds a model, or choose the embedder "none".'
+        )
+    return path
+
+
+def _is_json(path: Path) -> bool:
+    try:
+        return isinstance(json.loads(path.read_bytes()), dict)
+    except (OSError, ValueError):
+        return False
+
+
+def _cached(name: str) -> list[Path]:
     """Looks in the hub's cache without the hub's client, which is slow to import."""
     home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
     cache = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
     snapshots = Path(os.path.expanduser(cache), f"models--{_REPOSITORY.replace('/', '--')}", "snapshots")  # noqa: PTH111
     try:
-        return next((path for path in sorted(snapshots.glob(f"*/{name}")) if path.is_file()), None)
+        return [path for path in sorted(snapshots.glob(f"*/{name}")) if path.is_file()]
     except OSError:
-        return None
+        return []
 
 
-def _download(name: str) -> Path:
+def _download(name: str, *, again: bool) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         import huggingface_hub as hub
@@ -176,11 +194,12 @@ def _download(name: str) -> Path:
         hub.get_hf_file_metadata(hub.hf_hub_url(_REPOSITORY, name), timeout=10)
         if name == _DEFAULT_MODEL:
             print(f"Fetching the embedding model {_REPOSITORY} (23 MB, once).", file=sys.stderr)
-        return Path(hub.hf_hub_download(_REPOSITORY, name))
+        return Path(hub.hf_hub_download(_REPOSITORY, name, force_download=again))
     except Exception as error:  # The client's errors vary with its HTTP library.
         raise ModelError(
             f"The embedding model {_REPOSITORY} can't be fetched ({type(error).__name__}). "
-            'Connect to the network once, give a folder that holds a model, or choose the embedder "none".'
+            "Connect to the network once with 25 MB of disk free, give a folder that holds a model, "
+            'or choose the embedder "none".'
         ) from error
 
 
