@@ -27,10 +27,13 @@ def _run_sql(path, statement):
     [
         (lambda path: path.write_bytes(b"These are my notes.\n" * 100), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-100]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:50]), "damaged"),
+        (lambda path: path.write_bytes(b"x"), "damaged"),
         (lambda path: _run_sql(path, "PRAGMA user_version = 99"), "newer format"),
         (lambda path: (path.unlink(), _run_sql(path, "CREATE TABLE orders (id)")), "another program"),
     ],
-    ids=["not a database", "truncated", "newer", "foreign"],
+    ids=["not a database", "truncated", "within its last page", "within its header", "one byte", "newer", "foreign"],
 )
 def test_a_file_that_cannot_be_opened_is_named_and_left_untouched(path, spoil, named):
     spoil(path)
@@ -51,6 +54,24 @@ def test_a_row_that_cannot_be_read_is_an_error(old, new, named):
     store.commit(name, {key: value.replace(old, new, 1)}, expect=store.get(name, ["head"])["head"])
     with pytest.raises(Damaged, match=named):
         bob.history("default")
+
+
+def test_a_user_whom_a_newer_release_has_written_is_refused_by_every_call_and_left_untouched():
+    store = InMemoryStore()
+    Memory(store, embedder=None).user("bob").add("Hello", id="m")
+    memory = Memory(store, embedder=None)
+    bob, name = memory.user("bob"), memory.user("bob")._partition.name
+    bob.search("Hello")
+    head = store.get(name, ["head"])["head"]
+    store.commit(name, {"head": head.replace(b'"v":1', b'"v":2,"novelty":0')}, expect=head)
+    before = store.scan(name, "", "~", limit=100)
+    calls = [bob.history, bob.facts, bob.context, memory.users, memory.prune, lambda: bob.search("Hello")]
+    calls += [lambda: bob.add("Hi"), lambda: bob.forget_message("m"), lambda: memory.forget_user("bob")]
+    for call in calls:
+        with pytest.raises(Damaged, match="Upgrade Erstwhile"):
+            call()
+    assert "Upgrade Erstwhile" in memory.process_pending().failures[0].error
+    assert store.scan(name, "", "~", limit=100) == before
 
 
 def test_a_folder_or_an_impossible_path_is_named(tmp_path, path):

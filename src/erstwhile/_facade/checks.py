@@ -1,6 +1,7 @@
 """Checks of arguments. Each returns the value in the form that the core uses, or raises InvalidInput."""
 
 import math
+import sys
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
@@ -9,6 +10,7 @@ from erstwhile._errors import InvalidInput
 
 MAX_NAME_CHARS = 512
 MAX_NESTING = 64
+_HUGE = 2**62
 _YEARS = range(1000, 9000)
 _MAX_INTEGER_BITS = 4096
 
@@ -37,14 +39,14 @@ def optional_name(what: str, value: object) -> str | None:
 
 
 def count(what: str, value: object, *, least: int = 0, most: int | None = None) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if isinstance(value, bool | type) or not hasattr(value, "__index__"):
         raise wrong(what, value, "a whole number")
     number: int = value.__index__()
     if number < least:
-        raise InvalidInput(f"{what} must be at least {least}, not {number}.")
+        raise InvalidInput(f"{what} must be at least {least}, not {max(number, -_HUGE)}.")
     if most is not None and number > most:
         raise InvalidInput(f"{what} can be at most {most:,}. Lower it.")
-    return min(number, 2**62)
+    return min(number, _HUGE)
 
 
 def optional_count(what: str, value: object, *, least: int = 0) -> int | None:
@@ -54,7 +56,7 @@ def optional_count(what: str, value: object, *, least: int = 0) -> int | None:
 def optional_number(what: str, value: object) -> float | None:
     if value is None:
         return None
-    if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= sys.float_info.max:
         raise wrong(what, value, "a finite number")
     return float(value)
 

@@ -41,7 +41,7 @@ class Prompting:
             raise checks.wrong("policy", self.policy, "LongTerm(), Buffer(), Window(), Summary() or SummaryBuffer()")
         if self.style not in get_args(Style):
             raise InvalidInput('style must be "sections" or "numbered".')
-        checks.optional_count("budget", self.budget)
+        object.__setattr__(self, "budget", checks.optional_count("budget", self.budget))
         checks.flag("show_tags", self.show_tags)
         checks.optional_name("speaker", self.speaker)
         if self.template is not None:

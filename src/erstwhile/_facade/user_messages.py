@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import Any
 
 from erstwhile._context.window import Limits, newest
@@ -98,8 +98,8 @@ class UserMessages(UserBase):
         limit = checks.count("limit", limit, least=1)
         if after is not None and not (isinstance(after, str) and after.isdecimal() and len(after) < 20):
             raise InvalidInput("`after` is not the `next` of an earlier page. Pass that, or None for the first page.")
-        older = (c for c in self._partition.conversations() if after is None or c.last_sequence < int(after))
-        found = list(islice(older, limit + 1))
+        partition = self._partition
+        found = partition.conversations() if after is None else partition.conversations_before(int(after), limit + 1)
         return Page(found[:limit], str(found[limit - 1].last_sequence) if len(found) > limit else None)
 
     def search(

@@ -39,8 +39,11 @@ def write(file: Destination, pieces: Iterable[str]) -> None:
     if isinstance(file, str | os.PathLike):
         try:
             _replace(Path(file).expanduser(), encoded)
-        except OSError as error:
-            raise InvalidInput(f"{file} can't be written: {error.strerror or error}.") from error
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InvalidInput(
+                f"{file} can't be written: {reason}. An older file of that name is unchanged."
+            ) from error
     elif hasattr(file, "write"):
         stream: Any = file
         is_text = isinstance(file, io.TextIOBase) or getattr(file, "encoding", None) is not None

@@ -1,5 +1,6 @@
 """Reading one user's messages, conversations and records."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -107,7 +108,17 @@ class PartitionReader:
     def conversations(self) -> list[Conversation]:
         """All of them, the last written first."""
         head = self.head()
-        return sorted(self._conversations(head), key=lambda found: -found.last_sequence) if head else []
+        return sorted(self._conversations(head), key=_last_written_first) if head else []
+
+    def conversations_before(self, sequence: int, limit: int) -> list[Conversation]:
+        """The next page of `conversations`: those last written before that sequence."""
+        with self._site.cache.lock(self.name):
+            head = self.head()
+            if head is None:
+                return []
+            found = views.listing(self._site, head, lambda: sorted(self._conversations(head), key=_last_written_first))
+        start = bisect_right(found, -sequence, key=_last_written_first)
+        return found[start : start + limit]
 
     def record(self, kind: Kind, name: str, conversation: str | None = None) -> Record | None:
         head = self.head()
@@ -184,3 +195,7 @@ class PartitionReader:
     def _decode_all(self, addresses: Sequence[Address], found: dict[str, bytes]) -> list[Message | None]:
         wanted = (keys.message(*address) for address in addresses)
         return [self._decode(key, found.get(key)) for key in wanted]
+
+
+def _last_written_first(conversation: Conversation) -> int:
+    return -conversation.last_sequence

@@ -5,6 +5,7 @@ A view is used under its partition's lock, so it needs none of its own. Any eras
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from erstwhile._journal import encoding, keys
@@ -13,8 +14,10 @@ from erstwhile._journal.head import Head
 from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.rows import FEED_LENGTH, Rows
 from erstwhile._journal.site import Site
+from erstwhile._types import Conversation
 
 _LOAD_PAGE = 4096
+_BYTES_PER_CONVERSATION = 1500
 
 
 class View(Protocol):
@@ -87,6 +90,27 @@ def record_view(
 
     with _view(site, head, f"records/{name}", make, update) as view:
         yield view
+
+
+@dataclass
+class Listing:
+    """A user's conversations, the last written first."""
+
+    conversations: list[Conversation] = field(default_factory=list)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.conversations) * _BYTES_PER_CONVERSATION
+
+
+def listing(site: Site, head: Head, load: Callable[[], list[Conversation]]) -> list[Conversation]:
+    """Loaded whole after any change, so that only paging through it is spared the reading."""
+
+    def update(cached: Cached, changed: Sequence[str] | None) -> None:
+        cached.view.conversations = load()
+
+    with _view(site, head, "conversations", Listing, update) as view:
+        return view.conversations
 
 
 Some = TypeVar("Some", bound=View)

@@ -32,6 +32,8 @@ def copy_store(source: object, target: object, *, progress: Callable[[str, int, 
     Calling it again resumes a copy that was cut short. If the target holds anything that the source does not,
     it raises AlreadyExists and writes nothing. `progress` gets a stage's name, the partitions done and their number.
     """
+    if progress is not None and not callable(progress):
+        raise InvalidInput(f"progress must be a function or None, not {type(progress).__name__}.")
     with ExitStack() as opened:
         origin = open_store(source, create=False)
         if origin is not source:

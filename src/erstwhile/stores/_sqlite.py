@@ -20,6 +20,7 @@ from erstwhile._types import Finding
 
 _APPLICATION_ID = int.from_bytes(b"Erst")
 _LAYOUT_VERSION = 1
+_SMALLEST_PAGE = 512
 _KEYS_PER_QUERY = 500
 _SCHEMA = (
     "CREATE TABLE keys (partition TEXT, key TEXT, slot INTEGER NOT NULL, size INTEGER NOT NULL,"
@@ -50,6 +51,7 @@ class SQLiteStore:
         self._write_lock = threading.Lock()
         self._closed = False
         self._create_file()
+        self._refuse_if_cut_short()
         try:
             with self._connection() as db:
                 self._prepare(db)
@@ -129,6 +131,16 @@ class SQLiteStore:
         if self._path.is_dir():
             raise StoreError(f"{self._path} is a folder. Name a file in it, such as {self._path / 'memory.db'}.")
 
+    def _refuse_if_cut_short(self) -> None:
+        """SQLite would read the rest of a last page as zeros, and would write over a file of one byte."""
+        # Another process may be growing the file, but never without a log or a journal beside it.
+        with suppress(OSError):  # Opening it says what is wrong.
+            path = Path(os.path.realpath(self._path))
+            size = path.stat().st_size
+            in_use = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
+            if size % _SMALLEST_PAGE and not in_use and size == path.stat().st_size:
+                raise self._damaged("it does not end with a whole page")
+
     def _prepare(self, db: sqlite3.Connection) -> None:
         """Refuse a file that is not ours before anything is written to it; lay out an empty one."""
         if self._is_blank(db):
@@ -195,15 +207,18 @@ class SQLiteStore:
             raise
         return db
 
+    def _damaged(self, sign: object) -> Damaged:
+        return Damaged(
+            f"{self._path} is damaged or is no Erstwhile store ({sign}), and was left untouched. "
+            "Restore it from a backup, or name another file."
+        )
+
     def _translate(self, error: sqlite3.Error) -> ErstwhileError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             return Unavailable(f"{self._path} stayed locked by another program for {self._timeout:g} s. Try again.")
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return Damaged(
-                f"{self._path} is damaged or is no Erstwhile store ({error}), and was left untouched. "
-                "Restore it from a backup, or name another file."
-            )
+            return self._damaged(error)
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             return StoreError(f"Can't use {self._path} ({error}). Check that the disk has free space, and try again.")
         return StoreError(f"Can't use {self._path} ({error}). Check that the file and its folder are writable.")

@@ -103,7 +103,8 @@ class Agent:
 
     def recall(self, query: str, k: int = 10) -> list[Recollection]:
         """Search the agent's talks with everyone, except people whose recall is turned off."""
-        return heapq.nlargest(checks.count("k", k), self._recollections(query, k), key=lambda found: found.hit.score)
+        query, k = checks.text("query", query), checks.count("k", k)
+        return heapq.nlargest(k, self._recollections(query, k), key=lambda found: found.hit.score)
 
     def _recollections(self, query: str, k: int, *, but: str | None = None) -> Iterator[Recollection]:
         for person in self.other_memory:

@@ -26,6 +26,8 @@ def converse(agents: Sequence[Agent], opening: str, *, turns: int = 6) -> list[U
 
 def talk(agents: Sequence[Agent], opening: str, turns: int) -> Iterator[Utterance]:
     """`converse`, line by line as it happens."""
+    if not isinstance(agents, Sequence) or not all(isinstance(agent, Agent) for agent in agents):
+        raise checks.wrong("agents", agents, "a list of Agent objects")
     if len({agent.name for agent in agents}) != len(agents) or len(agents) < 2:
         raise InvalidInput("A conversation needs at least two agents, each with a name of its own.")
     turns = checks.count("turns", turns)
