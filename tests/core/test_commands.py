@@ -43,6 +43,12 @@ def test_from_adding_to_forgetting():
     assert as_json("forget", "-u", "bob", "--all")["messages"] == 1
 
 
+def test_adding_an_erased_id_is_not_called_stored():
+    run("add", "Hello", "--id", "m")
+    run("forget", "-u", "default", "--message", "m")
+    assert "nothing was stored" in run("add", "Hello", "--id", "m", code=1).stderr
+
+
 def test_chat_remembers_across_runs():
     run("chat", input="hi i am bob\n")
     assert "Bob" in run("chat", "what's my name?").stdout

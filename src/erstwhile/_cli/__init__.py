@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from erstwhile._cli.common import say
+from erstwhile._cli.common import INTERRUPTED, say
 from erstwhile._errors import ErstwhileError
 
 # Loaded on use, so that one command doesn't pay for another's imports.
@@ -62,6 +62,12 @@ class _Commands(click.Group):
         except (ErstwhileError, OSError) as error:
             say(f"Error: {error}", err=True)
             ctx.exit(1)
+        except MemoryError:
+            say("Error: there is not enough memory. Free some, or give less input at a time.", err=True)
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            say("\nInterrupted. Nothing is left half stored; run the command again to finish it.", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 class _Warnings(logging.Handler):

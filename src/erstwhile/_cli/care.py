@@ -107,6 +107,7 @@ def prune(
     rule = Retention(max_age=max_age, max_messages=max_messages, keep_facts=keep_facts) if limited else None
     if save:
         (memory if user is None else memory.user(user)).set_retention(rule)
+        say("The rule is stored." if rule else "No limit was given, so the stored rule is removed.", err=True)
     report = memory.prune(rule, user=user, dry_run=dry_run)
     if as_json:
         print_json(plain(report) | {"dry_run": dry_run})

@@ -21,6 +21,8 @@ from erstwhile._types import WorkReport
 
 Command = Callable[..., Any]
 
+INTERRUPTED = 130
+
 # Stored text must not be able to move the cursor, or fail to encode.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}

@@ -60,6 +60,8 @@ def add(memory: Memory, text: str, user: str, as_json: bool, **fields: Any) -> N
         except UnicodeDecodeError as error:
             raise InvalidInput(f"Standard input is not UTF-8 (byte {error.start}). Convert it first.") from error
     message = memory.user(user).add(text, **fields)
+    if fields["id"] is not None and memory.user(user).message(message.id) is None:
+        raise InvalidInput(f"The id {message.id!r} was erased, so nothing was stored. Use another id.")
     if as_json:
         print_json(message)
     else:

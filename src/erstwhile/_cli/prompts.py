@@ -20,7 +20,7 @@ from erstwhile._cli.common import (
     with_memory,
 )
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
-from erstwhile._errors import ModelError, Stale
+from erstwhile._errors import InvalidInput, ModelError, Stale
 from erstwhile._facade.agents.agent import Agent
 from erstwhile._facade.agents.dialogue import talk
 from erstwhile._facade.memory import Memory
@@ -120,6 +120,8 @@ def _lines(*, prompt: bool) -> Iterator[str]:
             line = input("\n> " if prompt else "")
         except EOFError:
             return
+        except UnicodeDecodeError as error:
+            raise InvalidInput(f"Standard input is not {error.encoding.upper()}. Convert it first.") from error
         if line.strip():
             yield line
 

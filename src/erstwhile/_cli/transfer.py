@@ -1,5 +1,6 @@
 """Commands that bring history in and take it out."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from erstwhile._cli.common import (
+    INTERRUPTED,
     catch_up,
     counted,
     json_option,
@@ -28,7 +30,6 @@ _EMBED_AT_ONCE = 20_000
 # Questions need a dry run first, which is only quick for a small file.
 _ASK_UP_TO_BYTES = 20_000_000
 _STEPS = 1000
-_INTERRUPTED = 130
 
 
 def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
@@ -65,7 +66,7 @@ def import_(memory: Memory, source: str, embed: bool | None, as_json: bool, **op
             report = start(progress)
     except KeyboardInterrupt:
         say("Interrupted. What was imported is kept; run the same command again to resume.", err=True)
-        raise SystemExit(_INTERRUPTED) from None
+        raise SystemExit(INTERRUPTED) from None
     if as_json:
         print_json(report)
     else:
@@ -166,7 +167,17 @@ def _embed(memory: Memory, report: ImportReport, wanted: bool | None) -> None:
         catch_up(memory, messages=report.messages or None)
     except KeyboardInterrupt:
         say(f"Interrupted. {later}", err=True)
-        raise SystemExit(_INTERRUPTED) from None
+        raise SystemExit(INTERRUPTED) from None
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """So that the unfinished file, which holds personal data, is removed."""
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 @click.command()
@@ -184,13 +195,13 @@ def export(memory: Memory, file: str, user: str, everything: bool, as_json: bool
     standard output.
     """
     destination = sys.stdout.buffer if file == "-" else file
-    if not everything:
-        report = memory.user(user).export(destination, **options)
-    elif options["conversation"] or options["format"] not in (None, "jsonl") or _is_on_command_line("user"):
+    narrowed = options["conversation"] or options["format"] not in (None, "jsonl") or _is_on_command_line("user")
+    if everything and narrowed:
         raise click.UsageError("--all writes the whole store as jsonl. Leave out --user, --conversation and --format.")
-    else:
-        report = memory.export(destination)
+    with _unwinding_on_sigterm():
+        report = memory.export(destination) if everything else memory.user(user).export(destination, **options)
     if file == "-":
+        sys.stdout.buffer.flush()
         return
     if as_json:
         print_json(report)
