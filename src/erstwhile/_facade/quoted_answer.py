@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from erstwhile._context.quoting import one_line
-from erstwhile._facts.relations import describe
+from erstwhile._facts.ranking import relations_asked_for
+from erstwhile._facts.service import asks_for_all
+from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import USER, Fact
 from erstwhile._search.passages import opening
 from erstwhile._text.words import terms
@@ -24,13 +26,25 @@ class QuotedAnswer:
 
 
 def quote_memory(
-    question: str, facts: Sequence[Fact], fact_sources: Mapping[str, Message], hits: Sequence[Hit], *, asks: bool
+    question: str,
+    facts: Sequence[Fact],
+    fact_sources: Mapping[str, Message],
+    hits: Sequence[Hit],
+    *,
+    asks: bool,
+    told: Sequence[Statement] = (),
 ) -> QuotedAnswer:
-    """`facts` and `hits` are best first. `fact_sources` holds the messages that the facts came from, by id."""
+    """`facts` and `hits` are best first. `fact_sources` holds the messages that the facts came from, by id.
+
+    `told` is what the message itself tells. One that asks nothing is acknowledged, not answered with what it replaces.
+    """
+    if told and not asks and "?" not in question:
+        return QuotedAnswer(f"{_NO_MODEL} {_noted(told)}")
+    events = [fact for fact in facts if fact.category == "events"] if asks_for_all(question) else []
     lines: dict[str, str] = {}
     quoted: dict[str, Message] = {}
-    for found in _worth_telling(question, facts, hits):
-        if len(lines) == _MOST_LINES:
+    for found in events or _worth_telling(question, facts, hits):
+        if len(lines) == _MOST_LINES and not events:
             break
         if isinstance(found, Fact):
             words, headline = found.quote or found.text, _headline(found)
@@ -45,6 +59,12 @@ def quote_memory(
     return QuotedAnswer(f"{_NO_MODEL} {nothing}")
 
 
+def _noted(told: Sequence[Statement]) -> str:
+    """Only the message's own words, so that the reply holds nothing that could outlive an erasure."""
+    shown = dict.fromkeys(said.text for said in told if said.mode not in ("dropped", "cancelled"))
+    return f"Noted: {'; '.join(map(_quoted, list(shown)[:_MOST_LINES]))}." if shown else "Noted."
+
+
 def _worth_telling(question: str, facts: Sequence[Fact], hits: Sequence[Hit]) -> Iterator[Fact | Message]:
     """The fact that the question names, if any; then the best messages, each as its fact where it gave one."""
     if facts and (not hits or _is_named(facts[0], question)):
@@ -56,17 +76,23 @@ def _worth_telling(question: str, facts: Sequence[Fact], hits: Sequence[Hit]) ->
 
 
 def _is_named(fact: Fact, question: str) -> bool:
-    names = f"{fact.relation.replace('_', ' ')} {describe(fact.relation).cues}" if fact.relation else ""
-    return not set(terms(names)).isdisjoint(terms(question))
+    return fact.relation in relations_asked_for(question) or not set(
+        terms((fact.relation or "").replace("_", " "))
+    ).isdisjoint(terms(question))
 
 
 def _with_related(fact: Fact, facts: Sequence[Fact]) -> list[Fact]:
-    """The fact among its other values, those that hold first, and then what is known of its value."""
+    """The fact among its other values, those that hold first, and then what lies up to two hops on."""
     if fact.relation is None:
         return [fact]
     values = [other for other in facts if (other.subject, other.relation) == (fact.subject, fact.relation)]
-    onward = [other for other in facts if other.subject == fact.value]
-    return [*sorted(values, key=lambda other: _STATUS_ORDER.index(other.status)), *onward]
+    near = _onward([fact], facts)
+    return [*sorted(values, key=lambda other: _STATUS_ORDER.index(other.status)), *near, *_onward(near, facts)]
+
+
+def _onward(reached: Sequence[Fact], facts: Sequence[Fact]) -> list[Fact]:
+    names = {fact.value.casefold() for fact in reached if fact.value and fact.status != "ended"}
+    return [fact for fact in facts if fact.subject.casefold() in names]
 
 
 def _headline(fact: Fact) -> str:

@@ -10,6 +10,7 @@ from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.queries import HOLDING
 from erstwhile._facts.ranking import Question, best, by_meaning, by_words, foremost, outward
 from erstwhile._facts.relations import describe
+from erstwhile._facts.statement import UNREAD
 from erstwhile._facts.types import USER, Fact
 from erstwhile._ports import Embedder
 from erstwhile._text.dates import find_dates
@@ -29,7 +30,7 @@ _CORE_RELATIONS: Final = ("name", "allergic_to", "lives_in", "works_at", "works_
 _TASTE_RELATIONS: Final = ("likes", "dislikes", "listens_to")
 _COUNTING: Final = re.compile(r"\bhow (?:many|often)\b|\b(?:list|count|all|which|what) (?:the |my |of )*\w+s\b")
 _EXHAUSTIVE: Final = re.compile(r"\bhow many\b.{0,80}\b(?:have|has|did|were)\b|\b(?:list|count) (?:all|every|the|my)\b")
-_UNREAD: Final = 0.2
+_OF_SPEAKER: Final = re.compile(r"\b(?:have|did|was) i\b")
 _ASKS_WHAT_HAPPENED: Final = re.compile(r"\bwhat (?:\w+ )?(?:did|have|has|happened)\b")
 _TASTE: Final = re.compile(
     r"\b(?:tastes?|preferences?|favou?rites?|hobbies|interests|into|listen to|(?:do|does|did|would|might) \w+ "
@@ -46,7 +47,7 @@ def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetim
     lower = question.text.lower()
     scores = by_words(ledger, question, moment, history=True)
     chosen = foremost(_holding(ledger, ledger.pinned, moment), _PINNED)
-    events = _events_asked_for(ledger, question, now, moment)
+    events = events_asked_for(ledger, question, now, moment)
     chosen += events
     if _TASTE.search(lower):
         chosen += _tastes(ledger, embedder, question, scores, moment)
@@ -68,7 +69,7 @@ def asks_for_all(query: str) -> bool:
 def _adds_something(episode: Episode, *, listed: bool) -> bool:
     """A sentence that no rule could read is better recalled whole, as a message."""
     said = episode.lead.said
-    return not (listed and episode.is_event) and (said.importance > _UNREAD or said.relation is not None)
+    return not (listed and episode.is_event) and (said.importance > UNREAD or said.relation is not None)
 
 
 def _holding(ledger: Ledger, ids: set[str], moment: datetime) -> Iterator[Episode]:
@@ -109,7 +110,7 @@ def _core(ledger: Ledger, question: Question, moment: datetime) -> list[Episode]
     return foremost(found, _CORE)
 
 
-def _events_asked_for(ledger: Ledger, question: Question, now: datetime, moment: datetime) -> list[Episode]:
+def events_asked_for(ledger: Ledger, question: Question, now: datetime, moment: datetime) -> list[Episode]:
     """All the events of a kind, or of a period, in order: a count is only right if none is left out."""
     lower = question.text.lower()
     counting = _COUNTING.search(lower) is not None
@@ -118,6 +119,7 @@ def _events_asked_for(ledger: Ledger, question: Question, now: datetime, moment:
     period = next(iter(find_dates(question.text, now)), None)
     skipped = _PERIOD_WORDS.union(terms(" ".join([period.text if period else "", *question.subjects])))
     topics = [stem for stem in question.terms if stem not in skipped and stem != "happen"]
+    is_own = _OF_SPEAKER.search(lower) is not None
     ids = ledger.by_relation.get("happened", set())
     if topics and counting:
         ids = next((some for stem in topics if (some := ids & ledger.by_word.get(stem, set()))), set())
@@ -126,7 +128,7 @@ def _events_asked_for(ledger: Ledger, question: Question, now: datetime, moment:
     found = [
         episode
         for episode in _holding(ledger, ids, moment)
-        if (not question.subjects or question.is_about(episode))
+        if (_is_asked_about(ledger, question, episode) if question.subjects or is_own else True)
         and (period is None or (episode.start is not None and period.start <= episode.start < period.end))
     ]
     return sorted(found, key=lambda episode: (episode.start or moment, episode.id))[-_GATHERED:]

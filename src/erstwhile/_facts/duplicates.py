@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
-from erstwhile._facts.entries import signature, statements_in
+from erstwhile._facts.entries import signature
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger
+from erstwhile._facts.stored import statements_in
 from erstwhile._journal.records import Record
 from erstwhile._text.words import terms
 

@@ -10,6 +10,7 @@ from erstwhile._facts.entries import Entry, digest, signature, value_terms
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.statement import Statement
+from erstwhile._facts.stored import statements_in
 from erstwhile._facts.types import USER
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record
@@ -122,11 +123,7 @@ def _without(record: Record, gone: list[Statement], *, reword: bool) -> list[dic
     signatures = {signature(said) for said in gone}
     private = [set(value_terms(said)) for said in gone]
     kept = []
-    for data in record.data.get("statements", ()):
-        if "role_play" in data:
-            kept.append(data)
-            continue
-        said = Statement.from_json(data)
+    for said in statements_in(record):
         is_models_twin = record.name.startswith("llm/") and any(set(value_terms(said)) >= some for some in private)
         if signature(said) in signatures or is_models_twin:
             continue

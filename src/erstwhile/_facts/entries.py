@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Final, Literal, TypeAlias
 
-from erstwhile._errors import Damaged
 from erstwhile._facts.rules.phrases import is_number
 from erstwhile._facts.statement import Statement
+from erstwhile._facts.stored import statements_in
 from erstwhile._journal.records import Record
 from erstwhile._text.words import terms
 
@@ -62,13 +62,6 @@ def digest(salt: str, text: str) -> str:
 def signature(said: Statement) -> str:
     """Tells a statement from the others of its message."""
     return "\0".join((said.subject, said.mode, said.relation or "", said.value or said.text)).casefold()
-
-
-def statements_in(record: Record) -> list[Statement]:
-    try:
-        return [Statement.from_json(data) for data in record.data.get("statements", ()) if "role_play" not in data]
-    except (KeyError, TypeError, ValueError, IndexError) as error:
-        raise Damaged("A stored fact can't be read. It was left untouched; restore the store from a copy.") from error
 
 
 def value_terms(said: Statement) -> list[str]:

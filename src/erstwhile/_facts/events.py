@@ -18,6 +18,7 @@ _LIVE: Final = re.compile(
     r"\b(?:saw|seen|see|seeing|caught|watched|heard)\b.{1,60}\b(?:live|perform\w*|play|on tour)\b"
 )
 _FILLERS: Final = CONCERT_WORDS | frozenset(terms("see show live another great amazing awesome fantastic incredible"))
+_SCREENS: Final = frozenset(terms("youtube tv television netflix livestream online video dvd"))
 _SHOW_WORDS: Final = frozenset(terms("see show"))
 _OUTINGS: Final = frozenset(terms("trip museum festival event park gallery restaurant exhibition"))
 _SLACK_DAYS: Final = {"time": 0, "day": 0, "week": 3, "month": 10, "season": 10, "year": 0}
@@ -27,7 +28,7 @@ _NAME: Final = re.compile(r"(?<=\s)[A-Z]\w+")
 
 def is_concert(entry: Entry) -> bool:
     """Going to one, that is: buying tickets for one is another kind of event."""
-    if verb_class(entry.said.relation or "go") != "go":
+    if verb_class(entry.said.relation or "go") != "go" or not _SCREENS.isdisjoint(entry.words):
         return False
     return not CONCERT_WORDS.isdisjoint(entry.words) or _LIVE.search(entry.said.text.lower()) is not None
 

@@ -1,14 +1,17 @@
 """Reads statements from a message as it is written, with no model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from erstwhile._facts.rules.answers import answered
 from erstwhile._facts.rules.categories import Categories
 from erstwhile._facts.rules.gate import own_words, role_change, spoken, without_asides
 from erstwhile._facts.rules.reader import Reader
-from erstwhile._facts.statement import MAX_STATEMENTS, Statement, storable
+from erstwhile._facts.statement import MAX_STATEMENTS, Statement
+from erstwhile._facts.stored import storable
 from erstwhile._facts.types import Category
+from erstwhile._journal.records import Record
 from erstwhile._types import Message
 
 
@@ -17,18 +20,21 @@ class Extractor:
         self.categories = tuple(categories)
         self._classify = Categories(self.categories) if self.categories else None
 
-    def statements(self, message: Message) -> list[dict[str, Any]]:
-        """What the message tells, ready for JSON. An entry with `role_play` marks where a role-play starts or ends."""
+    def records(self, message: Message, previous: Callable[[], Message | None]) -> tuple[Record, ...]:
+        """What to store with the message. `previous` is called only for one that may be an answer."""
         if message.role != "user":
-            return []
-        found = storable(self.read(message))
-        playing = role_change(spoken(message))
-        if playing is not None:
-            found.append({"role_play": playing, "said_at": (message.at or message.stored_at).isoformat()})
-        return found
+            return ()
+        data: dict[str, Any] = {}
+        if found := self.read(message) or answered(message, previous, self._read):
+            data["statements"] = storable(found)
+        if (started := role_change(spoken(message))) is not None:
+            data["role_play"] = {"started": started, "at": (message.at or message.stored_at).isoformat()}
+        return (Record("fact", "rules/" + message.id, data, message.conversation),) if data else ()
 
     def read(self, message: Message) -> list[Statement]:
-        text = without_asides(own_words(message))
+        return self._read(message, without_asides(own_words(message)))
+
+    def _read(self, message: Message, text: str) -> list[Statement]:
         if not text.strip():
             return []
         return list(islice(_distinct(Reader(message, text, self._classify)), MAX_STATEMENTS))

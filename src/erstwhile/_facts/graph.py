@@ -79,7 +79,7 @@ def _graph(ledger: Ledger, facts: list[Fact], first: str | None = None) -> Graph
         for name in (fact.subject, fact.value or ""):
             names.setdefault(name.casefold(), name)
     aliases: dict[str, list[str]] = {}
-    for alias, name in sorted(ledger.aliases.items()):
+    for alias, name in sorted(ledger.aliases.names.items()):
         owner, _, role = alias.partition("'s ")
         aliases.setdefault(name.casefold(), []).append(f"{names.get(owner, owner)}'s {role}")
     for id in sorted(ledger.by_relation.get("name", ())):

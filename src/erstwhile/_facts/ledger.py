@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from erstwhile._facts.aliases import Aliases
 from erstwhile._facts.entries import LONG_AGO, Entry, source_of, standing
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.events import CONCERT, fold_events, is_concert, kind_of
 from erstwhile._facts.plans import Cancellations, could_cancel
 from erstwhile._facts.relations import KNOWN, describe, role_in, verb_class
+from erstwhile._facts.stored import RolePlay, check_shape, role_play_in
 from erstwhile._facts.timeline import fold_many, fold_one
 from erstwhile._facts.types import CATEGORIES, USER
 from erstwhile._journal.partition import Partition
@@ -51,8 +53,7 @@ class Ledger:
         self.own_relations: set[str] = set()
         """Those of the application's one-valued categories, such as a current mood."""
         self.pinned: set[str] = set()
-        self.aliases: dict[str, str] = {}
-        """From "user's sister" to "Maja", while only one sister has been named."""
+        self.aliases = Aliases()
         self.latest = LONG_AGO
         self.vectors: dict[tuple[str, str], NDArray[np.float32]] = {}
         self._source_at: dict[str, str] = {}
@@ -63,8 +64,7 @@ class Ledger:
         self._folded: dict[Slot, list[Episode]] = {}
         self._cancellations: defaultdict[str, Cancellations] = defaultdict(Cancellations)
         self._plans: defaultdict[str, set[Entry]] = defaultdict(set)
-        self._namings: defaultdict[str, list[Entry]] = defaultdict(list)
-        self._role_plays: defaultdict[str | None, dict[str, tuple[int, bool, datetime]]] = defaultdict(dict)
+        self._role_plays: defaultdict[str | None, dict[str, RolePlay]] = defaultdict(dict)
 
     @property
     def nbytes(self) -> int:
@@ -76,14 +76,17 @@ class Ledger:
     def entity(self, name: str) -> str:
         """The key of whom or what a name stands for."""
         key = name.casefold()
-        return self.aliases.get(key, key).casefold()
+        return self.aliases.names.get(key, key).casefold()
 
     def apply(self, changed: Mapping[str, Record | None]) -> None:
         sources = self._file(changed)
         removed = [entry for source in sources for entry in self._entries.pop(source, [])]
         added = [entry for source in sources for entry in self._read(source)]
         self.latest = max([self.latest, *(entry.time for entry in added)])
-        moved = self._rename(removed, added)
+        moved = []
+        if renamed := self.aliases.update(removed, added):
+            gone = set(removed)
+            moved = [entry for entry in self._placed if entry.said.subject.casefold() in renamed and entry not in gone]
         touched = [(entry, self._take_out(entry)) for entry in (*removed, *moved)]
         touched += [(entry, self._put_in(entry)) for entry in (*added, *moved)]
         dirty = {slot for _, slot in touched if slot.kind != "cancel"}
@@ -117,14 +120,13 @@ class Ledger:
                     replayed.add(old.conversation)
             if record is None:
                 continue
+            check_shape(record)
             source = self._source_at[key] = source_of(record)
             self._records.setdefault(source, {})[key] = record
             sources.add(source)
-            for mark in record.data.get("statements", ()):
-                if "role_play" in mark and record.depends:
-                    at = datetime.fromisoformat(mark["said_at"])
-                    self._role_plays[record.conversation][key] = record.depends[0].last, mark["role_play"], at
-                    replayed.add(record.conversation)
+            if mark := role_play_in(record):
+                self._role_plays[record.conversation][key] = mark
+                replayed.add(record.conversation)
         if replayed:
             found = self._records.items()
             sources.update(source for source, some in found if any(r.conversation in replayed for r in some.values()))
@@ -140,32 +142,6 @@ class Ledger:
             entries = [entry for entry in entries if entry.origin == "manual" or not _in_role(entry, marks.values())]
         self._entries[source] = entries
         return entries
-
-    def _rename(self, removed: list[Entry], added: list[Entry]) -> list[Entry]:
-        """Bring the aliases up to date, and return the other entries whose subject now stands for someone else."""
-        touched = set()
-        for entries, change in ((removed, list.remove), (added, list.append)):
-            for entry in entries:
-                if (
-                    (role := role_in(entry.said.relation))
-                    and entry.said.value
-                    and entry.said.mode in ("holds", "began")
-                ):
-                    alias = f"{entry.said.subject}'s {role.replace('_', ' ')}".casefold()
-                    change(self._namings[alias], entry)
-                    touched.add(alias)
-        changed = set()
-        for alias in touched:
-            names = sorted({entry.said.value or "" for entry in self._namings[alias]})
-            before = self.aliases.pop(alias, None)
-            if len({name.casefold().split()[0] for name in names}) == 1 and (len(names) == 1 or names[0][:2] != "Dr"):
-                self.aliases[alias] = names[0]
-            if self.aliases.get(alias) != before:
-                changed.add(alias)
-        if not changed:
-            return []
-        gone = set(removed)
-        return [entry for entry in self._placed if entry.said.subject.casefold() in changed and entry not in gone]
 
     def _slot(self, entry: Entry) -> Slot:
         said = entry.said
@@ -193,7 +169,7 @@ class Ledger:
             kept = []
             for episode in fold(entries, self._cancellations[slot.subject]):
                 subject = episode.lead.said.subject
-                episode.subject = self.aliases.get(subject.casefold(), subject)
+                episode.subject = self.aliases.names.get(subject.casefold(), subject)
                 if old.get(id := episode.id) == episode:
                     kept.append(old.pop(id))
                 else:
@@ -238,8 +214,11 @@ class Ledger:
             self.episodes.pop(id, None)
 
 
-def _in_role(entry: Entry, marks: Iterable[tuple[int, bool, datetime]]) -> bool:
+def _in_role(entry: Entry, marks: Iterable[RolePlay]) -> bool:
     """Whether it was said in a role-play: after its start, before its end, and in the same sitting."""
     written = entry.written[0]
-    last = max((mark for mark in marks if mark[0] < written or (mark[0] == written and not mark[1])), default=None)
-    return last is not None and last[1] and (entry.said.said_at is None or entry.time - last[2] < _ROLE_PLAY_LASTS)
+    before = (mark for mark in marks if mark.sequence < written or (mark.sequence == written and not mark.started))
+    last = max(before, default=None)
+    if last is None or not last.started:
+        return False
+    return entry.said.said_at is None or entry.time - last.at < _ROLE_PLAY_LASTS

@@ -8,8 +8,7 @@ from erstwhile._errors import ModelError
 from erstwhile._facts.llm_prompt import Passage
 from erstwhile._facts.relations import KNOWN, describe
 from erstwhile._facts.rules.categories import relation_for
-from erstwhile._facts.rules.reader import MAX_QUOTE_CHARS, MAX_TEXT_CHARS
-from erstwhile._facts.statement import Mode, Statement
+from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, Mode, Statement
 from erstwhile._facts.types import CATEGORIES, USER, Category
 from erstwhile._models.llm_replies import parse_json_reply
 from erstwhile._text.words import terms

@@ -8,7 +8,7 @@ from typing import Final
 
 from erstwhile._facts.llm_prompt import Passage, most_facts, passage_of, prompt, schema
 from erstwhile._facts.llm_reply import read_reply
-from erstwhile._facts.statement import storable
+from erstwhile._facts.stored import storable
 from erstwhile._facts.types import Category
 from erstwhile._journal.jobs import Job
 from erstwhile._journal.partition import Partition

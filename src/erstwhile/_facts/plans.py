@@ -10,7 +10,11 @@ from erstwhile._facts.relations import verb_class
 from erstwhile._text.words import terms
 
 _GENERIC: Final = frozenset(terms("plan whole big planned upcoming"))
-_SAME_WORD: Final = {"reloc": "move", "trip": "go", "holiday": "go", "vacat": "go", "travel": "go", "fli": "go"}
+_SAME_WORD: Final = {
+    **dict.fromkeys(terms("trip holiday vacation travel flying flight visit heading"), "go"),
+    **dict.fromkeys(terms("relocating"), "move"),
+    **dict.fromkeys(terms("married"), "wed"),
+}
 
 
 def due(plan: Entry) -> datetime | None:
@@ -39,10 +43,10 @@ class Cancellations:
         self._by_word: dict[str, list[Entry]] = {}
 
     def append(self, entry: Entry) -> None:
-        self._by_word.setdefault(min(_about(entry), default=""), []).append(entry)
+        self._by_word.setdefault(_telling_word(entry), []).append(entry)
 
     def remove(self, entry: Entry) -> None:
-        self._by_word[min(_about(entry), default="")].remove(entry)
+        self._by_word[_telling_word(entry)].remove(entry)
 
     def first(self, episode: Episode, before: Entry | None = None) -> Entry | None:
         """The first statement after the plan's last mention that calls it off."""
@@ -65,6 +69,11 @@ def could_cancel(entry: Entry, plans: Iterable[Entry]) -> list[Entry]:
 
 def words_of(plan: Entry) -> set[str]:
     return {_SAME_WORD.get(word, word) for word in plan.words} | _verb(plan)
+
+
+def _telling_word(entry: Entry) -> str:
+    """The word that is likely to be in the fewest plans: "tokyo", and not "go"."""
+    return min(_about(entry), key=lambda word: (word[0] == "~" or word in _SAME_WORD.values(), word), default="")
 
 
 def _about(entry: Entry) -> set[str]:

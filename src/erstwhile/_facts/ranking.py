@@ -3,6 +3,7 @@
 import heapq
 import logging
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -31,6 +32,11 @@ _LEAST_COSINE: Final = 0.25
 _HOP_SEEDS: Final = 4
 _HOP_WIDTH: Final = 6
 _HOP_SHARE: Final = 0.8
+_IDIOMS: Final = (
+    (re.compile(r"\bwho (?:am i|i am)$"), ("name",)),
+    (re.compile(r"\bfor a living\b|\bwhat (?:do )?i do$"), ("works_as", "works_at", "works_in")),
+    (re.compile(r"\bwhere (?:am i|i am|i'm|do i come) from\b"), ("comes_from", "born_in", "grew_up_in")),
+)
 _ASKING: Final = frozenset(terms("many much tell know remember recall get go make take time thing kind type would"))
 
 
@@ -45,17 +51,25 @@ def _cues() -> dict[str, list[str]]:
 _CUES: Final = _cues()
 
 
+def relations_asked_for(query: str) -> set[str]:
+    query = query[:_QUERY_CHARS]
+    said = words(query)
+    whole = " ".join(said)
+    for idiom, relations in _IDIOMS:
+        if idiom.search(whole):
+            return set(relations)
+    found = {relation for stem in terms(query) for relation in _CUES.get(stem, ())}
+    found.update(f"has_{role_of(word)}" for word in said if role_in(f"has_{role_of(word)}"))
+    return found | {"lives_in"} if "where" in said and ("am" in said or "now" in said) else found
+
+
 class Question:
     def __init__(self, ledger: Ledger, query: str) -> None:
         self.text = query[:_QUERY_CHARS]
-        self.words = words(self.text)
         stems = [CONCERT if stem in CONCERT_WORDS else stem for stem in terms(self.text)]
         self.terms = [stem for stem in dict.fromkeys(stems) if stem not in _ASKING]
-        self.relations = {relation for stem in self.terms for relation in _CUES.get(stem, ())}
-        self.relations.update(f"has_{role_of(word)}" for word in self.words if role_in(f"has_{role_of(word)}"))
-        if "where" in self.words and ("am" in self.words or "now" in self.words):
-            self.relations.add("lives_in")
-        named = {word.removesuffix("'s") for word in self.words}
+        self.relations = relations_asked_for(self.text)
+        named = {word.removesuffix("'s") for word in words(self.text)}
         self.subjects = {name for name in named if ledger.subjects.get(name)}
         """Whom it asks about. It is the user when it names nobody."""
         # A speaker's name in a statement is mostly someone addressing them.

@@ -22,7 +22,7 @@ _TASTE: Final = "like love enjoy taste prefer preference favorite fan hobby hobb
 _JOB: Final = "work job employer company career profession occupation office"
 
 KNOWN: Final = {
-    "name": Relation("name", "profile", 1.0, True, "name called"),
+    "name": Relation("name", "profile", 1.0, True, "name called nickname"),
     "lives_in": Relation("lives_in", "profile", 0.9, True, "live home city town country based move address nearby"),
     "works_at": Relation("works_at", "profile", 0.9, True, _JOB),
     "works_as": Relation("works_as", "profile", 0.85, True, _JOB),

@@ -2,15 +2,17 @@
 
 from datetime import datetime
 
-from erstwhile._facts.briefing import asks_for_all, briefing, wording
+from erstwhile._facts.briefing import asks_for_all, briefing, events_asked_for, wording
 from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
+from erstwhile._facts.queries import present
+from erstwhile._facts.ranking import Question
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
 from erstwhile._ports import Embedder
 
-__all__ = ["asks_for_all", "count_facts", "lines_for_context", "merge_duplicates"]
+__all__ = ["asks_for_all", "count_facts", "events_for", "lines_for_context", "merge_duplicates"]
 
 
 def lines_for_context(
@@ -21,6 +23,13 @@ def lines_for_context(
         facts = briefing(ledger, embedder, query, now) if ledger.episodes else []
     # One clause can give two facts with the same words.
     return [(fact, line) for line, fact in {wording(fact): fact for fact in facts}.items()]
+
+
+def events_for(partition: Partition, query: str, *, now: datetime) -> list[Fact]:
+    """The events that `query` asks to count or list, oldest first."""
+    with open_ledger(partition) as ledger:
+        found = events_asked_for(ledger, Question(ledger, query), now, present(ledger, now))
+        return [episode.fact("current") for episode in found]
 
 
 def count_facts(partition: Partition) -> int:

@@ -1,12 +1,11 @@
-"""What one message says, as it is stored. Facts are folded from statements, and never stored themselves."""
+"""What one message says. Facts are folded from statements, and never stored themselves."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Final, Literal, TypeAlias
+from typing import Any, Final, Literal, TypeAlias, TypeVar, get_args
 
-from erstwhile._types import DateSpan
+from erstwhile._types import DateSpan, Precision
 
 Mode: TypeAlias = Literal["holds", "began", "held", "ended", "dropped", "happened", "planned", "cancelled"]
 """How a statement bears on time.
@@ -23,8 +22,14 @@ cancelled  Calls off a plan.
 
 
 MAX_STATEMENTS: Final = 40
-_RECORD_BYTES: Final = 180_000
-_ALWAYS_FIT: Final = 4
+MAX_TEXT_CHARS: Final = 300
+MAX_QUOTE_CHARS: Final = 400
+UNREAD: Final = 0.2
+"""The importance of a sentence that is about its speaker, but that no rule could read."""
+_MODES: Final = get_args(Mode)
+_PRECISIONS: Final = get_args(Precision)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,7 +53,7 @@ class Statement:
 
     def to_json(self) -> dict[str, Any]:
         when = self.when
-        data = {
+        optional = {
             "relation": self.relation,
             "value": self.value,
             "quote": self.quote if self.quote != self.text else None,
@@ -60,34 +65,57 @@ class Statement:
             "fact_id": self.fact_id,
         }
         always = {name: getattr(self, name) for name in ("text", "subject", "category", "mode", "importance")}
-        return always | {name: value for name, value in data.items() if value}
+        return always | {name: value for name, value in optional.items() if value}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Statement":
-        said_at, when = data.get("said_at"), data.get("when")
+        """Raises KeyError or ValueError for what `to_json` could not have given."""
+        importance, text = data["importance"], _text(data["text"])
+        if data["mode"] not in _MODES or not isinstance(importance, int | float) or not 0 <= importance <= 1:
+            raise ValueError("The mode or the importance is out of range.")
         return cls(
-            text=data["text"],
-            subject=data["subject"],
-            category=data["category"],
+            text=text,
+            subject=_text(data["subject"]),
+            category=_text(data["category"]),
             mode=data["mode"],
-            relation=data.get("relation"),
-            value=data.get("value"),
-            importance=data["importance"],
-            quote=data.get("quote", data["text"]),
-            speaker=data.get("speaker"),
-            said_at=datetime.fromisoformat(said_at) if said_at else None,
-            when=DateSpan(datetime.fromisoformat(when[0]), datetime.fromisoformat(when[1]), *when[2:])
-            if when
-            else None,
-            one_valued=data.get("one_valued", False),
-            metadata=data.get("metadata", {}),
-            fact_id=data.get("fact_id"),
+            relation=_optional_text(data.get("relation")),
+            value=_optional_text(data.get("value")),
+            importance=importance,
+            quote=expect(str, data.get("quote", text)),
+            speaker=_optional_text(data.get("speaker")),
+            said_at=read_moment(data["said_at"]) if "said_at" in data else None,
+            when=_span(data["when"]) if "when" in data else None,
+            one_valued=expect(bool, data.get("one_valued", False)),
+            metadata=expect(dict, data.get("metadata", {})),
+            fact_id=_optional_text(data.get("fact_id")),
         )
 
 
-def storable(statements: Sequence[Statement]) -> list[dict[str, Any]]:
-    """One message's statements as JSON: as many of the first as fit in a record."""
-    found = [said.to_json() for said in statements[:MAX_STATEMENTS]]
-    while len(found) > _ALWAYS_FIT and len(json.dumps(found)) > _RECORD_BYTES:
-        found.pop()
-    return found
+def expect(kind: type[T], value: object) -> T:
+    if not isinstance(value, kind):
+        raise ValueError(f"Expected {kind.__name__}, not {type(value).__name__}.")
+    return value
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError("Expected some text.")
+    return value
+
+
+def _optional_text(value: object) -> str | None:
+    return None if value is None else _text(value)
+
+
+def read_moment(value: object) -> datetime:
+    moment = datetime.fromisoformat(expect(str, value))
+    if moment.tzinfo is None:
+        raise ValueError("Expected a time with a zone.")
+    return moment
+
+
+def _span(value: object) -> DateSpan:
+    start, end, precision, text = expect(list, value)
+    if precision not in _PRECISIONS:
+        raise ValueError("The precision is not known.")
+    return DateSpan(read_moment(start), read_moment(end), precision, expect(str, text))

@@ -1,14 +1,17 @@
 """Folds the statements about one lasting thing into episodes. Only when they were said counts, not when they came."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Final
 
-from erstwhile._facts.entries import Entry
+from erstwhile._facts.entries import LONG_AGO, Entry
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.plans import Cancellations, call_off, due, restate
 from erstwhile._facts.rules.places import contains
 
 _ASSERTING: Final = ("holds", "began")
+_OPEN_PLANS: Final = 20
+"""Only this many of the latest plans for one thing can be confirmed or replaced, so that a fold stays linear."""
 _NEWS_FOR: Final = timedelta(days=366)
 
 
@@ -19,9 +22,14 @@ def fold_many(entries: list[Entry], cancellations: Cancellations) -> list[Episod
         if entry.said.mode not in ("ended", "dropped"):
             groups.setdefault(entry.key, []).append(entry)
     asserted = list(groups)
+    by_word: dict[str, list[tuple[str, ...]]] = {}
+    for key in asserted:
+        for word in set(key):
+            by_word.setdefault(word, []).append(key)
     for entry in entries:
         if entry.said.mode in ("ended", "dropped"):
-            wider = [key for key in asserted if entry.said.value is None or set(entry.key) <= set(key)]
+            rarest = min((by_word.get(word, []) for word in entry.key), key=len)
+            wider = asserted if entry.said.value is None else [key for key in rarest if set(entry.key) <= set(key)]
             for key in wider or [entry.key]:
                 groups.setdefault(key, []).append(entry)
     return [episode for key, group in groups.items() for episode in fold_one(group, cancellations, key)]
@@ -32,7 +40,7 @@ def fold_one(entries: list[Entry], cancellations: Cancellations, key: tuple[str,
     entries = sorted(entries, key=lambda entry: entry.order)
     plans, confirmed = _plans(entries, cancellations)
     told = [entry for entry in entries if entry.said.mode != "planned"]
-    steps: list[tuple[datetime, Entry, Episode | None]] = [(_effective(entry, told), entry, None) for entry in told]
+    steps: list[tuple[datetime, Entry, Episode | None]] = [(at, entry, None) for at, entry in _effective(told)]
     steps += [(plan.start, plan.lead, plan) for plan in plans if plan.start is not None]
     waiting = [plan for plan in plans if plan.start is None]
     line = _Line(confirmed, key)
@@ -61,27 +69,29 @@ def _lies_in(place: Entry, region: Entry) -> bool:
     )
 
 
-def _effective(entry: Entry, told: list[Entry]) -> datetime:
-    """Where a statement stands in the timeline. News of a recent change also tells what is so when it is said."""
-    when = entry.said.when
-    if when is None or when.start > entry.time or entry.said.mode in ("holds", "held"):
-        return entry.time
-    overtaken = any(
-        other.said.mode == "began"
-        and other.said.when
-        and other.order < entry.order
-        and other.said.when.start >= when.end
-        for other in told
-    )
-    return when.start if overtaken or entry.time - when.end > _NEWS_FOR else entry.time
+def _effective(told: list[Entry]) -> Iterator[tuple[datetime, Entry]]:
+    """Where each statement stands in the timeline. News of a recent change also tells what is so when it is said."""
+    latest_change = LONG_AGO
+    for entry in told:
+        when = entry.said.when
+        if when is None or when.start > entry.time or entry.said.mode in ("holds", "held"):
+            yield entry.time, entry
+        else:
+            is_old = latest_change >= when.end or entry.time - when.end > _NEWS_FOR
+            yield when.start if is_old else entry.time, entry
+        if when and entry.said.mode == "began":
+            latest_change = max(latest_change, when.start)
 
 
 def _plans(entries: list[Entry], cancellations: Cancellations) -> tuple[list[Episode], dict[Entry, Episode]]:
     """The plans that nobody confirmed, and the others by the statement that did."""
     closed: list[Episode] = []
+    lapsed: list[Episode] = []
     pending: list[Episode] = []
     confirmed: dict[Entry, Episode] = {}
     for entry in entries:
+        if len(pending) > _OPEN_PLANS:
+            lapsed.append(pending.pop(0))
         for plan in list(pending):
             if called := cancellations.first(plan, entry) or _replacement(plan, entry):
                 call_off(plan, called.time)
@@ -96,10 +106,10 @@ def _plans(entries: list[Entry], cancellations: Cancellations) -> tuple[list[Epi
         elif same and entry.said.mode in _ASSERTING:
             pending.remove(same)
             confirmed[entry] = same
-    for plan in pending:
+    for plan in (*lapsed, *pending):
         if called := cancellations.first(plan):
             call_off(plan, called.time)
-    return closed + pending, confirmed
+    return closed + lapsed + pending, confirmed
 
 
 def _replacement(plan: Episode, entry: Entry) -> Entry | None:
@@ -114,6 +124,7 @@ def _replacement(plan: Episode, entry: Entry) -> Entry | None:
 class _Line:
     def __init__(self, confirmed: dict[Entry, Episode], key: tuple[str, ...] | None) -> None:
         self.episodes: list[Episode] = []
+        self._by_word: dict[str, list[Episode]] = {}
         self._confirmed = confirmed
         self._key = key
         self._current: Episode | None = None
@@ -127,7 +138,7 @@ class _Line:
             return
         if self._current:
             self._current.end, self._current.ended_by_plan = plan.start, True
-        self.episodes.append(plan)
+        self._add(plan)
         self._before_plan, self._current, self._floor = self._current, plan, plan.start
 
     def asserted(self, entry: Entry) -> None:
@@ -148,7 +159,7 @@ class _Line:
                 current.end = max(filter(None, (start, current.start)), default=None)
                 current.undated = current.end is None
             self._current = current = Episode(entry, [entry], start)
-            self.episodes.append(current)
+            self._add(current)
         if plan:
             current.entries[:0] = plan.entries
         is_dated_change = entry.said.mode == "began" and entry.said.when is not None
@@ -169,17 +180,21 @@ class _Line:
         elif mode != "dropped" and entry.said.value is not None and self._key in (None, entry.key):
             self._remember(entry)
 
+    def _add(self, episode: Episode) -> None:
+        self.episodes.append(episode)
+        self._by_word.setdefault(episode.lead.key[0], []).append(episode)
+
     def _remember(self, entry: Entry) -> None:
-        for episode in reversed(self.episodes):
+        for episode in reversed(self._by_word.get(entry.key[0], ())):
             if _is_same(episode.lead, entry):
                 episode.join(entry)
                 return
         when = entry.said.when
         if when and entry.said.mode == "held" and when.end <= entry.time:
-            self.episodes.append(Episode(entry, [entry], when.start, when.end))
+            self._add(Episode(entry, [entry], when.start, when.end))
         else:
             end = when.start if when and when.start <= entry.time else entry.said.said_at
-            self.episodes.append(Episode(entry, [entry], None, end, undated=True))
+            self._add(Episode(entry, [entry], None, end, undated=True))
 
     def _continues(self, current: Episode, entry: Entry) -> bool:
         if _is_same(current.lead, entry):

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from typing import Final, TypeAlias
 
+from erstwhile._facts.rules.allergies import changing_allergy
 from erstwhile._facts.rules.belongings import adopting, getting, having
-from erstwhile._facts.rules.endings import breaking_up, calling, dying, leaving, parting
+from erstwhile._facts.rules.endings import breaking_up, calling, dying, leaving, parting, putting_down, withdrawing
 from erstwhile._facts.rules.habits import doing
-from erstwhile._facts.rules.homes import hailing, living, making_move, moving, staying
+from erstwhile._facts.rules.homes import hailing, living, making_move, moving, renting, staying
 from erstwhile._facts.rules.jobs import SCHOOLS, becoming, studying, taking_work, working
 from erstwhile._facts.rules.phrases import Phrase, phrase_at, phrases_at
 from erstwhile._facts.rules.reading import Claim, Reading
-from erstwhile._facts.rules.states import being, liking
-from erstwhile._facts.rules.tastes import taste
+from erstwhile._facts.rules.states import being
+from erstwhile._facts.rules.tastes import caring, liking, minding, taste
+from erstwhile._facts.rules.things import is_called_off
 from erstwhile._facts.rules.vocabulary import (
     DIETS,
     SHOWS,
@@ -26,6 +28,8 @@ def acting(reading: Reading) -> list[Claim] | None:
     if found.trying:
         items = phrases_at(reading.rest)[:1]
         return reading.each("planned" if found.intent else "holds", f"tries_to_{found.verb}", items, "projects") or None
+    if reading.subject.kind == "named" and len(reading.said) <= 3 and is_called_off(reading):
+        return [Claim("cancelled", None, reading.subject.name, subject=reading.speaker)]
     if show := _show_attended(reading):
         return reading.each("happened", "went_to", [show])
     rule = _RULES.get(found.verb)
@@ -53,6 +57,8 @@ def _going(reading: Reading) -> list[Claim] | None:
         return reading.each(reading.state, "name", [item for item in reading.after("by")[:1] if item.is_name]) or None
     if reading.next_is(*DIETS):
         return getting(reading)
+    if reading.said[:2] == ["to", "see"] and found.done and not found.negated:
+        return reading.each("happened", "saw", phrases_at(reading.rest, 2)[:1]) or None
     school = phrase_at(reading.rest, int(reading.next_is("to")))
     if school and not found.progressive and not found.done and any(token.word in SCHOOLS for token in school.tokens):
         return reading.each(reading.state, "studies_at", [school])
@@ -80,6 +86,12 @@ _RULES: Final[dict[str, Rule]] = {
         ("become turn", becoming),
         ("come grow hail", hailing),
         ("call cancel", calling),
+        ("pull drop decide scrap", withdrawing),
+        ("outgrow develop", changing_allergy),
+        ("put", putting_down),
+        ("rent", renting),
+        ("mind", minding),
+        ("care", caring),
         ("stay", staying),
         ("dig", lambda reading: liking(reading, [item for item in phrases_at(reading.rest) if item.is_name])),
         ("make plan complete", making_move),

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
+from erstwhile._facts.rules.allergies import allergens
 from erstwhile._facts.rules.endings import breaking_up
 from erstwhile._facts.rules.grammar import (
     past_tense,
 )
-from erstwhile._facts.rules.jobs import taking_work
+from erstwhile._facts.rules.jobs import leaving_work, taking_work
 from erstwhile._facts.rules.phrases import Phrase, phrase_at, phrases_at, role_of, singular, skip_name
 from erstwhile._facts.rules.reading import Claim, Reading
-from erstwhile._facts.rules.states import leaving_work, liking
 from erstwhile._facts.rules.subjects import is_role, name_length
+from erstwhile._facts.rules.tastes import liking
 from erstwhile._facts.rules.vocabulary import (
     DIETS,
     MARITAL,
@@ -49,8 +50,10 @@ def having(reading: Reading) -> list[Claim] | None:
     claims = []
     for item, claim in zip(items, reading.each(mode, "has", items), strict=True):
         if singular(item.head) == "allergy":
-            allergens = reading.after("to") if len(item.tokens) == 1 else [replace(item, tokens=item.tokens[-2:-1])]
-            claims += reading.each(mode, "allergic_to", allergens)
+            claims += reading.each(mode, "allergic_to", allergens(reading.rest, item))
+        elif item.head == "phobia" or item.tokens[0].word in ("fear", "phobia"):
+            feared = phrases_at(reading.rest, reading.said.index("of") + 1) if "of" in reading.said else []
+            claims += reading.each(mode, "fears", feared or reading.after("about", "over")) or [claim]
         else:
             claims.append(_named(reading, item, claim))
     return claims

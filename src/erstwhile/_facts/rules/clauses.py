@@ -31,7 +31,7 @@ _CONDITIONS: Final = words("if unless whether")
 _UNREAL: Final = words("""
     wish wished imagine imagined suppose supposing assume assuming pretend pretending dreamt dreamed hope hoping doubt
     said says say saying claims claimed thinks believes told tells asked asks wrote writes wonder wondering lied rumour
-    rumor hypothetically
+    rumor hypothetically assumes assumed reckons suspects insists pretends pretended
 """)
 _OPINIONS: Final = words("think believe true like mean sure")
 _ASKED: Final = words("you u ya i we it there he she they that this your anyone")
@@ -102,13 +102,19 @@ def _ends_with_tag(tokens: list[Token]) -> bool:
 
 def _opens_unreal(said: list[str]) -> bool:
     if not _UNREAL.isdisjoint(said[-3:]):
-        return not (said[0] in SELF and not {"told", "said", "say"}.isdisjoint(said) and "not" not in said)
+        # "I told you" stands by what follows. What was told to others may be anything.
+        is_restated = said[-1] in ("said", "say", "told") or said[-2:] in (["told", "you"], ["told", "u"])
+        return not (said[0] in SELF and is_restated and "not" not in said and "never" not in said)
+    if said[-1] == "thought" and len(said) > 1:
+        return True
     return said[-1] in _OPINIONS and ("not" in said or said[0] in ("you", "they", "people"))
 
 
 def _is_question(said: list[str], clause: Clause) -> bool:
     first = said[0]
     if first in FINITE:
+        if clause.link in ("which", "who") and len(clause.earlier) > 2 and said[1:2] not in (["you"], ["it"], []):
+            return False
         if clause.shares_subject or len(said) == 1:
             return len(said) == 1
         return said[1] in _ASKED or said[1] in OWN or first in ("is", "are", "does", "should", "would", "could")
@@ -127,6 +133,8 @@ def _split(tokens: list[Token]) -> list[Clause]:
             continue
         first, last = start, place
         while first < last and (said[first] in _JOINS or said[first] in _OPENERS) and not _asks(said, first):
+            if said[first : first + 2] == ["no", "longer"]:
+                break
             first += 1
         while last > first and said[last - 1] in _JOINS and (place < len(tokens) or not said[last - 1].isalpha()):
             last -= 1

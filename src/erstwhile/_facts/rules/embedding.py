@@ -35,6 +35,8 @@ def is_asserted(clause: Clause, predicate: Predicate, *, run_on: bool) -> bool:
         return False
     if joined in _OF_TIME_OR_PURPOSE:
         return predicate.done or (joined == "as" and predicate.verb in _STATIVE)
+    if joined == "which" and clause.tokens[0].word == "is":
+        return True
     if joined in ("that", "which"):
         earlier = [token.word for token in clause.earlier if token.word != joined]
         return joined == "that" and (

@@ -3,11 +3,10 @@
 from typing import Final
 
 from erstwhile._facts.rules.homes import first_value
-from erstwhile._facts.rules.jobs import JOBS
+from erstwhile._facts.rules.jobs import JOBS, SCHOOLS, leaving_work
 from erstwhile._facts.rules.phrases import phrase_at, phrases_at
 from erstwhile._facts.rules.places import is_known_place, is_place
 from erstwhile._facts.rules.reading import Claim, Reading
-from erstwhile._facts.rules.states import leaving_work
 
 _PARTNERS: Final = ("boyfriend", "girlfriend", "partner", "wife", "husband", "spouse")
 
@@ -25,6 +24,8 @@ def leaving(reading: Reading) -> list[Claim] | None:
     if item is None or item.opener or found.verb == "lose" or not is_place(item):
         return parting(reading) if found.verb == "lose" else None
     name = item.written(reading.text)
+    if reading.said[item.after : item.after + 1] in (["at"], ["around"], ["early"], ["late"], ["this"]):
+        return None  # Only for the day.
     if found.verb == "quit":
         return [Claim("ended", "works_at", name)] if item.is_name else _giving_up(name)
     claims = [Claim("dropped", "works_at", name)]
@@ -75,12 +76,37 @@ def dying(reading: Reading) -> list[Claim] | None:
     if not reading.predicate.done or (reading.predicate.verb == "pass" and not reading.next_is("away")):
         return None
     if reading.subject.kind == "named":
-        return [Claim("dropped", f"has_{pet}", reading.subject.name, subject=reading.speaker) for pet in ("dog", "cat")]
+        return _pet_gone(reading, reading.subject.name)
     if not role or reading.subject.kind != "person":
         return None
     name = None if "'s " in reading.subject.name else reading.subject.name
     gone = [Claim("dropped", "has", role, subject=reading.speaker)]
     return [*gone, Claim("dropped", f"has_{role}", name, subject=reading.speaker), Claim("happened")]
+
+
+def withdrawing(reading: Reading) -> list[Claim] | None:
+    """ "I pulled out of the marathon", "We decided against Berlin"."""
+    found = reading.predicate
+    first = 2 if reading.said[:2] == ["out", "of"] else 1 if reading.next_is("against") else 0
+    item = phrase_at(reading.rest, first) if first or found.verb == "scrap" else None
+    if item is None or not found.done or found.negated or found.intent:
+        return None
+    name = item.written(reading.text)
+    school = [Claim("dropped", "studies_at", None if item.head in SCHOOLS else name)] if found.verb == "drop" else []
+    return [Claim("cancelled", None, name), *school, Claim("happened")]
+
+
+def putting_down(reading: Reading) -> list[Claim] | None:
+    """ "We had to put Miso down"."""
+    item, found = phrase_at(reading.rest), reading.predicate
+    is_done = found.past and not found.negated and not found.intent
+    if item is None or not is_done or (reading.said[-1] != "down" and reading.said[-2:] != ["to", "sleep"]):
+        return None
+    return [*_pet_gone(reading, item.written(reading.text)), Claim("happened")] if item.is_name else None
+
+
+def _pet_gone(reading: Reading, name: str) -> list[Claim]:
+    return [Claim("dropped", f"has_{pet}", name, subject=reading.speaker) for pet in ("dog", "cat")]
 
 
 def calling(reading: Reading) -> list[Claim] | None:

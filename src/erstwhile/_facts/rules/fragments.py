@@ -1,28 +1,25 @@
 """Claims in clauses with no subject of the usual kind: "Call me Bob", "Big fan of jazz", "The move is off"."""
 
+import re
 from datetime import datetime
 from typing import Final
 
-from erstwhile._facts.rules.grammar import ADVERBS, FINITE, OWN, VERBS, words
+from erstwhile._facts.rules.grammar import ADVERBS, FINITE, OWN, PRONOUNS, VERBS, words
 from erstwhile._facts.rules.phrases import phrase_at, phrases_at
 from erstwhile._facts.rules.places import is_place
 from erstwhile._facts.rules.predicate import read_predicate
 from erstwhile._facts.rules.reading import Claim, Reading, Subject
-from erstwhile._facts.rules.states import is_called_off, owned_is
 from erstwhile._facts.rules.subjects import name_length
+from erstwhile._facts.rules.things import is_called_off, owned_is
 from erstwhile._facts.rules.tokens import Token
 from erstwhile._facts.rules.vocabulary import DIETS, GIVEN_NAMES, OCCASIONS, OCCUPATIONS, SHOWS
 from erstwhile._types import DateSpan
 
 _OPENINGS: Final = {
-    ("big", "fan", "of"): "likes",
-    ("huge", "fan", "of"): "likes",
-    ("massive", "fan", "of"): "likes",
-    ("obsessed", "with"): "likes",
+    ("nothing", "beats"): "likes",
     ("into",): "likes",
-    ("not", "a", "fan", "of"): "dislikes",
-    ("allergic", "to"): "allergic_to",
-    ("based", "in"): "lives_in",
+    ("name", ":"): "name",
+    ("not", "into"): "dislikes",
     ("home", "is", "in"): "lives_in",
     ("home", "is"): "lives_in",
     ("home", "for", "me", "is"): "lives_in",
@@ -35,7 +32,11 @@ _OPENINGS: Final = {
     ("people", "call", "me"): "name",
     ("the", "name", "is"): "name",
     ("name", "is"): "name",
+    ("my", "names"): "name",
+    ("friends", "call", "me"): "name",
+    ("they", "call", "me"): "name",
 }
+_GREETING: Final = re.compile(r"(?:hi|hello|hey)\b", re.IGNORECASE)
 _FIRST_WORDS: Final = frozenset(opening[0] for opening in _OPENINGS)
 _VERBS: Final = FINITE | words("fell got")
 
@@ -53,6 +54,10 @@ def claims(text: str, tokens: list[Token], when: DateSpan | None, said_at: datet
         said[0] in ("a", "an") and text[: tokens[0].start].lower().endswith("as ")
     ):
         return _introduction(text, tokens[int(said[0] == "as") :])
+    if said[:2] in (("this", "is"), ("it", "is")) and len(said) in (3, 4) and _GREETING.match(text):
+        return _introduction(text, tokens[2 : len(said) - (said[-1] in ("here", "speaking"))])
+    if said[0] == "its" and len(said) == 2 and _GREETING.match(text):
+        return _introduction(text, tokens[1:])
     if said[-1] == "here" and len(said) <= 4:
         return _introduction(text, tokens[:-1])
     verb = next((place for place, word in enumerate(said[:9]) if word in _VERBS), 0)
@@ -102,10 +107,11 @@ def _remark(text: str, tokens: list[Token], verb: int, when: DateSpan | None, sa
     about = [token.word for token in tokens[:verb]]
     if not OCCASIONS.isdisjoint(about) and is_called_off(reading):
         return [Claim("cancelled", None, text[tokens[0].start : tokens[verb - 1].end])]
-    if predicate.verb != "be":
+    if predicate.verb != "be" or topic.head in PRONOUNS:
         return []
     recent = when is not None and said_at is not None and 0 <= (said_at - when.start).days < 366
-    if topic.head in SHOWS and recent and predicate.past and not predicate.negated:
+    is_missed = reading.next_is("sold", "postponed", "rescheduled", "moved", "supposed", "announced")
+    if topic.head in SHOWS and recent and predicate.past and not predicate.negated and not is_missed:
         return [Claim("happened", "went_to", topic.written(text))]
     first = 2 if reading.said[:2] == ["one", "of"] else 0
     if len(reading.said) > first + 1 and reading.said[first] in OWN:

@@ -46,6 +46,7 @@ _PASTE: Final = re.compile(
         [^.?!:\n]{{0,80}}:
       | \b(?:the[ ]following|as[ ]follows)\b[^:\n]{{0,80}}[:\n]
       | \b(?:wrote|writes|says|said|reads|sent[ ]me[ ]this|forwarded[ ]message)[ -]*[:\n]
+      | ^(?:please[ ])?(?:{_EDITING})[ ]th(?:is|ese)\b[^.?!\n]{{0,60}}[ ][-–—][ ]
       | ^(?:dear[ ]\w+|subject:|from:|title:|chapter[ ]\w+)
       | ^(?:please[ ])?(?:translate|rewrite|rephrase|paraphrase|proofread|how[ ]do[ ]you[ ]say)\b""",
     re.VERBOSE | re.MULTILINE,
@@ -64,6 +65,7 @@ _LASTING_ROLE: Final = re.compile(r"role[- ]?play|in character|\bi(?:'ll| will) 
 _FICTION: Final = re.compile(
     r"""(?:^|[.!?\n][ ]?)(?:imagine|suppose|hypothetically|(?:let'?s|let[ ]us)[ ](?:say|imagine|suppose|assume))\b
       | \b(?:in|for)[ ](?:this|my|the|our)[ ](?:story|novel|scenario|dream|screenplay|campaign|role[- ]?play)[,:]
+      | (?:^|[.!?\n][ ]?)in[ ](?:this|my|the|our|a)[ ](?:game|dream|story|novel|fantasy|campaign)s?,?[ ](?:i|we|my)\b
       | \bmy[ ]character\b | \bonce[ ]upon[ ]a[ ]time\b | ^you[ ]are[ ](?:an?|now)[ ]
       | \bwrite[ ](?:\w+[ ]){0,4}(?:story|poem|song|monologue|scene|diary)\b""",
     re.VERBOSE,
@@ -72,7 +74,7 @@ _OUT_OF_ROLE: Final = re.compile(
     r"\b(?:out of character|ooc|in real life|back to reality|(?:stop|end|enough|done)(?: \w+){0,2} "
     r"(?:role[- ]?play\w*|pretending))\b"
 )
-_RETRACTED: Final = re.compile(r"\b(?:just kidding|only joking|just joking|jk)\b")
+_RETRACTED: Final = re.compile(r"\b(?:just kidding|only joking|just joking|jk|(?:that|which|it) (?:was|is) a lie)\b")
 _ROLE_HINTS: Final = (
     "role",
     "pretend",
@@ -88,7 +90,7 @@ _ROLE_HINTS: Final = (
 _OUT_OF_ROLE_HINTS: Final = ("role", "pretend", "character", "ooc", "real life", "reality")
 _FICTION_HINTS: Final = (
     *("imagine", "suppose", "hypothetic", "s say", "s assume", "story", "novel", "scenario", "dream"),
-    *("screenplay", "campaign", "role", "character", "once upon", "you are", "write"),
+    *("screenplay", "campaign", "role", "character", "once upon", "you are", "write", "game", "fantasy"),
 )
 
 
@@ -162,12 +164,17 @@ def _whole_sentences(text: str) -> str:
 def _end_of_own_voice(text: str) -> int:
     lower = text.lower() if text.isascii() else "".join(letter.lower()[0] for letter in text).replace("’", "'")
     found = []
-    if ":" in lower or "\n" in lower or lower.startswith(("dear", "please", "trans", "re", "para", "proof", "how do")):
+    if (
+        ":" in lower
+        or "\n" in lower
+        or " th" in lower[:20]
+        or lower.startswith(("dear", "please", "trans", "re", "para", "proof", "how do"))
+    ):
         found.append(_PASTE.search(lower))
     if any(hint in lower for hint in _FICTION_HINTS):
         found.append(_FICTION.search(lower))
     found.append(_role_request(lower))
-    if ("kidding" in lower or "joking" in lower or "jk" in lower) and _RETRACTED.search(lower):
+    if ("kidding" in lower or "joking" in lower or "jk" in lower or " lie" in lower) and _RETRACTED.search(lower):
         return 0
     return min((match.start() for match in found if match), default=len(text))
 

@@ -41,11 +41,12 @@ ADVERBS: Final = words("""
     personally basically certainly probably maybe perhaps quite very so too pretty rather super kinda sorta both all
     once first then lately rarely seldom occasionally regularly frequently soon officially since again almost nearly
     much especially yet anymore nowadays instead anyway alot seriously
-    originally previously formerly together somewhat
+    originally previously formerly together somewhat lowkey rn atm sm sadly
 """)
 INTERJECTIONS: Final = words("""
     hi hello hey hiya howdy oh ah aw well yes yeah yea yep yup no nope nah ok okay lol lmao haha hahaha ha hehe wow hmm
-    um uh btw fyi thanks please sorry cool nice great awesome anyway anyways omg tbh ps so and but also
+    um uh ugh yay ngl imo tho
+    btw fyi thanks please sorry cool nice great awesome anyway anyways omg tbh ps so and but also
 """)
 NUMBERS: Final = words("""
     one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen
@@ -84,7 +85,7 @@ _REGULAR: Final = """
     sign skate ski smoke sound specialise specialize start stay stop struggle study suffer suggest support suppose surf
     switch talk tend thank tour train transfer travel try turn tutor upgrade use visit volunteer wait walk want wash
     watch wish wonder work worry adjust browse consume discuss display experiment grab incorporate lean monitor pack
-    pursue refer reflect rely search track update upload
+    pull scrap cure pursue refer reflect rely search track update upload
 """
 _IRREGULAR: Final = """
     become/became bet/bet begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
@@ -96,15 +97,25 @@ _IRREGULAR: Final = """
     send/sent set/set sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent split/split stand/stood
     swim/swam/swum take/took/taken teach/taught tell/told think/thought throw/threw/thrown understand/understood
     flee/fled steal/stole/stolen hide/hid/hidden shoot/shot stick/stuck seek/sought deal/dealt freeze/froze/frozen
-    wake/woke/woken wear/wore/worn win/won write/wrote/written
+    outgrow/outgrew/outgrown wake/woke/woken wear/wore/worn win/won write/wrote/written
 """
 _DOUBLING: Final = words("""
-    begin chat cut dig drop forget get grab jog knit plan prefer put quit run set shop sit split stop swim transfer win
+    begin chat cut dig drop forget get grab jog knit plan prefer put quit run scrap set shop sit split stop swim
+    transfer win
+""")
+_NOT_ADVERBS: Final = words("""
+    apply reply supply comply multiply family italy sicily lonely friendly silly elderly curly jelly belly rally bully
+    holly butterfly dragonfly firefly assembly monopoly anomaly lovely lively early daily weekly monthly yearly chilly
+    smelly telly emily kelly sally molly billy polly shelly kimberly beverly philly dolly lilly costly deadly likely
 """)
 _NOT_VERBS: Final = words("""
     morning evening thing something nothing anything everything spring king ring string wedding ceiling building during
     interesting amazing boring exciting willing outgoing caring red bed speed hundred
 """)
+
+
+def is_adverb(word: str) -> bool:
+    return word in ADVERBS or (word.endswith("ly") and len(word) > 4 and word not in _NOT_ADVERBS)
 
 
 def third_person(verb: str) -> str:

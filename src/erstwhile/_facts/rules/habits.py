@@ -37,9 +37,7 @@ def doing(reading: Reading) -> list[Claim] | None:
         return reading.each("holds", _present(verb), items) if items else [Claim("holds", "can", verb)]
     if verb in TALK_VERBS and not (verb == "see" and (found.done or found.intent or reading.ahead)):
         return None
-    link = 0
-    while link < min(2, len(reading.said)) and reading.said[link] in PREPOSITIONS:
-        link += 1
+    link = _links(reading.said)
     items = [item for item in phrases_at(reading.rest, link) if item.opener or item.head not in PASSING_STATES]
     if reading.said[link - 1 : link] == ["to"] and items and items[0].tokens[0].word in VERBS and not items[0].opener:
         items = activities(reading) if verb != "go" and link == 1 else items
@@ -53,7 +51,7 @@ def doing(reading: Reading) -> list[Claim] | None:
         and mode in ("holds", "ended", "dropped", "held")
         and not found.done
         and (not found.progressive or found.perfect or found.began or found.ceased)
-        and not reading.next_is("about", "that", "up", "it", "them")
+        and not reading.next_is("about", "that", "up", "it", "them", "out", "into")
     ):
         return _habit(reading, "do", "", [], verb)
     if not items or (link and reading.said[0] in PARTICLES and len(reading.said) == 1):
@@ -68,6 +66,14 @@ def doing(reading: Reading) -> list[Claim] | None:
         relation = (past_tense(verb) if verb in VERBS else verb) + tail
         return None if found.negated else reading.each("happened", relation, items)
     return _habit(reading, verb, tail, items, None)
+
+
+def _links(said: list[str]) -> int:
+    """How many prepositions belong to the verb: "signed up for", but not "finished at least two"."""
+    count = 0
+    while count < min(2, len(said)) and said[count] in PREPOSITIONS and said[count + 1 : count + 2] != ["least"]:
+        count += 1
+    return count
 
 
 def _present(verb: str) -> str:

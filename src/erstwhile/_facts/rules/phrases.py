@@ -15,6 +15,7 @@ from erstwhile._facts.rules.grammar import (
     QUANTIFIERS,
     TIME_WORDS,
     VERBS,
+    is_adverb,
     words,
 )
 from erstwhile._facts.rules.tokens import Token
@@ -27,8 +28,10 @@ _OPENERS: Final = (
     ARTICLES | OWN | words("his her their its really very pretty quite just only also mostly both own more")
 )
 _QUOTES: Final = frozenset("\"'“”‘’*_")
+_NARROWING: Final = words("especially mainly particularly specifically")
 _INSIDE: Final = words("nice great cool awesome super first 's back down")
 _ENDS: Final = (FUNCTION_WORDS | TIME_WORDS | words("named called right using including beyond")) - _INSIDE
+_TRAILING: Final = words("well further abroad nearby online overseas outdoors alone early late forever anywhere")
 _IRREGULAR_PLURALS: Final = {"children": "child", "wives": "wife", "mice": "mouse"}
 
 
@@ -97,7 +100,7 @@ def phrases_at(tokens: list[Token], first: int = 0) -> list[Phrase]:
         first = after = skip_name(tokens, phrase.after)
         while first < len(tokens) and (tokens[first].word in COORDINATORS or tokens[first].word == ","):
             first += 1
-        if first < len(tokens) and first > after and tokens[first].word in ("especially", "mainly", "particularly"):
+        if first < len(tokens) and first > after and tokens[first].word in _NARROWING:
             first += 1
         if first == after or (first < len(tokens) and _starts_aside(tokens, after, first)):
             break
@@ -112,6 +115,8 @@ def skip_name(tokens: list[Token], place: int) -> int:
     """The place after "named Rex", if that stands here."""
     if place + 1 < len(tokens) and tokens[place].word in ("named", "called"):
         name = phrase_at(tokens, place + 1)
+        if name and not name.is_name and len(name.tokens) > 1:
+            return place + 2  # With no capitals to go by, a name is one word.
         return name.after if name else place
     return place
 
@@ -162,13 +167,19 @@ def _continues(tokens: list[Token], start: int, place: int) -> bool:
         counts = word == "one" and place == start and follows is not None and follows.word not in _ENDS
         return is_title or counts
     if place == start:
-        return not (is_number(word) and follows is not None and follows.word in PERIODS)
+        if follows is None or not follows.word[0].isalnum() or follows.word in _ENDS:
+            return token.capital or not is_adverb(word)
+        return not (is_number(word) and follows.word in PERIODS)
     if is_number(word) and follows is not None and follows.word in PERIODS:
         return False
     if word in ("full", "part") and follows is not None and follows.word == "time":
         return False
-    is_adverb = word.endswith("ly") and len(word) > 6 and not token.capital
-    return not is_adverb and not (word == "live" and tokens[place - 1].capital)
+    if token.capital:
+        return True
+    is_last = follows is None or not follows.word[0].isalnum() or follows.word in _ENDS
+    if is_last and (word in _TRAILING or (VERBS.get(word, ("", ""))[1] == "past" and word.endswith("ed"))):
+        return False
+    return not is_adverb(word) and not (word in ("live", "play", "perform") and tokens[place - 1].capital)
 
 
 def _is_empty(token: Token) -> bool:

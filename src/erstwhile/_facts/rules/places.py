@@ -20,8 +20,13 @@ _REGIONS: Final = """
     india: delhi, mumbai, bangalore, chennai; thailand: bangkok; australia: sydney, melbourne, brisbane, perth;
     new zealand: auckland, wellington; canada: toronto, vancouver, montreal, ottawa; mexico: mexico city;
     brazil: são paulo, rio de janeiro; argentina: buenos aires; egypt: cairo; kenya: nairobi; nigeria: lagos;
+    asia: japan, china, korea, india, thailand, taiwan, vietnam, indonesia, philippines, malaysia, singapore, pakistan;
+    taiwan: taipei; vietnam: hanoi; indonesia: jakarta, bali; philippines: manila; uae: dubai, abu dhabi;
+    south africa: cape town, johannesburg; chile: santiago; peru: lima; colombia: bogota; israel: tel aviv;
     usa: california, texas, florida, new york, illinois, washington, oregon, colorado, massachusetts, georgia, ohio,
-        michigan, arizona, pennsylvania, nevada, tennessee, alaska, hawaii, virginia, utah, maine, minnesota;
+        michigan, arizona, pennsylvania, nevada, tennessee, alaska, hawaii, virginia, utah, maine, minnesota,
+        new mexico, new jersey, north carolina, south carolina, wisconsin, indiana, missouri, maryland, alabama,
+        louisiana, kentucky, oklahoma, connecticut, iowa, kansas, nebraska, idaho, montana, vermont;
     california: san francisco, los angeles, san diego, oakland, san jose; texas: austin, houston, dallas;
     florida: miami, orlando, tampa; new york: brooklyn, manhattan, nyc; illinois: chicago; washington: seattle;
     oregon: portland; colorado: denver; massachusetts: boston; georgia: atlanta; michigan: detroit; arizona: phoenix
@@ -36,17 +41,26 @@ _WITHIN: Final = {
     for region, parts in (entry.split(":") for entry in _REGIONS.split(";"))
     for part in parts.split(",")
 }
+_HOLDING_OTHERS: Final = frozenset(
+    {*_WITHIN.values(), *(place for place, region in _WITHIN.items() if region in ("usa", "europe", "asia"))}
+)
 _KNOWN: Final = frozenset({*_WITHIN, *_WITHIN.values(), *_OTHER_NAMES})
 _NOT_PLACES: Final = DWELLINGS | words("""
     fear hope denial peace harmony poverty luxury pain chaos constant bed town school college university marketing sales
     management engineering finance tech python java javascript typescript rust go react vue linux windows mac macos
     android ios iphone postgres postgresql mysql mongodb aws azure gcp kubernetes docker github gitlab slack notion
     excel vim emacs spotify gmail chrome firefox plan step chapter phase level stage trouble charge love debt beta
+    zoom teams discord telegram signal whatsapp jira trello figma street road avenue lane drive boulevard hr
+    sin style comfort silence reality squalor isolation pajamas pyjamas jeans sweatpants leggings floor
 """)
 
 
 def is_known_place(name: str) -> bool:
     return name.lower() in _KNOWN
+
+
+def is_region(name: str) -> bool:
+    return _OTHER_NAMES.get(name.lower(), name.lower()) in _HOLDING_OTHERS
 
 
 def is_place(phrase: Phrase, *, surely: bool = False) -> bool:

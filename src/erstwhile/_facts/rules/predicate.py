@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from erstwhile._facts.rules.grammar import (
-    ADVERBS,
     BE,
     FUNCTION_WORDS,
     UNCHANGING,
     VERBS,
+    is_adverb,
     verb_form,
     words,
 )
@@ -18,11 +18,13 @@ _FIRM: Final = words("plan intend decide prepare arrange")
 _TENTATIVE: Final = words("want hope aim wish mean need")
 _ONLY_INFINITIVE: Final = _FIRM | _TENTATIVE | {"try"}
 _WEIGHED: Final = words("think consider dream")
-_READY: Final = words("about due set scheduled supposed excited ready eager")
+_READY: Final = words("about due set off scheduled supposed excited ready eager")
 _ONLY_PERFECT: Final = words("got been moved relocated joined left started")
+_ONLY_PASSIVE: Final = words("based located headquartered married engaged called named obsessed")
 _HEDGES: Final = (("kind", "of"), ("sort", "of"), ("a", "bit"), ("by", "far"), ("of", "course"))
+_BEFORE_VERBS: Final = words("last sure today yesterday later kind")
+_FEELING: Final = words("like love enjoy hate dislike appreciate")
 _STOPPING: Final = words("stop quit")
-_NOT_ADVERBS: Final = words("apply reply fly supply rely family italy july lonely friendly ugly silly elderly curly")
 
 
 @dataclass(slots=True)
@@ -54,12 +56,12 @@ class Predicate:
 
 def read_predicate(tokens: list[Token]) -> Predicate | None:
     """None when the tokens assert nothing: no verb, or one under "would", "could" or "should"."""
-    said = [token.word for token in tokens] + ["", "", "", ""]
+    said = [token.word for token in tokens] + [""] * 6
     found = Predicate()
     place = 0
     while True:
         place = _skip_adverbs(said, place, found)
-        if not said[place].isalpha() and "-" not in said[place][1:]:
+        if not said[place].isalpha() and "-" not in said[place][1:] and said[place] != "'s":
             return None
         step = _auxiliary(said, place, found) or _catenative(said, place, found)
         if step < 0:
@@ -89,10 +91,6 @@ def _says_no_more(said: list[str]) -> bool:
     return "anymore" in said or ("any" in said and said[said.index("any") + 1] in ("more", "longer"))
 
 
-def _is_adverb(word: str) -> bool:
-    return word in ADVERBS or (word.endswith("ly") and len(word) > 5 and word not in _NOT_ADVERBS)
-
-
 def _skip_adverbs(said: list[str], place: int, found: Predicate) -> int:
     while True:
         word = said[place]
@@ -109,7 +107,7 @@ def _skip_adverbs(said: list[str], place: int, found: Predicate) -> int:
             found.unreal = True
         elif word in ("maybe", "perhaps", "probably"):
             found.intent = "tentative"
-        elif not _is_adverb(word) and not (word == "last" and said[place + 1] in VERBS):
+        elif not is_adverb(word) and not (word in _BEFORE_VERBS and said[place + 1] in VERBS):
             return place
         place += 1
 
@@ -160,7 +158,7 @@ def _aspect(said: list[str], place: int, found: Predicate) -> int:
         if follows in _READY and said[after + 1] == "to" and (said[after + 2] in VERBS or said[after + 2] == "be"):
             found.intent, found.in_passing = "firm", follows in ("excited", "ready", "eager")
             return after + 2 - place
-        if word in BE and not (word == "is" and follows in _ONLY_PERFECT):
+        if follows in _ONLY_PASSIVE or (word in BE and not (word == "is" and follows in _ONLY_PERFECT)):
             return 0
     if follows == "got" and word != "had":
         after = said.index("got", place)
@@ -176,10 +174,9 @@ def _catenative(said: list[str], place: int, found: Predicate) -> int:
     """How many words a verb that only leads to another takes up: "plan to", "used to", "gave up"."""
     verb, form = VERBS.get(said[place], ("", "base"))
     one, two = said[place + 1], said[place + 2]
-    if verb == "decide" and (one == "against" or (one, two) == ("not", "to")):
-        found.intent, found.negated, found.perfect = "firm", True, False
-        return 2 if one == "against" else 3
-    is_infinitive = two == "be" or _is_adverb(two) or (two in VERBS and VERBS[two][1] == "base")
+    if step := _idiom(said, place, found):
+        return step
+    is_infinitive = two == "be" or is_adverb(two) or (two in VERBS and VERBS[two][1] == "base")
     if one == "to" and (is_infinitive or (verb in _ONLY_INFINITIVE and two.isalpha() and two not in FUNCTION_WORDS)):
         return _before_infinitive(verb, form, found, said[:place])
     if said[place] in ("used", "use") and one == "to" and not found.progressive:
@@ -200,6 +197,30 @@ def _catenative(said: list[str], place: int, found: Predicate) -> int:
     else:
         return 0
     return step
+
+
+def _idiom(said: list[str], place: int, found: Predicate) -> int:
+    """The same for set phrases: "decided against", "the plan is to", "grown to love", "know how to"."""
+    verb, form = VERBS.get(said[place], ("", "base"))
+    one, two = said[place + 1], said[place + 2]
+    if verb == "decide" and ((one == "against" and verb_form(two)[1] == "ing") or (one, two) == ("not", "to")):
+        found.intent, found.negated, found.perfect = "firm", True, False
+        return 2 if one == "against" else 3
+    if said[place] == "plan" and one == "is" and two == "to":
+        found.intent = "firm"
+        return 3
+    if verb in ("grow", "come", "learn") and one == "to" and two in _FEELING and form != "ing":
+        found.past = found.perfect = False
+        return 2
+    if verb == "change" and one in ("my", "our") and two in ("mind", "minds") and said[place + 3] in ("about", "on"):
+        if verb_form(said[place + 4])[1] != "ing":
+            return 0
+        found.intent, found.negated, found.perfect = "firm", True, False
+        return 4
+    if verb == "know" and (one, two) == ("how", "to"):
+        found.able = True
+        return 3
+    return 0
 
 
 def _before_infinitive(verb: str, form: str, found: Predicate, before: list[str]) -> int:

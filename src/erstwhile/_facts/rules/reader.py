@@ -9,13 +9,22 @@ from erstwhile._facts.relations import describe, role_in
 from erstwhile._facts.rules import fragments
 from erstwhile._facts.rules.actions import acting
 from erstwhile._facts.rules.clauses import Clause, assertions
+from erstwhile._facts.rules.effects import effects
 from erstwhile._facts.rules.embedding import antecedent, is_asserted, with_object
-from erstwhile._facts.rules.grammar import ADVERBS, OWN, PERIODS, PREPOSITIONS, TIME_WORDS, words
-from erstwhile._facts.rules.phrases import phrase_at
+from erstwhile._facts.rules.grammar import ADVERBS, OWN, PERIODS, PREPOSITIONS, SUBJECTS, TIME_WORDS, words
+from erstwhile._facts.rules.phrases import phrase_at, role_of, singular
 from erstwhile._facts.rules.predicate import Predicate, read_predicate
 from erstwhile._facts.rules.reading import Claim, Reading, Subject
-from erstwhile._facts.rules.states import of_thing
-from erstwhile._facts.rules.subjects import has_dropped_subject, mentions, name_length, read_subject
+from erstwhile._facts.rules.states import is_bare_state
+from erstwhile._facts.rules.subjects import (
+    has_dropped_subject,
+    is_role,
+    mentions,
+    name_before,
+    name_length,
+    read_subject,
+)
+from erstwhile._facts.rules.things import of_thing
 from erstwhile._facts.rules.tokens import Token, sentences
 from erstwhile._facts.rules.worth import (
     is_about_task,
@@ -25,13 +34,11 @@ from erstwhile._facts.rules.worth import (
     is_worth_keeping,
     may_concern_stranger,
 )
-from erstwhile._facts.statement import Statement
+from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, UNREAD, Statement
 from erstwhile._facts.types import USER
 from erstwhile._text.dates import find_dates
 from erstwhile._types import DateSpan, Message
 
-MAX_TEXT_CHARS: Final = 300
-MAX_QUOTE_CHARS: Final = 400
 _GREETINGS: Final = words("hi hello hey hiya howdy greetings")
 _DANGLING: Final = re.compile(
     r"(?: ?,? (?:especially|specifically|even|just|but|and|so|maybe|once|the fact|to ensure|in case)){1,4}$"
@@ -70,12 +77,15 @@ class Reader:
             found = [said for clause in clauses for said in self._read(clause, opens=self._previous is None)]
             if not found and self._speaker != USER and not is_document(self._text) and is_personal(clauses):
                 told = self._text[clauses[0].tokens[0].start : clauses[-1].tokens[-1].end]
-                found = [replace(self._statement(Claim("holds"), self._self, told, None), importance=0.2)]
+                found = [replace(self._statement(Claim("holds"), self._self, told, None), importance=UNREAD)]
             yield from found
 
     def _read(self, clause: Clause, *, opens: bool) -> Iterator[Statement]:
         tokens = clause.tokens
         when = self._date_in(tokens)
+        if opens and not clause.conditional and (claims := effects(self._text, tokens)):
+            yield from (self._statement(claim, self._self, self._written(tokens), when) for claim in claims)
+            return
         reading = self._reading(clause, when, opens=opens)
         if reading is None:
             claims = fragments.claims(self._text, tokens, when, self._message.at) if opens else []
@@ -135,9 +145,11 @@ class Reader:
         for claim in claims:
             if claim.value and (role := role_in(claim.relation)):
                 self._last_person = Subject(claim.value, "person", claim.value, role)
+            elif claim.value and reading.subject.kind == "self" and (role := _role_of(claim)):
+                self._last_person = Subject(f"{self._speaker}'s {role}", "person", f"My {role}", role)
             elif reading.subject.kind in ("named", "person"):
                 self._last_person = reading.subject
-            if claim.relation in ("likes", "dislikes") and (item := phrase_at(reading.rest)):
+            if claim.relation in ("likes", "dislikes", "eats", "drinks") and (item := phrase_at(reading.rest)):
                 self._liked = item.tokens
 
     def _liked_before(self, reading: Reading) -> list[Token]:
@@ -160,21 +172,14 @@ class Reader:
         if not tokens:
             return None
         previous = self._previous
-        if clause.shares_subject and previous:
-            subject, start = previous[0], 0
-        elif clause.link == "who" and self._last_person:
-            subject, start = self._last_person, 0
-        elif found := read_subject(self._text, tokens, self._speaker, self._last_person):
-            subject, start = found
-        elif opens and has_dropped_subject(tokens := _with_adverbs(clause.tokens, tokens)):
-            subject, start = replace(self._self, written=""), 0
-        else:
+        if (found := self._subject(clause, tokens, opens=opens)) is None:
             self._previous = None if opens else (Subject("", "named"), None)
             return None
+        subject, tokens, start = found
         predicate = read_predicate(tokens[start:])
         if predicate and clause.shares_subject and previous:
             predicate = _inheriting(predicate, previous[1], clause)
-        if predicate and not subject.written and clause.link == "since":
+        if predicate and not subject.written and (clause.link == "since" or clause.tokens[0].word == "after"):
             predicate.past, predicate.progressive = True, False
             predicate = predicate if re.search(r"\b(?:I|we|my)\b", self._quote, re.IGNORECASE) else None
         self._previous = subject, predicate
@@ -185,10 +190,30 @@ class Reader:
         lead = self._lead(subject, tokens, start, predicate)
         if clause.shares_subject and tokens[0].word == predicate.written and (predicate.intent or predicate.formerly):
             lead = f"{self._last_lead.rpartition(' ')[0]} {predicate.written}"
+        if not subject.written and clause.tokens[0].word == "after":
+            lead = f"After {lead}"
         self._last_lead = lead
         return Reading(
             self._text, self._speaker, subject, predicate, lead, when, ahead, self._greeted, self._speaker != USER
         )
+
+    def _subject(self, clause: Clause, tokens: list[Token], *, opens: bool) -> tuple[Subject, list[Token], int] | None:
+        """Whom the clause is about, its tokens with any verb that was left out, and where its predicate starts."""
+        if clause.shares_subject and self._previous:
+            return self._previous[0], tokens, 0
+        if clause.link == "who" and self._last_person and tokens[0].word not in SUBJECTS:
+            return self._last_person, tokens, 0
+        if clause.link == "which" and (name := name_before(self._text, clause.earlier)):
+            return Subject(name, "named", name), tokens, 0
+        if found := read_subject(self._text, tokens, self._speaker, self._last_person):
+            return found[0], tokens, found[1]
+        unspoken = replace(self._self, written="")
+        if opens and is_bare_state([token.word for token in tokens]):
+            clause.tokens = [Token("am", tokens[0].start, tokens[0].start, False), *tokens]
+            return unspoken, clause.tokens, 0
+        if opens and has_dropped_subject(tokens := _with_adverbs(clause.tokens, tokens)):
+            return unspoken, tokens, 0
+        return None
 
     def _dated(self, predicate: Predicate, tokens: list[Token], when: DateSpan | None) -> DateSpan | None:
         """Make the verb's tense and the date agree, where one of them was in doubt."""
@@ -253,6 +278,13 @@ def _claims(reading: Reading) -> list[Claim]:
     return [claim for claim in claims if is_lasting(claim, reading)]
 
 
+def _role_of(claim: Claim) -> str | None:
+    """Whom "I have a rabbit" or "I got a kitten" brings up."""
+    head = (claim.value or "").rpartition(" ")[2].lower()
+    is_own = claim.relation in ("has", "got", "adopted", "rescued") and claim.mode != "planned"
+    return role_of(head) if is_own and is_role(head) and singular(head) == head else None
+
+
 def _unquoted(value: str) -> str:
     return re.sub(r'["“]|[.,?!]?["”]', "", value) if value[-1] in '"”' or value[0] in '"“' else value
 
@@ -303,6 +335,8 @@ def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause)
 
 def _opening_length(tokens: list[Token]) -> int:
     """How many words come before the subject without bearing on it: "Actually", "Last week,"."""
+    if len(tokens) > 1 and tokens[0].word == "after" and tokens[1].word in ("moving", "relocating"):
+        return 1
     for place, token in enumerate(tokens):
         word = token.word
         is_period = any(some.word in PERIODS for some in tokens[place : place + 2]) and (

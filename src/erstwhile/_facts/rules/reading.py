@@ -83,7 +83,7 @@ class Reading:
             return "dropped"
         if found.began:
             return "began"
-        lasting = not {"for", "since", "always"}.isdisjoint(self.said[1:]) or "always" in self.lead
+        lasting = not {"for", "since", "always", "life"}.isdisjoint(self.said[1:]) or "always" in self.lead
         lapsed = found.perfect and not found.progressive and found.verb in ("live", "work") and not lasting
         return "held" if found.formerly or found.past or lapsed else "holds"
 

@@ -1,8 +1,10 @@
 """Whom a clause is about, and the people and pets that it mentions."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Final
 
+from erstwhile._facts.rules.allergies import mentioned_allergies
 from erstwhile._facts.rules.grammar import (
     ADVERBS,
     FINITE,
@@ -21,7 +23,11 @@ from erstwhile._facts.rules.vocabulary import BELONGINGS, GIVEN_NAMES, PEOPLE, P
 
 _NOT_NAMES: Final = FUNCTION_WORDS | TIME_WORDS | TASK_WORDS | words("people everyone life work things god home")
 _PAST_TIES: Final = words("ex former old late future imaginary previous")
-_AFTER_IS: Final = words("a an the not in from my been got called named")
+_COMPOUNDS: Final = words("""
+    food walker sitter groomer bed park tree litter bowl hair fur toy treat tank cage carrier leash collar coop hive
+    insurance allergy breed flap door group circle schedule appointment visit monitor shower stroller seat pen house
+""")
+_AFTER_IS: Final = words("a an the not in from my been got called named based located")
 _WITHOUT_SUBJECT: Final = words("love hate adore enjoy loathe")
 _UNDER_WAY: Final = words("""
     moving relocating living working heading flying starting joining planning studying going watching reading playing
@@ -29,7 +35,8 @@ _UNDER_WAY: Final = words("""
 """)
 _HAVING_DONE: Final = words("""
     moved relocated went got bought adopted started joined saw visited finished quit left attended landed settled
-    graduated booked tried caught signed ordered watched
+    graduated booked tried caught signed ordered watched sold cancelled canceled decided broke gave stopped turned
+    accepted resigned retired switched ran lost pulled grew
 """)
 
 
@@ -51,6 +58,12 @@ def name_length(tokens: list[Token], place: int, *, lower_case: bool = False) ->
     return end - place
 
 
+def name_before(text: str, tokens: list[Token]) -> str | None:
+    """The name that "which" stands for in "at Fennel Labs, which"."""
+    name = list(takewhile(lambda token: token.capital, reversed(tokens[1:-2]))) if tokens[-2:-1] else []
+    return text[name[-1].start : name[0].end] if name and tokens[-2].word == "," else None
+
+
 def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | None) -> tuple[Subject, int] | None:
     """The subject that opens a clause, and where its predicate starts. `last` is whom "she" would mean."""
     first = tokens[0].word
@@ -67,9 +80,11 @@ def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | N
         return (Subject(speaker, "self", "We"), end) if end else None
     if first in ("he", "she"):
         return (last, 1) if last else None
+    if first in ("the", *OWN) and said[1:4] == ["plan", "is", "to"]:
+        return Subject(speaker, "self", "I"), 1
     if first in OWN:
         return _owned(text, tokens, said, speaker)
-    if first in ("his", "her") and said[1] == "name" and last and last.role:
+    if first in ("his", "her", "its") and said[1] == "name" and last and last.role:
         return Subject(last.name, "thing", f"{last.written}'s name", last.role, tokens[1:2]), 2
     return _by_name(text, tokens, said)
 
@@ -77,7 +92,7 @@ def read_subject(text: str, tokens: list[Token], speaker: str, last: Subject | N
 def _by_name(text: str, tokens: list[Token], said: list[str]) -> tuple[Subject, int] | None:
     first = said[0]
     length = name_length(
-        tokens, 0, lower_case=first not in VERBS and said[1] in ("works", "lives", "now", "moved", "is")
+        tokens, 0, lower_case=first not in VERBS and said[1] in ("works", "lives", "now", "moved", "is", "fell")
     )
     if not length or (first in VERBS and first not in GIVEN_NAMES and not _is_verb(said, length)):
         return None
@@ -99,6 +114,12 @@ def has_dropped_subject(tokens: list[Token]) -> bool:
     """Whether a sentence opens as chat often does, with "I" left out: "Just moved to Ghent"."""
     said = [token.word for token in tokens if token.word not in ADVERBS] + ["", "", ""]
     first, second = said[:2]
+    if first == "not" or (first, second) == ("no", "longer"):
+        return said[1 + (first == "no")] in (*_UNDER_WAY, "live", "work")
+    if (first, second) == ("do", "not"):
+        return said[2] in ("like", "live", "enjoy") and said[3] not in ("", "it", "that")
+    if (first, second) == ("had", "to"):
+        return said[2] in ("cancel", "quit", "sell", "move", "call")
     if first == "can":
         return second == "not" and (said[2] in ("stand", "bear") or said[2:4] == ["get", "enough"])
     if not FINITE.isdisjoint(said[1:]) and first != "have":
@@ -144,9 +165,14 @@ def _owned(text: str, tokens: list[Token], said: list[str], speaker: str) -> tup
         return Subject(person, "person", written, role), end
     if tail[0].word == "'s":
         return Subject(person, "thing", written, role, tail[1:]), end
-    if name_length(tail, 0, lower_case=len(tail) == 1 and role not in PETS and role != "family") == len(tail):
+    if name_length(tail, 0, lower_case=len(tail) == 1 and _may_name(role, tail[0].word)) == len(tail):
         return Subject(text[tail[0].start : tail[-1].end], "person", written, role), end
     return Subject(speaker, "thing", written, tokens=owned), end
+
+
+def _may_name(role: str, word: str) -> bool:
+    """Whether a word in lower case after "my dog" or "my sister" is a name, and not as in "my dog walker"."""
+    return role != "family" and singular(word) not in _COMPOUNDS and word not in VERBS and not word.endswith("ing")
 
 
 def _ends_subject(said: list[str], place: int) -> bool:
@@ -168,6 +194,8 @@ def mentions(text: str, tokens: list[Token], speaker: str) -> Iterator[tuple[Cla
     for start, token in enumerate(tokens):
         if token.word not in OWN:
             continue
+        if "allerg" in text:
+            yield from ((claim, None) for claim in mentioned_allergies(text, tokens, start))
         place = _owned_word(tokens, start)
         if place is None:
             continue
@@ -204,6 +232,8 @@ def _owned_word(tokens: list[Token], start: int) -> int | None:
             return place
         if not is_role(follows.word):
             named = follows.capital or follows.word in GIVEN_NAMES or singular(word) in PEOPLE - {"baby", "family"}
+            after = tokens[place + 2].word if place + 2 < len(tokens) else ""
+            named = named or (_may_name(word, follows.word) and VERBS.get(after, ("", ""))[1] == "s")
             return place if named or VERBS.get(follows.word, ("", "base"))[1] in ("s", "past") else None
     return None
 
@@ -213,7 +243,9 @@ def _name_beside(text: str, tokens: list[Token], start: int, place: int) -> str 
     if said[place] == "family" or (tokens[place].capital and said[place] in PETS):
         return None
     first = place + 1 + (said[place + 1] in (",", "named", "called", "("))
-    bare = said[first] not in VERBS and (said[place + 1] == "named" or (first == place + 1 and said[place] in PEOPLE))
+    bare = said[first] not in VERBS and (
+        said[place + 1] == "named" or (first == place + 1 and _may_name(said[place], said[first]))
+    )
     length = name_length(tokens, first, lower_case=bare and (said[place + 1] == "named" or _is_verb(said, first + 1)))
     if length and (said[place + 1] != "," or said[first + length] in (",", "")):
         return text[tokens[first].start : tokens[first + length - 1].end]

@@ -22,6 +22,7 @@ _SHORT: Final[dict[str, tuple[str, ...]]] = {
     **dict.fromkeys(("can't", "cant", "cannot"), ("can", "not")),
     **dict.fromkeys(("won't", "wont"), ("will", "not")),
     **{"ain't": ("am", "not"), "im": ("i", "am"), "ive": ("i", "have"), "weve": ("we", "have"), "let's": ("let", "us")},
+    **{"luv": ("love",), "bday": ("birthday",), "bc": ("because",), "dunno": ("do", "not", "know")},
     **{"gonna": ("going", "to"), "wanna": ("want", "to"), "gotta": ("have", "to"), "thats": ("that", "is")},
     **{"whats": ("what", "is"), "shes": ("she", "is"), "hes": ("he", "is"), "youre": ("you", "are")},
     **dict.fromkeys(("favourite", "fav", "fave"), ("favorite",)),

@@ -51,6 +51,9 @@ OCCUPATIONS: Final = words("""
     paramedic pharmacist physician physicist physiotherapist pilot plumber postdoc professor programmer psychologist
     realtor receptionist recruiter reporter researcher salesman salesperson scientist secretary soldier specialist
     student stylist surgeon teacher technician therapist translator tutor vet veterinarian waiter waitress welder worker
+    artist author writer copywriter producer animator strategist coordinator supervisor founder entrepreneur tester
+    surveyor actuary trader broker agent attendant caregiver carer courier trucker roofer tailor jeweller interpreter
+    hygienist dietitian nutritionist curator archivist barrister solicitor judge inspector planner machinist operator
 """)
 FIRM_ENDINGS: Final = words("inc labs ltd corp llc gmbh ab technologies systems software bank studios group")
 DIETS: Final = words("vegan vegetarian pescatarian pescetarian carnivore")
@@ -110,6 +113,6 @@ VAGUE: Final = words("""
     clue problem problems trouble issue issues help sense sure look try shot go doing getting going being having new
     little enough right well able different certain specific similar whole rest kind sort type interesting amazing
     awesome fine start started know think feeling thought thoughts doubt sound sounds mind mistake plunge hang blast
-    attention handle roll mood
+    attention handle roll mood least most care used
     track hand progress approach products online difference advantage effort point experience opportunity
 """)

@@ -1,5 +1,6 @@
 """Tells what is worth remembering from talk about the conversation, the listener or the world at large."""
 
+from collections.abc import Iterable
 from typing import Final
 
 from erstwhile._facts.relations import KNOWN, role_in
@@ -10,6 +11,7 @@ from erstwhile._facts.rules.grammar import (
     FUNCTION_WORDS,
     PERIODS,
     PREPOSITIONS,
+    QUESTION_WORDS,
     TIME_WORDS,
     VERBS,
     words,
@@ -30,6 +32,7 @@ _POINTING: Final = words("that these those them it this one ones")
 _SKILLS: Final = words("speak play swim drive cook sing dance read write ride draw ski juggle sew knit bake run lift")
 _INABILITIES: Final = _SKILLS | words("stand bear eat drink have afford sleep walk see hear get")
 _REQUESTING: Final = words("look need want wait talk refer consider lean decide choose search seek learn find")
+_FOR_THE_CHAT: Final = words("answer know understand discuss focus ensure")
 _REACTIONS: Final = words("""
     sure unsure certain sorry glad curious confused interested intrigued surprised amazed concerned open aware familiar
     willing torn undecided happy excited grateful thankful skeptical convinced able
@@ -78,9 +81,10 @@ def _is_request(reading: Reading) -> bool:
         return True
     if found.intent == "tentative" and reading.lead.startswith(("We need", "we need")):
         return True
-    if found.intent and (found.verb in ("discuss", "focus", "ensure") or reading.next_is("sure")):
+    if found.intent and (found.verb in _FOR_THE_CHAT or reading.next_is("sure")):
         return True
-    return bool(found.intent) and not _POINTING.isdisjoint(reading.said[:4]) and reading.when is None
+    pointed = reading.said[: reading.said.index("day") - 1] if "day" in reading.said[1:] else reading.said
+    return bool(found.intent) and not _POINTING.isdisjoint(pointed[:4]) and reading.when is None
 
 
 def is_document(text: str) -> bool:
@@ -103,6 +107,8 @@ def is_lasting(claim: Claim, reading: Reading) -> bool:
         return False
     if reading.among_people:
         return True
+    if _is_in_the_moment(claim, reading):
+        return False
     if len(reading.said) <= 2 and reading.said[-1:] in (["it"], ["them"], ["that"]):
         return False
     if reading.subject.written.startswith(("We", "Our")) and "\n" in reading.text and len(reading.text) > _PAGE_CHARS:
@@ -111,6 +117,18 @@ def is_lasting(claim: Claim, reading: Reading) -> bool:
         return False
     # With no object of its own, it leans on what was said before.
     return claim.relation is not None or _POINTING.isdisjoint(reading.said[:3])
+
+
+def _is_in_the_moment(claim: Claim, reading: Reading) -> bool:
+    """To an assistant, a passing feeling or a bare number, and a wish with no clear object, belong to the chat."""
+    found = reading.predicate
+    if claim.value is not None:
+        return claim.value.isdecimal() or claim.value.lower() in QUESTION_WORDS
+    if claim.mode == "planned" and reading.subject.kind == "self":
+        return reading.when is None and (found.wished or not _POINTING.isdisjoint(reading.said[:7]))
+    if found.verb == "do" and "well" in reading.said[:3]:
+        return True
+    return found.verb in ("be", "get") and reading.subject.kind == "self" and reading.next_is(*PASSING_STATES)
 
 
 def is_worth_keeping(reading: Reading) -> bool:
@@ -140,11 +158,15 @@ def is_personal(clauses: list[Clause]) -> bool:
     verbs = {VERBS[word][0] for word in said if word in VERBS}
     if not verbs.isdisjoint(("wish", "hope", "say", "suppose", "imagine", "pretend", "dream", "bet")):
         return False
-    content = sum(word not in _EMPTY and word not in TALK_VERBS and word[0].isalnum() for word in said)
+    content = content_words(said)
     last = clauses[-1].tokens
     is_addressed = (len(last) > 1 and last[-2].word == "," and last[-1].capital) or len(clauses[0].tokens) == 1
     content -= is_addressed
     return content >= (1 if "my" in said else 2)
+
+
+def content_words(said: Iterable[str]) -> int:
+    return sum(word not in _EMPTY and word not in TALK_VERBS and word[0].isalnum() for word in said)
 
 
 def _is_about_speaker(clause: Clause) -> bool:

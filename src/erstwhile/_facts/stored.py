@@ -1,0 +1,74 @@
+"""Reads and fills the records of facts and edits. One that was restored from a file can hold anything.
+
+A record's data has `statements`. One of the rules' may have `role_play`, where a role-play starts or ends. An edit
+may have `pinned`, which lists ids, and `forgotten`, which lists digests made with its `salt`.
+"""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Final, NamedTuple
+
+from erstwhile._errors import Damaged
+from erstwhile._facts.statement import MAX_STATEMENTS, Statement, expect, read_moment
+from erstwhile._journal.records import Record
+
+_RECORD_BYTES: Final = 180_000
+_ALWAYS_FIT: Final = 4
+
+
+class RolePlay(NamedTuple):
+    sequence: int
+    started: bool
+    at: datetime
+
+
+def storable(statements: Sequence[Statement]) -> list[dict[str, Any]]:
+    """One message's statements as JSON: as many of the first as fit in a record."""
+    found = [said.to_json() for said in statements[:MAX_STATEMENTS]]
+    while len(found) > _ALWAYS_FIT and len(json.dumps(found)) > _RECORD_BYTES:
+        found.pop()
+    return found
+
+
+def statements_in(record: Record) -> list[Statement]:
+    try:
+        return [Statement.from_json(expect(dict, data)) for data in expect(list, record.data.get("statements", []))]
+    except (KeyError, ValueError) as error:
+        raise _damaged(record) from error
+
+
+def role_play_in(record: Record) -> RolePlay | None:
+    try:
+        if "role_play" not in record.data or not record.depends:
+            return None
+        mark = expect(dict, record.data["role_play"])
+        return RolePlay(record.depends[0].last, expect(bool, mark["started"]), read_moment(mark["at"]))
+    except (KeyError, ValueError) as error:
+        raise _damaged(record) from error
+
+
+def check_shape(record: Record) -> None:
+    """Refuse a record whose name, sources or edits are of the wrong form. The rest is checked as it is read."""
+    try:
+        expect(str, record.name)
+        expect(bool, record.expired)
+        expect(str, "" if record.conversation is None else record.conversation)
+        data = expect(dict, record.data)
+        for span in record.depends:
+            expect(int, span.last)
+        expect(str, data["salt"] if "forgotten" in data else data.get("salt", ""))
+        texts = list(expect(list, data.get("pinned", [])))
+        for marker in expect(list, data.get("forgotten", [])):
+            texts += [expect(dict, marker)["statement"], *expect(list, marker["words"])]
+        for text in texts:
+            expect(str, text)
+    except (KeyError, ValueError) as error:
+        raise _damaged(record) from error
+
+
+def _damaged(record: Record) -> Damaged:
+    origin, _, id = str(record.name).partition("/")
+    of_message = origin != "manual" and id and not record.expired
+    remedy = f"Erase its message with forget_message({id[:200]!r}), or restore" if of_message else "Restore"
+    return Damaged(f"A stored fact is malformed, and was left untouched. {remedy} this user from a sound export.")
