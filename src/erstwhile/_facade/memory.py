@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from copy import copy
 from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
@@ -9,12 +10,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+from erstwhile._context.policies import MAX_SUMMARY_CHARS
 from erstwhile._context.tokens import checked_counter, estimate_tokens
 from erstwhile._errors import InvalidInput
-from erstwhile._facade import background, checks, doctor, pruning
+from erstwhile._facade import background, checks, doctor, pruning, user_erasure
+from erstwhile._facade.flow_stores import FlowStores
 from erstwhile._facade.memory_transfer import MemoryTransfer
 from erstwhile._facade.runtime import Runtime
-from erstwhile._facade.user import User
 from erstwhile._facts.extractor import Extractor
 from erstwhile._facts.types import Category
 from erstwhile._journal.cache import Cache
@@ -67,7 +69,7 @@ class Memory(MemoryTransfer):
             "extractor": Extractor(categories),
             "ttl": _ttl(ttl),
             "summarize_every": checks.optional_count("summarize_every", summarize_every),
-            "summary_chars": checks.count("summary_chars", summary_chars, least=50),
+            "summary_chars": checks.count("summary_chars", summary_chars, least=50, most=MAX_SUMMARY_CHARS),
         }
         # Opened last, so that a wrong argument creates no file.
         opened = open_store(default_store() if store is None else store)
@@ -98,10 +100,12 @@ class Memory(MemoryTransfer):
         return Page([partition.user for partition in found[:limit]], found[limit - 1].name if found[limit:] else None)
 
     def forget_user(self, id: str) -> Erased:
-        """Erase all of a user, here and in the namespaces below this one (`name/...`), such as those of agents."""
-        id = checks.name("The user id", id)
-        below = [name for name in self.namespaces() if name.startswith(self.namespace + "/")]
-        return sum((User(self._runtime_in(name), id)._forget() for name in (*below, self.namespace)), Erased())
+        """Erase all of a user, here and in the namespaces below this one (`name/...`), such as those of agents.
+
+        It also reaches the stores of a server's flows in those namespaces, and revokes the user's API keys.
+        """
+        with closing(FlowStores(self._runtime)) as stores:
+            return user_erasure.forget_user(self._runtime, checks.name("The user id", id), stores)
 
     def process_pending(self, *, retry_parked: bool = False) -> WorkReport:
         """Return when embedding, extraction and summaries have caught up, here and in the namespaces below.
