@@ -1,8 +1,8 @@
 """moto's DynamoDB, made as awkward as the real one. Usage: dynamodb_stand_in.py PORT
 
 Requests run one at a time, because moto's transactions are not atomic under threads. A seeded share of them is
-throttled or meets a conflicting transaction, and reads come in short pages. A table whose name starts with
-"throttled" is always throttled, and one that starts with "denied" may not be used.
+throttled, fails or meets a conflicting transaction, and reads come in short pages. A table whose name starts
+with "throttled" is always throttled, and one that starts with "denied" may not be used.
 """
 
 import base64
@@ -67,6 +67,8 @@ def injected(operation, request):
         return failure("ValidationException")  # The real one would answer, perhaps with old rows.
     if table_of(request).startswith("throttled") or chance.random() < 0.03:
         return failure("ProvisionedThroughputExceededException")
+    if operation != "TransactWriteItems" and chance.random() < 0.01:
+        return "500 Internal Server Error", failure("InternalServerError")[1]
     if operation == "TransactWriteItems" and chance.random() < 0.1:
         reasons = [{"Code": "None"} for _ in request["TransactItems"]]
         chance.choice(reasons)["Code"] = chance.choice(["TransactionConflict", "ThrottlingError"])

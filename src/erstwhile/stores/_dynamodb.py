@@ -181,9 +181,13 @@ class DynamoDBStore:
                 codes = _codes(error)
                 if "ConditionalCheckFailed" in codes:
                     raise conflict() from None
-                if not (codes & _BUSY and deadline.pause()):
+                # A read that meets a server error is sent again, as AWS advises. The journal sees to a write.
+                again = codes & _BUSY or (not writes and _is_server_error(error))
+                if not (again and deadline.pause()):
                     raise self._translate(error, writes=writes) from error
             except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+                if not writes and isinstance(error, exceptions.ConnectionClosedError) and deadline.pause():
+                    continue  # The other end had dropped an idle connection.
                 sent = writes and not (self._address.url and isinstance(error, _NOT_SENT))
                 raise (outcome_unknown if sent else unavailable)(self._address, error) from error
             except exceptions.BotoCoreError as error:
@@ -197,7 +201,7 @@ class DynamoDBStore:
             )
         if codes & _BUSY:
             return unavailable(self._address, error)
-        if "TransactionInProgressException" in codes or error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500:
+        if "TransactionInProgressException" in codes or _is_server_error(error):
             return (outcome_unknown if writes else unavailable)(self._address, error)
         if "AccessDeniedException" in codes:
             remedy = f"On the table {self._table}, allow {_ACTIONS}, and CreateTable until it exists."
@@ -241,6 +245,10 @@ def _codes(error: exceptions.ClientError) -> set[str]:
     response: Any = error.response
     reasons = [response.get("Error", {}), *response.get("CancellationReasons", [])]
     return {reason["Code"] for reason in reasons if reason.get("Code") not in (None, "None")}
+
+
+def _is_server_error(error: exceptions.ClientError) -> bool:
+    return bool(error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500)
 
 
 def _stored(value: bytes) -> dict[str, str | bytes]:

@@ -133,6 +133,9 @@ class RedisStore:
                 raise
             self._slots_stale = True
             raise outcome_unknown(self._address, error) from self._address.cause(error)
+        except KeyboardInterrupt:
+            connection.disconnect()  # Or the next command would be given this one's reply.
+            raise
         finally:
             pool.release(connection)
 
@@ -264,7 +267,7 @@ def _remedies(prefix: str, *, cluster: bool) -> list[tuple[str, str]]:
     return [
         ("Authentication|WRONGPASS|NOAUTH", "Check the user and password in the URL."),
         ("NoPermission|NOPERM|ACL failure", f"Allow the user: ~{prefix}:* {commands}"),
-        ("OutOfMemory|OOM ", "The server is full. Raise maxmemory, add a node, or erase something."),
+        ("OutOfMemory|OOM ", "The server is full. Raise maxmemory or add a node: even an erasure needs a little room."),
         ("ReadOnly|READONLY", "Connect to the primary, not to a replica."),
         ("MovedError|AskError", _USE_CLUSTER),
         ("cluster support disabled", "This server is not a cluster: take +cluster out of the URL."),

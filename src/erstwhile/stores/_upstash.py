@@ -96,6 +96,8 @@ class UpstashStore:
             "unauthorized": "Check the REST token.",
             "wrongpass": "Check the REST token.",
             "noperm": "Use the database's standard token, not its read-only one.",
+            "record size": "One user is one record, and this one is at the plan's limit. Ask Upstash to raise it.",
+            "quota exceeded": "The database is full. Raise its plan's capacity.",
             "limit exceeded": "The database has reached a limit of its plan.",
             "wrongtype": "Something else uses these keys. Choose another name with ?prefix=.",
             "evicted": _lua.EVICTED_REMEDY,
