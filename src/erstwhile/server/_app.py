@@ -85,13 +85,12 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
         exception_handlers={HTTPException: _refused, RequestValidationError: _refused},
         # FastAPI's own would record paths and queries, which hold ids.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for router in _ROUTERS:
-        app.include_router(router)
+    # `include_router` would build each route again, and make the first request wait for it.
+    app.router.routes += [route for router in _ROUTERS for route in router.routes]
     app.router.routes.append(Route("/mcp", McpRoute()))
     app.add_middleware(Gate, service=service, require_keys=require_keys, allowed_hosts=allowed_hosts)
     app.openapi = partial(_with_keys, app.openapi)  # type: ignore[method-assign]

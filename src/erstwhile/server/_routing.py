@@ -42,7 +42,13 @@ def router(tag: str, prefix: str = "/v1", *, error: type[BaseModel] | None = Err
     responses: dict[int | str, dict[str, Any]] = {
         status: {"description": text} | ({"model": error} if error else {}) for status, text in described.items()
     }
-    return APIRouter(prefix=prefix, tags=[tag], route_class=_Route if ours else _TolerantRoute, responses=responses)
+    return APIRouter(
+        prefix=prefix,
+        tags=[tag],
+        route_class=_Route if ours else _TolerantRoute,
+        responses=responses,
+        generate_unique_id_function=lambda route: route.name,
+    )
 
 
 def documented_body(schema: Schema, media_type: str = "application/json") -> dict[str, Any]:
