@@ -23,6 +23,7 @@ _SUBJECTS = ("The flight", "The invoice", "The doctor", "The meeting", "The reci
 _REMARKS = ("needs another week", "went better than expected", "costs too much", "is late again", "was awful")
 _START = datetime(2024, 1, 1, tzinfo=UTC)
 _BATCH = 5000
+_ROUND_SECONDS = 3
 
 
 def fill(store, conversations, messages):
@@ -69,6 +70,12 @@ def list_steps(page, url, namespace, conversations):
     page.goto(f"{url}/#/insights?namespace={namespace}")
     page.wait_for_selector(".columns")
     yield "draw the charts"
+    page.goto(f"{url}/#/conversations?namespace={namespace}&q=invoice")
+    page.wait_for_selector(".result mark")
+    yield "search, until the first hits"
+    # A search of many people goes on in rounds. The one under way must not slow the next run.
+    page.goto("about:blank")
+    time.sleep(_ROUND_SECONDS)
 
 
 def long_steps(page, url, messages):
