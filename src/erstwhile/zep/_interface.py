@@ -61,7 +61,7 @@ def turns(messages: Sequence[ChatMessage]) -> list[tuple[str, str]]:
         raise InvalidInput('Zep takes a list of messages, such as [{"role": "user", "content": "Hello"}].')
     found = []
     for message in messages:
-        content = message.get("content") if isinstance(message, Mapping) else 0
+        content: Any = message.get("content") if isinstance(message, Mapping) else 0
         parts = isinstance(content, list) and all(isinstance(part, Mapping) for part in content)
         if not (parts or isinstance(content, str | None)) or message.get("role", "user") not in _ROLES:
             raise InvalidInput(f"A message for Zep has a `content`, and a `role` out of: {', '.join(_ROLES)}.")

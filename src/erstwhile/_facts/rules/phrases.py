@@ -177,7 +177,7 @@ def _continues(tokens: list[Token], start: int, place: int) -> bool:
     if token.capital:
         return True
     is_last = follows is None or not follows.word[0].isalnum() or follows.word in _ENDS
-    if is_last and (word in _TRAILING or (VERBS.get(word, ("", ""))[1] == "past" and word.endswith("ed"))):
+    if is_last and (word in _TRAILING or (VERBS.get(word, ("", "base"))[1] == "past" and word.endswith("ed"))):
         return False
     return not is_adverb(word) and not (word in ("live", "play", "perform") and tokens[place - 1].capital)
 

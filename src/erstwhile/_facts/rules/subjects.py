@@ -233,7 +233,7 @@ def _owned_word(tokens: list[Token], start: int) -> int | None:
         if not is_role(follows.word):
             named = follows.capital or follows.word in GIVEN_NAMES or singular(word) in PEOPLE - {"baby", "family"}
             after = tokens[place + 2].word if place + 2 < len(tokens) else ""
-            named = named or (_may_name(word, follows.word) and VERBS.get(after, ("", ""))[1] == "s")
+            named = named or (_may_name(word, follows.word) and VERBS.get(after, ("", "base"))[1] == "s")
             return place if named or VERBS.get(follows.word, ("", "base"))[1] in ("s", "past") else None
     return None
 
