@@ -106,6 +106,14 @@ def test_with_no_llm_what_holds_comes_first_and_the_rest_is_marked(open_memory):
     ]
 
 
+def test_with_no_llm_news_is_acknowledged_and_not_answered_with_what_it_replaces(open_memory):
+    bob = open_memory().user("bob")
+    bob.add("I live in Tartu.", at="2022-01-01")
+    reply = bob.chat("I've moved to Ghent.")
+    assert 'Noted: "I\'ve moved to Ghent"' in reply
+    assert "Tartu" not in reply
+
+
 def test_with_no_llm_it_knows_only_what_the_policy_shows(open_memory):
     bob = open_memory().user("bob")
     bob.chat("My name is Bob.")

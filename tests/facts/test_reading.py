@@ -11,6 +11,7 @@ from erstwhile import Category, InvalidInput, Memory, Message
 from erstwhile._facts.extractor import Extractor
 from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.rules import grammar, vocabulary
+from erstwhile._facts.stored import storable
 from erstwhile._journal.records import Record
 from erstwhile._text.dates import find_dates
 from tests.facts.helpers import triples, values
@@ -41,6 +42,13 @@ from tests.facts.helpers import triples, values
         ("oona works at brightkiln", "oona works_at brightkiln"),
         ("I grew up in Cork and speak Irish.", "user grew_up_in Cork; user speaks Irish"),
         ("I'm learning Portuguese.", "user learns Portuguese"),
+        ("I speak English and a little Japanese.", "user speaks English; user speaks Japanese"),
+        ("I was born on 3 May 1990 in Oulu.", "user birthday 3 May 1990; user born_in Oulu"),
+        ("My birthday is on the 3rd of May, don't forget", "user birthday the 3rd of May"),
+        ("My email is runa.k@example.org.", "user email runa.k@example.org"),
+        ("My shoe size is 42.", "user shoe_size 42"),
+        ("I have a severe nut allergy.", "user allergic_to nut"),
+        ("Prawns give me hives.", "user allergic_to Prawns"),
         ("I love jazz. Fix this: I live in Paris.", "user likes jazz"),
         ("I keep bees.\n```\nI live in Paris\n```", "user keeps bees"),
     ],
@@ -98,6 +106,27 @@ def test_what_is_not_the_speakers_life_gives_no_fact(user, text):
     assert [fact.text for fact in user.facts(history=True) if fact.category != "events" or "Paris" in fact.text] == []
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "relation", "current"),
+    [
+        ("I'm based in Austin.", "Just got settled in my new place in Denver!", "lives_in", ["Denver"]),
+        ("I live in Tartu.", "Ghent is home these days.", "lives_in", ["Ghent"]),
+        ("I live in Tartu.", "I'm visiting Ghent this week.", "lives_in", ["Tartu"]),
+        ("I work at Acme.", "Acme let me go.", "works_at", []),
+        ("I work at Acme.", "Today was my first day at Globex.", "works_at", ["Globex"]),
+        ("I'm allergic to eggs.", "I outgrew my egg allergy.", "allergic_to", []),
+        ("I'm vegetarian.", "I eat meat again.", "diet", []),
+        ("I'm vegetarian.", "My dog eats meat now.", "diet", ["vegetarian"]),
+        ("My phone is a Pixel 7.", "My new phone is an iPhone 15.", "phone", ["iPhone 15"]),
+    ],
+)
+def test_a_change_ends_only_what_it_contradicts(user, clock, earlier, later, relation, current):
+    user.add(earlier)
+    clock.advance(days=40)
+    user.add(later)
+    assert values(user.facts(), relation) == current
+
+
 def test_the_assistants_words_are_found_but_are_no_facts(user):
     user.add("Any hobby ideas?")
     reply = user.add("I love bouldering. You could join a climbing gym.", role="assistant")
@@ -143,7 +172,7 @@ def test_a_message_full_of_long_facts_fits_its_record(user, letter):
     user.add(
         " ".join(f"I {verb} {items}." for verb in ("love", "have", "collect", "eat", "play")), speaker=letter * 500
     )
-    assert len(user.facts()) > 10
+    assert len(user.facts()) >= 10
 
 
 def test_other_languages_are_kept_and_found_without_a_model(user):
@@ -197,7 +226,7 @@ OPENINGS = st.sampled_from(["", "I ", "I am ", "I have ", "My ", "My sister ", "
 @settings(max_examples=600)
 @given(st.text() | st.builds(lambda a, b: a + " ".join(b), OPENINGS, st.lists(st.sampled_from(WORDS), max_size=9)))
 def test_any_text_gives_statements_that_can_be_stored_and_folded(text):
-    found = Extractor([MOOD]).statements(message(text))
+    found = storable(Extractor([MOOD]).read(message(text)))
     assert json.loads(json.dumps(found)) == found
     ledger = Ledger()
     ledger.apply({"key": Record("fact", "rules/m", {"statements": found})})

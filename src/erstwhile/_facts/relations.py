@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from erstwhile._facts.rules.grammar import third_person, verb_form
-from erstwhile._facts.rules.vocabulary import ONE_AT_A_TIME, PEOPLE, PETS
+from erstwhile._facts.rules.vocabulary import DETAILS, ONE_AT_A_TIME, PEOPLE, PETS
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +68,8 @@ def describe(relation: str) -> Relation:
         return Relation(relation, "preferences", 0.65, not relation.endswith("s"), _TASTE)
     if role := role_in(relation):
         return Relation(relation, "relationships", 0.8, role in ONE_AT_A_TIME, "pet" if role in PETS else "")
+    if relation.rpartition("_")[2] in DETAILS:
+        return Relation(relation, "profile", 0.65, True)
     family = relation
     if relation.startswith("does_not_"):
         verb, _, preposition = relation.removeprefix("does_not_").partition("_")

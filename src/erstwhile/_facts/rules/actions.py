@@ -1,10 +1,11 @@
 """Chooses the rule for a clause by its verb."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Final, TypeAlias
 
 from erstwhile._facts.rules.allergies import changing_allergy
-from erstwhile._facts.rules.belongings import adopting, getting, having
+from erstwhile._facts.rules.belongings import adopting, expecting, getting, having
 from erstwhile._facts.rules.endings import breaking_up, calling, dying, leaving, parting, putting_down, withdrawing
 from erstwhile._facts.rules.habits import doing
 from erstwhile._facts.rules.homes import hailing, living, making_move, moving, renting, staying
@@ -16,10 +17,13 @@ from erstwhile._facts.rules.tastes import caring, liking, minding, taste
 from erstwhile._facts.rules.things import is_called_off
 from erstwhile._facts.rules.vocabulary import (
     DIETS,
+    ORIGINS,
     SHOWS,
 )
 
 Rule: TypeAlias = Callable[[Reading], list[Claim] | None]
+
+_MEATS: Final = ("meat", "chicken", "beef", "pork")
 
 
 def acting(reading: Reading) -> list[Claim] | None:
@@ -65,6 +69,28 @@ def _going(reading: Reading) -> list[Claim] | None:
     return None
 
 
+def _getting(reading: Reading) -> list[Claim] | None:
+    if reading.next_is("settled"):
+        return living(replace(reading, predicate=replace(reading.predicate, verb="settle", rest=reading.rest[1:])))
+    return getting(reading)
+
+
+def _eating(reading: Reading) -> list[Claim] | None:
+    """Taking up meat ends a diet without it."""
+    found = reading.predicate
+    is_change = found.began or not {"again", "now"}.isdisjoint([*reading.said, *reading.lead.split()])
+    if reading.next_is(*_MEATS) and is_change and reading.state in ("holds", "began") and not found.able:
+        return [*(doing(reading) or []), *(Claim("dropped", "diet", diet) for diet in sorted(DIETS - {"carnivore"}))]
+    return None
+
+
+def _speaking(reading: Reading) -> list[Claim] | None:
+    """ "A little Japanese" is Japanese."""
+    languages = [replace(item, tokens=item.tokens[-1:]) for item in phrases_at(reading.rest) if item.head in ORIGINS]
+    is_plain = reading.state == "holds" and len(languages) == len(phrases_at(reading.rest))
+    return reading.each("holds", "speaks", languages) or None if is_plain else None
+
+
 _RULES: Final[dict[str, Rule]] = {
     verb: rule
     for verbs, rule in (
@@ -79,7 +105,10 @@ _RULES: Final[dict[str, Rule]] = {
         ("die pass", dying),
         ("like love enjoy adore prefer fancy hate dislike despise detest loathe stand bear", taste),
         ("have own", having),
-        ("get", getting),
+        ("get", _getting),
+        ("eat", _eating),
+        ("speak", _speaking),
+        ("expect", expecting),
         ("adopt rescue", adopting),
         ("go attend", _going),
         ("study major", studying),

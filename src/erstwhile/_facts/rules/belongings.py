@@ -98,6 +98,14 @@ def getting(reading: Reading) -> list[Claim] | None:
     return taking_work(reading) or adopting(reading)
 
 
+def expecting(reading: Reading) -> list[Claim] | None:
+    item = phrase_at(reading.rest)
+    if item is None or singular(item.head) not in ("baby", "child", "twin", "boy", "girl", "son", "daughter"):
+        return None
+    found = reading.predicate
+    return reading.each("planned", "has", [item]) if found.progressive and not (found.negated or found.past) else None
+
+
 def adopting(reading: Reading) -> list[Claim] | None:
     item = phrase_at(reading.rest)
     if item is None or not reading.predicate.done or reading.predicate.negated:

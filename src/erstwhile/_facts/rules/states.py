@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Final
 
 from erstwhile._facts.rules.allergies import allergens
-from erstwhile._facts.rules.grammar import FINITE, OWN, PERIODS, VERBS, verb_form, words
+from erstwhile._facts.rules.grammar import FINITE, MONTHS, OWN, PERIODS, VERBS, verb_form, words
 from erstwhile._facts.rules.jobs import SCHOOLS, is_occupation, leaving_work
 from erstwhile._facts.rules.phrases import Phrase, is_number, phrase_at, phrases_at, singular
 from erstwhile._facts.rules.places import is_known_place, is_place
 from erstwhile._facts.rules.reading import Claim, Reading
 from erstwhile._facts.rules.subjects import is_role, name_length
 from erstwhile._facts.rules.tastes import activities, liking
-from erstwhile._facts.rules.things import owned_is
+from erstwhile._facts.rules.things import birthday, owned_is
 from erstwhile._facts.rules.vocabulary import (
     DIETS,
     FIRM_ENDINGS,
@@ -87,8 +87,10 @@ def being(reading: Reading) -> list[Claim] | None:
 
 def _linked(reading: Reading, relation: str, first: int) -> list[Claim] | None:
     items = phrases_at(reading.rest, first)
-    if relation == "birthday" or (relation == "born_in" and reading.when and not items):
-        return [Claim("holds", "birthday", reading.span(first, min(first + 4, len(reading.rest))))]
+    if relation in ("birthday", "born_in") and (claims := _birth(reading)):
+        return claims
+    if relation == "birthday":
+        return None
     if relation == "has" and items and singular(items[0].head) == "allergy":
         relation, items = "allergic_to", allergens(reading.rest, items[0])
     if relation in ("likes", "dislikes"):
@@ -104,6 +106,20 @@ def _linked(reading: Reading, relation: str, first: int) -> list[Claim] | None:
     is_for_good = relation in _FOR_GOOD or reading.said[0] == "diagnosed"
     mode = "holds" if is_for_good and not reading.predicate.negated else reading.state
     return reading.each(mode, relation, items) or None
+
+
+def _birth(reading: Reading) -> list[Claim]:
+    """ "Born on 3 May 1990 in Oulu", in either order."""
+    claims: list[Claim] = []
+    for place, word in enumerate(reading.said[:12]):
+        if word not in ("on", "in") or reading.predicate.negated:
+            continue
+        item = phrase_at(reading.rest, place + 1)
+        if word == "in" and item and item.tokens[0].word not in MONTHS and not item.head[0].isdecimal():
+            claims += reading.each("holds", "born_in", [item])
+        else:
+            claims += birthday(reading, place + 1)
+    return list({claim.relation: claim for claim in reversed(claims)}.values())
 
 
 def _placed(reading: Reading) -> list[Claim] | None:

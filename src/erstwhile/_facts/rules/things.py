@@ -1,5 +1,6 @@
 """Claims about something of the speaker's: "my name is", "my favourite band is", "my trip is off"."""
 
+import re
 from typing import Final
 
 from erstwhile._facts.rules.grammar import MONTHS, verb_form, words
@@ -8,6 +9,7 @@ from erstwhile._facts.rules.places import is_place
 from erstwhile._facts.rules.reading import Claim, Reading
 from erstwhile._facts.rules.subjects import is_role
 from erstwhile._facts.rules.vocabulary import (
+    DETAILS,
     GIVEN_NAMES,
     OCCASIONS,
     OCCUPATIONS,
@@ -16,6 +18,11 @@ from erstwhile._facts.rules.vocabulary import (
 _SAME_KIND: Final = {"colour": "color", "flavour": "flavor", "film": "movie", "dish": "food", "writer": "author"}
 _PASTIMES: Final = words("hobby passion interest thing jam pastime")
 _CALLED_OFF: Final = words("off cancelled canceled scrapped")
+_NOT_OWN: Final = words("favorite old batch sample file font page line version")
+_CODE: Final = re.compile(r"[\dA-Z]|\w[@/]\w|^[+()-]$")
+_ORDINAL: Final = re.compile(
+    r"(?:\w+ty-)?(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|elev|twe|thir)\w*th)"
+)
 _BY_THING: Final = {
     **dict.fromkeys(words("name nickname"), "name"),
     **dict.fromkeys(words("home city town address residence base location place apartment flat house"), "lives_in"),
@@ -66,7 +73,21 @@ def of_thing(reading: Reading) -> list[Claim] | None:
         return [Claim("planned", "has", value) if reading.state == "planned" else Claim("happened", "had", value)]
     if head in _BY_THING and "favorite" not in owned and (len(owned) == 1 or _is_plainly(owned)):
         return _attribute(reading, _BY_THING[head])
-    return _valued(reading, owned)
+    return _detail(reading, owned) or _valued(reading, owned)
+
+
+def _detail(reading: Reading, owned: list[str]) -> list[Claim] | None:
+    """ "My shoe size is 42", and not "my phone is broken"."""
+    kind = [word for word in owned if word not in ("new", "current")]
+    if not 0 < len(kind) <= 2 or kind[-1] not in DETAILS or reading.subject.role or not _NOT_OWN.isdisjoint(kind):
+        return None
+    first = int(reading.next_is("a", "an"))
+    after = first
+    while after < len(reading.rest) and _CODE.search(reading.span(after, after + 1)):
+        after += 1
+    if after == first or reading.said[after:] not in ([], ["now"], ["btw"]):
+        return None
+    return [Claim(reading.state, "_".join(kind), reading.span(first, after))]
 
 
 def is_called_off(reading: Reading) -> bool:
@@ -102,12 +123,21 @@ def _valued(reading: Reading, owned: list[str]) -> list[Claim] | None:
     return None
 
 
+def birthday(reading: Reading, first: int) -> list[Claim]:
+    """The date that starts here: "the 3rd of May", "May 3, 1990"."""
+    after = first
+    for place, word in enumerate(reading.said[first:], first):
+        if word in MONTHS or word[0].isdecimal() or _ORDINAL.fullmatch(word):
+            after = place + 1
+        elif word not in ("the", "of", ",") and (place > first + 1 or after > first):
+            break
+    return [Claim("holds", "birthday", reading.span(first, after))] if after > first else []
+
+
 def _attribute(reading: Reading, relation: str) -> list[Claim] | None:
     located = reading.next_is("in", "at", "with")
     if relation == "birthday":
-        first = int(reading.next_is("on", "in"))
-        dated = any(word in MONTHS or word[0].isdecimal() for word in reading.said)
-        return [Claim("holds", relation, reading.span(first, min(first + 4, len(reading.rest))))] if dated else None
+        return birthday(reading, int(reading.next_is("on", "in"))) or None
     item = phrase_at(reading.rest, int(located))
     if item is None:
         return None

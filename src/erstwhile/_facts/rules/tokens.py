@@ -11,6 +11,7 @@ MAX_SENTENCE_TOKENS: Final = 160
 
 _TOKEN: Final = re.compile(
     r'["“][A-Z][^"“”\n]{0,60}["”]'
+    r"|\w[\w.+-]{0,63}+@\w+(?:[.-]\w+)+"
     r"|\$?\w+(?:(?:['’&/@-]|(?<=\d)[.,:](?=\d)|\.(?=(?:com|org|net|io|js)\b))\w+)*[+#%]*|\S|\n"
 )
 _STOPS: Final = frozenset(".!?;\n…。！？")

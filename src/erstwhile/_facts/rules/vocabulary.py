@@ -55,6 +55,11 @@ OCCUPATIONS: Final = words("""
     surveyor actuary trader broker agent attendant caregiver carer courier trucker roofer tailor jeweller interpreter
     hygienist dietitian nutritionist curator archivist barrister solicitor judge inspector planner machinist operator
 """)
+DETAILS: Final = words("""
+    email e-mail address phone number size timezone zone pronouns username handle postcode
+    laptop rent salary weight height
+""")
+"""What a person has one value of, by its last word: "my shoe size"."""
 FIRM_ENDINGS: Final = words("inc labs ltd corp llc gmbh ab technologies systems software bank studios group")
 DIETS: Final = words("vegan vegetarian pescatarian pescetarian carnivore")
 MARITAL: Final = words("single married engaged divorced widowed separated")

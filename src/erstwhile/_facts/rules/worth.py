@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Final
 
-from erstwhile._facts.relations import KNOWN, role_in
+from erstwhile._facts.relations import KNOWN, describe, role_in
 from erstwhile._facts.rules.clauses import Clause
 from erstwhile._facts.rules.grammar import (
     DETERMINERS,
@@ -123,7 +123,8 @@ def _is_in_the_moment(claim: Claim, reading: Reading) -> bool:
     """To an assistant, a passing feeling or a bare number, and a wish with no clear object, belong to the chat."""
     found = reading.predicate
     if claim.value is not None:
-        return claim.value.isdecimal() or claim.value.lower() in QUESTION_WORDS
+        is_detail = claim.relation is not None and describe(claim.relation).one_valued
+        return (claim.value.isdecimal() and not is_detail) or claim.value.lower() in QUESTION_WORDS
     if claim.mode == "planned" and reading.subject.kind == "self":
         return reading.when is None and (found.wished or not _POINTING.isdisjoint(reading.said[:7]))
     if found.verb == "do" and "well" in reading.said[:3]:

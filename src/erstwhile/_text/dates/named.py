@@ -107,7 +107,7 @@ def _month_stands_alone(reader: Reader, i: int, introduced: bool) -> bool:
     if following == "'s" or titled:
         return False
     if name == "may" and following in _AFTER_MODAL_MAY and previous not in ("in", "since", "until", "last", "next"):
-        return False
+        return previous == "this" and following in ("i", "we", "you")
     listed = previous in ("and", "or") and reader.tokens[i - 3] in _BEFORE_MONTH
     paired = (reader.tokens[i - 2] in MONTHS and (previous in RANGE_WORDS or listed)) or (
         following in RANGE_WORDS and reader.tokens[i + 2] in MONTHS
