@@ -8,6 +8,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 for name in [name for name in os.environ if name.startswith("ERSTWHILE_") and not name.startswith("ERSTWHILE_TEST_")]:
     del os.environ[name]
 
+pytest.register_assert_rewrite("erstwhile.testing._conformance")
 pytest_plugins = ["tests.services.fixtures", "tests.services.fake_openai", "tests.services.llama"]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)

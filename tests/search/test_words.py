@@ -51,5 +51,5 @@ def test_ascii_words_are_the_same_beside_other_scripts(text):
 
 @given(st.lists(st.sampled_from(["word", "x" * 450, ". ", "\n", " ", "。", "? "]), max_size=200).map("".join))
 def test_passages_lose_nothing_but_white_space(text):
-    for cut in (pieces(text), chunks(text, 400)):
+    for cut in (pieces(text), chunks(text, 400, 4), chunks(text, 400, 1000)):
         assert "".join("".join(cut).split()) == "".join(text.split())

@@ -4,12 +4,12 @@ import logging
 import re
 import time
 import traceback
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
 from erstwhile import Memory
-from erstwhile._errors import OutcomeUnknown, StoreError, Unavailable
+from erstwhile._errors import Conflict, OutcomeUnknown, StoreError, Unavailable
 from erstwhile.stores import open_store
 from tests.services.fixtures import SERVERS, shared
 from tests.services.processes import HOST, free_port, fresh_name, with_options
@@ -77,6 +77,14 @@ def test_a_closed_port_is_unavailable_and_nothing_is_in_doubt(name):
     assert PASSWORD not in str(raised.value)
 
 
+def on_recovery(call):
+    """A timeout of one second can also run out while the driver reconnects, or on a busy machine."""
+    for _ in range(10):
+        with suppress(Unavailable):
+            return call()
+    return call()
+
+
 @pytest.mark.parametrize("name", COMMITS)
 def test_a_silent_server_times_out_and_then_the_store_recovers(name):
     server = shared(name)
@@ -85,13 +93,15 @@ def test_a_silent_server_times_out_and_then_the_store_recovers(name):
         direct.commit("p", {"head": b"1"}, expect=None)
     with Proxy(port_of(server)) as proxy, closing(open_store(with_options(proxy.url(url), timeout=1))) as store:
         for call in (lambda: store.get("p", ["head"]), lambda: store.commit("p", {"head": b"2"}, expect=b"1")):
-            assert store.get("p", ["head"]) == {"head": b"1"}
+            assert on_recovery(lambda: store.get("p", ["head"])) == {"head": b"1"}
             proxy.silent, start = True, time.monotonic()
             with pytest.raises(Unavailable):
                 call()
             assert time.monotonic() - start < 5  # Far above the timeout, and below every driver's default.
             proxy.silent = False
-        store.commit("p", {"head": b"2"}, expect=b"1")
+        with suppress(Conflict):  # With a try of its own whose reply came too late.
+            on_recovery(lambda: store.commit("p", {"head": b"2"}, expect=b"1"))
+        assert on_recovery(lambda: store.get("p", ["head"])) == {"head": b"2"}
 
 
 @pytest.mark.parametrize("name", COMMITS)

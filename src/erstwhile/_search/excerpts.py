@@ -13,6 +13,7 @@ _GAP = "…"
 # What lying in the chunk that is closest in meaning is worth: less than a word that few passages have.
 _MEANING_WORTH = 0.8
 _NEIGHBOUR_SHARE = 0.35
+_ENDING_CHARS = 40
 _SKIM_FROM_CHARS = 20_000
 
 
@@ -24,7 +25,7 @@ def best_passages(message: Message, text: str, query: str, chars: int, closest_c
     own = _by_words(passages, wanted, skim=len(text) > _SKIM_FROM_CHARS)
     if closest_chunk is not None and len(chunks := passages_of(message)) > max(closest_chunk, 1):
         own = [
-            worth + _MEANING_WORTH * (passage in chunks[closest_chunk])
+            worth + _MEANING_WORTH * (passage[-_ENDING_CHARS:] in chunks[closest_chunk])
             for worth, passage in zip(own, passages, strict=True)
         ]
     # A heading's detail follows it, so a passage gains more from the one before than from the one after.

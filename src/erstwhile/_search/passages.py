@@ -4,6 +4,8 @@ import re
 
 _MIN_CHARS = 50
 _MAX_CHARS = 400
+_MIN_PARAGRAPH_CHARS = 80
+_BLANK_LINE = re.compile(r"\r?\n[ \t]*\r?\n")
 _BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*")
 
 
@@ -34,15 +36,39 @@ def pieces(text: str) -> list[str]:
     return found or ([pending] if pending else [])
 
 
-def chunks(text: str, chars: int) -> list[str]:
-    """A text in runs of whole sentences, of about equal length and near `chars` at most."""
+def chunks(text: str, chars: int, most: int) -> list[str]:
+    """A text in runs of whole sentences, near `chars` at most.
+
+    A new paragraph is often a new subject, which a shared vector would blur. So it starts a run, unless that makes
+    more than `most`.
+    """
     if len(text) <= chars:
         return [text]
-    goal = len(text) / -(-len(text) // chars)
+    if len(text) < most * chars:
+        found = [run for paragraph in _paragraphs(text) for run in _runs(paragraph, chars)]
+        if len(found) <= most:
+            return found
+    return _runs(text, chars)
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Short ones, such as headings, are joined to the next."""
     found = [""]
+    for paragraph in _BLANK_LINE.split(text):
+        if len(found[-1]) < _MIN_PARAGRAPH_CHARS:
+            found[-1] = f"{found[-1]}\n{paragraph}".lstrip()
+        else:
+            found.append(paragraph)
+    return found
+
+
+def _runs(text: str, chars: int) -> list[str]:
+    """Of about equal length."""
+    goal = len(text) / max(-(-len(text) // chars), 1)
+    found: list[str] = []
     for piece in pieces(text):
-        if found[-1] and len(found[-1]) + len(piece) / 2 > goal:
+        if not found or len(found[-1]) + len(piece) / 2 > goal:
             found.append(piece)
         else:
-            found[-1] = f"{found[-1]} {piece}".lstrip()
+            found[-1] = f"{found[-1]} {piece}"
     return found

@@ -25,6 +25,11 @@ _FRAMING = frozenset(
         happen know anything"""
     )
 )
+_YOU_SAID = (
+    r"\byou (?:\w+ )?(?:said|told|mentioned|suggested|recommended|gave|provided|wrote|made|created|explained|listed"
+    r"|showed|shared|proposed)\b|\bdid (?:you|the assistant) (?!know|remember|hear|get|see)"
+    r"|\byour (?:\w+ )?(?:answer|advice|suggestions?|recommendations?)\b"
+)
 _INTENTS = {
     name: re.compile(pattern)
     for name, pattern in {
@@ -32,10 +37,9 @@ _INTENTS = {
         r"|\bhow long\b|\bhow many (?:days|weeks|months|years)\b|\bfirst\b",
         "amount": r"\bhow (?:many|much|old|long|often|far)\b",
         "name": r"\b(?:where|which|who|names?|called|city|cities|country|countries|states?|books?|movies?|games?)\b",
-        "assistant": r"\byou (?:\w+ )?(?:said|told|mentioned|suggested|recommended|gave|provided|wrote|made|created"
-        r"|explained|listed|showed|shared|proposed)\b|\b(?:did|have) (?:you|the assistant)\b|\bremind me\b"
-        r"|\bour (?:previous|last|earlier) (?:chat|conversation|discussion)\b|\bwe (?:discussed|talked|decided)\b"
-        r"|\byour (?:\w+ )?(?:answer|advice|suggestions?|recommendations?)\b",
+        "you said": _YOU_SAID,
+        "assistant": rf"{_YOU_SAID}|\b(?:did|have) (?:you|the assistant)\b|\bremind me\b"
+        r"|\bour (?:previous|last|earlier) (?:chat|conversation|discussion)\b|\bwe (?:discussed|talked|decided)\b",
         "advice": r"\b(?:(?:can|could|would) you|(?:should|can|could|how do) (?:i|we)\b"
         r"|suggest\w*|recommend\w*|tips|ideas?|advice|help me|what are some|i need|i want|looking for)"
         r"|^(?:please )?(?:plan|find|book|write|give|make|pick|choose|order|draft|show|explain|create|list)\b",

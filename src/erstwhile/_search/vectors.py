@@ -33,7 +33,7 @@ def passages_of(message: Message) -> list[str]:
         return []
     if message.role != "user":
         return [opening(text, _CHUNK_CHARS)]
-    found = chunks(text, _CHUNK_CHARS)
+    found = chunks(text, _CHUNK_CHARS, MAX_CHUNKS)
     if len(found) <= MAX_CHUNKS:
         return found
     return [found[n * (len(found) - 1) // (MAX_CHUNKS - 1)] for n in range(MAX_CHUNKS)]
