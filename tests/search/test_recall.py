@@ -54,3 +54,12 @@ def test_replies_that_were_quoted_from_memory_are_not_recalled(user):
 def test_a_large_budget_is_used(by_words):
     by_words.add_many({"content": f"Parcel {n} arrived."} for n in range(300))
     assert len(recalled(by_words.context("parcel", budget=20_000))) == 300
+
+
+def test_a_message_that_is_out_of_date_comes_with_what_has_changed(user):
+    user.add("I live in Tartu, and I'm allergic to sesame.", at=day(2023, 1, 5))
+    user.add("I've moved to Ghent.", at=day(2023, 9, 1))
+    text = user.context("Suggest a dinner.").text
+    assert "I live in Tartu, and" in text
+    assert "I live in Tartu (no longer true, ended by 2023-09-01)" in text
+    assert text.count("User: I've moved to Ghent") == 1

@@ -11,7 +11,8 @@ from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, Summa
 from erstwhile._context.quoting import label, one_line, quote
 from erstwhile._context.room import Room
 from erstwhile._context.window import Limits, newest
-from erstwhile._facts.service import asks_for_all, lines_for_context
+from erstwhile._facts.service import asks_for_all, corrections_for, lines_for_context
+from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder, TokenCounter
 from erstwhile._search.filters import Filters
@@ -93,7 +94,17 @@ class Builder:
             filters = Filters(conversation=None if across else self.conversation, min_score=policy.min_score)
             topic = self.tagger.tag(self.query)["topic"] if policy.favor_topic else None
             topic = None if topic == "other" else topic
-            recall(self.partition, self.embedder, self.query, room, now=self.now, filters=filters, topic=topic)
+            corrections = self._corrections if settings.get("facts", True) else lambda _: {}
+            recall(
+                self.partition,
+                self.embedder,
+                self.query,
+                room,
+                now=self.now,
+                filters=filters,
+                topic=topic,
+                corrections=corrections,
+            )
         for line in facts:
             room.take_line("facts", line)
         if left_out:
@@ -102,8 +113,10 @@ class Builder:
             self._person(room)
 
     def _fact_lines(self) -> list[Line]:
-        found = lines_for_context(self.partition, self.embedder, self.query, now=self.now)
-        return [Line(f"- {one_line(wording)}", Source("fact", fact.id)) for fact, wording in found]
+        return _as_lines(lines_for_context(self.partition, self.embedder, self.query, now=self.now))
+
+    def _corrections(self, messages: list[str]) -> dict[str, list[Line]]:
+        return {id: _as_lines(found) for id, found in corrections_for(self.partition, messages, now=self.now).items()}
 
     def _person(self, room: Room) -> None:
         stored = read_summary(self.partition, None)
@@ -164,3 +177,7 @@ class Builder:
             return iter(())
         found = self.partition.messages(self.conversation, after=after, before=before, reverse=True, page=32)
         return (message for message in found if message.id not in self.in_prompt)
+
+
+def _as_lines(facts: Sequence[tuple[Fact, str]]) -> list[Line]:
+    return [Line(f"- {one_line(wording)}", Source("fact", fact.id)) for fact, wording in facts]

@@ -1,10 +1,11 @@
 """Choosing the past messages that a context quotes."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from erstwhile._context.material import Excerpt
+from erstwhile._context.material import Excerpt, Line
 from erstwhile._context.quoting import shown_text
 from erstwhile._context.room import Room
 from erstwhile._journal.partition import Partition
@@ -53,10 +54,12 @@ def recall(
     now: datetime,
     filters: Filters,
     topic: str | None,
+    corrections: Callable[[list[str]], Mapping[str, list[Line]]],
 ) -> None:
     """Fill the room with the messages that matter to `query`. Those on `topic`, if one is given, are preferred.
 
     The best few come first whatever their size. The rest compete by how likely they are to matter for what they cost.
+    A message that is out of date brings its `corrections` with it.
     """
     wanted = min(max(room.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
     least = _LEAST_SCORE if filters.min_score is None else filters.min_score
@@ -75,11 +78,13 @@ def recall(
             chars, log_odds = _PASSAGE_CHARS, log_odds + _PART_LOG_ODDS
         return False, log_odds - math.log(chars + _LINE_CHARS)
 
-    taken = set()
+    taken, correcting = set(), corrections([message.id for message, _ in found])
     for message, candidate in sorted(found, key=priority, reverse=True):
         wanted_here = candidate.beside is None or candidate.beside in taken
         if wanted_here and not message.metadata.get(QUOTED) and _take(room, message, candidate, query):
             taken.add(candidate.row)
+            for line in correcting.get(message.id, ()):
+                room.take_line("facts", line)
 
 
 def _choose(evidence: Evidence, allowed: Array | None, wanted: int, least: float) -> list[tuple[int, _Candidate]]:

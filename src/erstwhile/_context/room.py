@@ -40,6 +40,8 @@ class Room:
         self, section: Literal["blocks", "facts", "summaries"], line: Line, *, most: int | None = None
     ) -> bool:
         lines: list[Line] = getattr(self.material, section)
+        if any(line.text == shown.text for shown in lines):
+            return True
         if not self._spend(self._count(line.text + "\n") + (0 if lines else _TITLE_TOKENS), most):
             return False
         lines.append(line)

@@ -41,8 +41,7 @@ _PERIOD_WORDS: Final = frozenset(terms("year month week last past far total sinc
 
 
 def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetime) -> list[Fact]:
-    # Messages from a clock that runs a little ahead count as said. Further back, `now` asks what was so then.
-    moment = ledger.latest if now < ledger.latest < now + timedelta(days=1) else now
+    moment = _moment(ledger, now)
     question = Question(ledger, query)
     lower = question.text.lower()
     scores = by_words(ledger, question, moment, history=True)
@@ -59,6 +58,19 @@ def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetim
         chosen += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
     distinct = {episode.id: episode for episode in chosen}.values()
     return [episode.fact(status) for episode in distinct if (status := episode.status(moment))]
+
+
+def corrections(ledger: Ledger, message: str, now: datetime) -> list[Fact]:
+    """What a message told that is no longer so, and what took its place."""
+    moment = _moment(ledger, now)
+    ended = [episode for episode in ledger.asserted_in(message) if episode.status(moment) == "ended"]
+    found = [some for episode in ended for some in (*_successors(ledger, episode, moment), episode)]
+    return [episode.fact(status) for episode in found if (status := episode.status(moment))]
+
+
+def _moment(ledger: Ledger, now: datetime) -> datetime:
+    """Messages from a clock that runs a little ahead count as said. Further back, `now` asks what was so then."""
+    return ledger.latest if now < ledger.latest < now + timedelta(days=1) else now
 
 
 def asks_for_all(query: str) -> bool:

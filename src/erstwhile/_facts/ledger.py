@@ -73,6 +73,17 @@ class Ledger:
     def records(self, source: str) -> list[Record]:
         return list(self._records.get(source, {}).values())
 
+    def asserted_in(self, message: str) -> list[Episode]:
+        """The facts that a message tells as true or planned, and not those that it ends."""
+        entries = self._entries.get(f"message/{message}", [])
+        return [
+            episode
+            for entry in entries
+            if entry.said.mode in ("holds", "began", "planned")
+            for episode in self._folded.get(self._placed[entry], [])
+            if entry in episode.entries
+        ]
+
     def entity(self, name: str) -> str:
         """The key of whom or what a name stands for."""
         key = name.casefold()

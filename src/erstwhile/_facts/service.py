@@ -1,8 +1,9 @@
 """What the rest of Erstwhile asks of facts."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from erstwhile._facts.briefing import asks_for_all, briefing, events_asked_for, wording
+from erstwhile._facts.briefing import asks_for_all, briefing, corrections, events_asked_for, wording
 from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.queries import present
@@ -12,7 +13,7 @@ from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
 from erstwhile._ports import Embedder
 
-__all__ = ["asks_for_all", "count_facts", "events_for", "lines_for_context", "merge_duplicates"]
+__all__ = ["asks_for_all", "corrections_for", "count_facts", "events_for", "lines_for_context", "merge_duplicates"]
 
 
 def lines_for_context(
@@ -23,6 +24,14 @@ def lines_for_context(
         facts = briefing(ledger, embedder, query, now) if ledger.episodes else []
     # One clause can give two facts with the same words.
     return [(fact, line) for line, fact in {wording(fact): fact for fact in facts}.items()]
+
+
+def corrections_for(
+    partition: Partition, messages: Sequence[str], *, now: datetime
+) -> dict[str, list[tuple[Fact, str]]]:
+    """For each of these messages, the facts that keep it from misleading, worded as for a context."""
+    with open_ledger(partition) as ledger:
+        return {id: [(fact, wording(fact)) for fact in corrections(ledger, id, now)] for id in messages}
 
 
 def events_for(partition: Partition, query: str, *, now: datetime) -> list[Fact]:
