@@ -11,8 +11,18 @@ from erstwhile._facts.rules.actions import acting
 from erstwhile._facts.rules.clauses import Clause, assertions
 from erstwhile._facts.rules.effects import effects
 from erstwhile._facts.rules.embedding import antecedent, is_asserted, with_object
-from erstwhile._facts.rules.grammar import ADVERBS, OWN, PERIODS, PREPOSITIONS, SUBJECTS, TIME_WORDS, words
+from erstwhile._facts.rules.grammar import (
+    ADVERBS,
+    FUNCTION_WORDS,
+    OWN,
+    PERIODS,
+    PREPOSITIONS,
+    SUBJECTS,
+    TIME_WORDS,
+    words,
+)
 from erstwhile._facts.rules.phrases import phrase_at, role_of, singular
+from erstwhile._facts.rules.places import is_known_place
 from erstwhile._facts.rules.predicate import Predicate, read_predicate
 from erstwhile._facts.rules.reading import Claim, Reading, Subject
 from erstwhile._facts.rules.states import is_bare_state
@@ -26,6 +36,7 @@ from erstwhile._facts.rules.subjects import (
 )
 from erstwhile._facts.rules.things import of_thing
 from erstwhile._facts.rules.tokens import Token, sentences
+from erstwhile._facts.rules.vocabulary import TALK_VERBS
 from erstwhile._facts.rules.worth import (
     is_about_task,
     is_document,
@@ -205,7 +216,7 @@ class Reader:
             return self._last_person, tokens, 0
         if clause.link == "which" and (name := name_before(self._text, clause.earlier)):
             return Subject(name, "named", name), tokens, 0
-        if found := read_subject(self._text, tokens, self._speaker, self._last_person):
+        if found := read_subject(self._text, tokens, self._speaker, self._meant_by_pronoun(clause)):
             return found[0], tokens, found[1]
         unspoken = replace(self._self, written="")
         if opens and is_bare_state([token.word for token in tokens]):
@@ -214,6 +225,16 @@ class Reader:
         if opens and has_dropped_subject(tokens := _with_adverbs(clause.tokens, tokens)):
             return unspoken, tokens, 0
         return None
+
+    def _meant_by_pronoun(self, clause: Clause) -> Subject | None:
+        """The last person, unless the clause before names only someone else."""
+        last, before = self._last_person, [token.word for token in clause.earlier]
+        if last is None or last.name.lower() in " ".join(before):
+            return last
+        if any(is_role(word) or word in ("he", "she") for word in before):
+            return last
+        names = {token.word for token in clause.earlier[1:] if token.capital} - FUNCTION_WORDS - TIME_WORDS
+        return last if all(map(is_known_place, names)) else None
 
     def _dated(self, predicate: Predicate, tokens: list[Token], when: DateSpan | None) -> DateSpan | None:
         """Make the verb's tense and the date agree, where one of them was in doubt."""
@@ -318,6 +339,8 @@ def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause)
     is_bare = (
         clause.tokens[0].word in (predicate.written, "then", "also", "maybe") and predicate.written == predicate.verb
     )
+    if is_bare and earlier and _belongs_elsewhere(predicate, earlier, clause):
+        return None
     if not is_bare or clause.link == "but":
         return predicate
     if (
@@ -331,6 +354,14 @@ def _inheriting(predicate: Predicate, earlier: Predicate | None, clause: Clause)
     predicate.intent, predicate.formerly, predicate.able = earlier.intent, earlier.formerly, earlier.able
     predicate.in_passing = earlier.in_passing
     return predicate
+
+
+def _belongs_elsewhere(predicate: Predicate, earlier: Predicate, clause: Clause) -> bool:
+    """Whether a bare verb is none ("shells, like these"), or someone else's: "I hope they win and take the cup"."""
+    if predicate.written == "like" and clause.link == ",":
+        return True
+    before = {token.word for token in clause.earlier}
+    return earlier.verb in TALK_VERBS or not before.isdisjoint(("that", "which", "who"))
 
 
 def _opening_length(tokens: list[Token]) -> int:

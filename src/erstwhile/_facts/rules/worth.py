@@ -29,6 +29,11 @@ _PAGE_CHARS: Final = 600
 _EVERYONE_HAS: Final = words("friend friends breakfast lunch dinner plan plans")
 _LIVING_MEMORY: Final = "1950"
 _POINTING: Final = words("that these those them it this one ones")
+_OTHERS: Final = words("her him his their its")
+_OF_ANY_TASK: Final = words("""
+    plan research purchase conversation provider decision choice measures preferences suggestions amount results
+""")
+_UNNAMED: Final = words("specific particular appropriate important amazing certain similar")
 _SKILLS: Final = words("speak play swim drive cook sing dance read write ride draw ski juggle sew knit bake run lift")
 _INABILITIES: Final = _SKILLS | words("stand bear eat drink have afford sleep walk see hear get")
 _REQUESTING: Final = words("look need want wait talk refer consider lean decide choose search seek learn find")
@@ -99,6 +104,8 @@ def is_lasting(claim: Claim, reading: Reading) -> bool:
         return False
     if is_document(reading.text):
         return (is_known or role_in(claim.relation) is not None) and reading.subject.written not in ("We", "")
+    if not reading.among_people and _leans_on_the_chat(claim, reading, is_known=is_known):
+        return False
     if is_known and not (claim.relation == "works_on" and reading.predicate.in_passing):
         return True
     if reading.said and reading.said[-1] in DETERMINERS - _POINTING - {"her"}:
@@ -117,6 +124,20 @@ def is_lasting(claim: Claim, reading: Reading) -> bool:
         return False
     # With no object of its own, it leans on what was said before.
     return claim.relation is not None or _POINTING.isdisjoint(reading.said[:3])
+
+
+def _leans_on_the_chat(claim: Claim, reading: Reading, *, is_known: bool) -> bool:
+    """Whether it is about something that only the talk around it names: "her videos", "the purchase"."""
+    value = (claim.value or "").lower().split()
+    if value and value[-1] in TASK_WORDS and claim.relation in ("likes", "dislikes"):
+        return True
+    if is_known or reading.subject.kind != "self" or (reading.when and claim.value):
+        return False
+    if not _OTHERS.isdisjoint(reading.said[:3]) or "ones" in reading.said[:3] or reading.said[:1] == ["there"]:
+        return True
+    if reading.predicate.verb == "do" and reading.preposition:
+        return True
+    return bool(value) and (value[-1] in _OF_ANY_TASK or value[0] in _UNNAMED)
 
 
 def _is_in_the_moment(claim: Claim, reading: Reading) -> bool:
