@@ -105,3 +105,10 @@ def test_a_damaged_file_gets_no_traceback(tmp_path):
 @pytest.mark.parametrize("name", _COMMANDS)
 def test_every_command_has_help(name):
     assert f" {name} " in run(name, "--help").stdout.splitlines()[0]
+
+
+def test_a_mistyped_store_is_not_passed_off_as_an_empty_one(tmp_path):
+    store, mistyped = str(tmp_path / "memory.db"), str(tmp_path / "memroy.db")
+    assert not run("add", "I keep bees.", "--store", store).stderr
+    assert not run("search", "bees", "--store", store).stderr
+    assert "no store at" in run("forget", "-u", "default", "--all", "--store", mistyped).stderr

@@ -1,6 +1,7 @@
 """What the commands share: their options, opening the memory, and printing."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ INTERRUPTED = 130
 
 # Stored text must not be able to move the cursor, or fail to encode.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_MAKE_A_STORE = ("add", "import", "chat", "converse", "blocks", "serve", "mcp", "worker", "keys", "flows", "doctor")
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 store_option = click.option(
@@ -46,10 +48,21 @@ def with_memory(command: Command) -> Command:
     @click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
     @wraps(command)
     def opened(*, store: str | None, namespace: str, embedder: str, **options: Any) -> Any:
+        is_mistyped = store is not None and _is_new_file(store) and _expects_a_store()
         with Memory(store, namespace=namespace, embedder=embedder) as memory:
+            if is_mistyped:
+                say(f"Warning: There was no store at {store}, so this is a new, empty one. Check the path.", err=True)
             return command(memory, **options)
 
     return opened
+
+
+def _expects_a_store() -> bool:
+    return click.get_current_context().find_root().invoked_subcommand not in _MAKE_A_STORE
+
+
+def _is_new_file(store: str) -> bool:
+    return "://" not in store and store != ":memory:" and not os.path.lexists(os.path.expanduser(store))  # noqa: PTH111
 
 
 def time(value: str) -> datetime:
