@@ -1,7 +1,7 @@
 """Chooses and words the facts that open a context."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Final
 
@@ -56,16 +56,24 @@ def briefing(ledger: Ledger, embedder: Embedder | None, query: str, now: datetim
     if len(ledger.episodes) <= _FEW or _ABOUT_ALL.search(lower):
         rest = (episode for episode in ledger.episodes.values() if episode.status(moment) in (*HOLDING, "planned"))
         chosen += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
-    distinct = {episode.id: episode for episode in chosen}.values()
-    return [episode.fact(status) for episode in distinct if (status := episode.status(moment))]
+    return _as_facts({episode.id: episode for episode in chosen}.values(), moment)
 
 
-def corrections(ledger: Ledger, message: str, now: datetime) -> list[Fact]:
-    """What a message told that is no longer so, and what took its place."""
+def corrections(ledger: Ledger, messages: Sequence[str], now: datetime) -> dict[str, list[Fact]]:
+    """For each message, what it told that is no longer so, after what took its place."""
     moment = _moment(ledger, now)
-    ended = [episode for episode in ledger.asserted_in(message) if episode.status(moment) == "ended"]
-    found = [some for episode in ended for some in (*_successors(ledger, episode, moment), episode)]
-    return [episode.fact(status) for episode in found if (status := episode.status(moment))]
+    found: dict[str, list[Fact]] = {}
+    successors: dict[tuple[str, str | None], list[Episode]] = {}
+    for message, episode in ledger.asserted_in(messages):
+        if episode.status(moment) == "ended":
+            if (key := (episode.subject, episode.lead.said.relation)) not in successors:
+                successors[key] = list(_successors(ledger, episode, moment))
+            found.setdefault(message, []).extend(_as_facts([*successors[key], episode], moment))
+    return found
+
+
+def _as_facts(episodes: Iterable[Episode], moment: datetime) -> list[Fact]:
+    return [episode.fact(status) for episode in episodes if (status := episode.status(moment))]
 
 
 def _moment(ledger: Ledger, now: datetime) -> datetime:

@@ -1,7 +1,7 @@
 """One user's facts, kept up to date from their records by folding again only what a change touches."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import timedelta
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -73,16 +73,17 @@ class Ledger:
     def records(self, source: str) -> list[Record]:
         return list(self._records.get(source, {}).values())
 
-    def asserted_in(self, message: str) -> list[Episode]:
-        """The facts that a message tells as true or planned, and not those that it ends."""
-        entries = self._entries.get(f"message/{message}", [])
-        return [
-            episode
-            for entry in entries
+    def asserted_in(self, messages: Iterable[str]) -> Iterator[tuple[str, Episode]]:
+        """Each message with the facts that it tells as true or planned, and not those that it ends."""
+        told = {
+            entry: message
+            for message in messages
+            for entry in self._entries.get(f"message/{message}", [])
             if entry.said.mode in ("holds", "began", "planned")
-            for episode in self._folded.get(self._placed[entry], [])
-            if entry in episode.entries
-        ]
+        }
+        for slot in dict.fromkeys(self._placed[entry] for entry in told):
+            for episode in self._folded.get(slot, []):
+                yield from ((told[entry], episode) for entry in episode.entries if entry in told)
 
     def entity(self, name: str) -> str:
         """The key of whom or what a name stands for."""

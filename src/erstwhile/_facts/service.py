@@ -31,7 +31,8 @@ def corrections_for(
 ) -> dict[str, list[tuple[Fact, str]]]:
     """For each of these messages, the facts that keep it from misleading, worded as for a context."""
     with open_ledger(partition) as ledger:
-        return {id: [(fact, wording(fact)) for fact in corrections(ledger, id, now)] for id in messages}
+        found = corrections(ledger, messages, now)
+    return {id: [(fact, wording(fact)) for fact in facts] for id, facts in found.items()}
 
 
 def events_for(partition: Partition, query: str, *, now: datetime) -> list[Fact]:
