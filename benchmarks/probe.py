@@ -36,16 +36,24 @@ def peak_megabytes() -> int:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
 
 
-def searching(store: str, queries: list[str]) -> dict[str, Any]:
-    """The first search counts everything: importing the package, loading the model and building the index."""
+def starting(store: str, query: str) -> float:
+    """Seconds to the first result: importing Erstwhile, loading the model and building the index."""
     started = time.perf_counter()
+    from erstwhile import Memory
+
+    with Memory(store, llm=None) as memory:
+        memory.user("u0").search(query, now=NOW)
+        return round(time.perf_counter() - started, 2)
+
+
+def searching(store: str, queries: list[str]) -> dict[str, Any]:
     from erstwhile import Memory
 
     with Memory(store, llm=None) as memory:
         user = memory.user("u0")
         if notes := user.search(queries[0], now=NOW).notes:
             raise SystemExit(f"The search was held back: {notes}")
-        result: dict[str, Any] = {"first_search_s": round(time.perf_counter() - started, 2)}
+        result: dict[str, Any] = {}
         result["search_ms"] = timed(partial(user.search, query, now=NOW) for query in queries)
         result["filtered_search_ms"] = timed(
             partial(user.search, query, now=NOW, role="user", metadata={"shard": 7}) for query in queries
@@ -87,8 +95,8 @@ def writing(store: str, queries: list[str], texts: list[str]) -> dict[str, Any]:
     return {"add_ms": percentiles(adds), "search_after_add_ms": percentiles(searches), "last_10_ms": history}
 
 
-def importing(store: str, messages: list[dict[str, Any]], embedder: str) -> int:
-    """Messages a second, with tags, dates, facts and summaries, once the model is loaded."""
+def importing(store: str, messages: list[dict[str, Any]], embedder: str) -> dict[str, int]:
+    """Messages a second once the model is loaded: until all are stored with their facts, and until summarised too."""
     from erstwhile import Memory
 
     dated = [{**message, "at": datetime.fromisoformat(message["at"])} for message in messages]
@@ -96,8 +104,10 @@ def importing(store: str, messages: list[dict[str, Any]], embedder: str) -> int:
         memory.user("warm up").add("I live in Oslo.")
         started = time.perf_counter()
         memory.user("u0").add_many(dated)
+        stored = time.perf_counter()
         memory.process_pending()
-        return round(len(dated) / (time.perf_counter() - started))
+        ends = {"stored": stored, "summarised": time.perf_counter()}
+        return {stage: round(len(dated) / (end - started)) for stage, end in ends.items()}
 
 
 def many_users(store: str, queries: list[str], users: int, cache_bytes: int) -> dict[str, Any]:
@@ -112,5 +122,5 @@ def many_users(store: str, queries: list[str], users: int, cache_bytes: int) -> 
 
 
 if __name__ == "__main__":
-    probes = {probe.__name__: probe for probe in (searching, floor, writing, importing, many_users)}
+    probes = {probe.__name__: probe for probe in (starting, searching, floor, writing, importing, many_users)}
     print(json.dumps(probes[sys.argv[1]](sys.argv[2], **json.load(sys.stdin))))

@@ -1,17 +1,20 @@
 """Speed and memory on SQLite with the default embedder. Each figure comes from a fresh process."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks import baselines, corpus
 from erstwhile._evaluation.report import percentiles
 
 QUERIES = 300
+COLD_STARTS = 3
 MEM0_QUERIES = 100
 IMPORTED = 2000
 USERS = 10_000
@@ -20,9 +23,10 @@ USERS = 10_000
 def probe(name: str, store: object, **arguments: Any) -> Any:
     command = [sys.executable, "-m", "benchmarks.probe", name, str(store)]
     given = json.dumps(arguments, default=str)
-    done = subprocess.run(
-        command, input=given, stdout=subprocess.PIPE, text=True, check=True, cwd=Path(__file__).parent.parent
-    )
+    # An installed package has its bytecode, so a cold start must not include compiling it.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    root = Path(__file__).parent.parent
+    done = subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True, cwd=root, env=env)
     return json.loads(done.stdout)
 
 
@@ -30,6 +34,7 @@ def at_size(data: Path, work: Path, size: int, *, long_replies: bool = False) ->
     store, queries = corpus.store(data, work, size, long_replies=long_replies), corpus.queries(data, QUERIES)
     texts = [message["content"] for message in islice(corpus.chat(data), 100)]
     return {
+        "first_search_s": median(probe("starting", store, query=query) for query in queries[:COLD_STARTS]),
         **probe("searching", store, queries=queries),
         "floor_ms": probe("floor", size, queries=queries),
         **probe("writing", store, queries=queries, texts=texts),

@@ -62,3 +62,10 @@ def test_erasing_an_answer_restores_what_it_replaced(user):
     assert values(user.facts()) == ["Ghent"]
     user.forget_message(answer.id)
     assert values(user.facts()) == ["Tartu"]
+
+
+def test_a_summary_spells_an_answer_out(memory, user):
+    user.add("Where do you live?", role="assistant")
+    user.add("Berlin")
+    memory.process_pending()
+    assert "I live in Berlin" in user.summary("default").text

@@ -142,7 +142,7 @@ class Builder:
         points = list(stored.points) if stored else []
         lacking = self._newest_first(after=stored.through if stored else 0, before=before)
         if uncovered := newest(lacking, Limits(messages=100), self.count, partial=False):
-            points += self.summarizer.extract(uncovered)
+            points += self.summarizer.extract(self.partition, uncovered)
             room.material.notes.append(_LAGS)
         self._take_summary(room, points, self.conversation, max_chars, most, lags=bool(uncovered))
 

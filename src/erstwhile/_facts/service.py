@@ -8,12 +8,23 @@ from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.queries import present
 from erstwhile._facts.ranking import Question
+from erstwhile._facts.statement import Statement
+from erstwhile._facts.stored import statements_in
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
 from erstwhile._ports import Embedder
+from erstwhile._types import Message
 
-__all__ = ["asks_for_all", "corrections_for", "count_facts", "events_for", "lines_for_context", "merge_duplicates"]
+__all__ = [
+    "asks_for_all",
+    "corrections_for",
+    "count_facts",
+    "events_for",
+    "lines_for_context",
+    "merge_duplicates",
+    "statements_of",
+]
 
 
 def lines_for_context(
@@ -40,6 +51,16 @@ def events_for(partition: Partition, query: str, *, now: datetime) -> list[Fact]
     with open_ledger(partition) as ledger:
         found = events_asked_for(ledger, Question(ledger, query), now, present(ledger, now))
         return [episode.fact("current") for episode in found]
+
+
+def statements_of(partition: Partition, messages: Sequence[Message]) -> dict[str, list[Statement]]:
+    """What the rules read when these messages of one conversation were written, by id, for those that they read."""
+    if not partition.settings().get("facts", True):
+        return {}
+    read = [message for message in messages if message.role == "user" and message.metadata.get("remember") is not False]
+    ids = {f"rules/{message.id}": message.id for message in read}
+    records = partition.records_named("fact", list(ids), read[0].conversation) if read else []
+    return {id: [] for id in ids.values()} | {ids[record.name]: statements_in(record) for record in records}
 
 
 def count_facts(partition: Partition) -> int:

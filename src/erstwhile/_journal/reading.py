@@ -121,11 +121,14 @@ class PartitionReader:
         return found[start : start + limit]
 
     def record(self, kind: Kind, name: str, conversation: str | None = None) -> Record | None:
+        return next(iter(self.records_named(kind, [name], conversation)), None)
+
+    def records_named(self, kind: Kind, names: Sequence[str], conversation: str | None) -> list[Record]:
         head = self.head()
         if head is None:
-            return None
-        key = keys.record(head.salt, kind, name, conversation)
-        return next(self._published(head, kind, self._rows.get([key]).values()), None)
+            return []
+        wanted = [keys.record(head.salt, kind, name, conversation) for name in names]
+        return list(self._published(head, kind, self._rows.get(wanted).values()))
 
     def records(self, kind: Kind, conversation: str | None) -> list[Record]:
         """One conversation's records, or with None those that belong to no conversation. In no order."""

@@ -8,6 +8,9 @@ from datetime import datetime
 from erstwhile._errors import ModelError
 from erstwhile._facts.extractor import Extractor
 from erstwhile._facts.rules.gate import spoken
+from erstwhile._facts.service import statements_of
+from erstwhile._facts.statement import Statement
+from erstwhile._journal.partition import Partition
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._ports import LLM
 from erstwhile._summaries.points import Point, joined, most_important
@@ -38,9 +41,12 @@ class Summarizer:
     max_chars: int
     now: Callable[[], datetime]
 
-    def extract(self, messages: Sequence[Message]) -> list[Point]:
+    def extract(self, partition: Partition, messages: Sequence[Message]) -> list[Point]:
         """The sentences that tell most, in the speakers' own words."""
-        return [point for message in _worth_reading(messages) for point in self._sentences(message)]
+        known = statements_of(partition, messages)
+        return [
+            point for message in _worth_reading(messages) for point in self._sentences(message, known.get(message.id))
+        ]
 
     def summarize(self, messages: Sequence[Message], llm: LLM) -> list[Point]:
         read = _worth_reading(messages)
@@ -74,11 +80,11 @@ class Summarizer:
         weighed = enumerate(sentences[:50])
         return [Point(text=text[: self.max_chars], day=day, weight=round(0.7 - n / 200, 3)) for n, text in weighed]
 
-    def _sentences(self, message: Message) -> Iterator[Point]:
+    def _sentences(self, message: Message, known: list[Statement] | None) -> Iterator[Point]:
         who, day = _who(message), _day(message)
-        statements = self.extractor.read(message) if message.role == "user" else []
-        for quote in dict.fromkeys(said.quote or said.text for said in statements):
-            said = max((said for said in statements if (said.quote or said.text) == quote), key=lambda s: s.importance)
+        statements = self.extractor.read(message) if known is None else known
+        for quote in dict.fromkeys(map(_telling, statements)):
+            said = max((said for said in statements if _telling(said) == quote), key=lambda s: s.importance)
             yield Point(
                 text=_clipped(quote),
                 day=day,
@@ -94,6 +100,11 @@ class Summarizer:
             if richness:
                 weight = richness / 25 if message.role == "user" else richness / 40
                 yield Point(text=_clipped(best), day=day, who=who, weight=round(weight, 3))
+
+
+def _telling(said: Statement) -> str:
+    """Its sentence, unless that says less than the statement, as the answer "Berlin" does."""
+    return max(said.quote, said.text, key=len)
 
 
 def _worth_reading(messages: Sequence[Message]) -> list[Message]:

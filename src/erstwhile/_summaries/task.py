@@ -64,7 +64,7 @@ class SummaryTask:
             messages, full = self._next_segment(partition.messages(conversation, after=through, before=stop), llm)
             if messages and (segments or full or len(messages) >= least):
                 span = Span.of(messages)
-                run = partial(self._extend, running, messages, llm, rebuilding=bool(segments))
+                run = partial(self._extend, partition, running, messages, llm, rebuilding=bool(segments))
             elif segments:
                 some = self._adjoining(partition, segments)
                 span = Span(conversation, some[0].depends[0].first, some[-1].depends[0].last)
@@ -123,12 +123,20 @@ class SummaryTask:
         return some
 
     def _extend(
-        self, running: Stored | None, messages: Sequence[Message], llm: LLM | None, *, rebuilding: bool
+        self,
+        partition: Partition,
+        running: Stored | None,
+        messages: Sequence[Message],
+        llm: LLM | None,
+        *,
+        rebuilding: bool,
     ) -> list[Record]:
         span = Span.of(messages)
         if llm is None:
             # Chosen sentences cost nothing to choose again, so only an LLM's segments are stored.
-            return self._roll_up(running, self.summarizer.extract(messages), span, None, rebuilding=rebuilding)
+            return self._roll_up(
+                running, self.summarizer.extract(partition, messages), span, None, rebuilding=rebuilding
+            )
         points = self.summarizer.summarize(messages, llm)
         data = {"points": [point.to_json() for point in points]}
         segment = Record("seg", messages[0].id, data, span.conversation, (span,))

@@ -9,11 +9,12 @@ from erstwhile._facts.rules.vocabulary import TITLES
 
 MAX_SENTENCE_TOKENS: Final = 160
 
-_TOKEN: Final = re.compile(
-    r'["“][A-Z][^"“”\n]{0,60}["”]'
-    r"|\w[\w.+-]{0,63}+@\w+(?:[.-]\w+)+"
-    r"|\$?\w+(?:(?:['’&/@-]|(?<=\d)[.,:](?=\d)|\.(?=(?:com|org|net|io|js)\b))\w+)*[+#%]*|\S|\n"
-)
+_TITLE: Final = r'["“][A-Z][^"“”\n]{0,60}["”]'
+_EMAIL: Final = r"\w[\w.+-]{0,63}+@\w+(?:[.-]\w+)+"
+_WORD: Final = r"\$?\w++(?:(?:['’&/@-]|(?<=\d)[.,:](?=\d)|\.(?=(?:com|org|net|io|js)\b))\w+)*[+#%]*"
+# The first choice takes most words at less cost than the general one.
+_TOKEN: Final = re.compile(rf"\w++(?= )|{_TITLE}|{_WORD}|\S|\n")
+_TOKEN_OR_EMAIL: Final = re.compile(f"{_EMAIL}|{_TOKEN.pattern}")
 _STOPS: Final = frozenset(".!?;\n…。！？")
 _ENDINGS: Final = {"m": "am", "ve": "have", "ll": "will", "d": "would", "re": "are"}
 _IS_AFTER: Final = words("he she it that there what who where how here name")
@@ -55,7 +56,7 @@ def _expand(word: str) -> tuple[str, ...]:
 def sentences(text: str) -> Iterator[tuple[list[Token], str]]:
     """Each sentence's tokens, with the mark that ended it."""
     tokens: list[Token] = []
-    for match in _TOKEN.finditer(text):
+    for match in (_TOKEN_OR_EMAIL if "@" in text else _TOKEN).finditer(text):
         raw = match.group()
         word = raw.lower()
         start, end = match.span()
