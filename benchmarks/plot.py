@@ -47,7 +47,7 @@ def _speed(axes: Any, results: dict[str, Any]) -> None:
         axes.plot(list(by_size), [figures[key]["p50"] for figures in by_size.values()], "o-", color=colour, label=label)
     if mem0 := results.get("mem0-speed", {}).get("mem0"):
         axes.plot(10_000, mem0["search_ms"]["p50"], "s", color=_MEM0, label="Mem0, embedded Qdrant")
-    axes.set(title="Median search, ms", xlabel="Messages of one user", xscale="log", yscale="log", ylim=(1, 3000))
+    axes.set(title="Median search, ms", xlabel="Messages of one user", xscale="log", yscale="log", ylim=(1, 20_000))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:,.0f}")
     axes.legend(loc="upper left", frameon=False)
