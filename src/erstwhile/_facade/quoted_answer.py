@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from erstwhile._context.quoting import one_line
 from erstwhile._facts.ranking import relations_asked_for
 from erstwhile._facts.service import asks_for_all
-from erstwhile._facts.statement import Statement
+from erstwhile._facts.statement import SILENT, Statement
 from erstwhile._facts.types import USER, Fact
 from erstwhile._search.passages import opening
 from erstwhile._text.words import terms
@@ -61,7 +61,7 @@ def quote_memory(
 
 def _noted(told: Sequence[Statement]) -> str:
     """Only the message's own words, so that the reply holds nothing that could outlive an erasure."""
-    shown = dict.fromkeys(said.text for said in told if said.mode not in ("dropped", "cancelled"))
+    shown = dict.fromkeys(said.text for said in told if said.mode not in SILENT)
     return f"Noted: {'; '.join(map(_quoted, list(shown)[:_MOST_LINES]))}." if shown else "Noted."
 
 

@@ -15,6 +15,7 @@ from erstwhile._facade.quoted_answer import QuotedAnswer, quote_memory
 from erstwhile._facade.turn import ReplyStream, Turn
 from erstwhile._facade.user_context import Prompting, UserContext
 from erstwhile._facade.user_facts import UserFacts
+from erstwhile._facts.rules.gate import may_be_remembered
 from erstwhile._facts.service import asks_for_all, events_for
 from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import QUOTED
@@ -123,7 +124,7 @@ class UserChat(UserContext, UserFacts):
         found = self._partition.messages_by_id([id for fact in facts for id in fact.sources[-20:]])
         sources = {id: message for id, message in found.items() if isinstance(policy, LongTerm) or known(message)}
         facts = [fact for fact in facts if isinstance(policy, LongTerm) or sources.keys() & fact.sources]
-        remembered = with_facts and question.metadata.get("remember") is not False
+        remembered = with_facts and may_be_remembered(question)
         told = self._runtime.extractor.read(question) if remembered else ()
         return quote_memory(text, facts, sources, telling, asks=_only_asks(text), told=told)
 

@@ -7,6 +7,7 @@ from erstwhile._errors import InvalidInput, ModelError, StoreError
 from erstwhile._facade import checks
 from erstwhile._facade.inputs import read_message
 from erstwhile._facade.runtime import Runtime
+from erstwhile._facts.rules.gate import may_be_remembered
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.head import Head
 from erstwhile._journal.partition import Partition
@@ -61,7 +62,7 @@ class Writer:
 
         text = message.text
         message = replace(message, tags=self._runtime.tagger.tag(text), dates=find_dates(text, message.at))
-        wanted = facts and message.metadata.get("remember") is not False
+        wanted = facts and may_be_remembered(message)
         return Draft(message, make_entry(message), self._runtime.extractor.records(message, before) if wanted else ())
 
     def commit(

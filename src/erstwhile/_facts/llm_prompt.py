@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from erstwhile._facts.extractor import Extractor
 from erstwhile._facts.rules.clauses import assertions
-from erstwhile._facts.rules.gate import own_words
+from erstwhile._facts.rules.gate import may_be_remembered, own_words
 from erstwhile._facts.rules.grammar import FUNCTION_WORDS, words
 from erstwhile._facts.rules.tokens import sentences
 from erstwhile._facts.rules.vocabulary import TALK_VERBS
@@ -57,7 +57,7 @@ class Passage:
 
 def passage_of(message: Message) -> Passage | None:
     """None when the message isn't worth a call. The rules can't judge other languages, so those always are."""
-    text = own_words(message) if message.metadata.get("remember") is not False else ""
+    text = own_words(message) if may_be_remembered(message) else ""
     kept: list[str] = []
     said: list[str] = []
     size = 0

@@ -9,7 +9,7 @@ from erstwhile._facts.edits import plain_words
 from erstwhile._facts.extractor import Extractor
 from erstwhile._facts.relations import describe
 from erstwhile._facts.rules.categories import relation_for
-from erstwhile._facts.statement import Statement
+from erstwhile._facts.statement import SILENT, Statement
 from erstwhile._facts.types import CATEGORIES, USER
 from erstwhile._text.dates import find_dates
 from erstwhile._types import Message
@@ -27,7 +27,7 @@ def typed(extractor: Extractor, text: str, at: datetime, speaker: str | None = N
     message = Message(
         id="", conversation="", role="user", content=read, at=at, stored_at=at, speaker=speaker, dates=dates
     )
-    found = [said for said in extractor.read(message) if said.mode not in ("dropped", "cancelled")]
+    found = [said for said in extractor.read(message) if said.mode not in SILENT]
     main = [said for said in found if said.text in read or said.text[1:] in read] or found
     if len(main) == 1:
         return replace(main[0], text=text, quote=text, importance=max(main[0].importance, _IMPORTANCE))

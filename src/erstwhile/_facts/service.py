@@ -8,6 +8,7 @@ from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.queries import present
 from erstwhile._facts.ranking import Question
+from erstwhile._facts.rules.gate import may_be_remembered
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.stored import statements_in
 from erstwhile._facts.types import Fact
@@ -57,7 +58,7 @@ def statements_of(partition: Partition, messages: Sequence[Message]) -> dict[str
     """What the rules read when these messages of one conversation were written, by id, for those that they read."""
     if not partition.settings().get("facts", True):
         return {}
-    read = [message for message in messages if message.role == "user" and message.metadata.get("remember") is not False]
+    read = [message for message in messages if message.role == "user" and may_be_remembered(message)]
     ids = {f"rules/{message.id}": message.id for message in read}
     records = partition.records_named("fact", list(ids), read[0].conversation) if read else []
     return {id: [] for id in ids.values()} | {ids[record.name]: statements_in(record) for record in records}

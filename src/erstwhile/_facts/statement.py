@@ -26,6 +26,8 @@ MAX_TEXT_CHARS: Final = 300
 MAX_QUOTE_CHARS: Final = 400
 UNREAD: Final = 0.2
 """The importance of a sentence that is about its speaker, but that no rule could read."""
+SILENT: Final = ("dropped", "cancelled")
+"""The modes that only end something, and are never shown."""
 _MODES: Final = get_args(Mode)
 _PRECISIONS: Final = get_args(Precision)
 

@@ -86,9 +86,10 @@ def _eating(reading: Reading) -> list[Claim] | None:
 
 def _speaking(reading: Reading) -> list[Claim] | None:
     """ "A little Japanese" is Japanese."""
-    languages = [replace(item, tokens=item.tokens[-1:]) for item in phrases_at(reading.rest) if item.head in ORIGINS]
-    is_plain = reading.state == "holds" and len(languages) == len(phrases_at(reading.rest))
-    return reading.each("holds", "speaks", languages) or None if is_plain else None
+    items = phrases_at(reading.rest)
+    if reading.state != "holds" or any(item.head not in ORIGINS for item in items):
+        return None
+    return reading.each("holds", "speaks", [replace(item, tokens=item.tokens[-1:]) for item in items]) or None
 
 
 _RULES: Final[dict[str, Rule]] = {

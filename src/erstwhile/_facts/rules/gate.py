@@ -94,6 +94,10 @@ _FICTION_HINTS: Final = (
 )
 
 
+def may_be_remembered(message: Message) -> bool:
+    return message.metadata.get("remember") is not False
+
+
 def own_words(message: Message) -> str:
     """The text in which the speaker may tell of their life. Empty for all but a user's message."""
     if message.role != "user":

@@ -45,7 +45,7 @@ from erstwhile._facts.rules.worth import (
     is_worth_keeping,
     may_concern_stranger,
 )
-from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, UNREAD, Statement
+from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, SILENT, UNREAD, Statement
 from erstwhile._facts.types import USER
 from erstwhile._text.dates import find_dates
 from erstwhile._types import DateSpan, Message
@@ -56,7 +56,6 @@ _DANGLING: Final = re.compile(
     r"|,? and now$|, (?:like|depending on)$|, not [\w ]+$"
 )
 _VITAL: Final = 0.7
-_SILENT: Final = ("dropped", "cancelled")
 
 Classifier: TypeAlias = Callable[[Reading, Statement], Statement | None]
 
@@ -105,7 +104,7 @@ class Reader:
         else:
             found = self._from_reading(reading, clause)
         yield from found
-        if any(token.word in OWN for token in tokens) and not any(said.mode in ("ended", *_SILENT) for said in found):
+        if any(token.word in OWN for token in tokens) and not any(said.mode in ("ended", *SILENT) for said in found):
             yield from self._taken_for_granted(tokens, found)
 
     def _from_reading(self, reading: Reading, clause: Clause) -> list[Statement]:
@@ -134,7 +133,7 @@ class Reader:
         return [
             self._statement(claim, subject, text, None if unsure and claim.mode == "planned" else reading.when)
             for claim in claims
-            if claim.mode not in _SILENT or (not clause.conditional and (claim.relation or claim.value))
+            if claim.mode not in SILENT or (not clause.conditional and (claim.relation or claim.value))
         ]
 
     def _completed(self, reading: Reading, clause: Clause) -> tuple[Reading, str, str] | None:
@@ -269,7 +268,7 @@ class Reader:
     def _statement(self, claim: Claim, subject: Subject, text: str, when: DateSpan | None) -> Statement:
         category, importance = _weigh(claim, subject)
         text = _DANGLING.sub("", " ".join((claim.text or text).split())[:MAX_TEXT_CHARS])
-        is_silent = claim.mode in _SILENT
+        is_silent = claim.mode in SILENT
         if is_silent:
             text = claim.value or claim.relation or ""  # It is never shown, so it keeps none of the speaker's words.
         if claim.mode == "holds" and when and not any(word in text.lower() for word in ("since", "as of")):

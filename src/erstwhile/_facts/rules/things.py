@@ -14,15 +14,13 @@ from erstwhile._facts.rules.vocabulary import (
     OCCASIONS,
     OCCUPATIONS,
 )
+from erstwhile._text.dates.vocabulary import ORDINALS
 
 _SAME_KIND: Final = {"colour": "color", "flavour": "flavor", "film": "movie", "dish": "food", "writer": "author"}
 _PASTIMES: Final = words("hobby passion interest thing jam pastime")
 _CALLED_OFF: Final = words("off cancelled canceled scrapped")
 _NOT_OWN: Final = words("favorite old batch sample file font page line version")
 _CODE: Final = re.compile(r"[\dA-Z]|\w[@/]\w|^[+()-]$")
-_ORDINAL: Final = re.compile(
-    r"(?:\w+ty-)?(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|elev|twe|thir)\w*th)"
-)
 _BY_THING: Final = {
     **dict.fromkeys(words("name nickname"), "name"),
     **dict.fromkeys(words("home city town address residence base location place apartment flat house"), "lives_in"),
@@ -127,7 +125,7 @@ def birthday(reading: Reading, first: int) -> list[Claim]:
     """The date that starts here: "the 3rd of May", "May 3, 1990"."""
     after = first
     for place, word in enumerate(reading.said[first:], first):
-        if word in MONTHS or word[0].isdecimal() or _ORDINAL.fullmatch(word):
+        if word in MONTHS or word[0].isdecimal() or word.rpartition("-")[2] in ORDINALS:
             after = place + 1
         elif word not in ("the", "of", ",") and (place > first + 1 or after > first):
             break
