@@ -11,7 +11,7 @@ from tests.services.fixtures import shared
 
 class TestInMemory(StoreConformance):
     shared_between_processes = False
-    seeds = tuple(range(10))
+    seeds = tuple(range(20))
 
     @pytest.fixture
     def connect(self):
