@@ -114,6 +114,15 @@ def test_with_no_llm_news_is_acknowledged_and_not_answered_with_what_it_replaces
     assert "Tartu" not in reply
 
 
+def test_with_no_llm_a_quote_has_the_date_of_its_own_message(open_memory):
+    bob = open_memory().user("bob")
+    bob.add("I went to a Coldplay concert yesterday.", at="2024-02-04")
+    bob.add("That Coldplay gig last week was amazing.", at="2024-02-09")
+    assert bob.chat("How many concerts have I been to this year?").text.splitlines()[1:] == [
+        '- On 2024-02-04 you said: "I went to a Coldplay concert yesterday."'
+    ]
+
+
 def test_with_no_llm_it_knows_only_what_the_policy_shows(open_memory):
     bob = open_memory().user("bob")
     bob.chat("My name is Bob.")

@@ -49,9 +49,12 @@ def quote_memory(
         if isinstance(found, Fact):
             words, headline = found.quote or found.text, _headline(found)
             sources = [fact_sources[id] for id in found.sources if id in fact_sources]
+            # A repeat or a denial is a source too, but the quote is dated by the message that it comes from.
+            said_in = [source for source in sources if source.at == found.said_at] or sources
         else:
             words, headline, sources = found.text, "", [found]
-        lines.setdefault(words, f"- {headline}{_attribution(sources[-1]) if sources else ''}{_quoted(words)}")
+            said_in = sources
+        lines.setdefault(words, f"- {headline}{_attribution(said_in[-1]) if said_in else ''}{_quoted(words)}")
         quoted |= {source.id: source for source in sources}
     if lines:
         return QuotedAnswer("\n".join([_NO_MODEL, *lines.values()]), tuple(quoted.values()))
