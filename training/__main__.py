@@ -40,7 +40,7 @@ def train(name: str, rounds: int | None, work: Path, weights: Path) -> None:
         new, checkpoint = list(corpus.lives(plan.files)), work / f"{name}-{number}.pt"
         if checkpoint.exists():
             print(f"{name}: round {number} is taken from {checkpoint}. Delete that to train it again.")
-            network.load_state_dict(torch.load(checkpoint))
+            network.load_state_dict(network.state_dict() | torch.load(checkpoint))
         else:
             print(f"{name}: round {number}", flush=True)
             chance = random.Random(number)
@@ -51,7 +51,7 @@ def train(name: str, rounds: int | None, work: Path, weights: Path) -> None:
             meaning = meanings(earlier + new, corpus.lives(FIRST_ROUND.files))
             fit(network, epochs, vocabulary, meaning, plan.rate, refining=number > 1)
             work.mkdir(parents=True, exist_ok=True)
-            torch.save(network.state_dict(), checkpoint)
+            torch.save(dict(network.named_parameters()), checkpoint)
         earlier += new
     export(network, entries, samples(earlier, vocabulary), name, weights)
 

@@ -11,6 +11,7 @@ from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 
 _SPECIAL = (("<s>", "[CLS]"), ("</s>", "[SEP]"), ("<unk>", "[UNK]"))
+_COMMON = 42_000
 
 
 class Base:
@@ -28,9 +29,15 @@ class Base:
         """The commonest entries of each script, and their vectors. Most of a base's size is its table of tokens."""
         ids = [next(id for id, entry in enumerate(self.entries) if entry[0] in names) for names in _SPECIAL]
         taken: Counter[str] = Counter()
+        words: set[str] = set()
         for id, (piece, score) in sorted(enumerate(self.entries), key=lambda entry: -entry[1][1]):
             script = _script(piece)
+            # A rare word is worth its room. The same word in capitals, or the end of a word, is not.
+            is_word = piece.startswith("▁") and piece.lower() not in words
+            if taken[script] > _COMMON and len(piece) > 1 and not is_word:
+                continue
             taken[script] += 1
+            words.add(piece.lower())
             is_letter = len(piece) == 1 and script in most and script != "CJK"
             if score < 0 and (taken[script] <= most.get(script, 0) or is_letter):
                 ids.append(id)

@@ -13,21 +13,32 @@ _MASKED = -1e4
 
 
 class Tokens(nn.Module):
-    """A table of four bits a number. It is not trained, so that words which the corpus lacks keep their places."""
+    """A table of one byte for three numbers. It is not trained, so that words the corpus lacks keep their places."""
 
     def __init__(self, table: Tensor) -> None:
         super().__init__()
         centre = table.mean(0)
-        step = (table - centre).std(1, keepdim=True) * 0.335  # The step that loses least of a normal distribution.
-        high, low = ((table - centre) / step + 7.5).round().clamp(0, 15).to(torch.uint8).chunk(2, 1)
+        spread = (table - centre).std(1, keepdim=True)
+        triples = ((table - centre) / spread).reshape(-1, 3)
+        typical = _typical(triples)
+        codes = torch.cat([torch.cdist(some, typical).argmin(1) for some in triples.split(4096)])
         self.register_buffer("centre", centre)
-        self.register_buffer("step", step)
-        self.register_buffer("pairs", high * 16 + low)
+        self.register_buffer("spread", spread.half())
+        self.register_buffer("typical", typical)
+        self.register_buffer("codes", codes.view(len(table), -1).to(torch.uint8))
 
     def forward(self, ids: Tensor) -> Tensor:
-        pairs = self.pairs[ids].float()
-        high = (pairs / 16).floor()
-        return (torch.cat([high, pairs - 16 * high], -1) - 7.5) * self.step[ids] + self.centre
+        return self.typical[self.codes[ids].long()].flatten(-2) * self.spread[ids].float() + self.centre
+
+
+def _typical(triples: Tensor) -> Tensor:
+    """The 256 that stand in best for all, by k-means."""
+    some = triples[torch.randperm(len(triples), generator=torch.Generator().manual_seed(0))[:60_000]]
+    typical = some[:256] * 1.3
+    for _ in range(40):
+        nearest = torch.cdist(some, typical).argmin(1)
+        typical = typical.index_add(0, nearest, some) / (nearest.bincount(minlength=256) + 1)[:, None]
+    return typical
 
 
 class Layer(nn.Module):

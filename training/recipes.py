@@ -39,19 +39,27 @@ FIRST_ROUND = Round("*.txt", epochs=2, rate=1.3e-4)
 RECIPES = {
     "english": Recipe(
         ("cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24"),
-        {"LATIN": 36_000, "": 1_500},
+        {"LATIN": 90_000, "": 1_500},
         layers=12,
         english_share=1.0,
         abroad=False,
-        rounds=(FIRST_ROUND, Round("second/*.txt", epochs=2, rate=1.3e-4, earlier_share=0.4)),
+        rounds=(
+            FIRST_ROUND,
+            Round("second/*.txt", epochs=2, rate=1.3e-4, earlier_share=0.4),
+            Round("third/*.txt", epochs=1, rate=1.1e-4, earlier_share=0.4),
+        ),
     ),
     "multilingual": Recipe(
         SENTENCE_ENCODER,
-        {"LATIN": 42_000, "CJK": 11_000, "CYRILLIC": 5_000, "ARABIC": 1_500, "HIRAGANA": 2_000, "KATAKANA": 800}
+        {"LATIN": 52_000, "CJK": 11_000, "CYRILLIC": 5_000, "ARABIC": 1_500, "HIRAGANA": 2_000, "KATAKANA": 800}
         | {"HANGUL": 1_500, "DEVANAGARI": 1_000, "GREEK": 500, "HEBREW": 500, "THAI": 500, "": 1_500},
         layers=10,
         english_share=0.4,
         abroad=True,
-        rounds=(FIRST_ROUND, Round("second-abroad/*.txt", epochs=2, rate=1.8e-4, earlier_share=0.4)),
+        rounds=(
+            FIRST_ROUND,
+            Round("second-abroad/*.txt", epochs=2, rate=1.8e-4, earlier_share=0.4),
+            Round("third-abroad/*.txt", epochs=2, rate=1.5e-4, earlier_share=0.4),
+        ),
     ),
 }

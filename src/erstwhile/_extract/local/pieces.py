@@ -15,6 +15,7 @@ UNKNOWN: Final = 2
 
 _SPACE: Final = "▁"
 _LONGEST_PIECE: Final = 16
+_SHORT: Final = 4
 _UNKNOWN_SCORE: Final = -30.0
 _CHUNK: Final = re.compile(r"\S+|\n(?=[ \t]*+\S)")
 _STOPS: Final = ".!?\n。！？"
@@ -33,6 +34,8 @@ class Vocabulary:
     def __init__(self, entries: Sequence[tuple[str, float]]) -> None:
         self._ids = {piece: id for id, (piece, _) in enumerate(entries) if id > UNKNOWN}
         self._scores = [score for _, score in entries]
+        # So that a name is known in lower case too, and a rare word in capitals.
+        self._caseless = {piece.lower(): id for piece, id in reversed(self._ids.items()) if not piece.islower()}
 
     def cut(self, text: str) -> list[Piece]:
         chunks = _CHUNK.finditer(text, len(text) - len(text.lstrip()))
@@ -53,6 +56,8 @@ class Vocabulary:
             choice = best[end - 1][0] + _UNKNOWN_SCORE, end - 1, UNKNOWN
             for start in range(max(0, end - _LONGEST_PIECE), end):
                 id = self._ids.get(word[start:end])
+                if id is None and start == 0 and end > _SHORT and not word[end : end + 1].isalpha():
+                    id = self._ids.get(word[:end].lower()) or self._caseless.get(word[:end].lower())
                 if id is not None and (score := best[start][0] + self._scores[id]) > choice[0]:
                     choice = score, start, id
             best.append(choice)
