@@ -59,7 +59,7 @@ RECIPES = {
         rounds=(
             FIRST_ROUND,
             Round("second-abroad/*.txt", epochs=2, rate=1.8e-4, earlier_share=0.4),
-            Round("third-abroad/*.txt", epochs=2, rate=1.5e-4, earlier_share=0.4),
+            Round("third-abroad/*.txt", epochs=2, rate=1.4e-4, earlier_share=0.25),
         ),
     ),
 }
