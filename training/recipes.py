@@ -47,6 +47,7 @@ RECIPES = {
             FIRST_ROUND,
             Round("second/*.txt", epochs=2, rate=1.3e-4, earlier_share=0.4),
             Round("third/*.txt", epochs=1, rate=1.1e-4, earlier_share=0.4),
+            Round("fourth/*.txt", epochs=1, rate=1e-4, earlier_share=0.55),
         ),
     ),
     "multilingual": Recipe(
