@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.vector_cache import CachedEmbedder
 from erstwhile._evaluation.labelled import History
-from erstwhile._search.passages import opening
+from erstwhile._text.passages import opening
 from erstwhile._text.words import terms
 
 K = 10

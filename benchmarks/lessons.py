@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from benchmarks.standing import STANDING, UPDATES
 from erstwhile._evaluation.labelled import History, Question
-from erstwhile._search.passages import pieces
+from erstwhile._text.passages import pieces
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
 
 

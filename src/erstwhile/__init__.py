@@ -1,5 +1,11 @@
 """Memory for LLM applications: chat history, search, and facts that change over time."""
 
+from erstwhile._agents.agent import Agent
+from erstwhile._agents.briefing import Recollection
+from erstwhile._agents.dialogue import Utterance, converse
+from erstwhile._agents.goals import Goal
+from erstwhile._aio import AsyncMemory, AsyncReplyStream, AsyncUser
+from erstwhile._chat.turn import ReplyStream
 from erstwhile._context.policies import Buffer, LongTerm, Summary, SummaryBuffer, Window
 from erstwhile._errors import (
     AlreadyExists,
@@ -19,16 +25,9 @@ from erstwhile._errors import (
     VersionMismatch,
 )
 from erstwhile._extract.protocol import Claim, Extractor, Known, Reading
-from erstwhile._facade.agents.agent import Agent
-from erstwhile._facade.agents.briefing import Recollection
-from erstwhile._facade.agents.dialogue import Utterance, converse
-from erstwhile._facade.agents.goals import Goal
-from erstwhile._facade.aio import AsyncMemory, AsyncReplyStream, AsyncUser
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.turn import ReplyStream
-from erstwhile._facade.user import User
 from erstwhile._facts.types import Category, Edge, Entity, Fact, Graph
 from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile._memory import Memory
 from erstwhile._models.embedders import OpenAIEmbedder
 from erstwhile._models.llm import OpenAIChat
 from erstwhile._ports import LLM, Embedder, Store
@@ -55,6 +54,7 @@ from erstwhile._types import (
     Usage,
     WorkReport,
 )
+from erstwhile._user import User
 
 __all__ = [
     "LLM",

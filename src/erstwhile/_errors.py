@@ -9,6 +9,14 @@ class InvalidInput(ErstwhileError, ValueError):
     """An argument or a file can't be used. Nothing was stored."""
 
 
+class TooLarge(InvalidInput):
+    """A request or a file is past a limit."""
+
+
+class InUse(ErstwhileError):
+    """Something else still needs the thing."""
+
+
 class NotFound(ErstwhileError, LookupError):
     """The thing that the call names does not exist."""
 

@@ -16,6 +16,8 @@ ChatMessage: TypeAlias = dict[str, Any]
 
 Precision: TypeAlias = Literal["time", "day", "week", "month", "season", "year"]
 
+TAG_NAMES = ("topic", "sentiment", "type")
+
 
 class Unknown(Enum):
     UNKNOWN = "UNKNOWN"
@@ -249,6 +251,9 @@ class WorkReport:
     embedded: int = 0
     jobs: int = 0
     failures: tuple[Failure, ...] = ()
+
+    def __add__(self, other: "WorkReport") -> "WorkReport":
+        return WorkReport(**{name: getattr(self, name) + getattr(other, name) for name in self.__slots__})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,7 +2,7 @@ import threading
 from datetime import timedelta
 
 from erstwhile import Memory, PruneReport, Retention
-from erstwhile._facade import background
+from erstwhile._ops import background
 from erstwhile.stores import InMemoryStore
 
 MONTH = timedelta(days=30)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from erstwhile import Completion, Memory, ModelError, ModelUnavailable, Retention, Usage, WorkReport
-from erstwhile._facade import background
+from erstwhile._ops import background
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import HashingEmbedder, ScriptedLLM
 from erstwhile.testing._conformance.base import everything

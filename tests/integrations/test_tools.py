@@ -3,7 +3,7 @@ import json
 import pytest
 
 from erstwhile import ErstwhileError
-from erstwhile._facade.tools import TOOLS
+from erstwhile._tools import TOOLS
 
 
 @pytest.fixture

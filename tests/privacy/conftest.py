@@ -1,7 +1,7 @@
 import pytest
 
 from erstwhile import Agent, Memory
-from erstwhile._facade.tools import TOOLS
+from erstwhile._tools import TOOLS
 from erstwhile.integrations import mem0
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import ScriptedLLM

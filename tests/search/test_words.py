@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from erstwhile._search.passages import chunks, pieces
+from erstwhile._text.passages import chunks, pieces
 from erstwhile._text.words import stems, terms, words
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()))

@@ -13,8 +13,8 @@ from schemathesis.core.control import SkipTest
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from erstwhile import Memory
-from erstwhile.server._flow import MemorySettings
-from erstwhile.server._llms import Llms
+from erstwhile._flows.flow import MemorySettings
+from erstwhile._flows.llms import Llms
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import HashingEmbedder
 from tests.server.running import Api, on_a_thread

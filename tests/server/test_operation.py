@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from erstwhile import Memory, OpenAIChat, Unavailable
 from erstwhile._cli import main
-from erstwhile.server import _recency
+from erstwhile._ops import recency
 from erstwhile.server._routes import pages
 from erstwhile.stores import InMemoryStore
 from tests.server.running import Api, as_a_process, frames
@@ -113,8 +113,8 @@ def test_pages_need_no_internet_and_have_a_strict_policy(api, tmp_path, monkeypa
 
 
 def test_a_kept_order_of_conversations_never_shows_what_was_erased(api, monkeypatch):
-    monkeypatch.setattr(_recency, "_QUICK_SECONDS", 0)
-    monkeypatch.setattr(_recency, "_LEAST_KEPT", 0)
+    monkeypatch.setattr(recency, "_QUICK_SECONDS", 0)
+    monkeypatch.setattr(recency, "_LEAST_KEPT", 0)
     for user in ("ann", "bob"):
         api.add(user, "hello")
     assert len(api.items("/v1/conversations")) == 2

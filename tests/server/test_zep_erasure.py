@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from erstwhile import Memory, OpenAIChat, Retention, StoreError
 from erstwhile._cli import main
-from erstwhile._facade import background
+from erstwhile._ops import background
 from erstwhile.integrations import mem0
 from erstwhile.zep import ZepCloud, ZepServer
 from tests.services import zep_stand_in

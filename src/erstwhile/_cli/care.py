@@ -18,9 +18,10 @@ from erstwhile._cli.common import (
     user_option,
     with_memory,
 )
-from erstwhile._facade import background
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.plain import plain
+from erstwhile._memory import Memory
+from erstwhile._ops import background
+from erstwhile._plain import plain
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Retention
 
 
@@ -128,7 +129,7 @@ def worker(memory: Memory, once: bool, retry_parked: bool, interval: timedelta, 
         stop = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stop.set())
         say("Working. Ctrl-C stops; nothing is lost.", err=True)
-        background.work_until(stop, memory._runtime, interval=interval.total_seconds())
+        background.work_until(stop, runtime_of(memory), interval=interval.total_seconds())
         return
     report = catch_up(memory, retry_parked=retry_parked)
     if as_json:
@@ -146,7 +147,7 @@ def worker(memory: Memory, once: bool, retry_parked: bool, interval: timedelta, 
 @with_memory
 def usage(memory: Memory, user: str | None, as_json: bool) -> None:
     """Show each user's LLM calls and tokens, and the jobs that failed."""
-    ids = [user] if user is not None else [partition.user for partition in memory._runtime.journal.partitions()]
+    ids = [user] if user is not None else [each.id for each in runtime_of(memory).users()]
     found = [(id, memory.user(id).usage(), memory.user(id).failures()) for id in sorted(ids)]
     if as_json:
         print_json([{"user": id, **plain(used), "failures": failures} for id, used, failures in found])

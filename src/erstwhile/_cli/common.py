@@ -15,9 +15,10 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
-from erstwhile._facade import background
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.plain import plain
+from erstwhile._memory import Memory
+from erstwhile._ops import background
+from erstwhile._plain import plain
+from erstwhile._runtime import runtime_of
 from erstwhile._types import WorkReport
 
 Command = Callable[..., Any]
@@ -146,6 +147,6 @@ def progress_bar(description: str, total: int | None = None) -> Iterator[Callabl
 
 def catch_up(memory: Memory, *, messages: int | None = None, retry_parked: bool = False) -> WorkReport:
     """`process_pending`, with a progress bar over the `messages` that are expected to need vectors and facts."""
-    steps = messages and messages * (1 + (memory._runtime.embedder is not None))
+    steps = messages and messages * (1 + (runtime_of(memory).embedder is not None))
     with progress_bar("Embedding, reading for facts and summarising", steps) as advance:
-        return background.process(memory._runtime, retry_parked=retry_parked, progress=advance)
+        return background.process(runtime_of(memory), retry_parked=retry_parked, progress=advance)

@@ -9,10 +9,9 @@ import click
 from erstwhile._cli import demo_story
 from erstwhile._cli.common import catch_up, json_option, print_json, print_table, say
 from erstwhile._cli.serve import DEFAULT_PORT, run_server
-from erstwhile._context.policies import LongTerm
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.user import User
-from erstwhile._facade.user_chat import RELEVANT_SCORE
+from erstwhile._context.policies import RELEVANT_SCORE, LongTerm
+from erstwhile._memory import Memory
+from erstwhile._user import User
 
 _BUDGET = 240
 _CHANGING = ("lives_in", "works_at")

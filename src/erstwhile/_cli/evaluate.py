@@ -12,7 +12,8 @@ from erstwhile._cli.common import json_option, print_json, print_table, progress
 from erstwhile._errors import InvalidInput
 from erstwhile._evaluation.labelled import History, read_histories
 from erstwhile._evaluation.report import Outcome, ask, summarise
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
+from erstwhile._runtime import runtime_of
 
 
 @click.command("eval")
@@ -87,7 +88,7 @@ def _measure(memory: Memory, history: History, k: int, budget: int) -> Iterator[
         except InvalidInput as error:
             raise InvalidInput(f"History {history.id}: {error}") from error
         memory.process_pending()
-        yield from ask(user, history, k=k, budget=budget, count_tokens=memory._runtime.count_tokens)
+        yield from ask(user, history, k=k, budget=budget, count_tokens=runtime_of(memory).count_tokens)
     finally:
         memory.forget_user(user_id)
 

@@ -6,8 +6,8 @@ from datetime import datetime
 import click
 
 from erstwhile._cli.common import TIME, json_option, print_json, print_table, say, user_option, with_memory
-from erstwhile._facade.memory import Memory
 from erstwhile._facts.types import Fact
+from erstwhile._memory import Memory
 
 _as_of_option = click.option("--as-of", type=TIME, help="What held then, such as 2024-06-01. Default: now.")
 _subject_option = click.option("--subject", help='Only about this person or thing. The user is "user".')

@@ -9,12 +9,13 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from erstwhile._cli.common import Command, counted, json_option, print_json, print_table, say, store_option
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
+from erstwhile._runtime import runtime_of
 
 if TYPE_CHECKING:
-    from erstwhile.server._flows import Flows
+    from erstwhile._flows.registry import Flows
 
-# The server is imported inside each command, so that `erstwhile --help` does not wait for FastAPI.
+# Flows are imported inside each command, so that `erstwhile --help` does not wait for pydantic.
 
 
 def _options(command: Command) -> Command:
@@ -25,13 +26,13 @@ def _options(command: Command) -> Command:
 
 
 @contextmanager
-def _opened(store: str | None, namespace: str) -> Iterator[tuple[Memory, "Flows"]]:
-    from erstwhile.server._flows import Flows
+def _opened(store: str | None, namespace: str) -> Iterator["Flows"]:
+    from erstwhile._flows.registry import Flows
 
     with Memory(store, namespace=namespace, embedder=None, llm=None) as memory:
-        stored = Flows(memory)
+        stored = Flows(runtime_of(memory))
         with closing(stored.stores):
-            yield memory, stored
+            yield stored
 
 
 @click.group()
@@ -43,7 +44,7 @@ def flows() -> None:
 @_options
 def list_flows(store: str | None, namespace: str, as_json: bool) -> None:
     """List the flows."""
-    with _opened(store, namespace) as (_, stored):
+    with _opened(store, namespace) as stored:
         found = stored.all()
     if as_json:
         print_json([flow.model_dump(exclude={"warnings"}) for flow in found])
@@ -57,7 +58,7 @@ def list_flows(store: str | None, namespace: str, as_json: bool) -> None:
 @_options
 def show_flow(id: str, store: str | None, namespace: str, as_json: bool) -> None:
     """Print a flow as the JSON that `save` takes."""
-    with _opened(store, namespace) as (_, stored):
+    with _opened(store, namespace) as stored:
         flow = stored.get(id)
     say(json.dumps(flow.model_dump(exclude={"warnings"}), indent=None if as_json else 2))
 
@@ -68,12 +69,12 @@ def show_flow(id: str, store: str | None, namespace: str, as_json: bool) -> None
 @_options
 def save_flow(id: str, file: IO[bytes], store: str | None, namespace: str, as_json: bool) -> None:
     """Create or replace a flow from a JSON file, or from standard input with `-`."""
-    from erstwhile.server._flow import Flow
-    from erstwhile.server._flows import with_warnings
-    from erstwhile.server._wire import parse_json, validated
+    from erstwhile._flows.flow import Flow
+    from erstwhile._flows.registry import with_warnings
+    from erstwhile._inputs.validation import parse_json, validated
 
     given = validated(Flow, parse_json(file.read(), "The file"))
-    with _opened(store, namespace) as (_, stored):
+    with _opened(store, namespace) as stored:
         flow = with_warnings(stored.put(id, given))
     if as_json:
         print_json(flow.model_dump())
@@ -96,11 +97,11 @@ def import_flow(
 
     Give the ID that it has in Flowise, which exports leave out.
     """
-    from erstwhile.server._chatflow import import_chatflow
-    from erstwhile.server._wire import parse_json
+    from erstwhile._flows.chatflow import import_chatflow
+    from erstwhile._inputs.validation import parse_json
 
     exported = parse_json(file.read(), "The file")
-    with _opened(store, namespace) as (_, stored):
+    with _opened(store, namespace) as stored:
         imported = import_chatflow(stored, id, exported, replace=replace, dry_run=dry_run)
     if as_json:
         print_json(imported.model_dump())
@@ -120,11 +121,11 @@ def import_flow(
 @_options
 def delete_flow(id: str, erase: bool, store: str | None, namespace: str, as_json: bool) -> None:
     """Delete a flow. Its users' memory stays, unless you erase it."""
-    from erstwhile.server import _erasure
-    from erstwhile.server._flow import DEFAULT_FLOW
+    from erstwhile._flows.flow import DEFAULT_FLOW
+    from erstwhile._ops.delete_flow import delete_flow as delete
 
-    with _opened(store, namespace) as (memory, stored):
-        erased = _erasure.delete_flow(memory, stored, id, erase=erase)
+    with _opened(store, namespace) as stored:
+        erased = delete(stored, id, erase=erase)
     if as_json:
         print_json(erased)
         return
@@ -137,7 +138,7 @@ def delete_flow(id: str, erase: bool, store: str | None, namespace: str, as_json
 @_options
 def list_stores(store: str | None, namespace: str, as_json: bool) -> None:
     """List the databases and Zep servers that flows have used. Erasing a user reaches each of them."""
-    with _opened(store, namespace) as (_, stored):
+    with _opened(store, namespace) as stored:
         used, current = stored.stores.used(), stored.all()
     found = [{"id": one.id, **asdict(one), "flows": [f.id for f in current if f.store == one]} for one in used]
     if as_json:
@@ -154,6 +155,6 @@ def list_stores(store: str | None, namespace: str, as_json: bool) -> None:
 @_options
 def release_store(id: str, store: str | None, namespace: str, as_json: bool) -> None:
     """Stop reaching one of those stores, when it is gone for good. What it holds is not erased."""
-    with _opened(store, namespace) as (_, stored):
+    with _opened(store, namespace) as stored:
         stored.stores.release(id)
     print_json({"id": id}) if as_json else say(f"Released the store {id}. Erasure no longer reaches it.")

@@ -6,14 +6,15 @@ from contextlib import contextmanager
 import click
 
 from erstwhile._cli.common import json_option, print_json, print_table, say, store_option, when
-from erstwhile._facade.api_keys import ApiKeys
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
+from erstwhile._ops.api_keys import ApiKeys
+from erstwhile._runtime import runtime_of
 
 
 @contextmanager
 def _stored_keys(store: str | None) -> Iterator[ApiKeys]:
     with Memory(store, embedder=None, llm=None) as memory:
-        yield ApiKeys(memory._runtime)
+        yield ApiKeys(runtime_of(memory))
 
 
 @click.group()

@@ -5,7 +5,7 @@ import sys
 import click
 
 from erstwhile._cli.common import say, user_option, with_memory
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 
 
 @click.command()

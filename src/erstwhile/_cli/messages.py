@@ -20,12 +20,12 @@ from erstwhile._cli.common import (
 )
 from erstwhile._context.quoting import shown_text
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.inputs import ROLES
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.plain import plain
-from erstwhile._search.passages import opening
+from erstwhile._inputs.messages import ROLES
+from erstwhile._memory import Memory
+from erstwhile._plain import plain
+from erstwhile._text.passages import opening
 from erstwhile._text.tags import SENTIMENTS, TYPES
-from erstwhile._types import Message
+from erstwhile._types import TAG_NAMES, Message
 
 _PREVIEW_CHARS = 300
 _AFTER_HELP = "Go on from an earlier page."
@@ -38,7 +38,7 @@ def _tag_options(command: Command) -> Command:
 
 
 def _pop_tags(options: dict[str, Any]) -> dict[str, str]:
-    return {name: value for name in ("topic", "sentiment", "type") if (value := options.pop(name))}
+    return {name: value for name in TAG_NAMES if (value := options.pop(name))}
 
 
 @click.command()

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
 import click
 
+from erstwhile._agents.agent import Agent
+from erstwhile._agents.dialogue import talk
 from erstwhile._cli.common import (
     TIME,
     Command,
@@ -19,19 +20,11 @@ from erstwhile._cli.common import (
     user_option,
     with_memory,
 )
-from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
+from erstwhile._context.policies import POLICIES, LongTerm, Policy
 from erstwhile._errors import InvalidInput, ModelError, Stale
-from erstwhile._facade.agents.agent import Agent
-from erstwhile._facade.agents.dialogue import talk
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 
-_POLICIES: dict[str, tuple[Policy, str | None]] = {
-    "long-term": (LongTerm(), None),
-    "buffer": (Buffer(), "last"),
-    "window": (Window(), "k"),
-    "summary": (Summary(), "max_chars"),
-    "summary-buffer": (SummaryBuffer(), "max_tokens"),
-}
+_POLICIES = {name.replace("_", "-"): kind for name, kind in POLICIES.items()}
 _SIZE_HELP = "The policy's size: a buffer's messages, a window's exchanges, a summary's characters, or the tokens kept."
 
 
@@ -49,13 +42,10 @@ def _prompt_options(command: Command) -> Command:
 
 
 def _policy(name: str, size: int | None) -> Policy:
-    policy, field = _POLICIES[name]
-    if size is None:
-        return policy
-    if field is None:
+    if size is not None and _POLICIES[name] is LongTerm:
         raise click.UsageError("The long-term policy has no --size. Use --budget.")
-    sized: dict[str, Any] = {field: size}
-    return replace(policy, **sized)
+    sizes: list[Any] = [] if size is None else [size]
+    return _POLICIES[name](*sizes)
 
 
 @click.command()

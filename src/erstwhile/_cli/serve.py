@@ -14,7 +14,7 @@ import click
 
 from erstwhile._cli.common import say, with_memory
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 
 DEFAULT_PORT = 8420
 _SHUTDOWN_SECONDS = 15

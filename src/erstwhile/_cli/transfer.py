@@ -21,9 +21,9 @@ from erstwhile._cli.common import (
     user_option,
     with_memory,
 )
-from erstwhile._facade.memory import Memory
 from erstwhile._formats import detect, importer, installation, output
 from erstwhile._formats.report import ImportProgress, ImportReport
+from erstwhile._memory import Memory
 
 # Past this, vectors take many minutes, and are left to the worker unless asked for.
 _EMBED_AT_ONCE = 20_000

@@ -7,9 +7,9 @@ from datetime import datetime
 from erstwhile._context.blocks import read_blocks
 from erstwhile._context.layout import Layout
 from erstwhile._context.material import Line
+from erstwhile._context.packer import Packer
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
 from erstwhile._context.quoting import label, one_line, quote
-from erstwhile._context.room import Room
 from erstwhile._context.window import Limits, newest
 from erstwhile._extract.reader import Reader
 from erstwhile._facts.service import asks_for_all, corrections_for, facts_for_context
@@ -57,43 +57,43 @@ class Builder:
     def build(self, policy: Policy, budget: int | None) -> Context:
         if budget is None and isinstance(policy, LongTerm):
             budget = DEFAULT_BUDGET
-        room = Room(self.layout, self.count, budget)
-        room.shown |= self.in_prompt
+        packer = Packer(self.layout, self.count, budget)
+        packer.shown |= self.in_prompt
         for block in read_blocks(self.partition):
             line = Line(f"- {label(block.name)}: {quote(block.text)}", Source("block", block.name))
-            if block.text and not room.take_line("blocks", line):
-                room.material.notes.append(f"The block {block.name!r} does not fit the budget, and was left out.")
+            if block.text and not packer.take_line("blocks", line):
+                packer.material.notes.append(f"The block {block.name!r} does not fit the budget, and was left out.")
         match policy:
             case LongTerm():
-                self._long_term(room, policy)
+                self._long_term(packer, policy)
             case Buffer(last):
-                self._turns(room, self._window(Limits(messages=last)))
+                self._turns(packer, self._window(Limits(messages=last)))
             case Window(k):
-                self._turns(room, self._window(Limits(exchanges=k)))
+                self._turns(packer, self._window(Limits(exchanges=k)))
             case Summary(max_chars):
                 covered = self._covered()
                 tail = self._window(Limits(tokens=DEFAULT_BUDGET), after=covered)
-                self._summary_then(room, tail, max_chars)
+                self._summary_then(packer, tail, max_chars)
                 if tail:
-                    room.material.notes.append(_LAGS)
+                    packer.material.notes.append(_LAGS)
             case SummaryBuffer(max_tokens, max_chars):
-                self._summary_then(room, self._window(Limits(tokens=max_tokens)), max_chars)
-        return room.finish(user_follows=self.user_follows)
+                self._summary_then(packer, self._window(Limits(tokens=max_tokens)), max_chars)
+        return packer.finish(user_follows=self.user_follows)
 
-    def _long_term(self, room: Room, policy: LongTerm) -> None:
+    def _long_term(self, packer: Packer, policy: LongTerm) -> None:
         from erstwhile._context.recall import recall  # Brings numpy, which the other policies don't need.
 
-        settings, whole = self.partition.settings(), room.left
+        settings, whole = self.partition.settings(), packer.left
         across = settings.get("recall", True)
-        left_out = room.take_recent(self._newest_first(), most=int(whole * _RECENT_SHARE))
+        left_out = packer.take_recent(self._newest_first(), most=int(whole * _RECENT_SHARE))
         if across and self.person_first:
-            self._person(room)
+            self._person(packer)
         facts = self._fact_lines() if settings.get("facts", True) else []
         share = _LISTING_SHARE if asks_for_all(self.query) else _FACT_SHARE
-        floor = room.left - max(int(whole * share), min(whole // 2, _FACT_TOKENS_AT_LEAST))
-        facts = [line for line in facts if not room.take_line("facts", line, most=room.left - floor)]
+        floor = packer.left - max(int(whole * share), min(whole // 2, _FACT_TOKENS_AT_LEAST))
+        facts = [line for line in facts if not packer.take_line("facts", line, most=packer.left - floor)]
         if left_out:
-            self._summary(room, before=left_out.sequence + 1, max_chars=self.summarizer.max_chars, most=whole // 10)
+            self._summary(packer, before=left_out.sequence + 1, max_chars=self.summarizer.max_chars, most=whole // 10)
         if self.query.strip() and (across or self.conversation is not None):
             filters = Filters(conversation=None if across else self.conversation, min_score=policy.min_score)
             topic = self.tagger.tag(self.query)["topic"] if policy.favor_topic else None
@@ -103,7 +103,7 @@ class Builder:
                 self.partition,
                 self.embedder,
                 self.query,
-                room,
+                packer,
                 now=self.now,
                 filters=filters,
                 topic=topic,
@@ -111,11 +111,11 @@ class Builder:
                 screened=lambda message: self.screen.message(message, home=self.conversation),
             )
         for line in facts:
-            room.take_line("facts", line)
+            packer.take_line("facts", line)
         if left_out:
-            room.take_recent(self._newest_first(before=left_out.sequence + 1))
+            packer.take_recent(self._newest_first(before=left_out.sequence + 1))
         if across and not self.person_first and (policy.min_score is None or not self.query.strip()):
-            self._person(room)
+            self._person(packer)
 
     def _fact_lines(self) -> list[Line]:
         return self._lines(facts_for_context(self.partition, self.embedder, self.reader, self.query, now=self.now))
@@ -131,24 +131,24 @@ class Builder:
             lines.append(Line(f"- {one_line(wording(self.screen.fact(fact), doubt))}", Source("fact", fact.id)))
         return lines
 
-    def _person(self, room: Room) -> None:
+    def _person(self, packer: Packer) -> None:
         stored = read_summary(self.partition, None)
         # When each conversation that it draws on is shown anyway, it would only repeat them.
-        shown = {excerpt.message.conversation for excerpt in (*room.material.recent, *room.material.recalled)}
+        shown = {excerpt.message.conversation for excerpt in (*packer.material.recent, *packer.material.recalled)}
         # One that format 1 made may tell of what was for one conversation alone.
         if stored and stored.is_screened and (self.person_first or not stored.conversations <= shown):
-            self._take_summary(room, stored.points, None, self.summarizer.max_chars, room.left)
+            self._take_summary(packer, stored.points, None, self.summarizer.max_chars, packer.left)
 
-    def _turns(self, room: Room, messages: Sequence[Message]) -> None:
-        if room.take_recent(reversed(messages)):
-            room.material.notes.append("Older messages do not fit the budget, and were left out.")
+    def _turns(self, packer: Packer, messages: Sequence[Message]) -> None:
+        if packer.take_recent(reversed(messages)):
+            packer.material.notes.append("Older messages do not fit the budget, and were left out.")
 
-    def _summary_then(self, room: Room, tail: Sequence[Message], max_chars: int) -> None:
+    def _summary_then(self, packer: Packer, tail: Sequence[Message], max_chars: int) -> None:
         before = tail[0].sequence if tail else None
-        self._summary(room, before=before, max_chars=max_chars, most=room.left // 2 if tail else room.left)
-        self._turns(room, tail)
+        self._summary(packer, before=before, max_chars=max_chars, most=packer.left // 2 if tail else packer.left)
+        self._turns(packer, tail)
 
-    def _summary(self, room: Room, *, before: int | None, max_chars: int, most: int) -> None:
+    def _summary(self, packer: Packer, *, before: int | None, max_chars: int, most: int) -> None:
         """The stored summary, with sentences from those messages before `before` that it doesn't cover yet."""
         if self.conversation is None or next(self._newest_first(before=before), None) is None:
             return
@@ -157,12 +157,12 @@ class Builder:
         lacking = self._as_stored(after=stored.through if stored else 0, before=before)
         if uncovered := newest(lacking, Limits(messages=100), self.count, partial=False):
             points += self.summarizer.extract(self.partition, self.screen, uncovered)
-            room.material.notes.append(_LAGS)
-        self._take_summary(room, points, self.conversation, max_chars, most, lags=bool(uncovered))
+            packer.material.notes.append(_LAGS)
+        self._take_summary(packer, points, self.conversation, max_chars, most, lags=bool(uncovered))
 
     def _take_summary(
         self,
-        room: Room,
+        packer: Packer,
         points: Sequence[Point],
         conversation: str | None,
         chars: int,
@@ -174,7 +174,9 @@ class Builder:
         while text := render(points, chars, self.now):
             line = f"- {about}{' (the summary is behind; later parts are quoted)' if lags else ''}: "
             line += quote(self.screen.text(text))
-            if room.take_line("summaries", Line(line, Source("summary", conversation or "", conversation)), most=most):
+            if packer.take_line(
+                "summaries", Line(line, Source("summary", conversation or "", conversation)), most=most
+            ):
                 return
             chars = len(text) * 3 // 4
 

@@ -1,12 +1,14 @@
 """What a context is made of."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from erstwhile._errors import InvalidInput
 
 # A longer summary might not fit its row.
 MAX_SUMMARY_CHARS = 10_000
+RELEVANT_SCORE = 0.35
+"""Below this, a message is seldom about what was asked."""
 
 
 def _whole_number(policy: object, name: str, least: int, most: int | None = None) -> None:
@@ -83,3 +85,5 @@ class LongTerm:
 
 
 Policy: TypeAlias = Buffer | Window | Summary | SummaryBuffer | LongTerm
+PolicyName: TypeAlias = Literal["buffer", "window", "summary", "summary_buffer", "long_term"]
+POLICIES: dict[PolicyName, type[Policy]] = dict(zip(get_args(PolicyName), get_args(Policy), strict=True))

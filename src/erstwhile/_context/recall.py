@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from erstwhile._context.material import Excerpt, Line
+from erstwhile._context.packer import Packer
 from erstwhile._context.quoting import shown_text
-from erstwhile._context.room import Room
 from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder
 from erstwhile._search.arrays import Array
@@ -49,7 +49,7 @@ def recall(
     partition: Partition,
     embedder: Embedder | None,
     query: str,
-    room: Room,
+    packer: Packer,
     *,
     now: datetime,
     filters: Filters,
@@ -57,17 +57,17 @@ def recall(
     corrections: Callable[[list[str]], Mapping[str, list[Line]]],
     screened: Callable[[Message], Message | None],
 ) -> None:
-    """Fill the room with the messages that matter to `query`. Those on `topic`, if one is given, are preferred.
+    """Fill the packer with the messages that matter to `query`. Those on `topic`, if one is given, are preferred.
 
     The best few come first whatever their size. The rest compete by how likely they are to matter for what they cost.
     A message that is out of date brings its `corrections` with it. Each is shown as `screened` gives it.
     """
-    wanted = min(max(room.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+    wanted = min(max(packer.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
     least = _LEAST_SCORE if filters.min_score is None else filters.min_score
     found, notes = fetch(
         partition, embedder, query, now, filters, lambda evidence, allowed: _choose(evidence, allowed, wanted, least)
     )
-    room.material.notes += notes
+    packer.material.notes += notes
 
     def priority(item: tuple[Message, _Candidate]) -> tuple[bool, float]:
         message, candidate = item
@@ -82,11 +82,11 @@ def recall(
     taken, correcting = set(), corrections([message.id for message, _ in found])
     for message, candidate in sorted(found, key=priority, reverse=True):
         wanted_here = candidate.beside is None or candidate.beside in taken
-        is_worth_screening = wanted_here and room.left > 0 and not message.metadata.get(QUOTED)
-        if is_worth_screening and (shown := screened(message)) and _take(room, shown, candidate, query):
+        is_worth_screening = wanted_here and packer.left > 0 and not message.metadata.get(QUOTED)
+        if is_worth_screening and (shown := screened(message)) and _take(packer, shown, candidate, query):
             taken.add(candidate.row)
             for line in correcting.get(message.id, ()):
-                room.take_line("facts", line)
+                packer.take_line("facts", line)
 
 
 def _choose(evidence: Evidence, allowed: Array | None, wanted: int, least: float) -> list[tuple[int, _Candidate]]:
@@ -114,19 +114,19 @@ def _choose(evidence: Evidence, allowed: Array | None, wanted: int, least: float
     return list(chosen.items())
 
 
-def _take(room: Room, message: Message, candidate: _Candidate, query: str) -> bool:
+def _take(packer: Packer, message: Message, candidate: _Candidate, query: str) -> bool:
     """Show the message whole if it is short, or else the passages of it that matter."""
-    if message.id in room.shown:
+    if message.id in packer.shown:
         return True
     text = shown_text(message)
-    if len(text) <= _WHOLE_CHARS and room.take(Excerpt(message, text)):
+    if len(text) <= _WHOLE_CHARS and packer.take(Excerpt(message, text)):
         return True
     chars = _LEADING_PASSAGE_CHARS if candidate.leading else _PASSAGE_CHARS
-    if not candidate.leading and (len(text) <= _WHOLE_CHARS or room.left < chars // 3):
+    if not candidate.leading and (len(text) <= _WHOLE_CHARS or packer.left < chars // 3):
         return False
-    chars = min(chars, 3 * room.left)
+    chars = min(chars, 3 * packer.left)
     while chars >= _SHORTEST_PASSAGE_CHARS:
-        if room.take(Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk))):
+        if packer.take(Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk))):
             return True
         chars = chars // 2 if candidate.leading else 0
     return False

@@ -9,13 +9,13 @@ from typing import Literal, TypeAlias
 
 from erstwhile._errors import AlreadyExists, Conflict, StoreError
 from erstwhile._journal import encoding, keys
+from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.erasure import TODO_ROW
 from erstwhile._journal.head import Head, new_token, require_epoch
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import KINDS, Record, Span
 from erstwhile._journal.rows import Writes, batches, split
 from erstwhile._journal.settling import at_rest, settle
-from erstwhile._journal.site import Site
 from erstwhile._ports import HEAD
 from erstwhile._types import Message
 
@@ -56,9 +56,16 @@ class Append:
     """One call's batch. `attempt` raises Conflict when it must be called again."""
 
     def __init__(
-        self, site: Site, user: str, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None
+        self,
+        access: PartitionAccess,
+        user: str,
+        drafts: Sequence[Draft],
+        *,
+        ttl: float | None,
+        strict: bool,
+        epoch: str | None,
     ) -> None:
-        self._site, self._user, self._drafts, self._ttl, self._strict = site, user, drafts, ttl, strict
+        self._access, self._user, self._drafts, self._ttl, self._strict = access, user, drafts, ttl, strict
         self._epoch = epoch
         # Marks this call's rows, so that a retry can tell its own success from an earlier call's.
         self._call = new_token()
@@ -68,7 +75,7 @@ class Append:
         plan = self._plan(head, found)
         if plan.added:
             require_epoch(head, self._epoch)
-            head = self._site.filed(head, work=True)
+            head = self._access.filed(head, work=True)
             try:
                 head = self._write(head, plan, found)
             except Conflict:
@@ -77,15 +84,15 @@ class Append:
         return plan.outcomes, head
 
     def _read(self) -> tuple[Head, dict[str, bytes]]:
-        site = self._site
-        head = site.cache.head(site.name)
-        if head and at_rest(site, head, writing=True):
+        access = self._access
+        head = access.cache.head(access.name)
+        if head and at_rest(access, head, writing=True):
             # Rows read beside an unchanged head are as fresh as rows read after it.
-            found = site.rows.get([HEAD, *self._keys(head)])
+            found = access.rows.get([HEAD, *self._keys(head)])
             if found.get(HEAD) == head.raw:
                 return head, found
-        head = settle(site, site.read_head(), writing=True)
-        return (head, site.rows.get(self._keys(head))) if head else (Head(user=self._user), {})
+        head = settle(access, access.read_head(), writing=True)
+        return (head, access.rows.get(self._keys(head))) if head else (Head(user=self._user), {})
 
     def _keys(self, head: Head) -> list[str]:
         conversations = {draft.message.conversation for draft in self._drafts}
@@ -134,25 +141,25 @@ class Append:
         return ("added" if row["call"] == self._call else "present"), address
 
     def _write(self, head: Head, plan: _Plan, found: dict[str, bytes]) -> Head:
-        expires = None if self._ttl is None else self._site.clock().timestamp() + self._ttl
+        expires = None if self._ttl is None else self._access.clock().timestamp() + self._ttl
         pending = batches(self._groups(head, plan, found, expires))
         first = list(islice(pending, 2))
         soonest = min((time for time in (head.expires, expires) if time is not None), default=None)
         last = head.last + len(plan.added)
         if len(first) == 1:
-            return self._site.commit(
+            return self._access.commit(
                 replace(head, last=last, expires=soonest), first[0], announce=_records_in(first[0])
             )
 
         # Undo rows of a published batch are deleted afterwards, so a crash may have left some.
-        head = clear_undo(self._site, head)
+        head = clear_undo(self._access, head)
         head = replace(head, stage={"call": self._call, "feed": head.feed, "feed_token": head.feed_token})
         for number, batch in enumerate(chain(first, pending)):
             undo = {keys.undo(number): encoding.encode("undo", {"keys": list(batch)})}
-            head = self._site.commit(head, batch | undo, announce=_records_in(batch) or None)
-        head = self._site.commit(replace(head, stage=None, last=last, expires=soonest), {}, announce=[])
+            head = self._access.commit(head, batch | undo, announce=_records_in(batch) or None)
+        head = self._access.commit(replace(head, stage=None, last=last, expires=soonest), {}, announce=[])
         try:
-            return clear_undo(self._site, head)
+            return clear_undo(self._access, head)
         except StoreError as error:
             # The batch is published, so the call has succeeded. The next staged batch deletes these rows.
             log.info("The undo rows of a published batch were left behind: %s", error)
@@ -200,16 +207,16 @@ class Append:
 
     def _withdraw_if_lost(self, head: Head) -> None:
         """Take back the catalog's pointer when another writer created the partition first."""
-        if head.raw is None and (winner := self._site.read_head()) and winner.salt != head.salt:
-            self._site.catalog.withdraw(self._site.name, head)
+        if head.raw is None and (winner := self._access.read_head()) and winner.salt != head.salt:
+            self._access.catalog.withdraw(self._access.name, head)
 
     def owns(self, head: Head) -> bool:
         return head.stage is not None and head.stage["call"] == self._call
 
 
-def clear_undo(site: Site, head: Head) -> Head:
-    for batch in batches({key: None} for key, _ in site.rows.under(keys.UNDO)):
-        head = site.commit(head, batch)
+def clear_undo(access: PartitionAccess, head: Head) -> Head:
+    for batch in batches({key: None} for key, _ in access.rows.under(keys.UNDO)):
+        head = access.commit(head, batch)
     return head
 
 

@@ -20,7 +20,7 @@ LEASE_SECONDS = 60.0
 class Backlog:
     def __init__(self, partition: Partition) -> None:
         self._partition = partition
-        self._site = partition.site
+        self._access = partition.access
         self._worker = new_token()
 
     def start(self) -> Head | None:
@@ -33,7 +33,7 @@ class Backlog:
         def attempt(head: Head | None) -> bool:
             if head is None or head.ticket == ticket.key:
                 return False
-            self._site.commit(head, {})  # Its writer, if still on the way, now conflicts and files another.
+            self._access.commit(head, {})  # Its writer, if still on the way, now conflicts and files another.
             return True
 
         return self._partition.transact(attempt)
@@ -44,22 +44,22 @@ class Backlog:
         def attempt(head: Head | None) -> None:
             if head is None:
                 return
-            head = self._site.filed(head, work=True)
-            found = self._site.rows.under(keys.CONVERSATIONS) if conversations else ()
+            head = self._access.filed(head, work=True)
+            found = self._access.rows.under(keys.CONVERSATIONS) if conversations else ()
             marks: Iterator[Writes] = ({keys.TODO + key.removeprefix(keys.CONVERSATIONS): TODO_ROW} for key, _ in found)
             for batch in list(batches(marks)) or [{}]:
-                head = self._site.commit(head, batch)
+                head = self._access.commit(head, batch)
 
         self._partition.transact(attempt)
 
     def without_vectors(self, head: Head, model: str, *, page: int) -> Iterator[tuple[list[Message], range]]:
         """Messages that lack this model's vectors, a page at a time, with the sequences that each page covers."""
         first = head.embedded.get(model, 0) + 1
-        entries = views.entries(self._site.rows, first, head.last, page=page)
+        entries = views.entries(self._access.rows, first, head.last, page=page)
         while first <= head.last:
             some = {sequence: key for sequence, key, _ in islice(entries, page)}
             stop = max(some) + 1 if len(some) == page else head.last + 1
-            done = {keys.sequence_of(key) for key in self._site.rows.get([keys.vector(model, n) for n in some])}
+            done = {keys.sequence_of(key) for key in self._access.rows.get([keys.vector(model, n) for n in some])}
             addresses = [keys.Address(key, sequence) for sequence, key in some.items() if sequence not in done]
             yield list(filter(None, self._partition.messages_at(addresses))), range(first, stop)
             first = stop
@@ -67,7 +67,7 @@ class Backlog:
     def mark_read(self, started: Head, reader: str, sequence: int) -> None:
         def attempt(head: Head | None) -> None:
             if head is not None and head.salt == started.salt:
-                self._site.commit(replace(head, read={reader: sequence}), {})
+                self._access.commit(replace(head, read={reader: sequence}), {})
 
         self._partition.transact(attempt)
 
@@ -79,13 +79,13 @@ class Backlog:
     def release(self) -> None:
         def attempt(head: Head | None) -> None:
             if head is not None and head.lease and head.lease["worker"] == self._worker:
-                self._site.commit(replace(head, lease=None), {})
+                self._access.commit(replace(head, lease=None), {})
 
         self._partition.transact(attempt)
 
     def changed_conversations(self, head: Head) -> list[Conversation]:
-        marked = [key.removeprefix(keys.TODO) for key, _ in self._site.rows.under(keys.TODO)]
-        found = self._site.rows.get([keys.CONVERSATIONS + key for key in marked])
+        marked = [key.removeprefix(keys.TODO) for key, _ in self._access.rows.under(keys.TODO)]
+        found = self._access.rows.get([keys.CONVERSATIONS + key for key in marked])
         outlines = filter(None, (Outline.decode(raw, head.last) for raw in found.values()))
         return [outline.public() for outline in sorted(outlines, key=lambda outline: outline.last)]
 
@@ -101,7 +101,7 @@ class Backlog:
                 return False
             if not mine or left < LEASE_SECONDS * 0.8:
                 lease = {"worker": self._worker, "until": time.time() + LEASE_SECONDS}
-                self._site.commit(replace(head, lease=lease), {})
+                self._access.commit(replace(head, lease=lease), {})
             return True
 
         return self._partition.transact(attempt)
@@ -119,15 +119,15 @@ class Backlog:
             if complete and (head.epoch, head.last) == (started.epoch, started.last):
                 after = replace(after, ticket=None)
             if head.expires is not None:
-                self._site.catalog.set_alarm(self._site.name, head.expires)
+                self._access.catalog.set_alarm(self._access.name, head.expires)
             for batch in list(batches({keys.TODO + key: None} for key in unchanged)) or ([{}] if after != head else []):
-                after = self._site.commit(after, batch)
+                after = self._access.commit(after, batch)
             return after
 
         return self._partition.transact(attempt)
 
     def _unchanged(self, head: Head, conversations: list[Conversation]) -> list[str]:
         last = {keys.conversation_key(head.salt, found.id): found.last_sequence for found in conversations}
-        rows = self._site.rows.get([keys.CONVERSATIONS + key for key in last])
+        rows = self._access.rows.get([keys.CONVERSATIONS + key for key in last])
         outlines = {key: Outline.decode(rows.get(keys.CONVERSATIONS + key), head.last) for key in last}
         return [key for key, outline in outlines.items() if outline and outline.last == last[key]]

@@ -31,7 +31,7 @@ def dump(partition: Partition) -> Iterator[dict[str, Any]]:
         "salt": head.salt,
         "settings": head.settings,
     }
-    for key, raw in partition.site.rows.under(keys.IDS):
+    for key, raw in partition.access.rows.under(keys.IDS):
         if encoding.decode("id", raw).get("erased"):
             yield {"kind": "erased", "digest": key.removeprefix(keys.IDS)}
     expiring = {c.id: {"expires_at": c.expires_at.isoformat()} for c in partition.conversations() if c.expires_at}
@@ -94,9 +94,9 @@ class Restore:
             if head is None or head.salt != self._salt:
                 self.counts["marks of erased messages, which only a new user can take"] += len(wanted)
                 return
-            present = self._partition.site.rows.get(wanted)
+            present = self._partition.access.rows.get(wanted)
             for batch in batches({key.lower(): erasure.tombstone("", 0)} for key in wanted if key not in present):
-                head = self._partition.site.commit(head, batch)
+                head = self._partition.access.commit(head, batch)
 
         self._partition.transact(attempt)
 
@@ -118,7 +118,7 @@ class Restore:
 
         def plan() -> Changes:
             head = self._partition.head()
-            present = self._partition.site.rows.get([record.key(head.salt) for record in moved]) if head else {}
+            present = self._partition.access.rows.get([record.key(head.salt) for record in moved]) if head else {}
             missing[:] = [record for record in moved if not (head and record.key(head.salt) in present)]
             return Changes(put=missing)
 

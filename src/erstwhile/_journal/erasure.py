@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from erstwhile._journal import encoding, keys, marks
+from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.documents import ERASED_USERS, Documents
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import FACT_KINDS, KINDS, Record, Span
 from erstwhile._journal.rows import Rows, Writes, batches
-from erstwhile._journal.site import Site
 from erstwhile._ports import HEAD
 from erstwhile._types import Erased, Message
 
@@ -44,42 +44,48 @@ def count(rows: Rows, head: Head, targets: Sequence[Target]) -> Erased:
 
 
 def begin(
-    site: Site, head: Head, targets: Sequence[Target], *, keep_facts: bool, tombstones: bool, by_rule: bool = False
+    access: PartitionAccess,
+    head: Head,
+    targets: Sequence[Target],
+    *,
+    keep_facts: bool,
+    tombstones: bool,
+    by_rule: bool = False,
 ) -> Head:
     intent = {"targets": targets, "keep_facts": keep_facts, "tombstones": tombstones, "by_rule": by_rule}
-    return site.commit(replace(site.filed(head, work=True), erasure=intent, epoch=new_token(), lease=None), {})
+    return access.commit(replace(access.filed(head, work=True), erasure=intent, epoch=new_token(), lease=None), {})
 
 
-def begin_everything(site: Site, head: Head, *, for_good: bool = False) -> Head:
+def begin_everything(access: PartitionAccess, head: Head, *, for_good: bool = False) -> Head:
     """`for_good` leaves a note that keeps the user out of a restore. One who merely expired leaves none."""
-    nameless = replace(site.filed(head, work=True), user="", settings={})
-    return site.commit(
+    nameless = replace(access.filed(head, work=True), user="", settings={})
+    return access.commit(
         replace(nameless, erasure={"everything": True, "for_good": for_good}, epoch=new_token(), lease=None), {}
     )
 
 
-def finish(site: Site, head: Head) -> None:
+def finish(access: PartitionAccess, head: Head) -> None:
     """Carry out the head's intent. Raises Conflict when someone else is doing the same."""
     intent = head.erasure or {}
     if intent.get("everything"):
         if intent.get("for_good"):
-            Documents(site.rows.store, ERASED_USERS).put(site.name, {})
-        for batch in batches({key: None} for key, _ in site.rows.scan("a", keys.END) if key != HEAD):
-            head = site.commit(head, batch)
+            Documents(access.rows.store, ERASED_USERS).put(access.name, {})
+        for batch in batches({key: None} for key, _ in access.rows.scan("a", keys.END) if key != HEAD):
+            head = access.commit(head, batch)
         # The pointers go first: a crash here leaves only a head that names nobody.
-        site.catalog.withdraw(site.name, head)
-        site.rows.send({HEAD: None}, expect=head.raw)
-        site.cache.saw(site.name, None)
+        access.catalog.withdraw(access.name, head)
+        access.rows.send({HEAD: None}, expect=head.raw)
+        access.cache.saw(access.name, None)
         return
     targets = [Target(*target) for target in intent["targets"]]
-    for batch in batches(_dependents(site.rows, head, targets, keep_facts=intent["keep_facts"])):
-        head = site.commit(head, batch)
+    for batch in batches(_dependents(access.rows, head, targets, keep_facts=intent["keep_facts"])):
+        head = access.commit(head, batch)
     for target in targets:
-        for batch in batches(_messages(site.rows, head, target, intent)):
-            head = site.commit(head, batch)
-    for batch in batches(_remains(site.rows, head, targets)):
-        head = site.commit(head, batch)
-    site.commit(replace(head, erasure=None, epoch=new_token()), {})
+        for batch in batches(_messages(access.rows, head, target, intent)):
+            head = access.commit(head, batch)
+    for batch in batches(_remains(access.rows, head, targets)):
+        head = access.commit(head, batch)
+    access.commit(replace(head, erasure=None, epoch=new_token()), {})
 
 
 def echoes(rows: Rows, head: Head, targets: Sequence[Target]) -> list[Target]:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 
 from erstwhile._errors import Damaged, InvalidInput
 from erstwhile._journal import keys
+from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.catalog import Catalog
 from erstwhile._journal.documents import Documents
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.reading import PartitionReader
 from erstwhile._journal.rows import Rows
-from erstwhile._journal.site import Site
 from erstwhile._ports import Clock, Store
 
 log = logging.getLogger("erstwhile")
@@ -30,11 +30,11 @@ class Journal:
         return self if namespace == self.namespace else Journal(self.store, namespace, self.cache, self.clock)
 
     def partition(self, user: str) -> Partition:
-        return Partition(self._site(keys.partition(self.namespace, user)), user, self._register)
+        return Partition(self._access(keys.partition(self.namespace, user)), user, self._register)
 
     def named(self, name: str) -> Partition | None:
         """The partition that the catalog points to, if anything is stored there."""
-        head = PartitionReader(self._site(name)).head()
+        head = PartitionReader(self._access(name)).head()
         return self.partition(head.user) if head else None
 
     def partitions(self, after: str | None = None) -> Iterator[Partition]:
@@ -61,8 +61,8 @@ class Journal:
         """`collection` is a fixed name in lower-case ASCII."""
         return Documents(self.store, collection)
 
-    def _site(self, name: str) -> Site:
-        return Site(Rows(self.store, name), self.catalog, self.cache, self.clock)
+    def _access(self, name: str) -> PartitionAccess:
+        return PartitionAccess(Rows(self.store, name), self.catalog, self.cache, self.clock)
 
     def _register(self) -> None:
         if not self._registered:

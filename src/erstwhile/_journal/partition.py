@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from erstwhile._errors import Conflict, Damaged, StoreError
 from erstwhile._journal import erasure, keys
+from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.append import Append, Draft, Outcome
 from erstwhile._journal.erasure import Target
 from erstwhile._journal.head import Head, require_epoch
@@ -14,7 +15,6 @@ from erstwhile._journal.reading import PartitionReader
 from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._journal.rows import Writes, batches, retrying
 from erstwhile._journal.settling import at_rest, settle, undo_stage
-from erstwhile._journal.site import Site
 from erstwhile._types import Erased
 
 log = logging.getLogger("erstwhile")
@@ -23,15 +23,15 @@ T = TypeVar("T")
 
 
 class Partition(PartitionReader):
-    def __init__(self, site: Site, user: str, on_create: Callable[[], None]) -> None:
-        super().__init__(site)
+    def __init__(self, access: PartitionAccess, user: str, on_create: Callable[[], None]) -> None:
+        super().__init__(access)
         self.user = user
         self._on_create = on_create
 
     @property
-    def site(self) -> Site:
+    def access(self) -> PartitionAccess:
         """For the journal's other modules."""
-        return self._site
+        return self._access
 
     def append(
         self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None = None
@@ -41,8 +41,8 @@ class Partition(PartitionReader):
         `epoch` is as for `change`.
         """
         self._on_create()
-        append = Append(self._site, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch)
-        with self._site.cache.lock(self.name):
+        append = Append(self._access, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch)
+        with self._access.cache.lock(self.name):
             try:
                 return retrying(append.attempt)
             except (StoreError, KeyboardInterrupt):
@@ -65,7 +65,7 @@ class Partition(PartitionReader):
             puts: Writes = {record.key(head.salt): record.encode() for record in changes.put}
             # What is new goes first, so that a crash in a long change leaves too much rather than too little.
             for batch in batches({key: value} for key, value in (puts | writes | puts).items()):
-                head = self._site.commit(head, batch, announce=list(batch))
+                head = self._access.commit(head, batch, announce=list(batch))
 
         self.transact(attempt)
 
@@ -79,7 +79,7 @@ class Partition(PartitionReader):
             merged = {**(head.settings if head else {}), **settings}
             kept = {name: value for name, value in merged.items() if value is not None}
             if kept != (head.settings if head else {}):
-                self._site.commit(replace(head or self._new_head(), settings=kept), {})
+                self._access.commit(replace(head or self._new_head(), settings=kept), {})
 
         self.transact(attempt)
 
@@ -89,7 +89,9 @@ class Partition(PartitionReader):
         def attempt(head: Head | None) -> None:
             if head is None:
                 self._on_create()
-                self._site.commit(self._site.filed(Head(user=self.user, salt=salt, settings=settings), work=False), {})
+                self._access.commit(
+                    self._access.filed(Head(user=self.user, salt=salt, settings=settings), work=False), {}
+                )
 
         self.transact(attempt)
 
@@ -110,7 +112,7 @@ class Partition(PartitionReader):
                 if batch is pending[-1] and covers.start <= done + 1:
                     done = max(done, covers.stop - 1)
                 head = replace(head, embedded=head.embedded | {model: done})
-                head = self._site.commit(head, batch, announce=list(batch) or None)
+                head = self._access.commit(head, batch, announce=list(batch) or None)
                 for key in batch:
                     del remaining[keys.sequence_of(key)]
 
@@ -154,13 +156,13 @@ class Partition(PartitionReader):
                 log.warning("This user's messages could not be counted, because a row is damaged. All are erased.")
                 counts = []
             erased = Erased(messages=sum(counts), conversations=len(counts))
-            return erased, erasure.begin_everything(self._site, head, for_good=True)
+            return erased, erasure.begin_everything(self._access, head, for_good=True)
 
         return self._carry_out(attempt)
 
     def scrub(self) -> None:
         """Call after deleting records whose text must not outlive them."""
-        self._site.cache.drop_views(self.name)
+        self._access.cache.drop_views(self.name)
         self._rows.store.scrub()
 
     def transact(self, attempt: Callable[[Head | None], T], *, blind: bool = False) -> T:
@@ -168,17 +170,17 @@ class Partition(PartitionReader):
 
         `blind` tries the last head seen before reading one, for attempts that always end in a commit.
         """
-        site = self._site
+        access = self._access
 
         def run() -> T:
             nonlocal blind
-            head = site.cache.head(self.name) if blind else None
+            head = access.cache.head(self.name) if blind else None
             blind = False
-            if head is None or not at_rest(site, head, writing=True):
-                head = settle(site, site.read_head(), writing=True)
+            if head is None or not at_rest(access, head, writing=True):
+                head = settle(access, access.read_head(), writing=True)
             return attempt(head)
 
-        with site.cache.lock(self.name):
+        with access.cache.lock(self.name):
             return retrying(run)
 
     def _erase(self, choose: Callable[[Head], list[Target]], *, keep_facts: bool, by_rule: bool = False) -> Erased:
@@ -196,7 +198,7 @@ class Partition(PartitionReader):
             targets = echoes[: erasure.TARGETS_PER_INTENT] if more else echoes + targets
             erased = erasure.count(self._rows, head, targets)
             return erased, erasure.begin(
-                self._site, head, targets, keep_facts=keep_facts, tombstones=True, by_rule=by_rule
+                self._access, head, targets, keep_facts=keep_facts, tombstones=True, by_rule=by_rule
             )
 
         total = Erased()
@@ -205,11 +207,11 @@ class Partition(PartitionReader):
         return total
 
     def _carry_out(self, begin: Callable[[Head | None], tuple[Erased, Head | None]]) -> Erased:
-        with self._site.cache.lock(self.name):
+        with self._access.cache.lock(self.name):
             erased, head = self.transact(begin)
             if head is not None:
                 try:
-                    erasure.finish(self._site, head)
+                    erasure.finish(self._access, head)
                 except Conflict:
                     self.head()  # Someone else joined in; this returns when they or we are done.
         # Also when nothing was found, so that repeating an erasure that failed at this step completes it.
@@ -218,14 +220,14 @@ class Partition(PartitionReader):
 
     def _new_head(self) -> Head:
         self._on_create()
-        return self._site.filed(Head(user=self.user), work=False)
+        return self._access.filed(Head(user=self.user), work=False)
 
     def _undo_own_stage(self, append: Append) -> None:
-        seen = self._site.cache.head(self.name)
+        seen = self._access.cache.head(self.name)
         if seen is None or not append.owns(seen):
             return
         try:
-            if (head := self._site.read_head()) and append.owns(head):
-                undo_stage(self._site, head)
+            if (head := self._access.read_head()) and append.owns(head):
+                undo_stage(self._access, head)
         except StoreError as error:
             log.warning("An unfinished batch stays hidden in the store until the next write removes it: %s", error)

@@ -7,12 +7,12 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from erstwhile._journal import encoding, keys, views
+from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.head import Head
 from erstwhile._journal.keys import Address
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.settling import at_rest, settle
-from erstwhile._journal.site import Site
 from erstwhile._journal.views import Index, Records
 from erstwhile._ports import HEAD
 from erstwhile._types import Conversation, Message
@@ -23,18 +23,18 @@ T = TypeVar("T")
 class PartitionReader:
     """Each method reads the head afresh, so it sees what other processes wrote and nothing that they erased."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._rows = site.rows
+    def __init__(self, access: PartitionAccess) -> None:
+        self._access = access
+        self._rows = access.rows
 
     @property
     def name(self) -> str:
         """Opaque, and the same in every process."""
-        return self._site.name
+        return self._access.name
 
     def head(self) -> Head | None:
         """None for a user who has nothing stored."""
-        return settle(self._site, self._site.read_head(), writing=False)
+        return settle(self._access, self._access.read_head(), writing=False)
 
     def epoch(self) -> str:
         """Take this before reading what a result is made from, and store the result under it."""
@@ -125,11 +125,13 @@ class PartitionReader:
 
     def conversations_before(self, sequence: int, limit: int) -> list[Conversation]:
         """The next page of `conversations`: those last written before that sequence."""
-        with self._site.cache.lock(self.name):
+        with self._access.cache.lock(self.name):
             head = self.head()
             if head is None:
                 return []
-            found = views.listing(self._site, head, lambda: sorted(self._conversations(head), key=_last_written_first))
+            found = views.listing(
+                self._access, head, lambda: sorted(self._conversations(head), key=_last_written_first)
+            )
         start = bisect_right(found, -sequence, key=_last_written_first)
         return found[start : start + limit]
 
@@ -162,12 +164,12 @@ class PartitionReader:
     @contextmanager
     def record_view(self, name: str, kinds: Sequence[Kind], make: Callable[[], Records]) -> Iterator[Records]:
         """A cached, up-to-date view of these kinds of record. `name` tells it from other views of the user."""
-        with self._site.cache.lock(self.name):
+        with self._access.cache.lock(self.name):
             head = self.head()
             if head is None:
                 yield make()
                 return
-            with views.record_view(self._site, head, name, kinds, make) as view:
+            with views.record_view(self._access, head, name, kinds, make) as view:
                 yield view
 
     def search_index(
@@ -178,11 +180,11 @@ class PartitionReader:
         When the cached index looks current it is tried first, and checked by the same round trip that fetches the
         messages. So `pick` may be called twice. A message that was erased meanwhile comes back as None.
         """
-        site = self._site
-        with site.cache.lock(self.name):
-            head, cached = site.cache.head(self.name), site.cache.view(self.name, views.index_name(model))
-            if head and cached and views.is_current(cached, head) and at_rest(site, head, writing=False):
-                with views.index_view(site, head, model, make) as index:
+        access = self._access
+        with access.cache.lock(self.name):
+            head, cached = access.cache.head(self.name), access.cache.view(self.name, views.index_name(model))
+            if head and cached and views.is_current(cached, head) and at_rest(access, head, writing=False):
+                with views.index_view(access, head, model, make) as index:
                     addresses, result = pick(index, head)
                 found = self._rows.get([HEAD, *{keys.message(*address) for address in addresses}])
                 if found.get(HEAD) == head.raw:
@@ -190,7 +192,7 @@ class PartitionReader:
             head = self.head()
             if head is None:
                 return None
-            with views.index_view(site, head, model, make) as index:
+            with views.index_view(access, head, model, make) as index:
                 addresses, result = pick(index, head)
         return self.messages_at(addresses), result
 

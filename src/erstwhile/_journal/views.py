@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 from erstwhile._journal import encoding, keys
+from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.cache import Cached
 from erstwhile._journal.head import Head
 from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.rows import FEED_LENGTH, Rows
-from erstwhile._journal.site import Site
 from erstwhile._types import Conversation
 
 _LOAD_PAGE = 4096
@@ -52,28 +52,28 @@ def index_name(model: str | None) -> str:
 
 
 @contextmanager
-def index_view(site: Site, head: Head, model: str | None, make: Callable[[], Index]) -> Iterator[Index]:
+def index_view(access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index]) -> Iterator[Index]:
     def update(cached: Cached, changed: Sequence[str] | None) -> None:
         index: IndexView = cached.view
         if head.last > cached.last:
-            index.add_entries(entries(site.rows, cached.last + 1, head.last))
+            index.add_entries(entries(access.rows, cached.last + 1, head.last))
         if model is None:
             return
         prefix = keys.vectors(model)
         found: Iterable[tuple[str, bytes]]
         if changed is None:
-            found = site.rows.scan(prefix, keys.vector(model, head.last + 1), page=_LOAD_PAGE)
+            found = access.rows.scan(prefix, keys.vector(model, head.last + 1), page=_LOAD_PAGE)
         else:
-            found = sorted(site.rows.get([key for key in changed if key.startswith(prefix)]).items())
+            found = sorted(access.rows.get([key for key in changed if key.startswith(prefix)]).items())
         index.add_vectors((keys.sequence_of(key), raw) for key, raw in found)
 
-    with _view(site, head, index_name(model), make, update) as view:
+    with _view(access, head, index_name(model), make, update) as view:
         yield view
 
 
 @contextmanager
 def record_view(
-    site: Site, head: Head, name: str, kinds: Sequence[Kind], make: Callable[[], Records]
+    access: PartitionAccess, head: Head, name: str, kinds: Sequence[Kind], make: Callable[[], Records]
 ) -> Iterator[Records]:
     def update(cached: Cached, changed: Sequence[str] | None) -> None:
         records: dict[str, Record | None] = {}
@@ -81,14 +81,14 @@ def record_view(
             prefix = keys.records(kind)
             wanted = [key for key in changed or () if key.startswith(prefix)]
             records |= dict.fromkeys(wanted)
-            found = site.rows.under(prefix, page=_LOAD_PAGE) if changed is None else site.rows.get(wanted).items()
+            found = access.rows.under(prefix, page=_LOAD_PAGE) if changed is None else access.rows.get(wanted).items()
             for key, raw in found:
                 if (record := Record.decode(kind, raw)).published(head.last):
                     records[key] = record
         if records:
             cached.view.apply(records)
 
-    with _view(site, head, f"records/{name}", make, update) as view:
+    with _view(access, head, f"records/{name}", make, update) as view:
         yield view
 
 
@@ -103,13 +103,13 @@ class Listing:
         return len(self.conversations) * _BYTES_PER_CONVERSATION
 
 
-def listing(site: Site, head: Head, load: Callable[[], list[Conversation]]) -> list[Conversation]:
+def listing(access: PartitionAccess, head: Head, load: Callable[[], list[Conversation]]) -> list[Conversation]:
     """Loaded whole after any change, so that only paging through it is spared the reading."""
 
     def update(cached: Cached, changed: Sequence[str] | None) -> None:
         cached.view.conversations = load()
 
-    with _view(site, head, "conversations", Listing, update) as view:
+    with _view(access, head, "conversations", Listing, update) as view:
         return view.conversations
 
 
@@ -118,22 +118,26 @@ Some = TypeVar("Some", bound=View)
 
 @contextmanager
 def _view(
-    site: Site, head: Head, name: str, make: Callable[[], Some], update: Callable[[Cached, Sequence[str] | None], None]
+    access: PartitionAccess,
+    head: Head,
+    name: str,
+    make: Callable[[], Some],
+    update: Callable[[Cached, Sequence[str] | None], None],
 ) -> Iterator[Some]:
-    cached = site.cache.view(site.name, name)
+    cached = access.cache.view(access.name, name)
     if cached is None or not is_current(cached, head):
-        changed = _changed_since(site.rows, cached, head) if cached else None
+        changed = _changed_since(access.rows, cached, head) if cached else None
         if cached is None or changed is None:
             cached = Cached(make(), head.epoch, head.cursor)
         try:
             update(cached, changed)
         except BaseException:
-            site.cache.drop_views(site.name)  # It may be half updated.
+            access.cache.drop_views(access.name)  # It may be half updated.
             raise
         cached.cursor, cached.last = head.cursor, head.last
     yield cached.view
     if head.raw is not None:
-        site.cache.keep(site.name, name, cached)
+        access.cache.keep(access.name, name, cached)
 
 
 def _changed_since(rows: Rows, cached: Cached, head: Head) -> list[str] | None:

@@ -14,8 +14,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from erstwhile._errors import ErstwhileError
-from erstwhile._facade.tools import TOOLS, encodable
-from erstwhile._facade.user import User
+from erstwhile._tools import TOOLS, encodable
+from erstwhile._user import User
 
 _VERSION = version("erstwhile")
 _INSTRUCTIONS = (

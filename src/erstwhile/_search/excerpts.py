@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 
-from erstwhile._search.passages import opening, pieces
 from erstwhile._search.query import weighted_terms
 from erstwhile._search.vectors import passages_of
+from erstwhile._text.passages import opening, pieces
 from erstwhile._text.words import terms
 from erstwhile._types import Message
 

@@ -10,7 +10,7 @@ from typing import Final
 
 from erstwhile._errors import ModelError
 from erstwhile._ports import Embedder
-from erstwhile._search.passages import chunks, opening
+from erstwhile._text.passages import chunks, opening
 from erstwhile._types import Message
 
 VERSION: Final = 1

@@ -30,7 +30,7 @@ _HEADLESS_ORPHAN_SECONDS = 86_400.0
 
 
 @dataclass
-class Pass:
+class CatchUp:
     """`wait` says whether to wait for another worker that has a user in hand, or to leave that user to it.
 
     A pass that does not wait also leaves out the `resting` users: those that lately failed for a reason of their own,

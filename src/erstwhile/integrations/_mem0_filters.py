@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade import checks
+from erstwhile._inputs import checks
 
 SCOPES = ("user_id", "agent_id", "run_id")
 Test = Callable[[Mapping[str, Any]], bool]

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade import checks
-from erstwhile._facade.memory import Memory
+from erstwhile._inputs import checks
+from erstwhile._memory import Memory
 from erstwhile._text.words import words
 from erstwhile._types import text_of
 from erstwhile.integrations._mem0_filters import SCOPES

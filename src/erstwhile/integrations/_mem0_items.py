@@ -2,17 +2,17 @@
 
 import hashlib
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
-from erstwhile._errors import Conflict
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.user import User
-from erstwhile._journal.records import Changes, Record
+from erstwhile._memory import Memory
+from erstwhile._ops import read, revisions
+from erstwhile._runtime import runtime_of
 from erstwhile._types import UNKNOWN, Message
+from erstwhile._user import User
 from erstwhile.integrations._mem0_filters import SCOPES
 from erstwhile.integrations._shared import Fields, stable_id
 
@@ -43,7 +43,7 @@ class Stored:
     @property
     def id(self) -> str:
         """A UUID whose first half leads to the user, because Mem0's `get` takes an id alone."""
-        return str(uuid.UUID(self.user._partition.name[:_HALF] + self.key))
+        return str(uuid.UUID(runtime_of(self.user).digest[:_HALF] + self.key))
 
     @property
     def created_at(self) -> str:
@@ -104,13 +104,13 @@ def is_memory(message: Message) -> bool:
 
 def all_of(user: User) -> Iterator[Stored]:
     """Oldest first."""
-    return (Stored(user, message) for message in user._partition.messages(None) if is_memory(message))
+    return (Stored(user, message) for message in read.messages(runtime_of(user)) if is_memory(message))
 
 
 def not_yet_known(user: User, new: list[Fields], metadata: Mapping[str, Any], at: datetime | None) -> list[Fields]:
     """Without repeats of recent memories: callers resend whole conversations. Another time or metadata is no repeat."""
     known: dict[tuple[object, ...], str] = {}
-    for message in islice(user._partition.messages(None, reverse=True), 2 * len(new) + _REPEAT_WINDOW if new else 0):
+    for message in read.latest(runtime_of(user), None, 2 * len(new) + _REPEAT_WINDOW if new else 0):
         if at in (None, message.at) and metadata == {k: v for k, v in message.metadata.items() if k != OWN}:
             known.setdefault((message.role, message.speaker, message.text), message.id)
     said = [(fields["role"], fields["speaker"], fields["content"]) for fields in new]
@@ -135,42 +135,28 @@ def locate(memory: Memory, id: object) -> tuple[User, str] | None:
         digits = uuid.UUID(str(id)).hex
     except ValueError:
         return None
-    partition = next(memory._runtime.journal.partitions(digits[:_HALF] + "0" * _HALF), None)
-    found = partition and partition.name.startswith(digits[:_HALF])
-    return (memory.user(partition.user), digits[_HALF:]) if partition and found else None
-
-
-def steadily(user: User, read: Callable[[], list[Stored]]) -> list[Stored]:
-    """Read again if anything was erased meanwhile: an update may have slipped both its versions past the reading."""
-
-    def attempt(_: object) -> list[Stored]:
-        epoch = user._partition.epoch()
-        found = read()
-        if epoch != user._partition.epoch():
-            raise Conflict("A memory was changed meanwhile.")
-        return found
-
-    return user._partition.transact(attempt)
+    user = next(runtime_of(memory).users(digits[:_HALF] + "0" * _HALF), None)
+    return (User(user), digits[_HALF:]) if user and user.digest.startswith(digits[:_HALF]) else None
 
 
 def find(user: User, key: str) -> list[Stored]:
     """The messages of a memory, newest last. There are several only until an update is complete."""
-    return steadily(user, lambda: _versions(user, key))
+    return revisions.steadily(runtime_of(user), lambda: _versions(user, key))
 
 
 def _versions(user: User, key: str) -> list[Stored]:
     found: list[Message | None] = []
     for start in count(0, _VERSIONS_AT_ONCE):
         ids = [message_id(key, version) for version in range(start, start + _VERSIONS_AT_ONCE)]
-        known = user._partition.find_ids(ids)
+        known = read.by_id(runtime_of(user), ids)
         found += [known[id] for id in ids if id in known]
         if ids[-1] not in known:
             break
     if found:
         held = [Stored(user, message) for message in found if message]
         origin = held[-1].own.get("origin") if held else None
-        first = user._partition.messages_by_id([origin]).values() if origin else ()
-        return [*(Stored(user, message) for message in first), *held]
+        first = user.message(origin) if origin else None
+        return [Stored(user, first), *held] if first else held
     # Imported, or added through the rest of Erstwhile.
     return [stored for stored in all_of(user) if stored.key == key]
 
@@ -178,11 +164,8 @@ def _versions(user: User, key: str) -> list[Stored]:
 def note_deletion(stored: Stored, at: str) -> None:
     """For `history`: when things happened, and nothing of what was said."""
     times = [version["at"] for version in stored.versions()]
-    partition, note = stored.user._partition, Record("note", f"mem0/{stored.key}", {"times": [*times[-1000:], at]})
-    # Not for a user who was erased meanwhile, whom it would bring back.
-    partition.change(lambda: Changes(put=[note] if partition.head() else []))
+    revisions.keep_times(runtime_of(stored.user), f"mem0/{stored.key}", [*times[-1000:], at])
 
 
 def deletion_times(user: User, key: str) -> list[str]:
-    record = user._partition.record("note", f"mem0/{key}")
-    return list(record.data["times"]) if record else []
+    return revisions.kept_times(runtime_of(user), f"mem0/{key}")

@@ -4,7 +4,7 @@ import json
 from copy import deepcopy
 from typing import Any
 
-from erstwhile._facade.inputs import MAX_METADATA_BYTES
+from erstwhile._inputs.messages import MAX_METADATA_BYTES
 from erstwhile._types import Message
 from erstwhile.integrations._shared import Fields
 

@@ -4,15 +4,17 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 from typing import Any, TypeAlias
 
-from erstwhile._facade import checks
-from erstwhile._facade.aio import AsyncUser
-from erstwhile._facade.tools import encodable
-from erstwhile._facade.user import User
-from erstwhile._facade.user_context import Prompting
+from erstwhile._aio import AsyncUser
+from erstwhile._context.prompting import Prompting
+from erstwhile._inputs import checks
+from erstwhile._ops import context, read
+from erstwhile._ops.write import Writer
+from erstwhile._runtime import runtime_of
+from erstwhile._tools import encodable
 from erstwhile._types import Message
+from erstwhile._user import User
 
 AnyUser: TypeAlias = User | AsyncUser
 Fields: TypeAlias = dict[str, Any]
@@ -36,16 +38,16 @@ def checked_budget(budget: object) -> int:
 
 def memory_text(user: User, query: str, *, conversation: str, budget: int, prompt: Sequence[str]) -> str:
     """The context for `query`, without the conversation's messages whose texts are in the `prompt` already."""
-    texts = {*prompt, "", NOT_KEPT}
+    runtime, texts = runtime_of(user), {*prompt, "", NOT_KEPT}
     # Frameworks give their messages no lasting ids, and one of theirs may be stored as several.
-    latest = islice(user._partition.messages(conversation, reverse=True), 2 * len(prompt) + 16)
+    latest = read.latest(runtime, conversation, 2 * len(prompt) + 16)
     prompting = Prompting(budget=budget, in_prompt=frozenset(m.id for m in latest if m.text in texts))
-    return encodable(user._context(query, conversation, prompting, user._runtime.now()).text)
+    return encodable(context.build(runtime, query, conversation, prompting, runtime.now()).text)
 
 
 def store(user: User, conversation: str, messages: Iterable[Mapping[str, Any]]) -> None:
     """All or none. A message whose id is stored or was erased is left as it is."""
-    user._writer.write([{**fields, "conversation": conversation} for fields in messages], strict=False)
+    Writer(runtime_of(user)).write([{**fields, "conversation": conversation} for fields in messages], strict=False)
 
 
 def stable_id(*parts: object) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, NotRequired, TypeAlias, cast
 
 from erstwhile._errors import ErstwhileError, MissingExtra
-from erstwhile._facade import checks
-from erstwhile._facade.inputs import DEFAULT_CONVERSATION
-from erstwhile._facade.tools import TOOLS, Tool
-from erstwhile._facade.user import User
+from erstwhile._inputs import checks
+from erstwhile._inputs.messages import DEFAULT_CONVERSATION
+from erstwhile._tools import TOOLS, Tool
+from erstwhile._user import User
 from erstwhile.integrations import _shared
 from erstwhile.integrations._shared import AnyUser, Fields
 

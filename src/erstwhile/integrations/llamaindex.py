@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from erstwhile._errors import MissingExtra
-from erstwhile._facade import checks
-from erstwhile._facade.inputs import DEFAULT_CONVERSATION
-from erstwhile._facade.user import User
+from erstwhile._inputs import checks
+from erstwhile._inputs.messages import DEFAULT_CONVERSATION
+from erstwhile._user import User
 from erstwhile.integrations import _shared
 from erstwhile.integrations._shared import AnyUser, Fields
 

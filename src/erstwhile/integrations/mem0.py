@@ -3,25 +3,24 @@
 import asyncio
 import uuid
 from collections.abc import Callable, Coroutine, Iterator, Mapping
-from contextlib import suppress
 from datetime import datetime
-from functools import partial, wraps
+from functools import wraps
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from erstwhile._errors import Conflict, InvalidInput, NotFound, Stale
-from erstwhile._facade import checks
-from erstwhile._facade.memory import Memory as Erstwhile
-from erstwhile._facade.user import User
-from erstwhile._facade.zep_copies import with_zep
-from erstwhile._journal.records import Span
+from erstwhile._errors import InvalidInput, NotFound
+from erstwhile._inputs import checks
+from erstwhile._memory import Memory as Erstwhile
+from erstwhile._ops import erase, revisions
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Hit
+from erstwhile._user import User
 from erstwhile.integrations import _mem0_inputs as inputs
 from erstwhile.integrations import _mem0_items as items
 from erstwhile.integrations._mem0_filters import Test, read_filters, scope_of
 from erstwhile.integrations._mem0_inputs import ValidationError
 from erstwhile.integrations._mem0_items import OWN, Stored
-from erstwhile.integrations._shared import stable_id
+from erstwhile.integrations._shared import Fields, stable_id
 
 __all__ = ["AsyncMemory", "Memory", "ValidationError"]
 
@@ -122,7 +121,7 @@ class Memory:
             while True:
                 hits = user.search(query, k, now=now, metadata=within, min_score=threshold)
                 # Mem0's callers paste these results into their prompts.
-                shown = user._runtime.screen(user._partition).hits(hits, home=None)
+                shown = runtime_of(user).screen().hits(hits, home=None)
                 found = [_scored(user, hit, explain=explain) for hit in shown if items.is_memory(hit.message)]
                 found = [item for item in found if test(item)]
                 if len(found) >= most or len(hits) < k:
@@ -170,18 +169,12 @@ class Memory:
             changes["expiration_date"] = inputs.read_day(expiration_date)
         user, key = self._locate(memory_id)
 
-        def attempt(_: object) -> list[Stored]:
-            epoch = user._partition.epoch()
-            if not (found := items.find(user, key)):
+        def revised(found: list[Stored]) -> Fields:
+            if not found:
                 raise _unknown(memory_id)
-            drafts = user._writer.drafts(user._writer.read([found[-1].updated(text, changes, self._now())]))
-            # A deletion changes the epoch, and another update takes the next version's id.
-            with suppress(Stale):
-                if user._writer.commit(drafts, strict=False, epoch=epoch)[0].status == "added":
-                    return found
-            raise Conflict("The memory was changed meanwhile.")
+            return found[-1].updated(text, changes, self._now())
 
-        for stored in user._partition.transact(attempt):
+        for stored in revisions.add_next(runtime_of(user), lambda: items.find(user, key), revised):
             user.forget_message(stored.message.id)
         return {"message": "Memory updated successfully!"}
 
@@ -244,12 +237,12 @@ class Memory:
         self.close()
 
     def _now(self) -> str:
-        return self.erstwhile._runtime.now().isoformat()
+        return runtime_of(self.erstwhile).now().isoformat()
 
     def _users(self, scope: Mapping[str, str]) -> Iterator[User]:
         if "user_id" in scope:
             return iter([self.erstwhile.user(scope["user_id"])])
-        return (self.erstwhile.user(partition.user) for partition in self.erstwhile._runtime.journal.partitions())
+        return map(User, runtime_of(self.erstwhile).users())
 
     def _wanted(
         self, filters: object, user_id: object, agent_id: object, run_id: object, *, show_expired: bool
@@ -288,13 +281,15 @@ def _scored(user: User, hit: Hit, *, explain: bool) -> _Item:
 
 def _erase_within(user: User, scope: Mapping[str, str]) -> None:
     """Until none is left, since an update replaces a memory's message. Memories that are added meanwhile stay."""
-    keys: set[str] | None = None
-    while head := user._partition.head():
-        found = items.steadily(user, lambda: [one for one in items.all_of(user) if scope.items() <= one.item().items()])
-        keys = {stored.key for stored in found} if keys is None else keys
-        if not (spans := [Span.of([stored.message]) for stored in found if stored.key in keys]):
-            return
-        with_zep(user._runtime, user.id, partial(user._partition.erase_spans, spans, salt=head.salt, keep_facts=False))
+
+    def within() -> list[Stored]:
+        return [stored for stored in items.all_of(user) if scope.items() <= stored.item().items()]
+
+    found = revisions.steadily(runtime := runtime_of(user), within)
+    keys = {stored.key for stored in found}
+    while ids := [stored.message.id for stored in found if stored.key in keys]:
+        erase.messages(runtime, ids)
+        found = revisions.steadily(runtime, within)
 
 
 def _events(memory_id: str, versions: list[_Item], actor: str | None, role: str | None) -> list[_Item]:

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from itertools import islice
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from erstwhile._errors import MissingExtra
-from erstwhile._facade import checks
-from erstwhile._facade.inputs import ROLES
+from erstwhile._inputs import checks
+from erstwhile._inputs.messages import ROLES
+from erstwhile._ops import read
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Message
 from erstwhile.integrations import _shared
 from erstwhile.integrations._originals import original_of, with_original
@@ -91,7 +92,7 @@ class ErstwhileSession:
         return [] if run is None else self._unanswered.get(run, [])
 
     def _newest(self, limit: int | None) -> list[Message]:
-        return list(islice(self._user._partition.messages(self.session_id, reverse=True), limit))
+        return read.latest(runtime_of(self._user), self.session_id, limit)
 
     def _store(self, items: Sequence[TResponseInputItem]) -> None:
         _shared.store(self._user, self.session_id, [with_original(_fields(item), _FRAMEWORK, item) for item in items])

@@ -7,11 +7,11 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from erstwhile._errors import MissingExtra
-from erstwhile._facade import checks
-from erstwhile._facade.inputs import DEFAULT_CONVERSATION
-from erstwhile._facade.tools import encodable
-from erstwhile._facade.user import User
+from erstwhile._inputs import checks
+from erstwhile._inputs.messages import DEFAULT_CONVERSATION
+from erstwhile._tools import encodable
 from erstwhile._types import Message
+from erstwhile._user import User
 from erstwhile.integrations import _shared
 from erstwhile.integrations._originals import original_of, with_original
 from erstwhile.integrations._shared import AnyUser, Fields

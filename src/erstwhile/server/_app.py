@@ -10,11 +10,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
-from erstwhile._facade import checks
-from erstwhile._facade.memory import Memory
+from erstwhile._flows.registry import Flows
+from erstwhile._inputs import checks
+from erstwhile._inputs.checks import MAX_NESTING
+from erstwhile._inputs.validation import invalid
+from erstwhile._memory import Memory
+from erstwhile._runtime import runtime_of
 from erstwhile.server._callers import Keys
-from erstwhile.server._failures import Refusal, invalid
-from erstwhile.server._flows import Flows
+from erstwhile.server._failures import Refusal
 from erstwhile.server._gate import Gate
 from erstwhile.server._routes import (
     admin,
@@ -33,7 +36,7 @@ from erstwhile.server._routes import (
 )
 from erstwhile.server._routes.mcp import McpRoute
 from erstwhile.server._service import Service
-from erstwhile.server._wire import MAX_BODY_BYTES, MAX_NESTING
+from erstwhile.server._wire import MAX_BODY_BYTES
 from erstwhile.server._worker import working
 
 _DESCRIPTION = f"""\
@@ -67,7 +70,7 @@ def create_app(
         raise checks.wrong("memory", memory, "a Memory")
     if isinstance(allowed_hosts, str):
         raise checks.wrong("allowed_hosts", allowed_hosts, "a list of names")
-    service = Service(memory=memory, keys=Keys(memory, admin_key), flows=Flows(memory))
+    service = Service(memory=memory, keys=Keys(memory, admin_key), flows=Flows(runtime_of(memory)))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -4,10 +4,11 @@ import hmac
 from dataclasses import dataclass
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade import checks
-from erstwhile._facade.api_keys import ApiKeys, KeyScope, hashed, scope_of
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.namespaces import within
+from erstwhile._inputs import checks
+from erstwhile._memory import Memory
+from erstwhile._namespaces import within
+from erstwhile._ops.api_keys import ApiKeys, KeyScope, hashed, scope_of
+from erstwhile._runtime import runtime_of
 from erstwhile.server._failures import Refusal
 
 _MIN_ADMIN_KEY_CHARS = 20
@@ -53,7 +54,7 @@ class Keys(ApiKeys):
             raise InvalidInput(
                 f"The admin key needs {_MIN_ADMIN_KEY_CHARS} characters or more. Make one with: openssl rand -hex 24"
             )
-        super().__init__(memory._runtime)
+        super().__init__(runtime_of(memory))
         self._admin = admin_key and hashed(admin_key)
         self._seen_any = admin_key is not None
 

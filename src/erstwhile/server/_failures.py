@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from erstwhile import _errors as errors
@@ -10,7 +10,9 @@ from erstwhile import _errors as errors
 log = logging.getLogger("erstwhile.server")
 
 _STATUSES: dict[type[Exception], int] = {
+    errors.TooLarge: 413,
     errors.InvalidInput: 400,
+    errors.InUse: 409,
     errors.NotFound: 404,
     errors.AlreadyExists: 409,
     errors.VersionMismatch: 409,
@@ -36,7 +38,6 @@ _CODES = {
     503: "store_unavailable",
 }
 _MESSAGE_CHARS = 2000
-_IN_THE_QUERY = (["body", "user"], ["body", "flow"], ["body", "namespace"])
 
 
 class Refusal(errors.ErstwhileError):
@@ -86,19 +87,3 @@ def refusal_for(error: BaseException) -> Refusal:
 def log_unexpected(error: BaseException) -> None:
     # The error's own words are left out, as they may quote a message.
     log.error("Unexpected %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-
-
-def invalid(problems: Iterable[Mapping[str, Any]]) -> errors.InvalidInput:
-    """Pydantic's complaints as sentences, without the values."""
-    sentences = []
-    for problem in list(problems)[:3]:
-        place = [str(part)[:60] for part in problem["loc"]]
-        where = ".".join(place[1:] if len(place) > 1 and place[0] in ("body", "query", "header") else place)
-        what = {"missing": "It is missing", "extra_forbidden": "There is no such field"}.get(problem["type"])
-        if place == ["body"] and problem["type"] == "missing":
-            return errors.InvalidInput("The body is missing. Send a JSON object; /docs lists its fields.")
-        if place in _IN_THE_QUERY and problem["type"] == "extra_forbidden":
-            what = f"It goes in the query, as in ?{where}=NAME"
-        said = (what or problem["msg"]).removeprefix("Value error, ").rstrip(".")
-        sentences.append(f"{where}: {said}." if where else f"{said}.")
-    return errors.InvalidInput(" ".join(sentences))

@@ -10,9 +10,10 @@ from starlette.requests import Request
 from starlette.types import Message
 
 from erstwhile._errors import InvalidInput
+from erstwhile._inputs.validation import parse_json, validated
 from erstwhile._types import ChatMessage, Content
 from erstwhile.server._failures import Refusal
-from erstwhile.server._wire import parse_json, read_body, validated
+from erstwhile.server._wire import read_body
 
 _ROLES = {"userMessage": "user", "apiMessage": "assistant"}
 _JSON_FIELDS = ("overrideConfig", "history", "uploads")

@@ -5,8 +5,8 @@ import math
 import time
 from collections import OrderedDict, deque
 
+from erstwhile._flows.flow import RateLimit
 from erstwhile.server._failures import Refusal
-from erstwhile.server._flow import RateLimit
 
 _MOST_CLIENTS = 100_000
 

@@ -10,11 +10,11 @@ from typing import Any
 import httpx
 
 from erstwhile._errors import ModelError, ModelUnavailable
+from erstwhile._flows.llms import key_of
 from erstwhile._models.llm import OpenAIChat
 from erstwhile._models.llm_wire import MAX_REPLY_BYTES, encode, refusal
 from erstwhile._types import Completion
 from erstwhile.server._failures import Refusal
-from erstwhile.server._llms import key_of
 
 _LINE_END = re.compile(rb"\r\n|[\r\n]")
 # These are about the client's own request, so it is told what the LLM said. The rest are the owner's to mend.

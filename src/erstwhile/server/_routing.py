@@ -13,7 +13,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from erstwhile._errors import InvalidInput
-from erstwhile.server._wire import Error, parse_json, read_body
+from erstwhile._inputs.validation import parse_json
+from erstwhile.server._wire import Error, read_body
 
 Schema = Mapping[str, Any]
 Dependency = TypeVar("Dependency", bound=Callable[..., Any])

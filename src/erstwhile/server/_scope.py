@@ -7,12 +7,13 @@ from urllib.parse import unquote_to_bytes
 from fastapi import Depends, Request
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.namespaces import visitors_of
-from erstwhile._facade.user import User
+from erstwhile._flows.flow import DEFAULT_FLOW, FLOW_ID, Flow, checked_id
+from erstwhile._memory import Memory, memory_on
+from erstwhile._namespaces import visitors_of
+from erstwhile._runtime import UserRuntime, runtime_of
+from erstwhile._user import User
 from erstwhile.server._callers import Caller
 from erstwhile.server._failures import Refusal
-from erstwhile.server._flow import DEFAULT_FLOW, FLOW_ID, Flow, checked_id
 from erstwhile.server._routing import Schema, reads
 from erstwhile.server._service import Service, caller_of, visit_of
 
@@ -74,7 +75,9 @@ class Scope:
 
     def memory(self, *, with_llm: bool = False) -> Memory:
         if self.flow_id is not None:
-            return self.service.flows.memory(self.flow(self.flow_id), visitors=self.visitors, with_llm=with_llm)
+            return memory_on(
+                self.service.flows.runtime(self.flow(self.flow_id), visitors=self.visitors, with_llm=with_llm), Memory
+            )
         ours, namespace = self.service.memory, self.named()
         return ours if namespace == ours.namespace else ours.scoped(namespace)
 
@@ -86,6 +89,9 @@ class Scope:
     def user(self, *, with_llm: bool = False) -> User:
         id = self.required_user()
         return self.memory(with_llm=with_llm).user(id)
+
+    def runtime(self) -> UserRuntime:
+        return runtime_of(self.user())
 
     def all_users(self, *, with_llm: bool = False) -> Memory:
         if self.caller.user is not None:

@@ -9,12 +9,12 @@ from weakref import WeakValueDictionary
 import anyio
 from starlette.requests import Request
 
-from erstwhile._facade.memory import Memory
+from erstwhile._flows.registry import Flows
+from erstwhile._memory import Memory
+from erstwhile._ops.recency import Recency
 from erstwhile.server._callers import Caller, Keys
-from erstwhile.server._flows import Flows
 from erstwhile.server._metrics import Metrics
 from erstwhile.server._rate_limits import RateLimits
-from erstwhile.server._recency import Recency
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from erstwhile._plain import dumps
 from erstwhile.server._callers import told_to
 from erstwhile.server._failures import Refusal, refusal_for
 from erstwhile.server._service import visit_of
-from erstwhile.server._wire import dumps
 
 HEARTBEAT_SECONDS = 30.0
 _HEADERS = [

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from functools import partial
 
 from erstwhile._errors import ErstwhileError
-from erstwhile._facade import background
-from erstwhile._facade.flow_stores import FlowStore
-from erstwhile._facade.namespaces import visitors_of, within
+from erstwhile._flows.flow import Flow
+from erstwhile._flows.registry import Flows
+from erstwhile._flows.stores import FlowStore
+from erstwhile._namespaces import visitors_of, within
+from erstwhile._ops import background
+from erstwhile._runtime import Runtime
 from erstwhile._types import WorkReport
 from erstwhile.server._failures import log_unexpected
-from erstwhile.server._flow import Flow
-from erstwhile.server._flows import Flows
 from erstwhile.server._service import Service
 
 log = logging.getLogger("erstwhile.server")
@@ -41,37 +42,14 @@ def working(service: Service) -> Iterator[None]:
 def process_pending(flows: Flows, namespace: str, *, retry_parked: bool) -> WorkReport:
     """Catch up in a namespace and those below it, in whichever store each is."""
     stored = flows.all()
-    reports = [
-        background.process_one(
-            flows.memory_at(store, name, _owner(stored, name))._runtime,
-            wait=True,
-            retry_parked=retry_parked,
-            stopped=lambda: False,
-        )
-        for store in _stores(flows)
+    reports = (
+        background.process_one(flows.with_owners_llm(runtime, stored), retry_parked=retry_parked)
+        for store in flows.databases()
         if store is None or within(visitors_of(store.namespace), namespace)
-        for name in _namespaces(flows, store)
-        if within(name, namespace)
-    ]
-    return WorkReport(
-        embedded=sum(report.embedded for report in reports),
-        jobs=sum(report.jobs for report in reports),
-        failures=tuple(failure for report in reports for failure in report.failures),
+        for runtime in flows.namespaces_in(store)
+        if within(runtime.namespace, namespace)
     )
-
-
-def _stores(flows: Flows) -> list[FlowStore | None]:
-    """None is the server's. A store that a flow has left is among them, since what it holds must still expire."""
-    return [None, *(store for store in flows.stores.used() if not store.is_zep)]
-
-
-def _namespaces(flows: Flows, store: FlowStore | None) -> list[str]:
-    names = flows.runtime_of(store).journal.namespaces()
-    return [name for name in names if store is None or within(name, store.namespace)]
-
-
-def _owner(flows: list[Flow], namespace: str) -> Flow | None:
-    return next((flow for flow in flows if namespace in (flow.namespace, visitors_of(flow.namespace))), None)
+    return sum(reports, WorkReport())
 
 
 class _Worker:
@@ -89,36 +67,36 @@ class _Worker:
 
     def _load_embedder(self) -> bool:
         """So that the first request does not wait for it."""
-        embedder = self._service.memory._runtime.embedder
+        embedder = self._flows.home.embedder
         if embedder and embedder.local:
             embedder.embed(["Ready."])
         return True
 
     def _round(self) -> bool:
         flows = self._flows.all()
-        for store in _stores(self._flows):
+        for store in self._flows.databases():
             self._attempt(("store", store and store.id), partial(self._store, store, flows))
         return True
 
     def _store(self, store: FlowStore | None, flows: list[Flow]) -> bool:
-        for namespace in _namespaces(self._flows, store):
-            name = (store and store.id, namespace)
-            self._attempt(name, partial(self._catch_up, name, store, namespace, _owner(flows, namespace)))
+        for runtime in self._flows.namespaces_in(store):
+            name = (store and store.id, runtime.namespace)
+            self._attempt(name, partial(self._catch_up, name, runtime, flows))
         return True
 
-    def _catch_up(self, name: Hashable, store: FlowStore | None, namespace: str, owner: Flow | None) -> bool:
+    def _catch_up(self, name: Hashable, runtime: Runtime, flows: list[Flow]) -> bool:
         # Retention goes first, so that a model whose credential is missing does not keep what has expired.
         if time.monotonic() - self._pruned.get(name, -_PRUNE_SECONDS) >= _PRUNE_SECONDS:
-            self._attempt(("retention", name), partial(self._prune, name, store, namespace))
-        runtime = self._flows.memory_at(store, namespace, owner)._runtime
+            self._attempt(("retention", name), partial(self._prune, name, runtime))
+        runtime = self._flows.with_owners_llm(runtime, flows)
         report = background.process_one(runtime, wait=False, stopped=self.stop.is_set)
         counts = {"embedded": report.embedded, "done": report.jobs, "failed": len(report.failures)}
         for outcome, count in counts.items():
             self._service.metrics.work.labels(outcome).inc(count)
         return not report.failures
 
-    def _prune(self, name: Hashable, store: FlowStore | None, namespace: str) -> bool:
-        background.apply_retention(self.stop, [self._flows.memory_at(store, namespace, None)._runtime])
+    def _prune(self, name: Hashable, runtime: Runtime) -> bool:
+        background.apply_retention(self.stop, [runtime])
         self._pruned[name] = time.monotonic()
         return True
 

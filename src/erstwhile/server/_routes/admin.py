@@ -8,14 +8,16 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.api_keys import Key, KeyScope
-from erstwhile.server._flow import DEFAULT_FLOW
-from erstwhile.server._idempotency import derived_id
+from erstwhile._flows.flow import DEFAULT_FLOW
+from erstwhile._inputs.validation import Body
+from erstwhile._ops.api_keys import Key, KeyScope
+from erstwhile._ops.idempotency import derived_id
+from erstwhile._runtime import runtime_of
 from erstwhile.server._routes.flows import Checked, checked
 from erstwhile.server._routing import router
 from erstwhile.server._scope import AsAdmin
 from erstwhile.server._service import visit_of
-from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page_of
+from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page_of
 
 routes = router("Server")
 # Monitors add query parameters of their own.
@@ -64,8 +66,8 @@ async def who_am_i(request: Request) -> Response:
             "namespace": caller and (caller.namespace or memory.namespace),
             "user": caller and caller.user,
             "version": VERSION,
-            "llm": memory._runtime.llm is not None,
-            "embedder": memory._runtime.embedder is not None,
+            "llm": runtime_of(memory).llm is not None,
+            "embedder": runtime_of(memory).embedder is not None,
         }
     )
 

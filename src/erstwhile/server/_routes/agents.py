@@ -6,17 +6,19 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
+from erstwhile._agents.agent import Agent
+from erstwhile._agents.briefing import Recollection
+from erstwhile._agents.dialogue import Utterance, converse
+from erstwhile._agents.goals import Goal
+from erstwhile._context.policies import RELEVANT_SCORE
 from erstwhile._errors import NotFound
-from erstwhile._facade.agents.agent import Agent
-from erstwhile._facade.agents.briefing import Recollection
-from erstwhile._facade.agents.dialogue import Utterance, converse
-from erstwhile._facade.agents.goals import Goal
-from erstwhile._facade.user_chat import RELEVANT_SCORE
+from erstwhile._inputs.validation import Body
+from erstwhile._ops.idempotency import once
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Context, Message
-from erstwhile.server._idempotency import once
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser, InNamespace, Scope
-from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page
+from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page
 
 routes = router("Agents")
 
@@ -96,7 +98,7 @@ async def respond(scope: ForUser, name: Name, body: AgentRequest, idempotency_ke
             contexts.append(reply.context)
             return reply.message.id
 
-        if (message := user.message(once(user, idempotency_key, dict(body), reply_once))) is None:
+        if (message := user.message(once(runtime_of(user), idempotency_key, dict(body), reply_once))) is None:
             raise NotFound("The reply has been erased since.")
         context = contexts[0] if contexts else None
         return {"text": message.text, "message": message, "context": context, "goals": agent.goals(user.id)}

@@ -7,11 +7,13 @@ from typing import Any
 from fastapi import Response
 from pydantic import Field
 
+from erstwhile._chat.exchange import ChatReply, Exchange, Question
 from erstwhile.server._routes.recall import PromptOptions
 from erstwhile.server._routing import ALSO_STREAMS, router
 from erstwhile.server._scope import ForUser
+from erstwhile.server._service import Service
 from erstwhile.server._streams import EventStream, event
-from erstwhile.server._turns import ChatReply, Exchange, Question
+from erstwhile.server._turns import reply_to
 from erstwhile.server._wire import IdempotencyKey, answer
 
 routes = router("Chat")
@@ -42,16 +44,20 @@ async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = Non
             metadata=body.metadata | {"chat_type": "INTERNAL"},
             idempotency_key=idempotency_key,
         )
-        return Exchange(scope.service, question)
+        return Exchange(scope.service.flows, question)
 
     exchange = await scope.service.slowly(begin)
-    return EventStream(_frames(exchange)) if body.stream else answer(await exchange.whole())
+    return (
+        EventStream(_frames(scope.service, exchange))
+        if body.stream
+        else answer(await scope.service.slowly(exchange.answer))
+    )
 
 
-async def _frames(exchange: Exchange) -> AsyncGenerator[str, None]:
+async def _frames(service: Service, exchange: Exchange) -> AsyncGenerator[str, None]:
     # Sent with the first piece, so that a model that is down gives a real status.
     opening = event("context", {"context": exchange.context, "prompt": exchange.prompt})
-    async with aclosing(exchange.pieces()) as pieces:
+    async with aclosing(reply_to(service, exchange)) as pieces:
         async for piece in pieces:
             yield opening + (event("token", {"text": piece}) if isinstance(piece, str) else event("done", piece))
             opening = ""

@@ -7,13 +7,15 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from erstwhile._errors import InvalidInput, NotFound
-from erstwhile._facade.user import User
 from erstwhile._facts.types import Fact, Graph
+from erstwhile._inputs.validation import Body
+from erstwhile._ops.idempotency import once
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Block, Erased
-from erstwhile.server._idempotency import once
+from erstwhile._user import User
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser
-from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page, page_of
+from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, page_of
 
 routes = router("Facts and blocks")
 
@@ -79,7 +81,9 @@ def facts(
 def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a fact that no message gave."""
     user = scope.user()
-    return answer(_fact(user, once(user, idempotency_key, dict(body), lambda: user.add_fact(**dict(body)).id)), 201)
+    return answer(
+        _fact(user, once(runtime_of(user), idempotency_key, dict(body), lambda: user.add_fact(**dict(body)).id)), 201
+    )
 
 
 @routes.get("/fact", response_model=Fact)
@@ -155,7 +159,7 @@ def blocks(scope: ForUser) -> Response:
 def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
     """Create or replace a block."""
     user = scope.user()
-    once(user, idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
+    once(runtime_of(user), idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
     return answer(_block(user, name))
 
 
@@ -163,7 +167,9 @@ def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: Idemp
 def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
     """Replace one passage of a block, or add a line."""
     user = scope.user()
-    once(user, idempotency_key, [name, dict(body)], lambda: str(user.edit_block(name, **dict(body)).version))
+    once(
+        runtime_of(user), idempotency_key, [name, dict(body)], lambda: str(user.edit_block(name, **dict(body)).version)
+    )
     return answer(_block(user, name))
 
 

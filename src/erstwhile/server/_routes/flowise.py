@@ -10,20 +10,23 @@ from fastapi import Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
+from erstwhile._chat.exchange import ChatReply, Exchange, Question
 from erstwhile._errors import InvalidInput
-from erstwhile._facade import checks
+from erstwhile._flows.flow import Flow, RateLimit
+from erstwhile._inputs import checks
+from erstwhile._ops.idempotency import derived_id
+from erstwhile._plain import dumps
+from erstwhile._user import User
 from erstwhile.server._callers import Caller
 from erstwhile.server._failures import Refusal, unauthorized
-from erstwhile.server._flow import Flow, RateLimit
 from erstwhile.server._gate import ALLOWED_ORIGIN
-from erstwhile.server._idempotency import derived_id
 from erstwhile.server._prediction import Prediction, read_prediction
 from erstwhile.server._routes.flowise_messages import ROLES
 from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
-from erstwhile.server._service import visit_of
+from erstwhile.server._service import Service, visit_of
 from erstwhile.server._streams import EventStream
-from erstwhile.server._turns import ChatReply, Exchange, Question
-from erstwhile.server._wire import MAX_BODY_BYTES, MAX_VISITOR_BYTES, IdempotencyKey, answer, dumps
+from erstwhile.server._turns import reply_to
+from erstwhile.server._wire import MAX_BODY_BYTES, MAX_VISITOR_BYTES, IdempotencyKey, answer
 
 routes = router("Flowise", prefix="/api/v1", error=None, ours=False)
 
@@ -76,7 +79,7 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
         metadata={"chat_id": chat, "memory_type": label} | ({"lead_email": body.leadEmail} if body.leadEmail else {}),
         idempotency_key=idempotency_key,
     )
-    exchange = await service.slowly(lambda: Exchange(service, question))
+    exchange = await service.slowly(lambda: Exchange(service.flows, question))
     details: dict[str, Any] = {
         "question": body.question or "",
         "chatId": chat,
@@ -86,10 +89,12 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
     if ignored:
         details["notes"] = [f"The flow does not let these be overridden, so they were ignored: {', '.join(ignored)}."]
     if not body.streams:
-        answered = await exchange.whole()
+        answered = await service.slowly(exchange.answer)
         return answer({"text": answered.text, "chatMessageId": answered.message.id, "isStreamValid": False} | details)
     stop = service.stops[id, caller, chat] = asyncio.Event()
-    return EventStream(_frames(exchange, details), _failed, stop=stop, on_stop=_frame("abort", "[DONE]") + _END)
+    return EventStream(
+        _frames(service, exchange, details), _failed, stop=stop, on_stop=_frame("abort", "[DONE]") + _END
+    )
 
 
 @routes.post("/prediction", include_in_schema=False)
@@ -137,7 +142,7 @@ async def visitors_history(request: Request, id: str) -> Response:
     session = (visit.caller and visit.caller.user) or chat
 
     def read() -> list[dict[str, Any]]:
-        messages = flows.memory(flow, visitors=visitor).user(session).history(session, last=_HISTORY_MESSAGES)
+        messages = User(flows.runtime(flow, visitors=visitor).user(session)).history(session, last=_HISTORY_MESSAGES)
         ours = (
             found for found in messages if (found.metadata.get("flow"), found.metadata.get("chat_id")) == (id, chat)
         )
@@ -218,9 +223,9 @@ def _identity(flow: Flow, body: Prediction, caller: Caller | None, fresh: str, *
     return chat, named or given or configured or chat
 
 
-async def _frames(exchange: Exchange, details: Mapping[str, Any]) -> AsyncGenerator[str, None]:
+async def _frames(service: Service, exchange: Exchange, details: Mapping[str, Any]) -> AsyncGenerator[str, None]:
     started = False
-    async with aclosing(exchange.pieces()) as pieces:
+    async with aclosing(reply_to(service, exchange)) as pieces:
         async for piece in pieces:
             if isinstance(piece, ChatReply):
                 yield _frame("metadata", {**details, "chatMessageId": piece.message.id}) + _END

@@ -5,24 +5,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from itertools import groupby
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request, Response
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade import checks
-from erstwhile._facade.user import User
-from erstwhile._facade.zep_copies import with_zep
-from erstwhile._journal.records import Span
-from erstwhile._types import Erased, Message, Settings
+from erstwhile._flows.flow import Flow
+from erstwhile._flows.registry import Flows
+from erstwhile._inputs import checks
+from erstwhile._inputs.validation import parse_json
+from erstwhile._ops import erase, read
+from erstwhile._runtime import UserRuntime
+from erstwhile._types import Message
 from erstwhile.server._failures import Refusal
-from erstwhile.server._flow import Flow
-from erstwhile.server._flows import Flows
 from erstwhile.server._routing import router
 from erstwhile.server._service import caller_of, visit_of
-from erstwhile.server._wire import answer, parse_json
+from erstwhile.server._wire import answer
 
 routes = router("Flowise", prefix="/api/v1", error=None, ours=False)
 
@@ -70,7 +68,7 @@ class Filter:
 
 @dataclass(frozen=True)
 class _Session:
-    user: User
+    user: UserRuntime
     messages: list[Message]
 
 
@@ -134,7 +132,7 @@ def delete_chat_messages(
         return answer({"raw": [], "affected": 0})
     affected = 0
     for session in _sessions(flows, flow, wanted, request):
-        with_zep(session.user._runtime, session.user.id, partial(_erase, session))
+        erase.messages_and_what_they_leave_empty(session.user, session.messages)
         affected += len(session.messages)
     if not affected:
         _clear_zep_alone(flows, flow, wanted)
@@ -156,36 +154,15 @@ def _flow(request: Request, id: str) -> tuple[Flows, Flow]:
 
 def _sessions(flows: Flows, flow: Flow, wanted: Filter, request: Request) -> Iterator[_Session]:
     for visitors in (False,) if caller_of(request).user else (False, True):
-        memory = flows.memory(flow, visitors=visitors)
+        runtime = flows.runtime(flow, visitors=visitors)
         if wanted.session is None:
-            ids = [partition.user for partition in memory._runtime.journal.partitions()]
+            ids = [user.id for user in runtime.users()]
         else:
             ids = [wanted.session] if wanted.session.strip() and len(wanted.session) <= checks.MAX_NAME_CHARS else []
-        for user in map(memory.user, ids):
-            stored = user._partition.messages(None, page=256)
+        for user in map(runtime.user, ids):
+            stored = read.messages(user)
             if messages := [message for message in stored if wanted.keeps(flow, message)]:
                 yield _Session(user, messages)
-
-
-def _erase(session: _Session) -> Erased:
-    user, chosen = session.user, {message.id for message in session.messages}
-    partition = user._partition
-    if (head := partition.head()) is None:
-        return Erased()
-    erased, spans = Erased(), []
-    for conversation in {message.conversation for message in session.messages}:
-        stored = partition.messages(conversation, page=256)
-        runs = [(goes, list(run)) for goes, run in groupby(stored, key=lambda message: message.id in chosen)]
-        if all(goes for goes, _ in runs):
-            erased += partition.erase_conversation(conversation)
-        else:
-            spans += [Span.of(run) for goes, run in runs if goes]
-    if spans:
-        erased += partition.erase_spans(spans, salt=head.salt, keep_facts=False)
-    # A session's id can be personal too, so it goes when nothing else is kept under it.
-    if not (user.conversations(limit=1) or user.blocks() or user.facts(history=True) or user.settings() != Settings()):
-        user._forget()
-    return erased
 
 
 def _clear_zep_alone(flows: Flows, flow: Flow, wanted: Filter) -> None:
@@ -194,7 +171,7 @@ def _clear_zep_alone(flows: Flows, flow: Flow, wanted: Filter) -> None:
     if not (user and (session := flows.zep_session(flow, user, visitor=False))):
         return
     narrowed = wanted.start or wanted.end or wanted.chat_types or wanted.memory_type or wanted.needs_feedback
-    if not narrowed and wanted.chat in (None, user) and not flows.memory(flow).user(user).conversations(limit=1):
+    if not narrowed and wanted.chat in (None, user) and not read.conversations(flows.runtime(flow).user(user)):
         session.clear()
 
 

@@ -6,17 +6,18 @@ from fastapi import Path, Query, Request, Response
 from pydantic import BaseModel
 
 from erstwhile._errors import ErstwhileError, InvalidInput
-from erstwhile._facade import credentials
+from erstwhile._flows import credentials
+from erstwhile._flows.chatflow import ImportedFlow, import_chatflow
+from erstwhile._flows.flow import FLOW_ID, Flow, MemorySettings, ModelSettings
+from erstwhile._flows.nodes import NODES, Node
+from erstwhile._flows.registry import with_warnings
+from erstwhile._inputs.validation import Body
+from erstwhile._ops.delete_flow import delete_flow as delete
 from erstwhile._types import Erased, Finding
-from erstwhile.server import _erasure
-from erstwhile.server._chatflow import ImportedFlow, import_chatflow
-from erstwhile.server._flow import FLOW_ID, Flow, MemorySettings, ModelSettings
-from erstwhile.server._flows import with_warnings
-from erstwhile.server._nodes import NODES, Node
 from erstwhile.server._routing import router
 from erstwhile.server._scope import AsAdmin
 from erstwhile.server._service import Service, caller_of, visit_of
-from erstwhile.server._wire import After, Body, Limit, Page, answer, page, page_of
+from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
 
 routes = router("Flows")
 
@@ -58,7 +59,7 @@ def delete_flow(
     service: AsAdmin, id: FlowId, erase: Annotated[bool, Query(description="Erase its users too.")] = False
 ) -> Response:
     """Its users' memory stays unless `erase` is set. The flow `default` goes back to what it was at the start."""
-    return answer(_erasure.delete_flow(service.memory, service.flows, id, erase=erase))
+    return answer(delete(service.flows, id, erase=erase))
 
 
 @routes.post("/flows/{id}/import", response_model=ImportedFlow)
@@ -97,7 +98,7 @@ async def test_connection(service: AsAdmin, body: ConnectionTest) -> Response:
 def _test_memory(service: Service, settings: MemorySettings) -> list[Finding]:
     store = settings.store(service.memory.namespace)
     try:
-        return service.flows.stores.check(store) if store else service.memory._runtime.journal.store.check()
+        return service.flows.check(store)
     except ErstwhileError as error:
         return [Finding("failure", "store", str(error))]
 

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.user import User
+from erstwhile._user import User
 from erstwhile.server import _scope
 from erstwhile.server._scope import header_text
 from erstwhile.server._service import caller_of, visit_of

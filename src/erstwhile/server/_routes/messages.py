@@ -9,13 +9,16 @@ from fastapi import Depends, Query, Request, Response
 from pydantic import Field
 
 from erstwhile._errors import InvalidInput, NotFound
-from erstwhile._facade import checks
-from erstwhile._facade.user import User
-from erstwhile._types import UNKNOWN, Erased, Message
-from erstwhile.server._idempotency import derived_id, reused
+from erstwhile._inputs import checks
+from erstwhile._inputs.validation import Body
+from erstwhile._ops import read
+from erstwhile._ops.idempotency import derived_id, reused
+from erstwhile._runtime import runtime_of
+from erstwhile._types import TAG_NAMES, UNKNOWN, Erased, Message
+from erstwhile._user import User
 from erstwhile.server._routing import reads, router
 from erstwhile.server._scope import ForUser
-from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page, position
+from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, position
 
 routes = router("Messages")
 
@@ -23,7 +26,6 @@ Count = Annotated[int | None, Query(ge=0)]
 # A filter that matches little must not read a long history in one request.
 _MOST_EXAMINED = 20_000
 _HISTORY_PAGE = 1000
-_TAGS = ("topic", "sentiment", "type")
 
 
 class NewMessage(Body):
@@ -50,9 +52,9 @@ class NewMessages(NewMessage):
     ttl: float | None = Field(None, gt=0, le=3e10, description="Erase the conversation this many seconds from now.")
 
 
-@reads(**{name: {"type": "string", "description": "Only with this tag."} for name in _TAGS})
+@reads(**{name: {"type": "string", "description": "Only with this tag."} for name in TAG_NAMES})
 async def _tags(request: Request) -> dict[str, str]:
-    return {name: value for name in _TAGS if (value := request.query_params.get(name))}
+    return {name: value for name in TAG_NAMES if (value := request.query_params.get(name))}
 
 
 Tags = Annotated[dict[str, str], Depends(_tags)]
@@ -85,13 +87,9 @@ def list_messages(
     after: After = None,
 ) -> Response:
     """Page through one conversation or all. A filtered page may be short although `next` is set."""
-    cursor, newest_first = position(after), order == "desc"
-    stored = scope.user()._partition.messages(
-        checks.optional_name("conversation", conversation),
-        after=0 if newest_first else cursor or 0,
-        before=cursor if newest_first else None,
-        reverse=newest_first,
-        page=limit + 1,
+    conversation = checks.optional_name("conversation", conversation)
+    stored = read.messages(
+        scope.runtime(), conversation, newest_first=order == "desc", past=position(after), page=limit + 1
     )
     found: list[Message] = []
     examined = 0
@@ -157,7 +155,7 @@ def _identify(user: User, messages: list[dict[str, Any]], key: str) -> None:
     """Give each message without an id one that a retry gives it too."""
     unnamed = [message for message in messages if message["id"] is None]
     *ids, one_more = (derived_id(key, number) for number in range(len(unnamed) + 1))
-    if (used := user._partition.find_ids([*ids, one_more]).keys()) and used != set(ids):
+    if (used := read.by_id(runtime_of(user), [*ids, one_more]).keys()) and used != set(ids):
         raise reused()
     for message, id in zip(unnamed, ids, strict=True):
         message["id"] = id

@@ -12,21 +12,20 @@ from urllib.parse import quote
 from fastapi import Header, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from erstwhile._chat.proxied import Proxied
 from erstwhile._errors import InvalidInput, ModelUnavailable
-from erstwhile._facade import checks
+from erstwhile._flows.flow import FLOW_ID
+from erstwhile._inputs import checks
 from erstwhile._models.llm import OpenAIChat
-from erstwhile._types import Completion
+from erstwhile._plain import dumps
 from erstwhile.server import _relay
 from erstwhile.server._failures import Refusal
-from erstwhile.server._flow import FLOW_ID
-from erstwhile.server._proxying import Proxied
 from erstwhile.server._routing import ALSO_STREAMS, router
 from erstwhile.server._scope import Scope, header_text
 from erstwhile.server._service import Service, caller_of, visit_of
 from erstwhile.server._streams import EventStream
-from erstwhile.server._turns import stream
-from erstwhile.server._unfinished import counted_if_cut
-from erstwhile.server._wire import IdempotencyKey, answer, dumps
+from erstwhile.server._turns import counted_if_cut, streamed
+from erstwhile.server._wire import IdempotencyKey, answer
 
 routes = router("OpenAI proxy", ours=False)
 
@@ -75,7 +74,7 @@ async def chat_completions(
             passed.pop("model", None)
         flow = Scope(service=service, caller=caller, flow_id=x_erstwhile_flow or named).chat_flow()
         return Proxied(
-            service.flows.memory(flow, with_llm=True).user(user),
+            service.flows.runtime(flow, with_llm=True).user(user),
             flow,
             passed["messages"],
             zep=service.flows.zep_session(flow, user, visitor=False),
@@ -85,21 +84,19 @@ async def chat_completions(
             definitions=[passed[name] for name in ("tools", "functions", "response_format") if passed.get(name)],
         )
 
-    turn = await service.slowly(begin)
-    headers = {"X-Erstwhile-Conversation": quote(turn.conversation, errors="surrogatepass")}
-    if turn.erased:
+    proxied = await service.slowly(begin)
+    headers = {"X-Erstwhile-Conversation": quote(proxied.conversation, errors="surrogatepass")}
+    if proxied.erased:
         headers["X-Erstwhile-Not-Stored"] = "erased"
-    if isinstance(turn.llm, OpenAIChat):
-        passed = _with_defaults(turn.llm, passed) | {"messages": turn.prompt}
+    if isinstance(llm := proxied.turn.llm, OpenAIChat):
+        passed = _with_defaults(llm, passed) | {"messages": proxied.turn.prompt}
         if body.stream:
-            return EventStream(_relayed(service, turn, turn.llm, passed), _error_frame, headers=headers)
-        return Response(
-            await _forwarded(service, turn, turn.llm, passed), headers=headers, media_type="application/json"
-        )
+            return EventStream(_relayed(service, proxied, llm, passed), _error_frame, headers=headers)
+        return Response(await _forwarded(service, proxied, llm, passed), headers=headers, media_type="application/json")
     envelope = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": body.model or "erstwhile"}
     if body.stream:
-        return EventStream(_own_frames(service, turn, envelope), _error_frame, headers=headers)
-    return answer(envelope | await service.slowly(lambda: _own_reply(turn)), headers=headers)
+        return EventStream(_own_frames(service, proxied, envelope), _error_frame, headers=headers)
+    return answer(envelope | await service.slowly(lambda: _own_reply(proxied)), headers=headers)
 
 
 @routes.get("/models")
@@ -120,21 +117,21 @@ def _with_defaults(llm: OpenAIChat, passed: Mapping[str, Any]) -> dict[str, Any]
     return {**llm._options, **({"max_tokens": llm._max_tokens} if limited else {}), **passed}
 
 
-async def _forwarded(service: Service, turn: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]) -> bytes:
+async def _forwarded(service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]) -> bytes:
     async with _relay.forward(llm, passed) as response:
         raw = await _relay.whole(response)
     said = _relay.Said()
     said.read(raw, "message")
-    await service.slowly(lambda: turn.finish(said.completion(), list(said.calls.values()), said.written))
+    await service.slowly(lambda: proxied.finish(said.completion(), list(said.calls.values()), said.written))
     return raw
 
 
 async def _relayed(
-    service: Service, turn: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]
+    service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]
 ) -> AsyncGenerator[str, None]:
     said, held = _relay.Said(), ""
     async with (
-        counted_if_cut(service, turn.call, said.written),
+        counted_if_cut(service, proxied.turn.call, said.written),
         _relay.forward(llm, passed) as response,
         aclosing(_relay.events(response)) as events,
     ):
@@ -151,16 +148,16 @@ async def _relayed(
         if not said.finished:
             raise ModelUnavailable("The LLM stopped in the middle of its reply. Try again.")
     await asyncio.shield(
-        service.slowly(lambda: turn.finish(said.completion(), list(said.calls.values()), said.written))
+        service.slowly(lambda: proxied.finish(said.completion(), list(said.calls.values()), said.written))
     )
     yield held + _DONE
 
 
-def _own_reply(turn: Proxied) -> dict[str, Any]:
+def _own_reply(proxied: Proxied) -> dict[str, Any]:
     """For a server with no LLM, or with one that is a Python function."""
-    completion = turn.llm.complete(turn.prompt) if turn.llm else None
-    turn.finish(completion)
-    message = {"role": "assistant", "content": completion.text if completion else turn.quoted.text}
+    completion = proxied.turn.complete()
+    proxied.finish(completion)
+    message = {"role": "assistant", "content": completion.text if completion else proxied.turn.quoted.text}
     sent, received = (completion.prompt_tokens or 0, completion.completion_tokens or 0) if completion else (0, 0)
     return {
         "object": "chat.completion",
@@ -169,7 +166,7 @@ def _own_reply(turn: Proxied) -> dict[str, Any]:
     }
 
 
-async def _own_frames(service: Service, turn: Proxied, envelope: Mapping[str, Any]) -> AsyncGenerator[str, None]:
+async def _own_frames(service: Service, proxied: Proxied, envelope: Mapping[str, Any]) -> AsyncGenerator[str, None]:
     role = {"role": "assistant"}
 
     def chunk(delta: dict[str, str], finish_reason: str | None = None) -> str:
@@ -177,16 +174,11 @@ async def _own_frames(service: Service, turn: Proxied, envelope: Mapping[str, An
         role.clear()
         return f"data: {dumps({**envelope, 'object': 'chat.completion.chunk', 'choices': [choice]})}\n\n"
 
-    completion = None
-    if turn.llm:
-        async with aclosing(stream(service, turn.llm, turn.prompt, turn.call)) as pieces:
-            async for piece in pieces:
-                if isinstance(piece, Completion):
-                    completion = piece
-                else:
-                    yield chunk({"content": piece})
-    await asyncio.shield(service.slowly(lambda: turn.finish(completion)))
-    yield ("" if turn.llm else chunk({"content": turn.quoted.text})) + chunk({}, "stop") + _DONE
+    async with aclosing(streamed(service, proxied.turn, proxied.finish)) as pieces:
+        async for piece in pieces:
+            if piece:
+                yield chunk({"content": piece})
+    yield ("" if proxied.turn.llm else chunk({"content": proxied.turn.quoted.text})) + chunk({}, "stop") + _DONE
 
 
 def _error_frame(refusal: Refusal) -> str:

@@ -9,25 +9,26 @@ from typing import Any, Literal
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
+from erstwhile._context.policies import (
+    POLICIES,
+    RELEVANT_SCORE,
+    Policy,
+    PolicyName,
+)
 from erstwhile._errors import InvalidInput, NotFound
-from erstwhile._facade.user_chat import RELEVANT_SCORE
 from erstwhile._facts.types import Fact
+from erstwhile._inputs.validation import Body
+from erstwhile._ops import read
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Context, Hit, Message, StoredSummary
+from erstwhile._user import User
 from erstwhile.server._routes.messages import stored_message
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser, InNamespace
-from erstwhile.server._wire import After, Body, Limit, Page, answer, page
+from erstwhile.server._wire import After, Limit, Page, answer, page
 
 routes = router("Search and context")
 
-_POLICIES = {
-    "long_term": (LongTerm, {"min_score", "favor_topic"}),
-    "buffer": (Buffer, {"last"}),
-    "window": (Window, {"k"}),
-    "summary": (Summary, {"max_chars"}),
-    "summary_buffer": (SummaryBuffer, {"max_tokens", "max_chars"}),
-}
 _SEARCH_SECONDS = 2.0
 
 
@@ -55,7 +56,7 @@ class Found(Page[UsersHit]):
 
 
 class PolicyChoice(Body):
-    type: Literal["long_term", "buffer", "window", "summary", "summary_buffer"] = "long_term"
+    type: PolicyName = "long_term"
     min_score: float | None = None
     favor_topic: bool | None = None
     last: int | None = None
@@ -64,7 +65,8 @@ class PolicyChoice(Body):
     max_chars: int | None = None
 
     def policy(self) -> Policy:
-        kind, known = _POLICIES[self.type]
+        kind = POLICIES[self.type]
+        known = {field.name for field in fields(kind)}
         options = self.model_dump(exclude_none=True, exclude={"type"})
         if unknown := options.keys() - known:
             raise InvalidInput(f"The policy {self.type} has no {min(unknown)}. It takes: {', '.join(sorted(known))}.")
@@ -128,14 +130,12 @@ def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Re
     found: list[tuple[Hit, str]] = []
     notes: set[str] = set()
     cursor = None
-    for partition in memory._runtime.journal.partitions(after):
-        hits = memory.user(partition.user).search(**options)
-        found = heapq.nlargest(
-            body.k, [*found, *((hit, partition.user) for hit in hits)], key=lambda pair: pair[0].score
-        )
+    for user in runtime_of(memory).users(after):
+        hits = User(user).search(**options)
+        found = heapq.nlargest(body.k, [*found, *((hit, user.id) for hit in hits)], key=lambda pair: pair[0].score)
         notes.update(hits.notes)
         if time.monotonic() > deadline:
-            cursor = partition.name
+            cursor = user.digest
             break
     return answer({"items": [_of(id, hit) for hit, id in found], "next": cursor, "notes": sorted(notes)})
 
@@ -174,7 +174,7 @@ def context_of_a_reply(scope: ForUser, id: str) -> Response:
     except ValueError:
         raise NotFound("This message is no reply of the server's, so it has no context.") from None
     facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
-    messages = user._partition.messages_by_id(kept.recalled)
+    messages = {id: found for id, found in read.by_id(runtime_of(user), kept.recalled).items() if found}
     sources = {
         "facts": [facts[id] for id in kept.facts if id in facts],
         "recalled": [messages[id] for id in kept.recalled if id in messages],

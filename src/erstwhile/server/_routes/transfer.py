@@ -13,11 +13,12 @@ from starlette.responses import StreamingResponse
 
 from erstwhile._errors import InvalidInput, Unavailable
 from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile._inputs.validation import parse_json
 from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
 from erstwhile.server._scope import AsAdmin, ForUser
 from erstwhile.server._service import Service
 from erstwhile.server._streams import EventStream, event
-from erstwhile.server._wire import MAX_UPLOAD_BYTES, answer, chunks, parse_json
+from erstwhile.server._wire import MAX_UPLOAD_BYTES, answer, chunks
 
 routes = router("Import and export")
 

@@ -1,31 +1,30 @@
 """Users and their conversations: listing, statistics, settings, retention and erasure."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import islice
 from typing import Annotated
 
 from fastapi import Query, Response
 from pydantic import Field
 
-from erstwhile._facade import checks, user_erasure
-from erstwhile._facade.plain import plain
-from erstwhile._facade.user import User
-from erstwhile._journal.partition import Partition
+from erstwhile._inputs import checks
+from erstwhile._inputs.validation import Body
+from erstwhile._ops import erase, read
+from erstwhile._ops.statistics import Period, Statistics, gather
+from erstwhile._plain import plain
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
 from erstwhile.server import _worker
 from erstwhile.server._routes.messages import Tags
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser, InNamespace, Scope
-from erstwhile.server._statistics import Period, Statistics, gather
-from erstwhile.server._wire import After, Body, Limit, Page, answer, page, page_of, position
+from erstwhile.server._wire import After, Limit, Page, answer, page, page_of, position
 
 routes = router("Users")
 
 _SCAN_SECONDS = 3.0
-_PREVIEW_CHARS = 140
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,17 +68,16 @@ def users(
 ) -> Response:
     """The ids of a namespace's users, in a fixed but meaningless order. A user's key sees only its own."""
     if scope.caller.user is not None:
-        return page([scope.caller.user] if scope.memory().user(scope.caller.user)._partition.head() else [])
-    partitions = scope.memory()._runtime.journal.partitions(after)
-    found = list(islice((each for each in partitions if contains.casefold() in each.user.casefold()), limit + 1))
-    return page([each.user for each in found[:limit]], found[limit - 1].name if found[limit:] else None)
+        return page([scope.caller.user] if read.exists(runtime_of(scope.memory().user(scope.caller.user))) else [])
+    found = scope.memory().users(limit=limit, after=after, contains=contains)
+    return page(found, found.next)
 
 
 @routes.delete("/user", response_model=Erased)
 def forget_user(scope: ForUser) -> Response:
     """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked."""
-    id, service = checks.name("The user id", scope.required_user()), scope.service
-    return answer(user_erasure.forget_user(service.memory._runtime_in(scope.named()), id, service.flows.stores))
+    id, flows = scope.required_user(), scope.service.flows
+    return answer(erase.forget_user(flows.home.within(scope.named()), id, flows.stores))
 
 
 @routes.get("/conversations", response_model=Page[UsersConversation])
@@ -93,14 +91,14 @@ def conversations(
     after: After = None,
 ) -> Response:
     """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
-    period, wanted, memory = Period.of(since, until), contains.casefold(), scope.memory()
+    period, wanted, runtime = Period.of(since, until), contains.casefold(), runtime_of(scope.memory())
     if scope.user_id is None:
         listed: Iterator[tuple[object, str, Conversation]] = scope.service.recency.conversations(
-            memory._runtime.journal, after, since=period.since
+            runtime, after, since=period.since
         )
     else:
-        user, below = memory.user(scope.user_id), position(after)
-        outlines = user._partition.conversations()
+        user, below = runtime.user(scope.user_id), position(after)
+        outlines = read.conversations(user)
         listed = ((c.last_sequence, user.id, c) for c in outlines if below is None or c.last_sequence < below)
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
@@ -110,7 +108,7 @@ def conversations(
         if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
             return page(found, cursor)
         if matches:
-            found.append(plain(outline) | {"user": id, "preview": _preview(memory.user(id), outline)})
+            found.append(plain(outline) | {"user": id, "preview": read.preview(runtime.user(id), outline.id)})
         cursor = str(place)
     return page(found)
 
@@ -118,7 +116,8 @@ def conversations(
 @routes.get("/stats", response_model=Statistics)
 def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
-    return answer(gather(_partitions(scope), Period.of(since, until)))
+    users = runtime_of(scope.memory()).users() if scope.user_id is None else [scope.runtime()]
+    return answer(gather(users, Period.of(since, until)))
 
 
 @routes.get("/settings", response_model=Settings)
@@ -171,17 +170,6 @@ async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Res
         return _worker.process_pending(scope.service.flows, scope.all_users().namespace, retry_parked=retry_parked)
 
     return answer(await scope.service.slowly(run))
-
-
-def _partitions(scope: Scope) -> Iterable[Partition]:
-    return scope.memory()._runtime.journal.partitions() if scope.user_id is None else [scope.user()._partition]
-
-
-def _preview(user: User, outline: Conversation) -> str:
-    """The first words that the user said in it."""
-    opening = list(islice(user._partition.messages(outline.id, page=3), 3))
-    said = next((message for message in opening if message.role == "user"), opening[0] if opening else None)
-    return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
 
 
 def _set_retention(scope: Scope, conversation: str | None, retention: Retention | None) -> Response:

@@ -12,7 +12,7 @@ from typing import Any, Final, TypeAlias
 
 import pytest
 
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile._types import Hit, Message
 from erstwhile.testing._models import SentenceExtractor

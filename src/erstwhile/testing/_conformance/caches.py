@@ -9,10 +9,10 @@ from typing import Any
 
 import pytest
 
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.user import User
 from erstwhile._journal import settling
+from erstwhile._memory import Memory
 from erstwhile._ports import HEAD, MAX_WRITES, Store
+from erstwhile._user import User
 from erstwhile.testing._conformance.base import Clock, Suite, open_memory, rows_of, texts
 from erstwhile.testing._conformance.interference import Crash, crashing
 from erstwhile.testing._models import HashingEmbedder

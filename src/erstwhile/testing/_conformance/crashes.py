@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from erstwhile._facade.memory import Memory
 from erstwhile._journal import settling
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile.testing._conformance.base import Suite, everything, open_memory, texts
 from erstwhile.testing._conformance.interference import Crash, crashing

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile._types import ChatMessage
 from erstwhile.testing._conformance.base import Connect, Suite, everything, open_memory, texts

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile.testing._conformance.base import Clock, Suite, everything, open_memory, texts
 from erstwhile.testing._models import HashingEmbedder

@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from erstwhile._errors import AlreadyExists
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile.testing._conformance.base import Clock, Suite, open_memory, texts
 

@@ -4,7 +4,7 @@ import io
 from contextlib import suppress
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile.testing._conformance.base import Suite, texts
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from erstwhile._errors import Conflict, OutcomeUnknown, Unavailable
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile.testing._conformance.base import Suite, everything, open_memory, texts
 from erstwhile.testing._conformance.interference import Commit, Interfering

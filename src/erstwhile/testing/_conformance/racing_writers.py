@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from pathlib import Path
 
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 from erstwhile._ports import Store
 from erstwhile.testing._conformance.base import WRITERS, Connect, Suite, everything, meet, open_memory, texts
 from erstwhile.testing._models import HashingEmbedder

@@ -1,0 +1,1 @@
+"""One turn of a chat, whichever way it came in."""

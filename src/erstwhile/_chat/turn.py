@@ -1,0 +1,193 @@
+"""One turn of a chat: the prompt before the model is called, and what is stored once it has answered."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
+from erstwhile._context.layout import PLACEHOLDER
+from erstwhile._context.policies import LongTerm, Policy, Summary, SummaryBuffer
+from erstwhile._context.prompting import Prompting
+from erstwhile._context.window import Limits
+from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
+from erstwhile._facts.queries import Selection
+from erstwhile._flows.stores import ZepSession
+from erstwhile._flows.zep_copy import zep_context
+from erstwhile._inputs.messages import read_message
+from erstwhile._journal.append import Draft, Outcome
+from erstwhile._journal.records import Record, Span
+from erstwhile._models.llm_replies import strip_thinking
+from erstwhile._ops import context, facts, read, summaries
+from erstwhile._ops.write import Writer
+from erstwhile._runtime import UserRuntime
+from erstwhile._summaries.stored import read_summary
+from erstwhile._summaries.summarizer import QUOTED
+from erstwhile._types import ChatMessage, Completion, Message, Reply
+from erstwhile._worker.usage import Call
+
+log = logging.getLogger("erstwhile")
+
+_ATTEMPTS = 10
+
+
+class Turn:
+    """Send `prompt` to the LLM and pass its Completion to `finish`; with no LLM, `quoted` is the answer.
+
+    Nothing is stored before that, so a call that fails or is abandoned leaves no half turn.
+    """
+
+    prompt: list[ChatMessage]
+    call: Call
+
+    def __init__(
+        self, user: UserRuntime, question: Message, prompting: Prompting, zep: ZepSession | None, *, epoch: str
+    ) -> None:
+        """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn."""
+        self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
+        self.quoted, now = QuotedAnswer(""), user.now()
+        if self.llm is None or zep is None:
+            notes = self._summarise_the_rest(prompting.policy)
+            recalled = context.build(user, question.text, question.conversation, prompting, now)
+            self.context = replace(recalled, notes=(*notes, *recalled.notes))
+        if self.llm is None:
+            self.quoted = answer_from_memory(user, question, self.context, prompting.policy or LongTerm(), now)
+        if zep:
+            self.context = zep_context(user, zep, prompting.template or "")
+
+    @classmethod
+    def asking(
+        cls,
+        user: UserRuntime,
+        fields: Mapping[str, Any],
+        prompting: Prompting,
+        *,
+        zep: ZepSession | None = None,
+        earlier: Sequence[ChatMessage] = (),
+    ) -> Self:
+        """`fields` are those of `add`. `earlier` goes before the stored history, and is not stored."""
+        question = read_message(fields, user.now())
+        if not (question.text.strip() or (question.content and isinstance(question.content, list))):
+            raise InvalidInput("The message is empty. Say something.")
+        prompting = replace(prompting, speaker=question.speaker, user_follows=True)
+        if earlier:
+            # Stored turns must follow these, so they can't be inside the system message.
+            prompting = replace(prompting, template=(prompting.template or "").replace(PLACEHOLDER, "").strip())
+        turn = cls(user, question, prompting, zep, epoch=user.partition.epoch())
+        prompt = [*turn.context.messages, *([question.to_openai()] if zep or prompting.style != "numbered" else [])]
+        first = int(prompt[0]["role"] == "system")
+        turn.set_prompt([*prompt[:first], *earlier, *prompt[first:]])
+        return turn
+
+    def set_prompt(self, prompt: list[ChatMessage], also_read: Sequence[ChatMessage] = ()) -> None:
+        """Raises UsageCapReached if the user can't afford it."""
+        meter, billed = self.user.meter(), [*prompt, *also_read]
+        self.prompt, self.call = prompt, Call(meter, billed, new_user=not self._epoch)
+        if self.llm:
+            meter.check(billed)
+
+    def complete(self) -> Completion | None:
+        return self.llm.complete(self.prompt) if self.llm else None
+
+    def text_of(self, completion: Completion | None) -> str:
+        return strip_thinking(completion.text).strip() if completion else self.quoted.text
+
+    def finish(self, completion: Completion | None, **fields: Any) -> Reply:
+        """Store the question and the reply together. `fields` are the reply's, as for `add`."""
+        try:
+            if not (text := self.text_of(completion)):
+                raise ModelError(
+                    "The LLM's reply was empty, so the turn was not stored. Check the model, and ask again."
+                )
+            question, answer = self.store([self.question], {**fields, "content": text})
+        finally:
+            if completion:  # The call was paid for, whatever became of the turn.
+                self.call.count(completion)
+        reply = Reply(text)
+        reply.question, reply.message, reply.context = question.message, answer.message, self.context
+        return reply
+
+    def store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool = True) -> list[Outcome]:
+        writer, epoch = Writer(self.user), self._epoch
+        drafts = writer.drafts(new) if reply is None else self._with_reply(writer, new, reply)
+        if self._zep:  # Zep first: if it is down, the caller is told and no half of the turn is kept.
+            self._zep.zep.add(self._zep.id, [draft.message.to_openai() for draft in drafts])
+        for _ in range(_ATTEMPTS):
+            try:
+                return writer.commit(drafts, strict=strict, epoch=epoch)
+            except Stale:
+                epoch = self.user.partition.epoch()
+            if not self._sources_remain():
+                break
+        raise Stale("Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again.")
+
+    def pointers(self) -> dict[str, Any]:
+        """What a reply can keep of its context: ids and no text, so that it holds nothing of what is erased later."""
+        sizes = {"tokens": self.context.tokens, "budget": self.context.budget, "recent": len(self._ids("recent"))}
+        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled")}
+
+    def _with_reply(self, writer: Writer, new: Sequence[Message], reply: Mapping[str, Any]) -> list[Draft]:
+        metadata = {**(reply.get("metadata") or {}), **({} if self.llm else {QUOTED: True})}
+        fields = {**reply, "role": "assistant", "conversation": self.question.conversation, "metadata": metadata}
+        *drafts, last = writer.drafts([*new, read_message(fields, self.user.now())])
+        if self.quoted.sources or self.quoted.acknowledges:
+            # With nothing to quote, the reply acknowledges what the question tells, and so must go with it.
+            quoted = tuple(Span.of([message]) for message in self.quoted.sources)
+            asked = () if quoted else tuple(message.id for message in new if message.role == "user")[-1:]
+            echo = Record("echo", last.message.id, {}, None, quoted)
+            last = replace(last, records=(*last.records, echo), sources=asked)
+        return [*drafts, last]
+
+    def _summarise_the_rest(self, policy: Policy | None) -> list[str]:
+        """What the policy won't show. If that fails, the context falls back on the messages, and gets these notes."""
+        conversation, before = self.question.conversation, None
+        if not isinstance(policy, Summary | SummaryBuffer):
+            return []
+        if isinstance(policy, SummaryBuffer):
+            shown = read.history(
+                self.user, conversation, Limits(tokens=policy.max_tokens), role=None, tags={}, before=None, cutoff=None
+            )
+            before = shown[0].sequence if shown else None
+        try:
+            summaries.bring_up_to_date(self.user, [conversation], before=before, max_chars=policy.max_chars)
+        except (ModelError, StoreError) as error:
+            log.warning("The summary could not be brought up to date: %s", error)
+            return [f"The summary could not be brought up to date: {error}"]
+        return []
+
+    def _sources_remain(self) -> bool:
+        """Whether all that the reply may repeat has survived an erasure."""
+        partition = self.user.partition
+        ids = {*self._ids("recent"), *self._ids("recalled"), *(message.id for message in self.quoted.sources)}
+        return (
+            all(read_summary(partition, name or None) for name in self._ids("summary"))
+            and len(partition.messages_by_id(list(ids))) == len(ids)
+            and set(self._ids("fact")) <= {fact.id for fact in facts.select(self.user, Selection(history=True))}
+            and all(partition.record("block", name) for name in self._ids("block"))
+        )
+
+    def _ids(self, kind: str) -> list[str]:
+        return [source.id for source in self.context.sources if source.kind == kind]
+
+
+class ReplyStream(Iterator[str]):
+    """A reply in pieces. The turn is stored when the last piece has been read, and `reply` is set from then on."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.context = turn.context
+        self.reply: Reply | None = None
+        self._pieces = self._run(turn)
+
+    def __next__(self) -> str:
+        return next(self._pieces)
+
+    def _run(self, turn: Turn) -> Iterator[str]:
+        llm, completion = turn.llm, None
+        pieces: Sequence[str] | Iterator[str | Completion]
+        pieces = turn.call.watch(llm.stream(turn.prompt)) if llm else turn.quoted.text.splitlines(keepends=True)
+        for piece in pieces:
+            if isinstance(piece, Completion):
+                completion = piece
+            elif piece:
+                yield piece
+        self.reply = turn.finish(completion)

@@ -1,0 +1,143 @@
+"""Filling a budget with material, and making sure that the result fits."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Literal
+
+from erstwhile._context.layout import Layout, chat_message
+from erstwhile._context.material import Excerpt, Line, Material, sitting
+from erstwhile._context.quoting import shown_text
+from erstwhile._context.tokens import MESSAGE_TOKENS, content_tokens
+from erstwhile._context.window import unanswered, with_their_calls
+from erstwhile._errors import InvalidInput
+from erstwhile._ports import TokenCounter
+from erstwhile._types import ChatMessage, Context, Message, Source
+
+_TITLE_TOKENS = 5
+# No tokenizer packs more into a token, so a longer text is refused without being counted.
+_MOST_CHARS_PER_TOKEN = 64
+
+
+class Packer:
+    """Takes pieces while they fit. Their costs are added up one by one, and `finish` checks the real total."""
+
+    def __init__(self, layout: Layout, count: TokenCounter, budget: int | None) -> None:
+        self.material = Material()
+        self._layout, self._count, self._budget = layout, count, budget
+        self._sittings: set[tuple[str, ...]] = set()
+        self.shown: set[str] = set()
+        if budget is None:
+            self.left = 2**62
+            return
+        if (fixed := self._size(*layout.render(self.material))) > budget:
+            raise InvalidInput(
+                f"The prompt takes {fixed:,} tokens with no memory in it, and the budget is {budget:,}. Raise it."
+            )
+        frame = Material(facts=[Line("", Source("fact", ""))])
+        self.left = budget - self._size(*layout.render(frame)) + _TITLE_TOKENS
+
+    def take_line(
+        self, section: Literal["blocks", "facts", "summaries"], line: Line, *, most: int | None = None
+    ) -> bool:
+        lines: list[Line] = getattr(self.material, section)
+        if any(line.text == shown.text for shown in lines):
+            return True
+        if not self._spend(self._count(line.text + "\n") + (0 if lines else _TITLE_TOKENS), most):
+            return False
+        lines.append(line)
+        return True
+
+    def cost(self, excerpt: Excerpt, *, recent: bool = False) -> int:
+        """What taking this excerpt would spend."""
+        if len(excerpt.text) > self.left * _MOST_CHARS_PER_TOKEN:
+            return self.left + 1
+        cost = self._count(self._layout.line(excerpt) + "\n")
+        if recent:
+            cost = max(cost, content_tokens(chat_message(excerpt), self._count) + MESSAGE_TOKENS)
+        if (str(recent), *sitting(excerpt.message)) not in self._sittings:
+            cost += self._count(self._layout.heading(excerpt.message) + "\n")
+        return cost + (0 if (self.material.recent if recent else self.material.recalled) else _TITLE_TOKENS)
+
+    def take(self, excerpt: Excerpt, *, recent: bool = False, most: int | None = None) -> bool:
+        """Recent turns are taken newest first. False if it doesn't fit, or its message is shown already."""
+        if excerpt.message.id in self.shown or not self._spend(self.cost(excerpt, recent=recent), most):
+            return False
+        self.shown.add(excerpt.message.id)
+        self._sittings.add((str(recent), *sitting(excerpt.message)))
+        if recent:
+            self.material.recent.insert(0, excerpt)
+        else:
+            self.material.recalled.append(excerpt)
+        return True
+
+    def take_recent(self, newest_first: Iterable[Message], *, most: int | None = None) -> Message | None:
+        """Take turns until `most` tokens are spent. Returns the first that was left out."""
+        floor = 0 if most is None else max(0, self.left - most)
+        for message in newest_first:
+            if message.id in self.shown:
+                self._unrecall(message)
+            whole = Excerpt(message, shown_text(message))
+            if self.take(whole, recent=True, most=self.left - floor):
+                continue
+            if self.material.recent or message.tool_calls or not self._take_opening(whole, self.left - floor):
+                return message
+        return None
+
+    def finish(self, *, user_follows: bool) -> Context:
+        material = self.material
+        # Chat APIs refuse a prompt in which a call has no result, so such a call is only told in words.
+        if broken := unanswered([excerpt.message for excerpt in material.recent], user_follows=user_follows):
+            material.recent = [
+                Excerpt(replace(message, tool_calls=None) if message.id in broken else message, text)
+                for message, text in material.recent
+            ]
+            material.notes.append("A tool call lacks a result, so it is shown as text and without its other results.")
+        while True:
+            kept = {message.id for message in with_their_calls(excerpt.message for excerpt in material.recent)}
+            material.recent = [excerpt for excerpt in material.recent if excerpt.message.id in kept]
+            text, messages = self._layout.render(material)
+            tokens = self._size(text, messages)
+            if self._budget is None or tokens <= self._budget:
+                break
+            least_wanted = material.recalled or material.summaries or material.facts
+            if least_wanted or not material.recent:
+                (least_wanted or material.blocks).pop()
+            else:
+                material.recent.pop(0)
+        return Context(
+            text=text,
+            messages=messages,
+            tokens=tokens,
+            budget=self._budget,
+            sources=material.sources(),
+            notes=tuple(dict.fromkeys(material.notes)),
+        )
+
+    def _take_opening(self, whole: Excerpt, most: int) -> bool:
+        """The latest turn is worth having in part."""
+        chars = min(len(whole.text), most * 4)
+        while chars >= 40:
+            if self.take(whole._replace(text=whole.text[:chars] + " …"), recent=True, most=most):
+                self.material.notes.append("The latest message was too long for the budget, and is cut short.")
+                return True
+            chars = chars * 3 // 4
+        return False
+
+    def _unrecall(self, message: Message) -> None:
+        """The recent turns have reached a message that was recalled, so it moves there if it fits whole."""
+        earlier = next(excerpt for excerpt in self.material.recalled if excerpt.message.id == message.id)
+        refund = self._count(self._layout.line(earlier) + "\n")
+        if self.cost(Excerpt(message, shown_text(message)), recent=True) <= self.left + refund:
+            self.material.recalled.remove(earlier)
+            self.shown.remove(message.id)
+            self.left += refund
+
+    def _spend(self, cost: int, most: int | None) -> bool:
+        if cost > self.left or (most is not None and cost > most):
+            return False
+        self.left -= cost
+        return True
+
+    def _size(self, text: str, messages: list[ChatMessage]) -> int:
+        as_messages = sum(content_tokens(message, self._count) + MESSAGE_TOKENS for message in messages)
+        return max(self._count(text) if text else 0, as_messages)

@@ -1,0 +1,1 @@
+"""A server's flows: their nodes, models and credentials, and the stores that they write to."""

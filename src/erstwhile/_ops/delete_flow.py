@@ -1,0 +1,35 @@
+"""Deleting a flow, and erasing all of its users."""
+
+from erstwhile._errors import InUse
+from erstwhile._flows.registry import Flows
+from erstwhile._namespaces import within
+from erstwhile._ops.erase import forget_user
+from erstwhile._types import Erased
+
+
+def delete_flow(flows: Flows, id: str, *, erase: bool) -> Erased:
+    """A flow that can't be read can still be deleted, as long as its users are to stay."""
+    if not flows.is_stored(id):
+        flows.get(id)  # Raises NotFound for any but the default.
+    erased = _forget_users(flows, id) if erase else Erased()
+    flows.delete(id)
+    return erased
+
+
+def _forget_users(flows: Flows, id: str) -> Erased:
+    """In each store that the flow has ever used."""
+    namespace = flows.get(id).namespace
+    others = [flows.home.namespace, *(flow.namespace for flow in flows.all() if flow.id != id)]
+    if any(within(other, namespace) for other in others):
+        raise InUse("This flow shares its namespace, so its users are not its alone. Erase them one by one.")
+    ours, stores = flows.home.within(namespace), [one for one in flows.stores.used() if one.namespace == namespace]
+    users = {
+        user.id
+        for runtime in (ours, *(flows.stores.runtime(store) for store in stores if not store.is_zep))
+        for below in runtime.and_below()
+        for user in below.users()
+    }
+    erased = sum((forget_user(ours, user, flows.stores) for user in users), Erased())
+    for store in stores:
+        flows.stores.release(store.id)
+    return erased

@@ -1,0 +1,114 @@
+"""Erasing messages, conversations and users, wherever they are: also in flows' own stores and in Zep."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from erstwhile._errors import Damaged, MissingExtra, StoreError, Unavailable
+from erstwhile._facts.service import count_facts
+from erstwhile._flows.stores import FlowStore, FlowStores
+from erstwhile._flows.zep_copy import with_zep
+from erstwhile._inputs import checks
+from erstwhile._journal.records import Span
+from erstwhile._namespaces import visitors_of, within
+from erstwhile._ops.api_keys import ApiKeys
+from erstwhile._runtime import Runtime, UserRuntime
+from erstwhile._types import Erased, Message
+
+log = logging.getLogger("erstwhile")
+
+
+def message(user: UserRuntime, id: str) -> Erased:
+    return _counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
+
+
+def conversation(user: UserRuntime, name: str) -> Erased:
+    return _counted(user, lambda: user.partition.erase_conversation(name), lambda: user.partition.conversation(name))
+
+
+def messages(user: UserRuntime, ids: Sequence[str]) -> None:
+    """Many at once, and none that is added meanwhile."""
+    if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
+        spans = [Span.of([message]) for message in found.values()]
+        with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
+
+
+def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:
+    """A conversation's or a user's id can be personal too, so each goes when nothing else is kept under it."""
+    partition, ids = user.partition, {message.id for message in chosen}
+
+    def erase() -> None:
+        if (head := partition.head()) is None:
+            return
+        spans: list[Span] = []
+        for name in {message.conversation for message in chosen}:
+            stored = partition.messages(name, page=256)
+            runs = [(goes, list(run)) for goes, run in groupby(stored, key=lambda message: message.id in ids)]
+            if all(goes for goes, _ in runs):
+                partition.erase_conversation(name)
+            else:
+                spans += [Span.of(run) for goes, run in runs if goes]
+        partition.erase_spans(spans, salt=head.salt, keep_facts=False)
+        if not (partition.conversations() or any(_derived(user)) or {"facts", "recall"} & partition.settings().keys()):
+            _everything(user)
+
+    with_zep(user, erase)
+
+
+def forget_user(runtime: Runtime, id: str, stores: FlowStores) -> Erased:
+    """One place that is down does not keep the user in the others, and the call can be repeated."""
+    namespace, id = runtime.namespace, checks.name("The user id", id)
+    erased, failures = _forget_in_store(runtime, namespace, id), []
+    for store in stores.used():
+        if within(visitors_of(store.namespace), namespace):
+            try:
+                erased += _forget_in_flow_store(stores, store, namespace, id)
+            except (StoreError, MissingExtra) as error:
+                failures.append(f"the flow store {store.id} of {store.namespace!r} ({error})")
+    if failures:
+        raise Unavailable(
+            f"The user is erased, except in {' and '.join(failures)}. Repeat the call to finish. "
+            "If a store is gone for good: erstwhile flows release ID"
+        )
+    # Last, so that a user's own key can repeat a call that failed.
+    ApiKeys(runtime).forget_user(id)
+    return erased
+
+
+def _forget_in_store(runtime: Runtime, namespace: str, id: str) -> Erased:
+    below = [name for name in runtime.journal.namespaces() if name != namespace and within(name, namespace)]
+    return sum((_everything(runtime.within(name).user(id)) for name in (*below, namespace)), Erased())
+
+
+def _forget_in_flow_store(stores: FlowStores, store: FlowStore, namespace: str, id: str) -> Erased:
+    known = within(store.namespace, namespace)
+    if not store.is_zep:
+        return _forget_in_store(stores.runtime(store), store.namespace if known else namespace, id)
+    for visitor in (False, True) if known else (True,):
+        stores.zep_session(store, id, visitor=visitor).clear()
+    return Erased()
+
+
+def _everything(user: UserRuntime) -> Erased:
+    try:
+        facts, summaries, blocks = _derived(user)
+    except Damaged:
+        user.partition.head()  # Raises for a user whom a newer release has written, who is left untouched.
+        log.warning("This user's facts and summaries could not be counted, because a row is damaged.")
+        facts = summaries = blocks = 0
+    return replace(user.partition.erase_everything(), facts=facts, summaries=summaries, blocks=blocks)
+
+
+def _counted(user: UserRuntime, erase: Callable[[], Erased], is_stored: Callable[[], object]) -> Erased:
+    def counting() -> Erased:
+        before, erased = _derived(user), erase()
+        facts, summaries, blocks = (max(0, had - has) for had, has in zip(before, _derived(user), strict=True))
+        return replace(erased, facts=facts, summaries=summaries, blocks=blocks)
+
+    return with_zep(user, counting, needed=is_stored)
+
+
+def _derived(user: UserRuntime) -> tuple[int, int, int]:
+    summaries = sum(1 for _ in user.partition.all_records("sum"))
+    return count_facts(user.partition), summaries, len(user.partition.records("block", None))

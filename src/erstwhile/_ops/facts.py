@@ -1,0 +1,79 @@
+"""Asking for a user's facts, and changing them by hand."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from erstwhile._errors import InvalidInput
+from erstwhile._extract import manual
+from erstwhile._facts import edits, queries, ranking
+from erstwhile._facts.ledger import Ledger, open_ledger
+from erstwhile._facts.queries import Selection
+from erstwhile._facts.statement import Statement
+from erstwhile._facts.types import Fact
+from erstwhile._inputs import checks
+from erstwhile._runtime import UserRuntime
+
+MAX_FACT_CHARS = 10_000
+
+
+def moment(user: UserRuntime, ledger: Ledger, as_of: object = None) -> datetime:
+    return queries.present(ledger, user.now()) if as_of is None else checks.time("as_of", as_of)
+
+
+def select(user: UserRuntime, wanted: Selection, as_of: object = None) -> list[Fact]:
+    with open_ledger(user.partition) as ledger:
+        return list(queries.select(ledger, moment(user, ledger, as_of), wanted))
+
+
+def search(user: UserRuntime, query: str, *, k: int, history: bool, as_of: object = None) -> list[Fact]:
+    with open_ledger(user.partition) as ledger:
+        then = moment(user, ledger, as_of)
+        found = ranking.search(ledger, user.embedder, query, then, k=k, history=history)
+        return list(queries.standing_at(found, then, history=history))
+
+
+def get(user: UserRuntime, id: str) -> Fact:
+    with open_ledger(user.partition) as ledger:
+        episode = edits.find(ledger, id)
+        return episode.fact(episode.status(moment(user, ledger)) or "planned")
+
+
+def add(user: UserRuntime, said: Statement, *, pinned: bool) -> Fact:
+    id = edits.new_id()
+    said = replace(said, fact_id=id)
+    edits.add(
+        user.partition,
+        said,
+        manual.links_from(user.partition, user.reader, said),
+        user.reader.fingerprint,
+        pinned=pinned,
+    )
+    return get(user, id)
+
+
+def described(user: UserRuntime, said: Statement, category: object, importance: object, metadata: object) -> Statement:
+    if category is not None:
+        said = manual.categorised(user.reader, said, checks.name("category", category))
+    if (weight := checks.optional_number("importance", importance)) is not None:
+        if not 0 <= weight <= 1:
+            raise InvalidInput(f"importance must be from 0 to 1, not {weight}.")
+        said = replace(said, importance=weight)
+    return said if metadata is None else replace(said, metadata=checks.json_object("metadata", metadata))
+
+
+def checked_text(text: object) -> str:
+    found = checks.text("text", text).strip()
+    if not 0 < len(found) <= MAX_FACT_CHARS:
+        raise InvalidInput(
+            f"A fact takes 1 to {MAX_FACT_CHARS:,} characters, not {len(found):,}. Keep it to a sentence."
+        )
+    return found
+
+
+def selection(*, history: object, since: object, until: object, **names: object) -> Selection:
+    return Selection(
+        history=checks.flag("history", history),
+        since=checks.optional_time("since", since),
+        until=checks.optional_time("until", until),
+        **{what: checks.optional_name(what, name) for what, name in names.items()},
+    )

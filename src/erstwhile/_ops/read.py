@@ -1,0 +1,89 @@
+"""Reading and searching a user's messages."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import islice, takewhile
+
+from erstwhile._context.window import Limits, newest
+from erstwhile._errors import InvalidInput
+from erstwhile._inputs import checks
+from erstwhile._runtime import UserRuntime
+from erstwhile._search.filters import Filters
+from erstwhile._types import TAG_NAMES, Conversation, Hits, Message
+
+_PREVIEW_CHARS = 140
+
+
+def exists(user: UserRuntime) -> bool:
+    return user.partition.head() is not None
+
+
+def messages(
+    user: UserRuntime,
+    conversation: str | None = None,
+    *,
+    newest_first: bool = False,
+    past: int | None = None,
+    page: int = 256,
+) -> Iterator[Message]:
+    """Read `page` at a time, beginning next to the sequence `past`."""
+    after, before = (0, past) if newest_first else (past or 0, None)
+    return user.partition.messages(conversation, after=after, before=before, reverse=newest_first, page=page)
+
+
+def latest(user: UserRuntime, conversation: str | None, count: int | None) -> list[Message]:
+    """Newest first. Unlike `history`, it may part a tool call from its results."""
+    return list(islice(user.partition.messages(conversation, reverse=True), count))
+
+
+def by_id(user: UserRuntime, ids: Sequence[str]) -> dict[str, Message | None]:
+    """An id that was never used is left out, and one whose message was erased gives None."""
+    return user.partition.find_ids(ids)
+
+
+def history(
+    user: UserRuntime,
+    conversation: str | None,
+    limits: Limits,
+    *,
+    role: str | None,
+    tags: Mapping[str, str],
+    before: int | None,
+    cutoff: float | None,
+) -> list[Message]:
+    page = 256 if limits.messages is None else limits.messages + 1
+    found = messages(user, conversation, newest_first=True, past=before, page=page)
+    found = found if cutoff is None else _said_since(found, cutoff)
+    chosen = (message for message in found if role in (None, message.role) and tags.items() <= message.tags.items())
+    return newest(chosen, limits, user.count_tokens, partial=cutoff is not None, paired=role != "tool")
+
+
+def _said_since(newest_first: Iterator[Message], cutoff: float) -> Iterator[Message]:
+    # Times need not be in order, so reading only stops at a message that was also stored before the cutoff.
+    maybe = takewhile(lambda m: max(m.stored_at, m.at or m.stored_at).timestamp() >= cutoff, newest_first)
+    return (message for message in maybe if message.at and message.at.timestamp() >= cutoff)
+
+
+def conversations(user: UserRuntime) -> list[Conversation]:
+    """The last written first."""
+    return user.partition.conversations()
+
+
+def preview(user: UserRuntime, conversation: str) -> str:
+    """The first words that the user said in it."""
+    opening = list(islice(messages(user, conversation, page=3), 3))
+    said = next((message for message in opening if message.role == "user"), opening[0] if opening else None)
+    return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
+
+
+def search(user: UserRuntime, query: str, k: int, now: datetime, filters: Filters) -> Hits:
+    from erstwhile._search import service  # Brings numpy, which most commands don't need.
+
+    return service.search(user.partition, user.embedder, query, k=k, now=now, filters=filters)
+
+
+def checked_tags(tags: Mapping[str, str] | None) -> dict[str, str]:
+    wanted = {} if tags is None else checks.string_mapping("tags", tags)
+    if unknown := wanted.keys() - TAG_NAMES:
+        raise InvalidInput(f"{min(unknown)!r} is no tag. Filter on {', '.join(TAG_NAMES)}.")
+    return wanted

@@ -1,0 +1,87 @@
+"""Importing and exporting. This brings every reader, so it is only imported when it is needed."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping
+from itertools import chain, islice
+from typing import IO, Any, TypeAlias
+
+from erstwhile._errors import NotFound
+from erstwhile._formats import backup, importer, output, render
+from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile._inputs import checks
+from erstwhile._journal.backup import dump
+from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._ops.transfer_target import TransferTarget
+from erstwhile._runtime import Runtime, UserRuntime
+
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+Destination: TypeAlias = Source | IO[str]
+
+# The store-wide documents that an export carries. Keys to a server are not memory, and stay where they are.
+_COLLECTIONS = ("retention", "flows", "connected", ERASED_USERS)
+_READ_AT_ONCE = 200
+"""So many messages take some seconds to read for facts."""
+
+
+def run_of(
+    dry_run: bool, progress: Callable[[ImportProgress], object] | None, restore_erased: bool, **options: Any
+) -> importer.Run:
+    dry_run, restore_erased = checks.flag("dry_run", dry_run), checks.flag("restore_erased", restore_erased)
+    chosen = importer.options_from(**options) if options else importer.Options()
+    return importer.Run(chosen, dry_run=dry_run, progress=progress, restore_erased=restore_erased)
+
+
+def import_file(user: UserRuntime, source: Source, name: str | None, run: importer.Run) -> ImportReport:
+    target = TransferTarget(user, read_at_once=_READ_AT_ONCE)
+    return importer.into_user(source, name, run, importer.Owner(user.namespace, user.id), target)
+
+
+def import_flowise(runtime: Runtime, source: Source, run: importer.Run, **which: str | None) -> ImportReport:
+    return importer.from_flowise(source, run, lambda id: TransferTarget(runtime.user(id)), **which)
+
+
+def restore(runtime: Runtime, source: Source, run: importer.Run) -> ImportReport:
+    def target_of(owner: importer.Owner) -> TransferTarget:
+        return TransferTarget(runtime.within(owner.namespace).user(owner.user))
+
+    def restore_document(collection: str, name: str, data: Mapping[str, Any]) -> None:
+        if collection in _COLLECTIONS and runtime.journal.documents(collection).get(name) is None:
+            runtime.journal.documents(collection).put(name, checks.json_object("A setting", data))
+
+    return importer.into_store(source, run, target_of, restore_document)
+
+
+def export_store(runtime: Runtime, file: Destination) -> ExportReport:
+    journal, counts = runtime.journal, Counter[str]()
+    chosen = output.format_for(file, None, None)
+    users = (
+        (backup.Owner(namespace, partition.user), dump(partition))
+        for namespace in journal.namespaces()
+        for partition in journal.sibling(namespace).partitions()
+    )
+    documents = [(kind, *named) for kind in _COLLECTIONS for named in journal.documents(kind).all().items()]
+    if not (first := list(islice(users, 1))) and not documents:
+        raise NotFound("The store is empty, so nothing was exported. Check its path or URL.")
+    output.write(file, backup.lines(chain(first, users), documents, counts))
+    return ExportReport(format=chosen, users=counts["users"], messages=counts["messages"])
+
+
+def export_user(user: UserRuntime, file: Destination, conversation: str | None, format: str | None) -> ExportReport:
+    chosen = output.format_for(file, conversation, format)
+    if conversation is None:
+        if user.partition.head() is None:
+            raise NotFound(
+                f"Nothing is stored for the user {user.id!r} in the namespace "
+                f"{user.namespace!r}, so nothing was exported. Check the id."
+            )
+        counts: Counter[str] = Counter()
+        owner = backup.Owner(user.namespace, user.id)
+        output.write(file, backup.lines([(owner, dump(user.partition))], (), counts))
+        return ExportReport(format=chosen, users=counts["users"], messages=counts["messages"])
+    outline = user.partition.conversation(conversation)
+    if outline is None:
+        raise NotFound(f"The user {user.id!r} has no conversation {conversation!r}. Check its name.")
+    messages = user.partition.messages(conversation, before=outline.last_sequence + 1)
+    output.write(file, render.RENDERERS[chosen](conversation, messages))
+    return ExportReport(format=chosen, users=1, messages=outline.messages)

@@ -1,0 +1,99 @@
+"""One user's memory, as an import writes to it."""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from itertools import groupby, islice
+from typing import Any
+
+from erstwhile._inputs import checks
+from erstwhile._inputs.messages import FIELDS, read_message
+from erstwhile._journal.append import Draft, Outcome
+from erstwhile._journal.backup import Restore
+from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._ops.write import Writer
+from erstwhile._runtime import UserRuntime
+from erstwhile._search.entry import make_entry
+from erstwhile._text.dates import find_dates
+from erstwhile._types import UNKNOWN, Message
+
+_SKIPPED_BY_RESTORE = ("records of erased messages", "marks of erased messages, which only a new user can take")
+
+
+class TransferTarget:
+    def __init__(self, user: UserRuntime, *, read_at_once: int = 0) -> None:
+        """Facts are left to the worker, unless the import has at most `read_at_once` messages."""
+        self._runtime, self._read_at_once = user, read_at_once
+        self._partition = user.partition
+        self._writer = Writer(user)
+
+    @property
+    def user(self) -> str:
+        return self._partition.user
+
+    def was_erased(self, salt: object) -> bool:
+        if self._runtime.journal.documents(ERASED_USERS).get(self._partition.name) is None:
+            return False
+        head = self._partition.head()
+        return head is None or head.salt != salt
+
+    def admit(self) -> None:
+        self._runtime.journal.documents(ERASED_USERS).delete(self._partition.name)
+
+    def find(self, ids: Sequence[str]) -> Mapping[str, Message | None]:
+        return self._partition.find_ids(ids)
+
+    def ids_in(self, conversation: str, limit: int) -> list[str]:
+        return [message.id for message in islice(self._partition.messages(conversation, page=limit), limit)]
+
+    def messages_in(self, conversation: str) -> Iterator[Message]:
+        return self._partition.messages(conversation, page=32)
+
+    def erased(self, marks: Sequence[str]) -> Container[str]:
+        return self._partition.erased(marks) if marks else ()
+
+    def conversations(self) -> list[str]:
+        return [conversation.id for conversation in self._partition.conversations()]
+
+    def as_stored(self, text: str) -> str:
+        return self._runtime.secrets.as_stored(text)
+
+    def check(self, message: Mapping[str, Any]) -> None:
+        read_message(message, self._runtime.now())
+
+    def write(self, messages: Sequence[Mapping[str, Any]]) -> list[str]:
+        outcomes = self._writer.write(messages, defer=True, strict=False)
+        self._read_at_once -= len(outcomes)
+        if self._read_at_once >= 0 and (head := self._partition.head()):
+            self._writer.learn(outcomes, head)
+        return [outcome.status for outcome in outcomes]
+
+    def restore(
+        self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
+    ) -> Mapping[str, int]:
+        def write(messages: Sequence[Mapping[str, Any]]) -> list[Outcome]:
+            outcomes: list[Outcome] = []
+            for expires_at, run in groupby(messages, key=lambda row: row.get("expires_at")):
+                drafts = [_as_it_was(row) for row in run]
+                outcomes += self._writer_until(expires_at).commit(drafts, defer=True, strict=False)
+            written(messages, [outcome.status for outcome in outcomes])
+            return outcomes
+
+        restore = Restore(self._partition, write)
+        restore.run(rows)
+        return {reason: restore.counts[reason] for reason in _SKIPPED_BY_RESTORE}
+
+    def _writer_until(self, expires_at: object) -> Writer:
+        """A conversation that was to expire still does. One whose time has passed goes at the next read."""
+        if expires_at is None:
+            return self._writer
+        left = checks.time("expires_at", expires_at) - self._runtime.now()
+        return Writer(replace(self._runtime, ttl=max(left, timedelta.resolution)))
+
+
+def _as_it_was(row: Mapping[str, Any]) -> Draft:
+    fields = {name: row.get(name) for name in FIELDS} | {"at": row.get("at") or UNKNOWN}
+    message = read_message(fields, checks.time("stored_at", row.get("stored_at")))
+    tags = checks.string_mapping("tags", row.get("tags", {}))
+    message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
+    return Draft(message, make_entry(message))
