@@ -1,15 +1,16 @@
 """An application's own extractor, and what outlasts a change of extractor."""
 
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from erstwhile import Claim, InvalidInput, Memory, Reading
-from erstwhile.stores import InMemoryStore
+from erstwhile.stores import InMemoryStore, open_store
 from erstwhile.testing import SentenceExtractor
 from erstwhile.testing._conformance.interference import Crash, crashing
 from tests.facts.helpers import values
+from tests.release import layouts
 from tests.release.make_fixture import opened
 from tests.release.test_formats import unpacked
 
@@ -84,20 +85,53 @@ def vouched_for(memory):
     return {fact.value: (fact.id, fact.pinned) for fact in kept}
 
 
-@pytest.mark.parametrize("extractors", [[None], [LastWords()], [LastWords(), None]])
-@pytest.mark.parametrize("version", [1, 2])
-def test_ids_pins_corrections_and_what_was_forgotten_outlast_it(tmp_path, version, extractors):
-    database = unpacked(version, "memory.db", tmp_path)
-    with opened(database) as memory:
+def check_what_outlasts(store, extractors):
+    with opened(store) as memory:
         before = vouched_for(memory)
     for extractor in extractors:
-        with opened(database, extractor=extractor) as memory:
+        with opened(store, extractor=extractor) as memory:
             assert not memory.process_pending().failures
             after = vouched_for(memory)
             assert "olives" not in memory.user("bob").context("What do I love?").text
         for value in ("California", "jazz", "opera", "peanuts", "bees"):
             assert after[value] == before[value], value
         assert {"olives", "opra"}.isdisjoint(after)
+
+
+@pytest.mark.parametrize("extractors", [[None], [LastWords()], [LastWords(), None]])
+@pytest.mark.parametrize("version", [1, 2])
+def test_ids_pins_corrections_and_what_was_forgotten_outlast_it(tmp_path, version, extractors):
+    check_what_outlasts(unpacked(version, "memory.db", tmp_path), extractors)
+
+
+@pytest.mark.parametrize("layout", layouts.ALL)
+def test_format_1_is_read_again_on_every_store_even_after_a_crash(tmp_path, layout):
+    with closing(open_store(layout(layouts.rows_of(unpacked(1, "memory.db", tmp_path))))) as store:
+        before = vouched_for(opened(store))
+        with pytest.raises(Crash):
+            opened(crashing(store, after=9), extractor=LastWords()).process_pending()
+        assert vouched_for(opened(store))["jazz"] == before["jazz"]
+        check_what_outlasts(store, [LastWords()])
+
+
+def test_reading_again_renews_dates_and_tone_and_keeps_the_topic(monkeypatch):
+    store, said = InMemoryStore(), {"content": "I loved the invoice you sent yesterday!", "id": "m"}
+    first = Memory(store, embedder=None, extractor=SentenceExtractor(), topics=["invoice"])
+    (right,) = first.user("other").add_many([said])
+    with monkeypatch.context() as older_release:
+        older_release.setattr("erstwhile._ops.write.find_dates", lambda *_: ())
+        older_release.setattr("erstwhile._text.tags.tagger.sentiment_of", lambda _: "negative")
+        older_release.setattr("erstwhile._worker.reading.find_dates", lambda *_: ())
+        first.user("runa").add_many([said])
+        first.process_pending()
+    runa = first.user("runa")
+    assert (runa.message("m").dates, len(runa.search("invoice", tags={"sentiment": "negative"}))) == ((), 1)
+
+    Memory(store, embedder=None, extractor=LastWords()).process_pending()
+
+    assert (runa.message("m").dates, runa.message("m").tags) == (right.dates, right.tags)
+    assert [len(runa.search("invoice", tags={"sentiment": tone})) for tone in ("negative", "positive")] == [0, 1]
+    assert runa.conversations()[0].tags == {name: {value: 1} for name, value in right.tags.items()}
 
 
 def test_reading_again_goes_on_from_wherever_it_was_cut_short():

@@ -67,3 +67,6 @@ def dynamodb(rows):
         stored = {"S" if isinstance(value, str) else "B": value}
         client.put_item(TableName=table, Item={"pk": {"S": f"erstwhile:{partition}"}, "sk": {"S": key}, "v": stored})
     return server.table_url(table)
+
+
+ALL = (postgres, redis, mongodb, dynamodb)

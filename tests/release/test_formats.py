@@ -156,7 +156,7 @@ def test_flows_keys_and_sessions(version, stored):
         assert api.texts("retried") == ["Sent twice."]
 
 
-@pytest.mark.parametrize("layout", [layouts.postgres, layouts.redis, layouts.mongodb, layouts.dynamodb])
+@pytest.mark.parametrize("layout", layouts.ALL)
 def test_each_databases_layout(layout, database):
     rows = layouts.rows_of(database)
     with closing(open_store(layout(rows))) as store:

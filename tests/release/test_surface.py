@@ -4,9 +4,18 @@ import sys
 from tests.release import surface
 
 
-def test_the_exported_names_signatures_flags_and_routes_are_the_pinned_ones():
-    """A released line may gain optional parts, and may never lose any."""
-    assert surface.lines() == surface.PINNED.read_text().splitlines()
+def test_nothing_that_the_manual_showed_is_gone_and_all_that_it_shows_is_pinned():
+    promised, offered = surface.pinned(), surface.current()
+    assert list(surface.broken(promised, offered)) == []
+    assert offered == promised, "Accept the additions with: python -m tests.release.surface"
+
+
+def test_only_additions_that_no_program_must_follow_are_accepted():
+    promised = {"add()": {"0:text!", "id=None"}}
+    assert not list(surface.broken(promised, {"add()": {"0:text=''", "id=None", "at=None"}, "new()": {"0:x!"}}))
+    for changed in ({"0:text!"}, {"0:text!", "id=None", "at!"}, {"1:text!", "id=None"}, {"0:text!", "id='x'"}):
+        assert list(surface.broken(promised, {"add()": changed}))
+    assert list(surface.broken(promised, {})) == ["add() is gone"]
 
 
 def test_every_public_module_says_what_it_exports():
@@ -17,7 +26,7 @@ def test_every_public_module_says_what_it_exports():
 def test_importing_the_package_starts_no_thread_and_loads_nothing_heavy():
     program = (
         "import sys, threading, erstwhile;"
-        "heavy = {'numpy', 'onnxruntime', 'httpx', 'fastapi', 'psycopg', 'redis', 'pymongo', 'boto3'};"
+        "heavy = {'numpy', 'onnxruntime', 'httpx', 'openai', 'fastapi', 'psycopg', 'redis', 'pymongo', 'boto3'};"
         "print(threading.active_count(), *sorted(heavy & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["1"]

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from erstwhile._journal import keys, views
+from erstwhile._journal import encoding, keys, views
 from erstwhile._journal.catalog import Ticket
 from erstwhile._journal.erasure import TODO_ROW
-from erstwhile._journal.head import Head, new_token
+from erstwhile._journal.head import Head, new_token, require_epoch
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.rows import Writes, batches
+from erstwhile._ports import MAX_VALUE_BYTES
 from erstwhile._types import Conversation, Message
 
 LEASE_SECONDS = 60.0
@@ -63,6 +64,26 @@ class Backlog:
             addresses = [keys.Address(key, sequence) for sequence, key in some.items() if sequence not in done]
             yield list(filter(None, self._partition.messages_at(addresses))), range(first, stop)
             first = stop
+
+    def annotate(self, message: Message, entry: bytes, *, epoch: str) -> None:
+        """Store a message again, with new tags and dates. One that is too large for a row stays as it is."""
+        row = encoding.encode("message", encoding.message_fields(message))
+
+        def attempt(head: Head | None) -> None:
+            require_epoch(head, epoch)
+            assert head is not None
+            place = keys.Address(keys.conversation_key(head.salt, message.conversation), message.sequence)
+            key, (stored,) = keys.CONVERSATIONS + place.conversation_key, self._partition.messages_at([place])
+            if stored and (outline := Outline.decode(self._access.rows.get([key]).get(key), head.last)):
+                outline.retag(stored, message)
+                writes = {
+                    keys.message(*place): row,
+                    keys.entry(place.sequence): place.conversation_key.encode() + entry,
+                }
+                self._access.commit(head, writes | {key: outline.encode()}, announce=list(writes))
+
+        if len(row) + len(entry) < MAX_VALUE_BYTES:
+            self._partition.transact(attempt)
 
     def mark_read(self, started: Head, reader: str, sequence: int) -> None:
         def attempt(head: Head | None) -> None:

@@ -26,6 +26,10 @@ class Outline:
     def exclude(self, message: Message) -> None:
         self._count(message, -1)
 
+    def retag(self, old: Message, new: Message) -> None:
+        self._count(old, -1)
+        self._count(new, 1)
+
     def _count(self, message: Message, change: int) -> None:
         self.messages += change
         for name, value in message.tags.items():

@@ -151,7 +151,9 @@ def _changed_since(rows: Rows, cached: Cached, head: Head) -> list[str] | None:
     commits = [encoding.decode("feed", raw) for _, raw in found]
     if len(commits) != target - number or commits[0]["after"] != token:
         return None
-    return list(dict.fromkeys(key for commit in commits for key in commit["keys"]))
+    changed = list(dict.fromkeys(key for commit in commits for key in commit["keys"]))
+    # An index only grows, so it can't follow an entry that was written again.
+    return None if any(key.startswith(keys.ENTRIES) for key in changed) else changed
 
 
 def entries(

@@ -17,6 +17,10 @@ from erstwhile._journal.head import Head
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import FACT_KINDS, Changes, Record
 from erstwhile._privacy.marks import gives_facts, marks_for
+from erstwhile._search.entry import make_entry
+from erstwhile._text.dates import find_dates
+from erstwhile._text.tags.sample import sample
+from erstwhile._text.tags.tagger import tone_of
 from erstwhile._types import Message
 
 _PAGE: Final = 128
@@ -37,6 +41,8 @@ def catch_up(
     messages = partition.messages(None, after=done, before=head.last + 1, page=_PAGE)
     while page := list(islice(messages, _PAGE)):
         _mark(partition, page, reader, head.epoch)
+        if fingerprint not in head.read:
+            page = [_annotated_anew(backlog, message, head.epoch) for message in page]
         asked = [(message.id, message.conversation) for message in page if wanted and gives_facts(message)]
         receipts = {record.name: Receipt.of(record) for record in partition.records_at("read", asked)}
         unread = {id for id, _ in asked if id not in receipts or receipts[id].reader not in ("", fingerprint)}
@@ -54,6 +60,15 @@ def catch_up(
         progress(len(some) // 2)
         yield
     backlog.mark_read(head, fingerprint, head.last)
+
+
+def _annotated_anew(backlog: Backlog, message: Message, epoch: str) -> Message:
+    """Its topic stays, since this process may not have the list that it was chosen from."""
+    text = message.text
+    renewed = replace(message, tags={**message.tags, **tone_of(sample(text))}, dates=find_dates(text, message.at))
+    if renewed != message:
+        backlog.annotate(renewed, make_entry(renewed), epoch=epoch)
+    return renewed
 
 
 def _mark(partition: Partition, page: Sequence[Message], reader: Reader, epoch: str) -> None:

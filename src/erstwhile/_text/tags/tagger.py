@@ -48,7 +48,7 @@ class Tagger:
 
     def tag(self, text: str) -> dict[str, str]:
         part = sample(text)
-        return {"topic": self._topic(part), "sentiment": sentiment_of(part), "type": type_of(part)}
+        return {"topic": self._topic(part), **tone_of(part)}
 
     @cached_property
     def _words(self) -> TopicWords:
@@ -85,6 +85,11 @@ class Tagger:
         # Models differ in how alike they find unrelated texts. Likeness to small talk measures that.
         baseline = max(_LEAST_BASELINE, *cosines[count:])
         return [_POINTS_PER_COSINE * max(cosine - baseline, 0.0) for cosine in cosines[:count]]
+
+
+def tone_of(text: Sample) -> dict[str, str]:
+    """The tags that no option changes."""
+    return {"sentiment": sentiment_of(text), "type": type_of(text)}
 
 
 def _descriptions(topics: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
