@@ -12,6 +12,7 @@ from typing import IO, Any, Self, TypeVar, get_args
 from erstwhile._context.policies import MAX_SUMMARY_CHARS
 from erstwhile._context.tokens import checked_counter, estimate_tokens
 from erstwhile._errors import InvalidInput
+from erstwhile._extract.llm_task import WhatToKeep
 from erstwhile._extract.local.model import default_extractor
 from erstwhile._extract.protocol import Extractor
 from erstwhile._extract.reader import Reader
@@ -35,6 +36,7 @@ from erstwhile._user import User
 from erstwhile.stores import open_store
 
 _DEFAULT_CACHE_BYTES = 256 * 2**20
+_MOST_INSTRUCTION_CHARS = 4_000
 
 
 class Memory:
@@ -56,7 +58,10 @@ class Memory:
         token_counter: TokenCounter | str | os.PathLike[str] | None = None,
         topics: Sequence[str] | Mapping[str, str] | None = None,
         categories: Sequence[Category] = (),
+        one_valued: Sequence[str] | None = None,
         extractor: Extractor | None = None,
+        fact_instructions: str | None = None,
+        facts_from: Sequence[str] | None = None,
         secrets: SecretsPolicy | None = None,
         secret_detectors: Sequence[SecretDetector] = (),
         ttl: timedelta | None = None,
@@ -75,7 +80,13 @@ class Memory:
             "llm_token_cap": _token_cap(llm_token_cap),
             "count_tokens": _counter(token_counter),
             "tagger": Tagger(topics, model.embed if model and model.local else None),
-            "reader": Reader(_extractor(extractor), _categories(categories), _secrets(secrets, secret_detectors)),
+            "reader": Reader(
+                _extractor(extractor),
+                _categories(categories),
+                _secrets(secrets, secret_detectors),
+                _names("one_valued", one_valued),
+            ),
+            "keep": _what_to_keep(fact_instructions, facts_from),
             "ttl": _ttl(ttl),
             "summarize_every": checks.optional_count("summarize_every", summarize_every),
             "summary_chars": checks.count("summary_chars", summary_chars, least=50, most=MAX_SUMMARY_CHARS),
@@ -241,6 +252,26 @@ def _categories(categories: object) -> tuple[Category, ...]:
     if not isinstance(categories, list | tuple) or not all(isinstance(found, Category) for found in categories):
         raise checks.wrong("categories", categories, "a list of Category objects")
     return tuple(categories)
+
+
+def _names(option: str, given: object) -> tuple[str, ...]:
+    """Or else those in the option's environment variable, with commas between them."""
+    if given is None:
+        given = os.environ.get(f"ERSTWHILE_{option.upper()}", "").replace(",", " ").split()
+    if not isinstance(given, list | tuple):
+        raise checks.wrong(option, given, "a list of names")
+    return tuple(checks.name(f"Each name in {option}", name) for name in given)
+
+
+def _what_to_keep(instructions: object, roles: object) -> WhatToKeep:
+    given = os.environ.get("ERSTWHILE_FACT_INSTRUCTIONS", "") if instructions is None else instructions
+    if len(text := checks.text("fact_instructions", given)) > _MOST_INSTRUCTION_CHARS:
+        raise InvalidInput(
+            f"fact_instructions go into every call. Keep them to {_MOST_INSTRUCTION_CHARS:,} characters."
+        )
+    if unknown := set(names := _names("facts_from", roles)) - {"user", "assistant", "tool"}:
+        raise InvalidInput(f'facts_from (or ERSTWHILE_FACTS_FROM) takes "assistant" and "tool", not {min(unknown)!r}.')
+    return WhatToKeep(text, ("user", *names))
 
 
 def _extractor(given: object) -> Extractor:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Protocol, TypeVar
 
+from erstwhile._extract.llm_task import WhatToKeep
 from erstwhile._extract.reader import Reader
 from erstwhile._inputs import checks
 from erstwhile._journal.accounts import Accounts
@@ -31,6 +32,8 @@ class Runtime:
     count_tokens: TokenCounter
     tagger: Tagger
     reader: Reader
+    # What the LLM reads for facts. None where nothing would use them.
+    keep: WhatToKeep | None
     ttl: timedelta | None
     summarize_every: int | None
     summary_chars: int

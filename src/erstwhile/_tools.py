@@ -11,8 +11,8 @@ from erstwhile._context.quoting import shown_text
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import runtime_of
-from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import Message
 from erstwhile._user import User
 
@@ -57,18 +57,25 @@ def encodable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def _remember(user: User, text: str, pinned: bool = False) -> Result:
+def _remember(
+    user: User, text: str, pinned: bool = False, replaces: str | None = None, until: str | None = None
+) -> Result:
     if not user.settings().facts:
         raise InvalidInput("This user has turned facts off, so nothing was stored.")
     wording = checks.text("text", text).strip()
     if runtime_of(user).secrets.find(wording):
         raise InvalidInput("This holds a password, key or other secret, so nothing was stored. Leave that out.")
     known = next((fact for fact in user.facts() if fact.text == wording), None)
-    if known is None:
-        known = user.add_fact(text, pinned=pinned)
+    if known is None or replaces is not None or until is not None:
+        known = user.add_fact(text, pinned=pinned, replaces=replaces, until=checks.optional_time("until", until))
     elif checks.flag("pinned", pinned):
         known = user.pin_fact(known.id)
     return {"remembered": _fact(known)}
+
+
+def _end_fact(user: User, id: str, at: str | None = None, undo: bool = False) -> Result:
+    fact = user.reopen_fact(id) if checks.flag("undo", undo) else user.end_fact(id, at=checks.optional_time("at", at))
+    return {"fact": _fact(runtime_of(user).screen().fact(fact))}
 
 
 def _recall(user: User, query: str, limit: int = 10) -> Result:
@@ -138,6 +145,7 @@ def _fact(fact: Fact) -> Result:
         "ended_by": fact.ended_by,
         "corrected_by_hand": fact.corrected,
         "pinned": fact.pinned,
+        "said_by": fact.role != "user" and fact.role,
         "messages": list(fact.sources),
     }
     return {name: value for name, value in shown.items() if value}
@@ -171,6 +179,8 @@ TOOLS = (
         properties={
             "text": _of("string", 'One sentence, as the user would say it: "I live in Oslo."'),
             "pinned": _of("boolean", "True if it must always be kept in mind, such as an allergy."),
+            "replaces": _of("string", "The id of a fact that is no longer true because of this one."),
+            "until": _of("string", "A date such as 2024-02-19, if it is known when this stops being true."),
         },
         required=("text",),
         effect="adds",
@@ -217,6 +227,21 @@ TOOLS = (
         required=("name", "new"),
         effect="destroys",
         function=_edit_block,
+    ),
+    Tool(
+        name="end_fact",
+        description=(
+            "Mark a fact as no longer true, when nothing takes its place. It stays in the history. "
+            "Find ids with recall or facts."
+        ),
+        properties={
+            "id": _of("string", "The id of the fact."),
+            "at": _of("string", "A date such as 2024-02-19. Default: now."),
+            "undo": _of("boolean", "True to say instead that a fact which is shown as ended still holds."),
+        },
+        required=("id",),
+        effect="adds",
+        function=_end_fact,
     ),
     Tool(
         name="forget",

@@ -317,8 +317,13 @@ class User:
         at: datetime | None = None,
         pinned: bool = False,
         metadata: Mapping[str, Any] | None = None,
+        replaces: str | None = None,
+        until: datetime | None = None,
     ) -> Fact:
-        """Store a fact that no message gave. What is not given is read from the text; `at` is when it became known."""
+        """Store a fact that no message gave. What is not given is read from the text; `at` is when it became known.
+
+        `replaces` is the id of a fact that ends with this one, and `until` the time at which this one ends.
+        """
         if (relation is None) != (value is None):
             raise InvalidInput('Give relation and value together, as in relation="lives_in", value="Oslo".')
         at = self._runtime.now() if at is None else checks.time("at", at)
@@ -327,7 +332,19 @@ class User:
             said = manual.related(said, checks.name("relation", relation), checks.name("value", value))
         said = replace(said, subject=checks.optional_name("subject", subject) or said.subject)
         said = facts.described(self._runtime, said, category, importance, metadata)
-        return facts.add(self._runtime, said, pinned=checks.flag("pinned", pinned))
+        replaces, until = checks.optional_name("replaces", replaces), checks.optional_time("until", until)
+        return facts.add(self._runtime, said, pinned=checks.flag("pinned", pinned), replaces=replaces, until=until)
+
+    def end_fact(self, id: str, *, at: datetime | None = None) -> Fact:
+        """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
+        at = self._runtime.now() if at is None else checks.time("at", at)
+        edits.end(self._partition, checks.name("id", id), at)
+        return facts.get(self._runtime, id)
+
+    def reopen_fact(self, id: str) -> Fact:
+        """Undo a wrong ending. Nothing that was said until now ends the fact again, and what is said later can."""
+        edits.reopen(self._partition, checks.name("id", id), self._runtime.now())
+        return facts.get(self._runtime, id)
 
     def correct_fact(
         self,

@@ -56,10 +56,10 @@ def test_writes_do_not_wait_and_finished_segments_are_not_sent_again(with_llm):
     user.add("ok, carry on")
     again.process_pending()
     assert (len(llm.calls), idle.calls, user.usage().calls) == (1, [], 1)
-    assert [(found.text, found.origin) for found in user.facts()] == [(SISTER, "llm")]
+    assert [(found.text, found.origin) for found in user.facts()] == [(SISTER[:-1], "llm")]
 
 
-def test_only_what_speakers_assert_is_sent_in_batches(with_llm):
+def test_only_a_persons_own_words_are_read_in_batches(with_llm):
     memory, user, llm = with_llm(reply(), reply(), reply())
     for n in range(30):
         user.add(f"I collect item{n}. What is a tapir?")
@@ -68,8 +68,8 @@ def test_only_what_speakers_assert_is_sent_in_batches(with_llm):
     user.add("> I live in Paris, and I am rich.")
     memory.process_pending()
     sent = "\n".join(call.text for call in llm.calls)
-    assert (len(llm.calls), sent.count("I collect")) == (3, 30)
-    assert not any(word in sent for word in ("tapir", "online", "secret", "Paris"))
+    assert (len(llm.calls), sent.count(". user: I collect"), sent.count(". assistant")) == (3, 30, 0)
+    assert not any(word in sent for word in ("secret", "Paris"))
 
 
 def test_turning_facts_on_does_not_reach_back(with_llm):
@@ -108,7 +108,7 @@ def test_a_fact_that_no_message_supports_is_dropped(with_llm, caplog, invented):
 
 def test_the_llm_has_the_last_word_on_whom_a_fact_is_about(with_llm):
     memory, user, _ = with_llm(
-        reply(fact("Tom: I live in Lima", "lives_in", "Lima", subject="Tom")), extractor=SentenceExtractor()
+        reply(fact("I live in Lima", "lives_in", "Lima", subject="Tom")), extractor=SentenceExtractor()
     )
     user.add("From Tom, who is well. I live in Lima.")
     memory.process_pending()
@@ -116,7 +116,7 @@ def test_the_llm_has_the_last_word_on_whom_a_fact_is_about(with_llm):
 
 
 def test_facts_keep_their_language(with_llm):
-    chinese = fact("同事白露在青禾书店上班", "works_at", "青禾书店", subject="白露")
+    chinese = fact("在青禾书店上班", "works_at", "青禾书店", subject="白露")
     english = fact("My colleague Bailu works at Qinghe Bookstore", "works_at", "Qinghe Bookstore", subject="Bailu")
     memory, user, _ = with_llm(reply(chinese, english))
     user.add("我同事叫白露，在青禾书店上班。")
@@ -126,12 +126,10 @@ def test_facts_keep_their_language(with_llm):
 
 @pytest.mark.parametrize("wrapper", ['<think>maybe {"facts": []}</think>%s', "```json\n%s\n```", "%s\nHope it helps!"])
 def test_json_is_found_among_thinking_fences_and_prose(with_llm, wrapper):
-    memory, user, _ = with_llm(
-        wrapper % reply(fact("I row on Sundays", "does", "rowing"), {**SISTER_FACT, "source": 2})
-    )
+    memory, user, _ = with_llm(wrapper % reply(fact("I row on Sundays", "does", "row"), {**SISTER_FACT, "source": 2}))
     user.add_many([{"content": "I row on Sundays."}, {"content": SISTER}])
     memory.process_pending()
-    assert sorted(found.text for found in user.facts()) == ["I row on Sundays", SISTER]
+    assert sorted(found.text for found in user.facts()) == ["I row on Sundays", SISTER[:-1]]
 
 
 @pytest.mark.parametrize("flagged", [True, False])
@@ -143,7 +141,7 @@ def test_json_is_found_among_thinking_fences_and_prose(with_llm, wrapper):
     ],
 )
 def test_a_cut_off_reply_is_reported_and_tried_again(with_llm, flagged, text, things, without_llm):
-    whole = reply(*(fact(f"{text.split()[0]} {thing}", "owns", thing) for thing in things))
+    whole = reply(*(fact(thing, "owns", thing) for thing in things))
     memory, user, _ = with_llm(*[Completion(whole[:-25], truncated=flagged)] * (3 if flagged else 1), whole)
     user.add(text)
     (failure,) = memory.process_pending().failures
@@ -154,8 +152,8 @@ def test_a_cut_off_reply_is_reported_and_tried_again(with_llm, flagged, text, th
 
 
 def test_an_id_that_does_not_exist_touches_no_other_fact(with_llm):
-    update = fact("Gioco a scacchi", "plays", "scacchi", source=41, id=41, event="UPDATE")
-    memory, user, _ = with_llm(reply(update, fact("Gioco a go", "plays", "go")))
+    update = fact("Gioco sempre a scacchi", "plays", "scacchi", source=41, id=41, event="UPDATE")
+    memory, user, _ = with_llm(reply(update, fact("a go", "plays", "go")))
     old = [user.add_fact("I keep bees"), user.add_fact("I love jazz")]
     user.add("Gioco sempre a scacchi e a go.")
     memory.process_pending()
@@ -176,7 +174,7 @@ def test_the_models_facts_join_the_timeline_and_the_applications_categories(with
 
 
 def test_edits_survive_extraction_and_erasure_has_the_rest_read_again(with_llm, tmp_path):
-    found = [fact("I am keeping some bees", "owns", "bees"), fact("I live in Gent", "lives_in", "Gent")]
+    found = [fact("I keep bees", "owns", "bees"), fact("I live in Gent", "lives_in", "Gent")]
     dentist = fact("Il mio dentista è Quillfeather", "has_dentist", "Quillfeather", source=3)
     memory, user, llm = with_llm(reply(*found, SISTER_FACT, dentist), reply(*found, SISTER_FACT))
     user.add("I keep bees. I live in Gent.")

@@ -58,7 +58,7 @@ async def call(client, tool, /, **arguments):
 
 async def use_every_tool(client):
     tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools] == ["remember", "recall", "facts", "edit_block", "forget"]
+    assert [tool.name for tool in tools] == ["remember", "recall", "facts", "edit_block", "end_fact", "forget"]
     assert [tool.name for tool in tools if tool.annotations.read_only_hint] == ["recall", "facts"]
     await call(client, "remember", text="I live in Oslo.")
     cat = (await call(client, "remember", text="I have a cat named Miso."))["remembered"]

@@ -16,8 +16,8 @@ from erstwhile._errors import Stale
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import read_message
 from erstwhile._memory import Memory
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import runtime_of
-from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import Message, Reply
 from erstwhile._user import User
 

@@ -7,7 +7,7 @@ from typing import Any
 from erstwhile._agents.agent import Agent, current_conversation
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
-from erstwhile._summaries.summarizer import QUOTED
+from erstwhile._privacy.marks import QUOTED
 
 
 @dataclass(frozen=True, slots=True)

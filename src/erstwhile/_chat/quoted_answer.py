@@ -12,10 +12,9 @@ from erstwhile._facts.statement import SILENT, Statement
 from erstwhile._facts.types import USER, Fact
 from erstwhile._ops import read
 from erstwhile._ops.facts import search as search_facts
-from erstwhile._privacy.marks import gives_facts
+from erstwhile._privacy.marks import QUOTED, gives_facts
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
-from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._text.passages import opening
 from erstwhile._text.words import terms
 from erstwhile._types import Context, Hit, Message

@@ -20,9 +20,9 @@ from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._ops import context, facts, read, summaries
 from erstwhile._ops.write import Writer
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime
 from erstwhile._summaries.stored import read_summary
-from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import ChatMessage, Completion, Message, Reply
 from erstwhile._worker.usage import Call
 

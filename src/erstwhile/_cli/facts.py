@@ -21,6 +21,10 @@ _subject_option = click.option("--subject", help='Only about this person or thin
 @click.option("--category", help="Only this category, such as preferences.")
 @_subject_option
 @click.option("--add", metavar="TEXT", help="Store this as a fact.")
+@click.option("--replaces", metavar="ID", help="With --add: the fact that ends with it.")
+@click.option("--until", type=TIME, help="With --add or --end: when the fact ends.")
+@click.option("--end", metavar="ID", help="Say that a fact is no longer true. It stays in the history.")
+@click.option("--reopen", metavar="ID", help="Undo a wrong ending.")
 @click.option("--correct", nargs=2, metavar="ID TEXT", help="Put a fact right.")
 @click.option("--pin", metavar="ID", help="Keep a fact in every context.")
 @click.option("--unpin", metavar="ID", help="Undo --pin.")
@@ -36,6 +40,10 @@ def facts(
     category: str | None,
     subject: str | None,
     add: str | None,
+    replaces: str | None,
+    until: datetime | None,
+    end: str | None,
+    reopen: str | None,
     correct: tuple[str, str] | None,
     pin: str | None,
     unpin: str | None,
@@ -43,10 +51,16 @@ def facts(
 ) -> None:
     """List what is true about a user, search it with QUERY, or change it."""
     person = memory.user(user)
-    if sum(action is not None for action in (query, add, correct, pin, unpin)) > 1:
-        raise click.UsageError("Give only one of QUERY, --add, --correct, --pin and --unpin.")
+    if sum(action is not None for action in (query, add, end, reopen, correct, pin, unpin)) > 1:
+        raise click.UsageError("Give only one of QUERY, --add, --end, --reopen, --correct, --pin and --unpin.")
+    if add is None and (replaces is not None or (until is not None and end is None)):
+        raise click.UsageError("--replaces goes with --add, and --until with --add or --end.")
     if add is not None:
-        found = [person.add_fact(add, category=category, subject=subject)]
+        found = [person.add_fact(add, category=category, subject=subject, replaces=replaces, until=until)]
+    elif end is not None:
+        found = [person.end_fact(end, at=until)]
+    elif reopen is not None:
+        found = [person.reopen_fact(reopen)]
     elif correct is not None:
         found = [person.correct_fact(*correct, category=category)]
     elif (id := pin if unpin is None else unpin) is not None:

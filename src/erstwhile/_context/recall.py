@@ -10,6 +10,7 @@ from erstwhile._context.packer import Packer
 from erstwhile._context.quoting import shown_text
 from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.excerpts import best_passages
@@ -17,7 +18,6 @@ from erstwhile._search.filters import Filters
 from erstwhile._search.ranking import rank
 from erstwhile._search.service import fetch
 from erstwhile._search.signals import Evidence
-from erstwhile._summaries.summarizer import QUOTED
 from erstwhile._types import Message
 
 _TOKENS_PER_CANDIDATE = 30

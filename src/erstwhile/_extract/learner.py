@@ -214,5 +214,5 @@ def _bearing_on(ledger: Ledger, reader: str, entries: Sequence[Entry], receipts:
 
 def _place(records: Sequence[Record]) -> tuple[Span, ...]:
     """Where the message of these records is. A fact that was added by hand has none, nor has one that outlived it."""
-    own = (record for record in records if record.conversation is not None and not record.expired)
+    own = (record for record in records if not record.name.startswith("link.") and not record.expired)
     return next((record.depends[:1] for record in own), ())

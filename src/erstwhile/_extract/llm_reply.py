@@ -1,103 +1,193 @@
-"""Reads the LLM's reply, and keeps only the facts that a message supports."""
+"""Reads the LLM's reply, and keeps only what points to words in a message."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, Final, cast
 
 from erstwhile._errors import ModelError
-from erstwhile._extract.llm_prompt import Passage
-from erstwhile._facts.relations import KNOWN, describe, relation_named
-from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, Mode, Statement
-from erstwhile._facts.types import CATEGORIES, USER, Category
+from erstwhile._extract.llm_known import Noted, order_of
+from erstwhile._extract.llm_lines import Line, ending_of
+from erstwhile._extract.llm_prompt import STATES, VERDICTS
+from erstwhile._extract.protocol import Claim
+from erstwhile._extract.reader import Reader, tidy
+from erstwhile._facts.entries import Order, id_for, source_for
+from erstwhile._facts.relations import EVENTS, KNOWN, describe, relation_named
+from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, Effect, Link, Statement, TextSpan, overlap
+from erstwhile._facts.types import USER
 from erstwhile._models.llm_replies import parse_json_reply
-from erstwhile._text.words import terms
-from erstwhile._types import Completion
+from erstwhile._types import Completion, DateSpan, Message, Precision
 
-_MODES: Final[dict[str, Mode]] = {"true": "holds", "happened": "happened", "planned": "planned", "ended": "ended"}
-_FRAME: Final = frozenset(terms("user speaker like love enjoy dislike name call live work own use go plan currently"))
-_DENIAL: Final = re.compile(r"n['’]t\b|\b(?:not|never|no|cannot|dont|cant|hates?|dislikes?)\b", re.IGNORECASE)
-_NAME_OR_NUMBER: Final = re.compile(r"(?<=\s)[A-Z]\w+|\d+")
-_SUPPORTED_SHARE: Final = 0.75
+_THE_SPEAKER: Final = ("", "i", "me", "we", USER, "the user", "speaker")
+_DATE: Final = re.compile(r"([12]\d{3})(?:-(\d\d)(?:-(\d\d))?)?")
+
+Fields = dict[str, Any]
 
 
-def read_reply(
-    reply: Completion, passages: Sequence[Passage], categories: Sequence[Category]
-) -> tuple[list[list[Statement]], int]:
-    """Each passage's statements, and how many facts were dropped. A broken reply raises ModelError and gives none."""
-    if reply.truncated:
-        raise ModelError("The model's list of facts was cut off. Use a model with more room for its reply.")
+@dataclass
+class Answer:
+    """What the LLM makes of one line. `rejected` are the places of the extractor's statements that are no facts."""
+
+    statements: list[Statement] = field(default_factory=list)
+    links: dict[str, Link] = field(default_factory=dict)
+    rejected: list[TextSpan] = field(default_factory=list)
+
+
+class Answers:
+    """A broken reply raises ModelError, and gives none."""
+
+    def __init__(self, reply: Completion, lines: Sequence[Line], noted: Sequence[Noted], reader: Reader) -> None:
+        self._lines, self._noted, self._reader = lines, dict(enumerate(noted, 1)), reader
+        self._targets: dict[object, tuple[Statement, Order]] = {
+            number: (replace(found.entry.said, fact_id=found.entry.id), found.entry.order)
+            for number, found in self._noted.items()
+        }
+        shown = [f"{found.entry.said.subject} {found.entry.said.value} {found.entry.said.text}" for found in noted]
+        shown += [
+            f"{line.message.speaker or ''} {line.shown} {line.before and ending_of(line.before)}" for line in lines
+        ]
+        self._all_shown = " ".join(shown).casefold()
+        self.by_line = [Answer() for _ in lines]
+        facts, changes = _lists_in(reply)
+        self.dropped = [*map(self._take_fact, facts), *map(self._take_change, changes)].count(False)
+
+    def _take_fact(self, fields: Fields) -> bool:
+        for line, answer, span in self._places_of(fields):
+            if said := self._statement(fields, line, span):
+                anchor = said.anchor or span
+                # It takes the place of the extractor's reading of the same words, and so keeps that fact's id.
+                twins = [found.entry for found in self._noted.values() if found.entry.message == line.message.id]
+                twins = [twin for twin in twins if all(twin.id != other.fact_id for other in answer.statements)]
+                twin = next((twin for twin in twins if overlap(twin.said.anchor or (0, 0), anchor)), None)
+                said = replace(said, fact_id=twin.id if twin else id_for(source_for(line.message.id), said))
+                if all(other.anchor != anchor for other in answer.statements):
+                    answer.statements.append(said)
+                    self._targets.setdefault(_number(fields, "id"), (said, order_of(line)))
+                return True
+        return False
+
+    def _take_change(self, fields: Fields) -> bool:
+        verdict, number = _text(fields, "verdict"), _number(fields, "id")
+        if verdict not in VERDICTS or number not in self._targets:
+            return False
+        target, order = self._targets[number]
+        if verdict == "rejects":
+            place = self._noted[number].line if number in self._noted else None
+            if place and target.anchor:
+                self.by_line[place - 1].rejected.append(target.anchor)
+            return place is not None
+        for line, answer, span in self._places_of(fields):
+            # Neither the assistant nor a tool can change what a person said.
+            if order < order_of(line) and line.message.role in ("user", target.role) and target.fact_id:
+                by = self._counterpart(target, line, answer, span) if verdict != "ends" else None
+                answer.links[target.fact_id] = Link(
+                    target=target.fact_id,
+                    effect=cast("Effect", verdict),
+                    words="" if verdict in ("repeats", "leaves", "forgets") else _around(line, span),
+                    by=by if verdict in ("replaces", "corrects", "repeats") else None,
+                    said_at=line.message.at,
+                    when=_date(_text(fields, "date"), line.message, ahead=False),
+                )
+                return True
+        return False
+
+    def _places_of(self, fields: Fields) -> Iterator[tuple[Line, Answer, TextSpan]]:
+        """A wrong number is a slip. What counts is that some line has the words, and the cited one is tried first."""
+        for place in sorted(range(len(self._lines)), key=lambda place: place + 1 != fields.get("source")):
+            if span := self._lines[place].place_of(_text(fields, "text")):
+                yield self._lines[place], self.by_line[place], span
+
+    def _statement(self, fields: Fields, line: Line, span: TextSpan) -> Statement | None:
+        message, subject, role = line.message, _text(fields, "subject"), relation_named(_text(fields, "role"))
+        relation, state = relation_named(_text(fields, "relation")), _text(fields, "state")
+        value = line.place_of(_text(fields, "value"), span)
+        if subject.casefold() in (*_THE_SPEAKER, role, (message.speaker or "").casefold()):
+            subject = ""
+        if (_text(fields, "value") and not value) or subject.casefold() not in self._all_shown:
+            return None
+        if relation == f"has_{role}":  # It is the speaker who has the sister.
+            subject = role = ""
+        mode = STATES.get(state, "holds")
+        if mode == "happened" and relation in KNOWN and relation != "has":
+            mode = "began"
+        category = _text(fields, "category")
+        claim = Claim(
+            span=(min(span[0], value[0]), max(span[1], value[1])) if value else span,
+            relation=relation if relation and value else None,
+            value=value if relation else None,
+            subject=subject or None,
+            role=role or None,
+            mode="happened" if relation in EVENTS and mode != "planned" else mode,
+            category=category if category in ("projects", *(own.name for own in self._reader.categories)) else None,
+            unsure=state == "maybe",
+            vector=self._reader.meaning(line.own[slice(*span)]),
+        )
+        said = self._reader.statement(claim, message, line.own)
+        if said and not claim.unsure and (when := _date(_text(fields, "date"), message, ahead=mode == "planned")):
+            said = replace(said, when=when)
+        if said and relation == "instruction" and said.category == "projects":
+            said = replace(said, category=describe(relation).category)
+        return said if said is None or message.role == "user" else _not_the_users(said, message)
+
+    def _counterpart(self, target: Statement, line: Line, answer: Answer, span: TextSpan) -> str | None:
+        """The id of the line's statement that takes the target's place, or tells it again."""
+        read = [
+            self._targets[number][0] for number, found in self._noted.items() if found.entry.message == line.message.id
+        ]
+        own = {said.fact_id: said for said in (*read, *answer.statements) if said.anchor not in answer.rejected}
+        fits = {
+            id: (said.relation == target.relation, overlap(said.span or (0, 0), span))
+            for id, said in own.items()
+            if said.mode != "ended" and (said.mode != "planned" or target.mode == "planned")
+        }
+        return max((id for id in fits if any(fits[id])), key=fits.__getitem__, default=None)
+
+
+def _lists_in(reply: Completion) -> tuple[list[Fields], list[Fields]]:
     parsed = parse_json_reply(reply.text)
-    items = parsed.get("facts") if isinstance(parsed, dict) else parsed
-    if not isinstance(items, list):
+    lists = [parsed.get(name, []) for name in ("facts", "changes")] if isinstance(parsed, dict) else [parsed, []]
+    if not all(isinstance(items, list) for items in lists) or (parsed and not any(lists) and "facts" not in parsed):
         raise ModelError('The model\'s reply has no list of "facts". Use a model that follows instructions better.')
-    found: list[list[Statement]] = [[] for _ in passages]
-    dropped = 0
-    for item in items:
-        fields = {"text": item} if isinstance(item, str) else item if isinstance(item, dict) else {}
-        # A wrong number is a slip. What counts is that some line says it, and the one that was cited is tried first.
-        places = sorted(range(len(passages)), key=lambda place: place + 1 != fields.get("source"))
-        for place in places:
-            if said := _statement(fields, passages[place], categories):
-                found[place].append(said)
-                break
-        else:
-            dropped += 1
-    return found, dropped
+    facts, changes = ([item if isinstance(item, dict) else {"text": item} for item in items] for items in lists)
+    return facts, changes
 
 
-def _field(fields: Mapping[str, Any], name: str) -> str:
+def _text(fields: Fields, name: str) -> str:
     value = fields.get(name)
-    return " ".join(value.split())[:MAX_TEXT_CHARS] if isinstance(value, str) else ""
+    return tidy(value, MAX_TEXT_CHARS) if isinstance(value, str) else ""
 
 
-def _statement(fields: Mapping[str, Any], passage: Passage, categories: Sequence[Category]) -> Statement | None:
-    text, value, subject = (_field(fields, name) for name in ("text", "value", "subject"))
-    if subject.casefold() in ("", "i", "me", USER, "the user", "speaker", passage.speaker.casefold()):
-        subject = passage.speaker
-    quote = _support(text, value, subject, passage)
-    if quote is None:
+def _number(fields: Fields, name: str) -> int:
+    digits = str(fields.get(name)).removeprefix("#")
+    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 9 else -1
+
+
+def _around(line: Line, span: TextSpan) -> str:
+    """All of a short message, since a few words of it may not show why it ends a fact."""
+    return tidy(line.own if len(line.shown) <= MAX_QUOTE_CHARS // 2 else line.own[slice(*span)], MAX_QUOTE_CHARS)
+
+
+def _not_the_users(said: Statement, message: Message) -> Statement:
+    """It is about its own author, so that it can never pass for the user's fact or instruction, or end one."""
+    category = said.category if said.category in ("events", "plans") else "projects"
+    relation = said.relation if said.relation in EVENTS else said.relation and "detail"
+    own = {"subject": message.role, "role": message.role, "speaker": None, "tie": None, "one_valued": False}
+    return replace(said, category=category, relation=relation, importance=0.6, **cast("dict[str, Any]", own))
+
+
+def _date(text: str, message: Message, *, ahead: bool) -> DateSpan | None:
+    """None for one on the wrong side of the message, and for its own day, which models give when they know none."""
+    if not (found := _DATE.fullmatch(text)):
         return None
-    relation = relation_named(_field(fields, "relation")) if value else ""
-    own = next((category for category in categories if category.name == _field(fields, "category")), None)
-    relation = relation_named(own.name) if own and value else relation
-    mode = _MODES.get(_field(fields, "state"), "holds")
-    if mode == "happened" and (own or (relation in KNOWN and relation != "has")):
-        mode = "began"
-    if bool(_DENIAL.search(text)) and relation in KNOWN and relation not in ("dislikes", "has_no") and mode == "holds":
-        relation = ""
-    when = next((span for span in passage.message.dates if span.text in quote), None)
-    return Statement(
-        text=text,
-        subject=subject,
-        category=own.name if own else _category(_field(fields, "category"), relation, mode),
-        mode=mode if relation or mode != "ended" else "held",
-        relation=relation or None,
-        value=value if relation else None,
-        importance=describe(relation).importance if relation else 0.4,
-        quote=quote[:MAX_QUOTE_CHARS],
-        speaker=passage.message.speaker,
-        said_at=passage.message.at,
-        when=when if mode != "holds" else None,
-        one_valued=bool(own and own.one_valued and relation),
-    )
-
-
-def _category(given: str, relation: str, mode: Mode) -> str:
-    if mode in ("planned", "happened"):
-        return "plans" if mode == "planned" else "events"
-    return given if given in CATEGORIES and relation not in KNOWN else describe(relation).category
-
-
-def _support(text: str, value: str, subject: str, passage: Passage) -> str | None:
-    """The sentence that says it. Every name, number and word of the value must be in the message."""
-    known = set(terms(passage.text))
-    own = set(terms(passage.speaker))
-    claimed = set(terms(text)) - own - _FRAME
-    required = set(terms(" ".join([value, subject, *_NAME_OR_NUMBER.findall(text)]))) - own - {"user"}
-    if not claimed or not required <= known or len(claimed & known) < _SUPPORTED_SHARE * len(claimed):
+    precision: Precision = "day" if found[3] else "month" if found[2] else "year"
+    zone = message.at.tzinfo if message.at else UTC
+    try:
+        start = datetime(int(found[1]), int(found[2] or 1), int(found[3] or 1), tzinfo=zone)
+    except ValueError:
         return None
-    if value and set(terms(value)).isdisjoint(terms(text)):
+    end = start + timedelta(days={"day": 1, "month": 31, "year": 366}[precision])
+    end = end if precision == "day" else end.replace(day=1)
+    if message.at and (end <= message.at if ahead else start + timedelta(days=1) > message.at):
         return None
-    quote = max(passage.sentences, key=lambda sentence: len((claimed | required).intersection(terms(sentence))))
-    clause = max(re.split(r",| but | and ", quote), key=lambda part: len(claimed.intersection(terms(part))))
-    return quote if bool(_DENIAL.search(clause)) == bool(_DENIAL.search(text)) else None
+    return DateSpan(start, end, precision, text)

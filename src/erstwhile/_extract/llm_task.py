@@ -1,115 +1,145 @@
-"""Extraction with an LLM: one short call for each segment of a conversation that the gate lets through."""
+"""Reading and judging with an LLM: one call for each segment of a conversation."""
 
 import logging
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from itertools import pairwise
 from typing import Final
 
-from erstwhile._extract.llm_prompt import Passage, most_facts, passage_of, prompt, schema
-from erstwhile._extract.llm_reply import read_reply
+from erstwhile._extract.llm_known import Noted, noted_for
+from erstwhile._extract.llm_lines import Line, line_of
+from erstwhile._extract.llm_prompt import most_items, prompt, schema
+from erstwhile._extract.llm_reply import Answer, Answers
 from erstwhile._extract.reader import Reader
-from erstwhile._facts.service import statements_of
-from erstwhile._facts.statement import Statement
+from erstwhile._facts.edits import cleared, salt_of
+from erstwhile._facts.entries import source_for
+from erstwhile._facts.ledger import Ledger, open_ledger
+from erstwhile._facts.markers import digest, markers_in, without
 from erstwhile._facts.stored import storable
-from erstwhile._journal.jobs import Job
+from erstwhile._journal.catalog import PAUSE
+from erstwhile._journal.jobs import Job, Postponed
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
 from erstwhile._ports import LLM
-from erstwhile._privacy.marks import gives_facts
+from erstwhile._privacy.marks import hiding
 from erstwhile._privacy.screen import Screen
-from erstwhile._privacy.secrets import MASK
 from erstwhile._types import Conversation, Message
 
 log = logging.getLogger("erstwhile")
 
-SEGMENT_PASSAGES: Final = 12
-SEGMENT_CHARS: Final = 3_000
+_SEGMENT_LINES: Final = 12
+_SEGMENT_CHARS: Final = 3_000
 _SEGMENT_MESSAGES: Final = 200
-_TOKENS_PER_FACT: Final = 75
+_TOKENS_PER_ITEM: Final = 130
 _TOKENS_TO_THINK: Final = 1_000
 _WATERMARK: Final = "extracted/"
+_SHOWN: Final = "shown/"
 
 
+@dataclass(frozen=True)
+class WhatToKeep:
+    """The owner's `instructions` for the LLM, and the `roles` whose messages it reads."""
+
+    instructions: str = ""
+    roles: tuple[str, ...] = ("user",)
+
+
+@dataclass(frozen=True)
 class ExtractionTask:
-    """A finished segment leaves a record that spans it. Erasure deletes that too, so what is left is read again."""
+    """A finished segment leaves a record that spans it. Erasure deletes that too, so what is left is read again.
 
-    name = "facts"
+    With `now`, a segment that is not full waits until its conversation has paused.
+    """
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self._categories = reader, reader.categories
+    reader: Reader
+    keep: WhatToKeep
+    now: Callable[[], datetime] | None = None
+    name: str = "facts"
 
-    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Job]:
+    def jobs(
+        self, partition: Partition, conversation: Conversation | None, llm: LLM | None
+    ) -> Iterator[Job | Postponed]:
         if conversation is None or llm is None:
             return
         # While facts are off, segments are marked as done unread, so that turning facts on doesn't reach back.
-        wanted = partition.settings().get("facts", True)
-        screen = Screen(partition, self._reader.secrets)
+        roles = self.keep.roles if partition.settings().get("facts", True) else ()
+        for messages, lines in _segments(partition, conversation, Screen(partition, self.reader.secrets), roles):
+            paused, is_open = messages[-1].stored_at + PAUSE, messages[-1].sequence == conversation.last_sequence
+            if self.now and is_open and 0 < len(lines) < _SEGMENT_LINES and self.now() < paused <= self.now() + PAUSE:
+                yield Postponed(paused, for_a_pause=True)
+            else:
+                run = partial(self._extract, partition, llm, messages, lines)
+                yield Job(messages[0].id, run, conversation.id, (Span.of(messages),))
 
-        def passage(message: Message) -> Passage | None:
-            if not (wanted and gives_facts(message)):
-                return None
-            quotes = [said.quote for said in statements_of(partition, [message]).get(message.id, ())]
-            return passage_of(screen.without_secrets(message), quotes)
-
-        for messages, passages in _segments(partition, conversation, passage):
-            run = partial(self._extract, llm, messages, passages)
-            yield Job(messages[0].id, run, conversation.id, (Span.of(messages),))
-
-    def _extract(self, llm: LLM, messages: list[Message], passages: list[Passage]) -> list[Record]:
-        conversation, span = messages[0].conversation, Span.of(messages)
-        watermark = Record("note", _WATERMARK + messages[0].id, {"messages": len(messages)}, conversation, (span,))
-        if not passages:
+    def _extract(self, partition: Partition, llm: LLM, messages: list[Message], lines: list[Line]) -> list[Record]:
+        span, first = Span.of(messages), messages[0].id
+        data = {"messages": len(messages), "shown": bool(lines)}
+        watermark = Record("note", _WATERMARK + first, data, span.conversation, (span,))
+        if not lines:
             return [watermark]
-        most = most_facts(passages)
-        room = _TOKENS_PER_FACT * most + _TOKENS_TO_THINK
-        reply = llm.complete(prompt(passages, self._categories), max_tokens=room, schema=schema(most))
-        found, dropped = read_reply(reply, passages, self._categories)
-        if dropped:
-            log.warning("%d of the model's facts were dropped, because no message supports them.", dropped)
-        records = [
-            Record(
-                "fact",
-                "llm/" + passage.message.id,
-                self._data(statements),
-                conversation,
-                (Span.of([passage.message]), span),
-            )
-            for passage, statements in zip(passages, found, strict=True)
-            if statements
-        ]
-        return [*records, watermark]
+        with open_ledger(partition) as ledger:
+            noted = noted_for(ledger, self.reader.fingerprint, lines)
+        screen, most = Screen(partition, self.reader.secrets), most_items(lines)
+        asked = prompt(lines, noted, screen, self.reader.categories, self.keep.instructions)
+        reply = llm.complete(asked, max_tokens=_TOKENS_PER_ITEM * most + _TOKENS_TO_THINK, schema=schema(most))
+        answers = Answers(reply, lines, noted, self.reader)
+        if answers.dropped:
+            log.warning("%d of the model's facts were dropped, because no message supports them.", answers.dropped)
+        before = [Span.of([line.before]) for line in lines[:1] if line.before]
+        shown = tuple(dict.fromkeys([span, *before, *(place for found in noted for place in found.places)]))
+        with open_ledger(partition) as ledger:
+            records = [
+                record
+                for line, answer in zip(lines, answers.by_line, strict=True)
+                for record in self._records(ledger, line.message, answer, noted, shown, salt_of(partition))
+            ]
+        # A conversation's record can't depend on another conversation, so the watermark only counts beside this one.
+        return [*records, Record("note", _SHOWN + first, {}, None, shown), watermark]
 
-    def _data(self, statements: list[Statement]) -> dict[str, object]:
-        """With vectors, so that the extractor finds them when a later message changes them."""
-        told = [said for said in statements if MASK not in said.text]
-        placed = [replace(said, vector=self._reader.meaning(said.text)) for said in told]
-        return {"statements": storable(placed), "space": self._reader.fingerprint}
+    def _records(
+        self, ledger: Ledger, message: Message, answer: Answer, noted: Sequence[Noted], shown: Sequence[Span], salt: str
+    ) -> Iterator[Record]:
+        own, edits = Span.of([message]), [r for r in ledger.records(source_for(message.id)) if r.kind == "edit"]
+        markers = [marker for record in edits for marker in markers_in(record.data)]
+        kept = [cleared(said, markers) for said in answer.statements if not any(m.covers(said) for m in markers)]
+        links = [replace(link, words=without(markers, link.words)).to_json() for link in answer.links.values()]
+        data = {"statements": storable(kept), "links": links, "rejected": [list(span) for span in answer.rejected]}
+        if any(data.values()):
+            yield Record("fact", f"llm/{message.id}", {**data, "space": self.reader.fingerprint}, None, (own, *shown))
+        forgotten = {link.target for link in answer.links.values() if link.effect == "forgets"}
+        for found in (found for found in noted if found.entry.id in forgotten):
+            hidden = hiding([found.entry], ledger.entries(found.entry.source), message, salt)
+            name = f"llm.{digest('', found.entry.id)}/{message.id}"
+            yield Record("hide", name, hidden, None, (own, *found.places[:1]))
 
 
 def _segments(
-    partition: Partition, conversation: Conversation, passage_in: Callable[[Message], Passage | None]
-) -> Iterator[tuple[list[Message], list[Passage]]]:
+    partition: Partition, conversation: Conversation, screen: Screen, roles: Sequence[str]
+) -> Iterator[tuple[list[Message], list[Line]]]:
     for gap in _gaps(partition, conversation):
         messages: list[Message] = []
-        passages: list[Passage] = []
+        lines: list[Line] = []
         for message in gap:
-            passage = passage_in(message)
-            size = sum(len(some.text) for some in (*passages, passage) if some)
-            is_full = passage and passages and (len(passages) == SEGMENT_PASSAGES or size > SEGMENT_CHARS)
+            line = line_of(message, messages[-1] if messages else partition.message_before(message), screen, roles)
+            size = sum(len(some.shown) for some in (*lines, line) if some)
+            is_full = line and lines and (len(lines) == _SEGMENT_LINES or size > _SEGMENT_CHARS)
             if is_full or len(messages) == _SEGMENT_MESSAGES:
-                yield messages, passages
-                messages, passages = [], []
+                yield messages, lines
+                messages, lines = [], []
             messages.append(message)
-            passages += [passage] if passage else []
+            lines += [line] if line else []
         if messages:
-            yield messages, passages
+            yield messages, lines
 
 
 def _gaps(partition: Partition, conversation: Conversation) -> Iterator[Iterator[Message]]:
     """The runs of messages that no finished segment covers."""
     marks = [record for record in partition.records("note", conversation.id) if record.name.startswith(_WATERMARK)]
+    beside = {mark.name.replace(_WATERMARK, _SHOWN, 1): mark for mark in marks if mark.data.get("shown")}
+    lost = beside.keys() - {record.name for record in partition.records_named("note", list(beside), None)}
+    marks = [mark for mark in marks if mark.name.replace(_WATERMARK, _SHOWN, 1) not in lost]
     spans = sorted(span for record in marks for span in record.depends)
     end = spans[-1].last if spans else 0
     tail = partition.messages(conversation.id, after=end, before=conversation.last_sequence + 1)

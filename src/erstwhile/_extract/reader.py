@@ -46,7 +46,10 @@ class Told:
 
 
 class Reader:
-    def __init__(self, extractor: Extractor, categories: Sequence[Category], secrets: Secrets) -> None:
+    def __init__(
+        self, extractor: Extractor, categories: Sequence[Category], secrets: Secrets, one_valued: Sequence[str] = ()
+    ) -> None:
+        self._one_valued = {*one_valued, *map(relation_named, one_valued)}
         self.categories, self.secrets = tuple(categories), secrets
         self._extractor = extractor
         self._category_vectors: list[tuple[Category, bytes]] | None = None
@@ -72,6 +75,16 @@ class Reader:
         found = (self._statement(claim, claims, message, text, sentences) for claim in claims)
         passages = tuple(reading.passages[:_MOST_PASSAGES]) or (Passage((0, len(text))),)
         return Told(text, tuple({said.anchor: said for said in found if said}.values()), passages, reading.role_play)
+
+    def statement(self, claim: Claim, message: Message, text: str) -> Statement | None:
+        """Of a claim that an LLM made about `text`, which is the message with each word in its place."""
+        secrets = self.secrets.find(text)
+        if _tells_secret(claim, secrets, text):
+            return None
+        return self._statement(claim, [claim], message, text := blanked(text, secrets), _sentence_spans(text))
+
+    def as_declared(self, said: Statement) -> Statement:
+        return replace(said, one_valued=True) if said.relation in self._one_valued else said
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> Sequence[Effect | None]:
         effects = _guarded(lambda: list(self._extractor.judge(text, question, earlier)))
@@ -122,7 +135,7 @@ class Reader:
             tie=tie if claim.subject else None,
             vector=claim.vector,
         )
-        return in_category(said, own) if own else said
+        return in_category(said, own) if own else self.as_declared(said)
 
     def _own_category(self, claim: Claim) -> Category | None:
         if named := next((category for category in self.categories if category.name == claim.category), None):

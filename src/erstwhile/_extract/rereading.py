@@ -43,7 +43,7 @@ def carried_over(
     for likeness, n, m in pairs:
         if likeness > 0 and n not in heirs and m not in heirs.values():
             heirs[n] = m
-    pins = edit.data.get("pinned", ()) if edit else ()
+    pins = [*edit.data.get("pinned", ()), *edit.data.get("reopened", ())] if edit else []
     for n, was in enumerate(earlier):
         # Someone vouched for it, or it is of a kind that this process could not have found.
         stays = was.fact_id in pins or was.category not in (*CATEGORIES, *categories)

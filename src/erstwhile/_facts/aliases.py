@@ -1,10 +1,10 @@
-"""Who "my sister" is: the one sister who has been named, for as long as there is only one."""
+"""Who "my sister" is: the one sister who has been named, for as long as there is only one. And other names."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from erstwhile._facts.entries import Entry
-from erstwhile._facts.relations import role_in
+from erstwhile._facts.relations import SAME_AS, role_in
 from erstwhile._facts.statement import Statement
 
 
@@ -27,7 +27,10 @@ class Aliases:
         changed = set()
         for entries, step in ((removed, -1), (added, 1)):
             for said in (entry.said for entry in entries):
-                if said.value and said.mode in ("holds", "began") and (role := role_in(said.relation)):
+                if said.value and said.relation == SAME_AS:
+                    self._given[said.value.casefold()][said.subject] += step
+                    touched.add(said.value)
+                elif said.value and said.mode in ("holds", "began") and (role := role_in(said.relation)):
                     tie, name = tie_of(said.subject, role), said.value.casefold()
                     was_shared = len(+self._ties[name]) > 1
                     self._given[tie.casefold()][said.value] += step
@@ -40,7 +43,7 @@ class Aliases:
             names = sorted(+self._given[alias])
             before = self.names.pop(alias, None)
             if names and all(set(name.casefold().split()) >= set(names[0].casefold().split()) for name in names):
-                is_shared = len(+self._ties[names[0].casefold()]) > 1
+                is_shared = "'s " in tie and len(+self._ties[names[0].casefold()]) > 1
                 self.names[alias] = f"{names[0]} ({tie})" if is_shared else names[0]
             if self.names.get(alias) != before:
                 changed.add(alias)

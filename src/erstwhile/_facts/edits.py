@@ -7,17 +7,18 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from erstwhile._errors import NotFound
+from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facts.entries import Entry, id_for
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger, open_ledger
-from erstwhile._facts.markers import Marker, marker_for, markers_in, without
+from erstwhile._facts.markers import Marker, digest, marker_for, markers_in, without
 from erstwhile._facts.statement import Link, Statement
 from erstwhile._facts.stored import links_in, statements_in, with_data
 from erstwhile._facts.types import USER
 from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record
+from erstwhile._types import DateSpan
 
 
 def new_id() -> str:
@@ -42,6 +43,55 @@ def pin(partition: Partition, id: str, *, pinned: bool) -> None:
         return Changes(put=put)
 
     _change(partition, plan)
+
+
+def end(partition: Partition, id: str, at: datetime) -> None:
+    """Each telling gets the ending, so that it outlasts the erasure of any one."""
+
+    def plan(ledger: Ledger) -> Changes:
+        episode = changeable(ledger, id)
+        if episode.start and at < episode.start and not episode.planned:
+            raise InvalidInput(f"The fact began on {episode.start.date()}, so it can't end before. Give a later time.")
+        told = max(entry.time for entry in episode.entries)
+        return _joined(_with_standing(ledger, episode, lambda entry: [ending(entry.id, at, told)], None))
+
+    _change(partition, plan)
+
+
+def reopen(partition: Partition, id: str, now: datetime) -> None:
+    def plan(ledger: Ledger) -> Changes:
+        episode = find(ledger, id)
+        if episode.lead.said.mode in ("held", "ended"):
+            raise InvalidInput("This fact was told as past, so nothing ended it. If it holds now, use add_fact.")
+        if (cause := episode.cause or episode.successor or episode.doubt) is None:
+            return Changes()
+        vouched = [max(now, ledger.latest).isoformat(), digest("", cause.source)]
+        return _joined(_with_standing(ledger, episode, lambda _: [], vouched))
+
+    _change(partition, plan)
+
+
+def ending(target: str, at: datetime, told: datetime) -> Link:
+    """A link can only follow what it ends, even where it dates the end before that was `told`."""
+    return Link(target=target, effect="ends", said_at=max(at, told), when=DateSpan(at, at, "time", ""))
+
+
+def changeable(ledger: Ledger, id: str) -> Episode:
+    if (episode := find(ledger, id)).is_event:
+        raise InvalidInput("This is an event, and what has happened can't end. Use correct_fact or forget_fact.")
+    return episode
+
+
+def _with_standing(
+    ledger: Ledger, episode: Episode, links_for: Callable[[Entry], list[Link]], vouched: list[str] | None
+) -> Iterator[Record]:
+    """The fact's edits, with these in place of whatever ended or reopened it by hand before."""
+    for source, entries in _by_source(episode).items():
+        edit, ids = _edit_record(ledger, source), {entry.id for entry in entries}
+        links = [link for link in links_in(edit) if link.target not in ids] + links_for(entries[0])
+        reopened = {id: pair for id, pair in edit.data.get("reopened", {}).items() if id not in ids}
+        reopened |= dict.fromkeys(sorted(ids), vouched) if vouched else {}
+        yield with_data(edit, links=[link.to_json() for link in links], reopened=reopened)
 
 
 def forget(partition: Partition, id: str, now: datetime) -> bool:
@@ -188,9 +238,12 @@ def _edit_record(ledger: Ledger, source: str) -> Record:
     records = ledger.records(source)
     if edit := next((record for record in records if record.kind == "edit"), None):
         return edit
-    about = min((record for record in records if record.conversation), key=lambda record: len(record.depends))
+    # A link counts as expired once its other message is, so it is the last to go by.
+    about = min(records, key=lambda record: (record.name.startswith("link."), len(record.depends)))
     name = "edit/" + source.removeprefix("message/")
-    return Record("edit", name, {}, about.conversation, about.depends[:1], about.expired)
+    return Record(
+        "edit", name, {}, about.conversation or about.depends[0].conversation, about.depends[:1], about.expired
+    )
 
 
 def _by_source(episode: Episode) -> dict[str, list[Entry]]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Final, Literal, TypeAlias
 
-from erstwhile._facts.markers import digest, markers_in, value_terms
+from erstwhile._facts.markers import Marker, digest, markers_in, value_terms
 from erstwhile._facts.relations import describe
-from erstwhile._facts.statement import LONG_AGO, Link, Statement
-from erstwhile._facts.stored import links_in, statements_in
-from erstwhile._facts.types import USER
+from erstwhile._facts.statement import LONG_AGO, Link, Statement, overlap
+from erstwhile._facts.stored import Vouched, links_in, rejected_in, reopened_in, statements_in
 from erstwhile._journal.records import Record
 from erstwhile._text.words import stems, terms, words
 
@@ -40,6 +39,7 @@ class Entry:
     reader: str = ""
     """The fingerprint of the extractor that made its vector."""
     pinned: bool = False
+    vouched: Vouched | None = None
     expired: bool = False
 
     @property
@@ -59,6 +59,7 @@ class Verdict:
     source: str
     message: str | None
     sequence: int
+    origin: Origin
     expired: bool = False
 
     @property
@@ -85,28 +86,34 @@ def id_for(source: str, said: Statement) -> str:
         return said.fact_id
     if said.anchor:
         return digest(source, str(said.anchor))
-    # Statements of format 1 and of the LLM have no place in their message.
+    # Statements of format 1 have no place in their message.
     wording = "\0".join((said.subject, said.mode, said.relation or "", said.value or said.text)).casefold()
     return digest(source, f"{wording}\0{said.when.start if said.when else ''}")
 
 
-def standing(records: Sequence[Record]) -> list[Entry]:
-    by_origin: dict[str, Record] = {record.name.partition("/")[0]: record for record in records}
+def standing(records: Sequence[Record], stored: Container[str | None]) -> list[Entry]:
+    """A record also counts as expired when only another message is gone, so `stored` says which still are there."""
+    by_origin = {r.name.partition("/")[0]: r for r in sorted(records, key=lambda r: r.conversation is None)}
     edit = by_origin.get("edit") or by_origin.get("manual")
-    markers = markers_in(edit.data) if edit else []
+    markers, pins = (markers_in(edit.data), edit.data.get("pinned", ())) if edit else ([], ())
     entries: list[Entry] = []
-    for origin in ("rules", "llm"):
-        if record := by_origin.get(origin):
-            found = entries_in(record, origin)
-            # What format 1 forgot is gone from its own record, and its markers are too rough for what is left there.
-            exact = origin == "rules" and "reader" not in record.data
-            found = [entry for entry in found if exact or not any(marker.covers(entry.said) for marker in markers)]
-            entries = _with_model(entries, found) if origin == "llm" else found
+    if read := by_origin.get("rules"):
+        # What format 1 forgot is gone from its own record, and its markers are too rough for what is left there.
+        entries = _not_forgotten(entries_in(read, "rules"), markers if "reader" in read.data else [])
+    if modelled := by_origin.get("llm"):
+        rejected = rejected_in(modelled)
+        entries = [e for e in entries if e.id in pins or not any(overlap(e.said.anchor or (0, 0), r) for r in rejected)]
+        found = _not_forgotten(entries_in(modelled, "llm"), markers)
+        entries = _with_model(entries, [replace(e, expired=e.expired and e.message not in stored) for e in found])
     if edit:
         entries += entries_in(edit, "manual")
-        if pins := edit.data.get("pinned"):
-            entries = [replace(entry, pinned=entry.id in pins) for entry in entries]
+        if (reopened := reopened_in(edit)) or pins:
+            entries = [replace(entry, pinned=entry.id in pins, vouched=reopened.get(entry.id)) for entry in entries]
     return entries
+
+
+def _not_forgotten(entries: list[Entry], markers: Sequence[Marker]) -> list[Entry]:
+    return [entry for entry in entries if not any(marker.covers(entry.said) for marker in markers)]
 
 
 def reframed(entries: list[Entry], verdicts: Iterable[Verdict]) -> list[Entry]:
@@ -121,13 +128,29 @@ def reframed(entries: list[Entry], verdicts: Iterable[Verdict]) -> list[Entry]:
     return [framed(entry) if entry.id in frames and entry.origin != "manual" else entry for entry in entries]
 
 
-def verdicts_of(source: str, records: Iterable[Record], stored: Container[str | None]) -> list[Verdict]:
-    """A link also counts as expired when only its earlier message is gone, so `stored` says which still are there."""
-    return [
-        Verdict(link, source, _message(source), _sequence(record), record.expired and _message(source) not in stored)
+def verdicts_of(
+    source: str, records: Sequence[Record], stored: Container[str | None], entries: Sequence[Entry]
+) -> list[Verdict]:
+    """The LLM's verdict on a statement overrules the extractor's, and so does its rejection of what replaced that."""
+    message = _message(source)
+    found = [
+        Verdict(link, source, message, _sequence(record), _origin(record), record.expired and message not in stored)
         for record in records
         for link in links_in(record)
     ]
+    if not any(_origin(record) == "llm" for record in records):
+        return found
+    overruled, ids = {v.link.target for v in found if v.origin == "llm"}, {None, *(entry.id for entry in entries)}
+    rejects = any(map(rejected_in, records))
+
+    def stands(link: Link) -> bool:
+        return link.effect == "forgets" or (link.target not in overruled and (link.by in ids or not rejects))
+
+    return [verdict for verdict in found if verdict.origin != "rules" or stands(verdict.link)]
+
+
+def _origin(record: Record) -> Origin:
+    return "manual" if record.kind == "edit" else "llm" if record.name.startswith("llm/") else "rules"
 
 
 def entries_in(record: Record, origin: Origin) -> list[Entry]:
@@ -163,20 +186,20 @@ def key_of(said: Statement) -> tuple[str, ...]:
 
 
 def _with_model(read: list[Entry], modelled: list[Entry]) -> list[Entry]:
-    """Where both found the same thing, it is one statement: the extractor's, unless only the LLM saw its structure."""
+    """Where both read the same words, it is one statement, and the LLM's."""
     entries = list(read)
     for entry in modelled:
-        twin = next((place for place, other in enumerate(read) if _says_the_same(other, entry)), None)
-        if twin is None:
+        if entry.said.anchor:
+            place = entry.said.anchor
+            entries = [
+                e
+                for e in entries
+                if e.origin == "llm" or not (e.id == entry.id or overlap(e.said.anchor or (0, 0), place))
+            ]
+        # Format 1 kept the LLM's own wording, with no place.
+        if entry.said.anchor or not any(_says_the_same(other, entry) for other in read):
             entries.append(entry)
-        elif entry.said.relation and _knows_less(read[twin].said, entry.said):
-            entries[twin] = replace(entry, id=read[twin].id, expired=read[twin].expired)
     return entries
-
-
-def _knows_less(read: Statement, modelled: Statement) -> bool:
-    is_misplaced = read.subject == (read.speaker or USER) != modelled.subject
-    return read.mode != "cancelled" and (read.relation is None or is_misplaced)
 
 
 def _says_the_same(read: Entry, modelled: Entry) -> bool:

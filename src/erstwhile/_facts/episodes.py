@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from erstwhile._facts.entries import Entry, Verdict
+from erstwhile._facts.markers import digest
 from erstwhile._facts.types import Fact, FactStatus
 
 
@@ -56,6 +57,11 @@ class Episode:
         flags = self.planned, self.undated, self.ended_by_plan, self.hidden, self.subject
         return self.lead, self.entries, self.start, self.end, self.cause, self.successor, self.doubt, flags
 
+    def outlasts(self, cause: Entry | Verdict) -> bool:
+        """Whether someone has said by hand that it still held after this."""
+        vouched = (entry.vouched for entry in self.entries if entry.vouched)
+        return any(cause.time < one.at or digest("", cause.source) == one.against for one in vouched)
+
     def status(self, moment: datetime) -> FactStatus | None:
         """None if it lay in the future then, and had not been spoken of."""
         if self.undated or (self.end is not None and self.end <= moment):
@@ -106,6 +112,7 @@ class Episode:
             metadata=said.metadata,
             ended_by=(cause.link.words if isinstance(cause, Verdict) else cause and cause.said.quote) or None,
             corrected=corrected,
+            role=said.role,
         )
 
     def retell(self, entry: Entry) -> None:

@@ -99,8 +99,9 @@ class _Fold:
         same.last_held = same.start if is_dated_change else entry.said.said_at
         wrong = self._linked(entry, "corrects")
         for other in displaced:
-            self._close(other, entry, same.start if is_new else entry.said.said_at, never_held=other in wrong)
-            other.successor = entry
+            self._close(
+                other, entry, same.start if is_new else entry.said.said_at, never_held=other in wrong, successor=entry
+            )
 
     def _planned(self, entry: Entry) -> None:
         plan, start = self._same(entry), _due(entry)
@@ -115,8 +116,7 @@ class _Fold:
             heapq.heappush(self._due, (start, next(self._numbers), plan))
         for other in (*self._linked(entry, "replaces", "corrects"), *(self._rivals(entry) if start else ())):
             if other is not plan and other.planned and not other.closed:
-                self._close(other, entry, entry.time)
-                other.successor = entry
+                self._close(other, entry, entry.time, successor=entry)
 
     def _pass_until(self, moment: datetime | None) -> None:
         """Plans that come due end what they replace, though nobody has confirmed them."""
@@ -126,7 +126,7 @@ class _Fold:
                 continue
             plan.came_due, plan.last_held = True, start
             for other in self._rivals(plan.lead, spare=False):
-                if other.is_under_way:
+                if other.is_under_way and not other.outlasts(plan.lead):
                     self._open[self._slots[other.entries[0]]].remove(other)
                     other.end, other.closed, other.ended_by_plan, other.successor = start, True, True, plan.lead
                     plan.displaced.append(other)
@@ -171,7 +171,7 @@ class _Fold:
             return
         if link.effect == "forgets":
             target.hidden = True
-        elif target.closed or link.effect not in (*_CHANGES, "may_change"):
+        elif target.closed or link.effect not in (*_CHANGES, "may_change") or target.outlasts(verdict):
             return
         elif link.effect == "may_change":
             target.doubt = verdict
@@ -180,7 +180,8 @@ class _Fold:
         # Where a statement replaces it, that has had its turn. What has happened can't stop being so.
         elif not target.is_event and link.by not in self._of:
             given = link.when.start if link.when else None
-            self._close(target, verdict, _no_sooner(given, link.said_at, target.last_held))
+            floor = None if verdict.origin == "manual" else target.last_held
+            self._close(target, verdict, _no_sooner(given, link.said_at, floor))
 
     def _same(self, entry: Entry) -> Episode | None:
         """The open episode that the statement tells again."""
@@ -190,9 +191,14 @@ class _Fold:
             if other.is_event or entry.said.mode == "happened":
                 if _is_same_event(other, entry, linked=other in linked):
                     return other
-            elif other in nearby or _is_worded_within(other, entry):
+            elif other in nearby or _is_worded_within(other, entry) or self._is_retold_to_the_llm(other, entry):
                 return other
         return None
+
+    def _is_retold_to_the_llm(self, episode: Episode, entry: Entry) -> bool:
+        """It knows that München is Munich, so its word is taken where the values differ."""
+        links = (verdict.link for verdict in self._from.get(entry.source, ()) if verdict.origin == "llm")
+        return any(link.effect == "repeats" and self._of.get(link.target) is episode for link in links)
 
     def _rivals(self, entry: Entry, *, spare: bool = True) -> list[Episode]:
         """What can't hold beside the statement, unless a link says that it does."""
@@ -226,10 +232,18 @@ class _Fold:
         return episode
 
     def _close(
-        self, episode: Episode, cause: Entry | Verdict, end: datetime | None, *, never_held: bool = False
+        self,
+        episode: Episode,
+        cause: Entry | Verdict,
+        end: datetime | None,
+        *,
+        never_held: bool = False,
+        successor: Entry | None = None,
     ) -> None:
+        if episode.outlasts(cause):
+            return
         self._open[self._slots[episode.entries[0]]].remove(episode)
-        episode.closed, episode.cause = True, cause
+        episode.closed, episode.cause, episode.successor = True, cause, successor
         if never_held or (episode.planned and not (episode.came_due and self._follows(cause, episode))):
             episode.undated, episode.start, episode.end = True, None, cause.time
             for other in episode.displaced:

@@ -81,7 +81,9 @@ def _graph(ledger: Ledger, facts: list[Fact], first: str | None = None) -> Graph
     aliases: dict[str, list[str]] = {}
     for alias, name in sorted(ledger.aliases.names.items()):
         owner, _, role = alias.partition("'s ")
-        aliases.setdefault(name.casefold(), []).append(f"{names.get(owner, owner)}'s {role}")
+        aliases.setdefault(name.casefold(), []).append(
+            f"{names.get(owner, owner)}'s {role}" if role else names.get(alias, alias)
+        )
     for id in sorted(ledger.by_relation.get("name", ())):
         said = ledger.episodes[id].lead.said
         aliases.setdefault(ledger.entity(said.subject), []).append(said.value or "")

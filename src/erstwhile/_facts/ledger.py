@@ -1,6 +1,6 @@
 """One user's facts, kept up to date from their records by folding again only what a change touches."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import timedelta
@@ -57,6 +57,8 @@ class Ledger:
         self.in_slot: defaultdict[Slot, list[Entry]] = defaultdict(list)
         self.episode_of: dict[Entry, Episode] = {}
         self.verdicts_on: defaultdict[str, set[Verdict]] = defaultdict(set)
+        self._one_valued: Counter[str | None] = Counter()
+        """A relation that was declared one-valued for any statement is so for the earlier ones too."""
         self._source_at: dict[str, str] = {}
         self._receipt_at: dict[str, str] = {}
         self._records: dict[str, dict[str, Record]] = {}
@@ -94,10 +96,11 @@ class Ledger:
         subject, known = self.aliases.subject_of(said).casefold(), describe(said.relation or "")
         if said.mode == "cancelled":
             return Slot(subject, "cancel")
-        is_state = said.one_valued or (said.relation in KNOWN and said.relation != "has") or role_in(said.relation)
+        is_own = said.one_valued or (self._one_valued[said.relation] > 0 and said.mode != "happened")
+        is_state = is_own or (said.relation in KNOWN and said.relation != "has") or role_in(said.relation)
         if (said.mode == "happened" and not said.one_valued) or (said.mode == "planned" and not is_state):
             return Slot(subject, "event", known.family, " ".join(entry.key))
-        if said.one_valued or known.one_valued:
+        if is_own or known.one_valued:
             return Slot(subject, "one", known.family)
         is_valued = said.value is not None and known.by_value
         return Slot(subject, "many", known.family, entry.key[-1] if is_valued else " ".join(entry.key))
@@ -114,15 +117,24 @@ class Ledger:
         added = [entry for source in sources for entry in self._read(source)]
         self.latest = max([self.latest, *(entry.time for entry in added)])
         moved = []
-        if renamed := self.aliases.update(removed, added):
+        renamed, declared = self.aliases.update(removed, added), self._declare(removed, added)
+        if renamed or declared:
             gone = set(removed)
-            moved = [entry for entry in self.slots if entry.said.subject.casefold() in renamed and entry not in gone]
+            moved = [e for e in self.slots if e.said.subject.casefold() in renamed or e.said.relation in declared]
+            moved = [entry for entry in moved if entry not in gone]
             dirty |= self._joined({self.slots[entry] for entry in moved})
         for entry in (*removed, *moved):
             self._take_out(entry)
         dirty |= {self._put_in(entry) for entry in (*added, *moved)}
         self.neighbours.update(removed, added)
         self._refold(self._joined(dirty | self._judged_slots(sources)), removed)
+
+    def _declare(self, removed: list[Entry], added: list[Entry]) -> set[str | None]:
+        """Returns the relations that have become one-valued, or no longer are."""
+        before = set(+self._one_valued)
+        self._one_valued.subtract(entry.said.relation for entry in removed if entry.said.one_valued)
+        self._one_valued.update(entry.said.relation for entry in added if entry.said.one_valued)
+        return before ^ set(+self._one_valued)
 
     def _put_in(self, entry: Entry) -> Slot:
         slot = self.slots[entry] = self.slot_for(entry)
@@ -173,7 +185,8 @@ class Ledger:
         if not records:
             self._records.pop(source, None)
             return []
-        entries, verdicts = standing(records), verdicts_of(source, records, self.receipts)
+        entries = standing(records, self.receipts)
+        verdicts = verdicts_of(source, records, self.receipts, entries)
         if marks := self._role_plays.get(_conversation(records[0])):
             entries = [entry for entry in entries if entry.origin == "manual" or not _in_role(entry, marks.values())]
             verdicts = [verdict for verdict in verdicts if not _in_role(verdict, marks.values())]
@@ -233,7 +246,7 @@ class Ledger:
         words = {word for entry in episode.entries for word in entry.words}
         if episode.subject != (said.speaker or USER):
             words.update(terms(episode.subject.rpartition("'s ")[2]), terms(said.subject.rpartition("'s ")[2]))
-        if said.one_valued and said.relation:
+        if said.one_valued and said.relation and said.category not in CATEGORIES:
             self.own_relations.add(said.relation)
         if said.relation in KNOWN:
             words.update(_RELATION_WORDS[said.relation])

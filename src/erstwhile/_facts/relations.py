@@ -21,7 +21,11 @@ class Relation:
 _TASTE: Final = "like love enjoy taste prefer preference favorite fan hobby hobbies interest dislike hate"
 _JOB: Final = "work job employer company career profession occupation office"
 
+SAME_AS: Final = "same_as"
+"""Its value is another name for its subject."""
+
 KNOWN: Final = {
+    SAME_AS: Relation(SAME_AS, importance=0.2),
     "name": Relation("name", "profile", 1.0, True, "name called nickname"),
     "lives_in": Relation("lives_in", "profile", 0.9, True, "live home city town country based move address nearby"),
     "works_at": Relation("works_at", "profile", 0.9, True, _JOB),

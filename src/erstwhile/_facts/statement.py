@@ -66,7 +66,7 @@ class Statement:
     said_at: datetime | None = None
     when: DateSpan | None = None
     one_valued: bool = False
-    """Set for an application's own category. The built-in relations know this of themselves."""
+    """Set for an application's own category or relation. The built-in relations know this of themselves."""
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
     fact_id: str | None = None
     """Set where it keeps the id of a statement that it corrects, or that an earlier extractor read."""
@@ -78,6 +78,8 @@ class Statement:
     """What it is about, in its extractor's space."""
     verbatim: bool = False
     """Set on a change by hand that left the speaker's words as they were."""
+    role: str = "user"
+    """That of the message which it comes from."""
 
     @property
     def anchor(self) -> TextSpan | None:
@@ -100,6 +102,7 @@ class Statement:
             "tie": self.tie,
             "vector": b64encode(self.vector).decode(),
             "verbatim": self.verbatim,
+            "role": self.role != "user" and self.role,
         }
         always = {name: getattr(self, name) for name in ("text", "subject", "category", "mode", "importance")}
         return always | {name: value for name, value in optional.items() if value}
@@ -130,6 +133,7 @@ class Statement:
             tie=_optional_text(data.get("tie")),
             vector=b64decode(expect(str, data.get("vector", ""))),
             verbatim=expect(bool, data.get("verbatim", False)),
+            role=_text(data.get("role", "user")),
         )
 
 

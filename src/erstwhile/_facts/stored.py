@@ -1,8 +1,10 @@
 """Reads and fills the records of facts and edits. One that was restored from a file can hold anything.
 
-rules/<message>, llm/<message>   The `statements` that the extractor or the LLM read, and where a `role_play` turns
+rules/<message>                  The `statements` that the extractor read, and where a `role_play` turns
 link.<digest>/<message>          Its `links` to the statements of one earlier message
-edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` ids, `forgotten` markers and their `salt`
+llm/<message>                    The LLM's `statements` and `links`, and the places of statements that it `rejected`
+edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers and
+                                 their `salt`
 
 `reader` is the fingerprint of the extractor that read the statements, and `space` that of a later one which has
 given them new vectors.
@@ -16,7 +18,7 @@ from typing import Any, Final, NamedTuple
 
 from erstwhile._errors import Damaged
 from erstwhile._facts.markers import markers_in
-from erstwhile._facts.statement import MAX_STATEMENTS, Link, Statement, expect, read_moment
+from erstwhile._facts.statement import MAX_STATEMENTS, Link, Statement, TextSpan, expect, read_moment, read_span
 from erstwhile._journal.records import Record
 
 _RECORD_BYTES: Final = 180_000
@@ -27,6 +29,22 @@ class RolePlay(NamedTuple):
     sequence: int
     started: bool
     at: datetime
+
+
+class Vouched(NamedTuple):
+    """An ending was undone `at` this time. `against` is a digest of the source that had caused it."""
+
+    at: datetime
+    against: str
+
+
+def reopened_in(record: Record) -> dict[str, Vouched]:
+    pairs = {id: expect(list, pair) for id, pair in expect(dict, record.data.get("reopened", {})).items()}
+    return {id: Vouched(read_moment(at), expect(str, against)) for id, (at, against) in pairs.items()}
+
+
+def rejected_in(record: Record) -> list[TextSpan]:
+    return list(map(read_span, expect(list, record.data.get("rejected", []))))
 
 
 def storable(statements: Sequence[Statement]) -> list[dict[str, Any]]:
@@ -71,6 +89,8 @@ def check_shape(record: Record) -> None:
         for span in record.depends:
             expect(int, span.last)
         markers_in(data)
+        reopened_in(record)
+        rejected_in(record)
         for text in (data.get("reader", ""), data.get("space", ""), *expect(list, data.get("pinned", []))):
             expect(str, text)
     except (KeyError, ValueError) as error:

@@ -26,7 +26,8 @@ class Fact:
     `text` is in the speaker's words and `quote` is the sentence around it. `relation` and `value` are None for a plain
     statement. `when` is the date that the speaker gave, with its precision. `sources` are message ids, and
     `expired_sources` those of them whose messages have been pruned. `ended_by` holds the later words that ended it. A
-    fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`.
+    fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`. `role` is
+    "assistant" or "tool" if the words are not a person's.
     """
 
     id: str
@@ -50,6 +51,7 @@ class Fact:
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
     ended_by: str | None = None
     corrected: bool = False
+    role: str = "user"
 
 
 @dataclass(frozen=True, slots=True)

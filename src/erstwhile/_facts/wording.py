@@ -19,11 +19,13 @@ class Shown(NamedTuple):
 
 def wording(fact: Fact, doubt: Link | None = None) -> str:
     """The speaker's words may hold "yesterday" or "in two months", so their date is spelled out."""
-    said = f"[{_day(fact.said_at) if fact.said_at else 'undated'}] {fact.speaker or USER.capitalize()}: "
+    said = f"[{_day(fact.said_at) if fact.said_at else 'undated'}] {fact.speaker or fact.role.capitalize()}: "
     notes = [_standing(fact), "corrected by hand, not their own words" if fact.corrected else ""]
     if doubt:
         notes.append(f"may have changed{f' on {_day(doubt.said_at)}' if doubt.said_at else ''}: {_quoted(doubt.words)}")
-    line = " ".join((said + self_contained(fact.text, fact.subject, fact.speaker, fact.relation, fact.value)).split())
+    line = " ".join(
+        (said + self_contained(fact.text, fact.subject, fact.speaker or fact.role, fact.relation, fact.value)).split()
+    )
     return f"{line} ({'; '.join(filter(None, notes))})" if any(notes) else line
 
 
@@ -46,6 +48,8 @@ def _standing(fact: Fact) -> str:
         return f"a plan{f' for {_date(fact)}' if fact.valid_at else ''}, has not happened yet"
     if fact.status == "expected":
         return f"expected to be so since {_date(fact)}, not confirmed"
+    if fact.invalid_at:
+        return f"until {_day(fact.invalid_at)}"
     if fact.when and fact.valid_at:
         return f"{'happened' if fact.category == 'events' else 'since'} {_date(fact)}"
     return ""

@@ -7,6 +7,7 @@ from erstwhile._errors import Damaged, InvalidInput, NotFound, VersionMismatch
 from erstwhile._flows.credentials import secret
 from erstwhile._flows.flow import DEFAULT_FLOW, Flow, checked_id
 from erstwhile._flows.llms import Llms
+from erstwhile._flows.nodes import LONG_TERM
 from erstwhile._flows.stores import FlowStore, FlowStores, ZepSession
 from erstwhile._inputs.validation import validated
 from erstwhile._journal.documents import Versioned
@@ -91,8 +92,12 @@ class Flows:
 
     def with_owners_llm(self, runtime: Runtime, flows: list[Flow]) -> Runtime:
         """For background work: with the model of the flow that owns the namespace, or else the server's."""
-        owner = next((f for f in flows if runtime.namespace in (f.namespace, visitors_of(f.namespace))), None)
-        return replace(runtime, llm=self.llms.get(owner.model)) if owner else runtime
+        owners = [flow for flow in flows if runtime.namespace in (flow.namespace, visitors_of(flow.namespace))]
+        if not owners:
+            return runtime
+        # The server's own namespace also serves the API, whatever the default flow's memory is.
+        uses_facts = runtime.namespace == self._namespace or any(flow.memory.type == LONG_TERM for flow in owners)
+        return replace(runtime, llm=self.llms.get(owners[0].model), keep=runtime.keep if uses_facts else None)
 
     def check(self, store: FlowStore | None) -> list[Finding]:
         return self.stores.check(store) if store else self.home.journal.store.check()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.head import Head, new_token
@@ -12,6 +13,10 @@ from erstwhile._ports import Store
 _SHARDS = 8
 _USERS = "user/"
 # Work sorts just before the alarms, so that one scan finds all that is due.
+PAUSE = timedelta(minutes=5)
+"""After so long without a message, a conversation has paused."""
+
+_FOR_A_PAUSE = "/pause"
 _WORK = "due/0/"
 _ALARMS = "due/1/"
 _POINTER = encoding.encode("pointer", {})
@@ -59,13 +64,16 @@ class Catalog:
     def withdraw(self, partition: str, head: Head) -> None:
         self._shard(partition).put(dict.fromkeys(filter(None, [_user_key(partition, head), head.ticket])))
 
-    def set_alarm(self, partition: str, due: float) -> None:
-        self._shard(partition).put({f"{_ALARMS}{int(due) + 1:012d}/{partition}": _POINTER})
+    def set_alarm(self, partition: str, due: float, *, for_a_pause: bool = False) -> None:
+        self._shard(partition).put({f"{_ALARMS}{int(due) + 1:012d}/{partition}{_FOR_A_PAUSE * for_a_pause}": _POINTER})
 
-    def tickets(self, now: float) -> Iterator[Ticket]:
+    def tickets(self, now: float, *, before_a_pause: bool = False) -> Iterator[Ticket]:
+        """With `before_a_pause`, also the alarms of work that is only waiting for one."""
+        due, soon = (f"{_ALARMS}{int(time) + 1:012d}" for time in (now, now + 1 + PAUSE.total_seconds()))
         for shard in self._shards:
-            for key, _ in shard.scan(_WORK, f"{_ALARMS}{int(now) + 1:012d}"):
-                yield Ticket(key)
+            for key, _ in shard.scan(_WORK, soon if before_a_pause else due):
+                if key < due or key.endswith(_FOR_A_PAUSE):
+                    yield Ticket(key)
 
     def discard(self, ticket: Ticket) -> None:
         self._shard(ticket.partition).put({ticket.key: None})

@@ -122,9 +122,16 @@ def _dependents(rows: Rows, head: Head, targets: Sequence[Target], *, keep_facts
                 if not (whole or any(map(doomed.reaches, record.depends))):
                     continue
                 if not (keep_facts and kind in FACT_KINDS):
-                    yield {key: None}
+                    yield {key: None} | _to_make_again(head, record)
                 elif not record.expired:
                     yield {key: replace(record, expired=True).encode()}
+
+
+def _to_make_again(head: Head, record: Record) -> Writes:
+    """A note of no conversation says that work is done on the first one that it depends on."""
+    if record.kind != "note" or record.conversation is not None or not record.depends:
+        return {}
+    return {keys.TODO + keys.conversation_key(head.salt, record.depends[0].conversation): TODO_ROW}
 
 
 def _messages(rows: Rows, head: Head, target: Target, intent: Mapping[str, Any]) -> Iterator[Writes]:

@@ -30,6 +30,8 @@ class Postponed:
     """Says that a conversation has work which is not due yet, so the worker must look at it again."""
 
     until: datetime
+    for_a_pause: bool = False
+    """It only waits for more messages, so a caller who wants all work done need not."""
 
 
 class Task(Protocol):

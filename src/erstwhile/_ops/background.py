@@ -26,16 +26,14 @@ def process(runtime: Runtime, **options: Any) -> WorkReport:
     return sum((process_one(scoped, **options) for scoped in runtime.and_below()), WorkReport())
 
 
-def process_one(runtime: Runtime, **options: Any) -> WorkReport:
-    """One pass over the runtime's namespace alone."""
+def process_one(runtime: Runtime, *, wait: bool = True, **options: Any) -> WorkReport:
+    """One pass over the runtime's namespace alone. One that does not `wait` lets a live conversation pause first."""
     llm_for = None if runtime.llm is None else lambda partition: runtime.on(partition).careful_llm()
-    tasks: list[Task] = [
-        ExtractionTask(runtime.reader),
-        SummaryTask(runtime.summarizer(), every=runtime.summarize_every),
-    ]
-    return CatchUp(
-        runtime.journal, runtime.embedder, runtime.reader, tasks, llm_for, runtime.resting_users, **options
-    ).run()
+    tasks: list[Task] = [SummaryTask(runtime.summarizer(), every=runtime.summarize_every)]
+    if runtime.keep is not None:
+        tasks.insert(0, ExtractionTask(runtime.reader, runtime.keep, None if wait else runtime.now))
+    models = runtime.journal, runtime.embedder, runtime.reader
+    return CatchUp(*models, tasks, llm_for, runtime.resting_users, wait=wait, **options).run()
 
 
 def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0) -> None:

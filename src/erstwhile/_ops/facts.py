@@ -8,7 +8,7 @@ from erstwhile._extract import manual
 from erstwhile._facts import edits, queries, ranking
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.queries import Selection
-from erstwhile._facts.statement import Statement
+from erstwhile._facts.statement import MAX_QUOTE_CHARS, Link, Statement
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
 from erstwhile._runtime import UserRuntime
@@ -38,17 +38,31 @@ def get(user: UserRuntime, id: str) -> Fact:
         return episode.fact(episode.status(moment(user, ledger)) or "planned")
 
 
-def add(user: UserRuntime, said: Statement, *, pinned: bool) -> Fact:
-    id = edits.new_id()
-    said = replace(said, fact_id=id)
-    edits.add(
-        user.partition,
-        said,
-        manual.links_from(user.partition, user.reader, said),
-        user.reader.fingerprint,
-        pinned=pinned,
+def add(user: UserRuntime, said: Statement, *, pinned: bool, replaces: str | None, until: datetime | None) -> Fact:
+    id, at = edits.new_id(), said.said_at
+    said = user.reader.as_declared(replace(said, fact_id=id))
+    assert at is not None
+    if until is not None and (until <= at or said.mode == "happened"):
+        raise InvalidInput("until must be later than at, which is now by default, and an event takes none.")
+    links = (
+        manual.links_from(user.partition, user.reader, said) if replaces is None else _replacing(user, replaces, said)
     )
+    links += [edits.ending(id, until, at)] if until else []
+    edits.add(user.partition, said, links, user.reader.fingerprint, pinned=pinned)
     return get(user, id)
+
+
+def _replacing(user: UserRuntime, id: str, said: Statement) -> list[Link]:
+    with open_ledger(user.partition) as ledger:
+        earlier = [e for e in edits.changeable(ledger, id).entries if said.said_at and e.time <= said.said_at]
+    if not earlier:
+        raise InvalidInput("The fact that it replaces was told later than this one. Give a later `at`.")
+    return [
+        Link(
+            target=entry.id, effect="replaces", words=said.text[:MAX_QUOTE_CHARS], by=said.fact_id, said_at=said.said_at
+        )
+        for entry in earlier
+    ]
 
 
 def described(user: UserRuntime, said: Statement, category: object, importance: object, metadata: object) -> Statement:

@@ -10,6 +10,8 @@ from erstwhile._privacy.secrets import Secrets
 from erstwhile._types import Message
 
 QUESTION_CHARS: Final = 160
+QUOTED = "quoted_from_memory"
+"""The metadata key of a reply that only quotes memory, and so adds nothing to a summary."""
 
 
 def is_private(message: Message) -> bool:

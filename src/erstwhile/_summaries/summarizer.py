@@ -13,6 +13,7 @@ from erstwhile._facts.wording import self_contained
 from erstwhile._journal.partition import Partition
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._ports import LLM
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._privacy.screen import Screen
 from erstwhile._privacy.secrets import MASK, Secrets
 from erstwhile._summaries.points import Point, joined, most_important
@@ -20,9 +21,6 @@ from erstwhile._text.role_names import passes_for_role
 from erstwhile._text.sentences import split_sentences
 from erstwhile._text.words import terms
 from erstwhile._types import DateSpan, Message
-
-QUOTED = "quoted_from_memory"
-"""The metadata key of a reply that only quotes memory, and so adds nothing to a summary."""
 
 MESSAGE_CHARS = 1200
 _SENTENCE_CHARS = 200

@@ -61,7 +61,7 @@ class CatchUp:
                 self.resting.pop(name, None)
         self._adopt_models()
         catalog = self.journal.catalog
-        for ticket in catalog.tickets(self.journal.clock().timestamp()):
+        for ticket in catalog.tickets(self.journal.clock().timestamp(), before_a_pause=self.wait):
             if self.stopped():
                 break
             if not self.wait and not ticket.is_alarm and ticket.partition in self.resting:
@@ -194,7 +194,7 @@ class CatchUp:
             clean, postponed = True, False
             for task, job in ((one, step) for one in self.tasks for step in one.jobs(partition, conversation, llm)):
                 if isinstance(job, Postponed):
-                    self.journal.catalog.set_alarm(partition.name, job.until.timestamp())
+                    self.journal.catalog.set_alarm(partition.name, job.until.timestamp(), for_a_pause=job.for_a_pause)
                     postponed = True
                     continue
                 if not self._hold(backlog):

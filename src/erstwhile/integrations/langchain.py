@@ -99,7 +99,7 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
 
 
 def memory_tools(user: _Whose) -> list[BaseTool]:
-    """remember, recall, facts, edit_block and forget. `user` is as for the middleware; the model can't choose one."""
+    """The tools that MCP has. `user` is as for the middleware; the model can't choose one."""
     find = _finder(user)
 
     def wrapped(tool: Tool) -> BaseTool:

@@ -1,0 +1,87 @@
+"""The few facts that the LLM is shown beside the messages, under small numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from typing import Final
+
+from erstwhile._extract.llm_lines import Line
+from erstwhile._facts.entries import Entry, Order, source_for
+from erstwhile._facts.episodes import Episode
+from erstwhile._facts.ledger import Ledger
+from erstwhile._facts.statement import LONG_AGO, SILENT
+from erstwhile._facts.types import USER
+from erstwhile._journal.records import Span
+from erstwhile._text.words import terms
+
+_PER_LINE: Final = 5
+_MOST: Final = 24
+_LATEST: Final = 6
+"""These come in any case, since "she" and "it" often mean what was told last."""
+_LEAST_COSINE: Final = 0.15
+_MOST_PLACES: Final = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """`line` is set for what the extractor read in one of the lines, and `ended_in` if it holds a line to end it."""
+
+    entry: Entry
+    places: tuple[Span, ...]
+    """The messages that its words and its subject come from."""
+    line: int | None = None
+    ended_in: int | None = None
+
+
+def order_of(line: Line) -> Order:
+    return line.message.at or LONG_AGO, (line.message.sequence, 0)
+
+
+def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]:
+    """Earlier facts that the lines may bear on, and then the extractor's reading of the lines."""
+    numbers = {source_for(line.message.id): number for number, line in enumerate(lines, 1)}
+    first, last = min(map(order_of, lines)), max(map(order_of, lines))
+
+    def stood(episode: Episode) -> bool:
+        is_over = episode.closed and (episode.cause is None or episode.cause.order < first)
+        told = (entry for entry in episode.entries if entry.source not in numbers and entry.order < last)
+        return not (is_over or episode.hidden) and any(told)
+
+    scores: dict[Episode, float] = {}
+    for line in lines:
+        near = {ledger.episode_of[entry]: score for entry, score in _near(ledger, reader, line).items()}
+        for episode in nlargest(_PER_LINE, filter(stood, near), key=lambda episode: (near[episode], episode.id)):
+            scores[episode] = max(scores.get(episode, 0), near[episode])
+    standing = [episode for episode in ledger.episodes.values() if stood(episode)]
+    scores |= {episode: 3 for episode in standing if episode.cause and episode.cause.source in numbers}
+    chosen = nlargest(_MOST - _LATEST, scores, key=lambda episode: (scores[episode], episode.id))
+    chosen += nlargest(_LATEST, standing, key=lambda episode: episode.entries[-1].order)
+    earlier = {
+        min((e for e in episode.entries if e.source not in numbers), key=lambda e: e.order) for episode in chosen
+    }
+    own = [entry for source in numbers for entry in ledger.entries(source) if entry.said.mode not in SILENT]
+    found = []
+    for entry in [*sorted(earlier, key=lambda entry: (entry.order, entry.id)), *own]:
+        episode, places = ledger.episode_of[entry], _places(ledger, entry)
+        if not episode.hidden and len(places) <= _MOST_PLACES:
+            ended_in = numbers.get(episode.cause.source) if episode.cause else None
+            found.append(Noted(entry, places, numbers.get(entry.source), ended_in))
+    return found
+
+
+def _near(ledger: Ledger, reader: str, line: Line) -> dict[Entry, float]:
+    receipt, own = ledger.receipts.get(line.message.id), ledger.entries(source_for(line.message.id))
+    vectors = [passage.vector for passage in receipt.passages] if receipt and receipt.reader == reader else []
+    vectors += [entry.said.vector for entry in own if entry.reader == reader]
+    near = ledger.neighbours.nearest_before(reader, vectors, _LEAST_COSINE, order_of(line))
+    near |= {entry: near.get(entry, 0) + 0.5 for entry in ledger.neighbours.naming(terms(line.shown))}
+    return dict(sorted(near.items(), key=lambda pair: pair[1]))
+
+
+def _places(ledger: Ledger, entry: Entry) -> tuple[Span, ...]:
+    said, records = entry.said, [record for record in ledger.records(entry.source) if record.depends]
+    is_borrowed = said.subject != (said.speaker or USER) and said.subject.casefold() not in said.quote.casefold()
+    if entry.expired or entry.message is None or not records:
+        return ()
+    borrowed = (span for record in records if is_borrowed for span in record.depends)
+    return tuple(dict.fromkeys([min(records, key=lambda record: len(record.depends)).depends[0], *borrowed]))
