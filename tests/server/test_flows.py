@@ -80,9 +80,13 @@ def test_a_flow_comes_back_filled_in_and_can_be_sent_again(api):
 def test_a_wrong_flow_is_explained_and_a_secret_is_never_kept_or_echoed(api):
     for body, words in [
         ({"memory": {"type": "mem0"}}, "no memory of that type"),
-        ({"memory": {"type": "bufferWindowMemory", "options": {"k": "many"}}}, "k must be a whole number"),
+        ({"memory": {"type": "bufferWindowMemory", "options": {"k": "many"}}}, "k: Input should be a valid integer"),
         ({"memory": {"type": "bufferMemory", "options": {"k": 1}}}, "has no option 'k'"),
-        ({"memory": {"type": "upstashRedisBackedChatMemory"}}, "baseURL is missing"),
+        ({"memory": {"type": "upstashRedisBackedChatMemory"}}, "baseURL: It is missing"),
+        ({"model": {"temperature": 3}}, "model.temperature: Input should be less than or equal to 2"),
+        ({"model": {"max_tokens": True}}, "model.max_tokens: It must be a number"),
+        ({"model": {"url": "llm.example"}}, "starts with http://"),
+        ({"prompt": {"style": "plain"}}, "'sections' or 'numbered'"),
         ({"model": {"credential": "sk-hunter2"}}, "never the secret"),
         ({"model": {"url": "https://me:hunter2@llm.example"}}, "no password"),
         ({"model": {"api_key": "hunter2"}}, "has no option 'api_key'"),

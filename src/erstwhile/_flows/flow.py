@@ -10,7 +10,7 @@ from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
 from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput
-from erstwhile._flows.nodes import DEFAULT_TEMPLATE, LONG_TERM, MEMORIES, MODEL, PROMPT, Node
+from erstwhile._flows.nodes import LONG_TERM, MEMORIES, MODEL, PROMPT, Node
 from erstwhile._flows.stores import ADDRESS_OPTIONS, FlowStore
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body, validated
@@ -43,31 +43,12 @@ def checked_id(id: str) -> str:
     return id
 
 
-class ModelSettings(Body):
+class ModelSettings(MODEL.settings):  # type: ignore[name-defined,misc]
     """With no `url`, the server's LLM is used."""
 
-    url: str | None = None
-    name: str | None = None
-    credential: str | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    max_tokens: int | None = None
-    timeout: float | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _checked(cls, given: object) -> object:
-        return MODEL.checked(given or {}) if isinstance(given, dict | None) else given
-
-
-class PromptSettings(Body):
-    template: str = DEFAULT_TEMPLATE
-    style: Literal["sections", "numbered"] = "sections"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _checked(cls, given: object) -> object:
-        return PROMPT.checked(given or {}) if isinstance(given, dict | None) else given
+class PromptSettings(PROMPT.settings):  # type: ignore[name-defined,misc]
+    """The instructions for the model, and how memory is laid out in them."""
 
 
 class MemorySettings(Body):

@@ -1,15 +1,19 @@
 """The nodes that a flow is made of. Memory nodes keep Flowise's names, labels, options and defaults."""
 
-import math
+import builtins
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 from erstwhile._context.policies import MAX_SUMMARY_CHARS
 from erstwhile._errors import InvalidInput
 from erstwhile._flows.stores import ADDRESS_OPTIONS, ZEP_TYPES
+from erstwhile._inputs.validation import Body, validated
 
 LONG_TERM = "longTermMemory"
 DEFAULT_TEMPLATE = "You are a helpful assistant.\n\n{chat_history}"
@@ -31,52 +35,66 @@ class Option:
     minimum: float = 0
     maximum: float = _LARGEST
 
-    def checked(self, value: object) -> Any:
-        """As in Flowise, an unset option may be "", and a number may be a string."""
-        if value is None or value == "":
-            if self.required and self.default is None:
-                raise InvalidInput(f"{self.name} is missing. {self.description}")
-            return self.default
-        if self.kind in ("integer", "number"):
-            return self._number(value)
-        if self.kind == "boolean":
-            if value not in (True, False, "true", "false"):
-                raise InvalidInput(f"{self.name} must be true or false.")
-            return value in (True, "true")
-        if not isinstance(value, str) or (self.kind != "multiline" and len(value) > 500):
-            raise InvalidInput(f"{self.name} must be a string of at most 500 characters.")
-        if self.kind == "choice" and value not in self.choices:
-            raise InvalidInput(f"{self.name} must be one of: {', '.join(self.choices)}.")
-        if self.kind == "credential" and not _CREDENTIAL.fullmatch(value):
-            raise InvalidInput(
-                f"{self.name} takes a short name, never the secret itself: `shop` stands for the server's "
-                "environment variable ERSTWHILE_CREDENTIAL_SHOP."
-            )
-        return self._url(value.strip()) if self.kind == "url" else value
+    def field(self) -> tuple[Any, Any]:
+        """Its type and its default, as pydantic takes them."""
+        number = (Field(ge=self.minimum, le=self.maximum), BeforeValidator(_no_boolean))
+        text = Annotated[str, Field(max_length=500)]
+        kinds: dict[str, Any] = {
+            "text": text,
+            "multiline": str,
+            "integer": Annotated[int, *number],
+            "number": Annotated[float, *number],
+            "boolean": bool,
+            "choice": Literal[self.choices],
+            "url": Annotated[text, AfterValidator(_url)],
+            "credential": Annotated[text, AfterValidator(_credential_name)],
+        }
+        kind = kinds[self.kind]
+        if self.required:
+            return kind, Field(description=self.description)
+        return kind | None if self.default is None else kind, Field(self.default, description=self.description)
 
-    def _number(self, value: object) -> float:
-        try:
-            number = float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else math.nan
-        except (ValueError, OverflowError):
-            number = math.nan
-        whole = self.kind == "integer"
-        if not self.minimum <= number <= self.maximum or (whole and not number.is_integer()):
-            kind = "a whole number" if whole else "a number"
-            raise InvalidInput(f"{self.name} must be {kind} from {self.minimum:,} to {self.maximum:,}.")
-        return int(number) if whole else number
 
-    def _url(self, value: str) -> str:
-        try:
-            parts = urlsplit(value)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-            usable = usable and value.isascii() and value.isprintable() and " " not in value
-        except ValueError:
-            usable = False
-        if not usable:
-            raise InvalidInput(f"{self.name} must be a URL that starts with http:// or https://.")
-        if "@" in value or parts.query or parts.fragment:
-            raise InvalidInput(f"{self.name} may hold no password or query. Name a credential for the secret.")
-        return value
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise InvalidInput("It must be a number, not true or false.")
+    return value
+
+
+def _credential_name(value: str) -> str:
+    if not _CREDENTIAL.fullmatch(value):
+        raise InvalidInput(
+            "It takes a short name, never the secret itself: `shop` stands for the server's "
+            "environment variable ERSTWHILE_CREDENTIAL_SHOP."
+        )
+    return value
+
+
+def _url(given: str) -> str:
+    value = given.strip()
+    try:
+        parts = urlsplit(value)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not (usable and re.fullmatch("[!-~]+", value)):
+        raise InvalidInput("It must be a URL that starts with http:// or https://.")
+    if "@" in value or parts.query or parts.fragment:
+        raise InvalidInput("It may hold no password or query. Name a credential for the secret.")
+    return value
+
+
+class Options(Body):
+    """As in Flowise, an unset option may be null or "", and a number may be a string."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unset(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        if unknown := given.keys() - cls.model_fields.keys():
+            raise InvalidInput(f"It has no option {min(unknown)[:60]!r}. It has: {', '.join(cls.model_fields)}.")
+        return {name: value for name, value in given.items() if value not in (None, "")}
 
 
 @dataclass(frozen=True)
@@ -89,12 +107,14 @@ class Node:
     needs_model: bool = False
     connects: bool = False
 
+    @cached_property
+    def settings(self) -> builtins.type[Options]:
+        fields: dict[str, Any] = {option.name: option.field() for option in self.options}
+        return create_model(self.type, __base__=Options, **fields)
+
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every option, with its default where none is given."""
-        names = [option.name for option in self.options]
-        if unknown := given.keys() - set(names):
-            raise InvalidInput(f"{self.label} has no option {min(unknown)[:60]!r}. It has: {', '.join(names)}.")
-        return {option.name: option.checked(given.get(option.name)) for option in self.options}
+        return validated(self.settings, given).model_dump()
 
 
 def _memory(type: str, label: str, description: str, *options: Option, needs_model: bool = False) -> Node:
