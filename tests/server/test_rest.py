@@ -298,7 +298,7 @@ def test_a_long_history_is_paged_and_never_cut_silently(api, monkeypatch):
     assert api.texts("bob", last=3) == ["m2", "m3", "m4"]
 
 
-@pytest.mark.parametrize("query", ["usr=ann", "user=ann&user=bob", "user=ann&visitors=maybe"])
+@pytest.mark.parametrize("query", ["usr=ann", "user=ann&user=bob", "user=ann&visitors=maybe", "user=%FF"])
 def test_a_mistyped_query_never_widens_a_rule_to_everyone(api, query):
     api.add("bob", "keep me")
 

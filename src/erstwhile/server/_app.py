@@ -8,8 +8,10 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
+from erstwhile._errors import ErstwhileError
 from erstwhile._flows.registry import Flows
 from erstwhile._inputs import checks
 from erstwhile._inputs.checks import MAX_NESTING
@@ -105,6 +107,9 @@ async def _refused(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         raise invalid(error.errors())
     assert isinstance(error, HTTPException)
+    # FastAPI wraps whatever is raised while it reads a body.
+    if isinstance(error.__cause__, ErstwhileError | ClientDisconnect):
+        raise error.__cause__
     ours = {404: "There is no such route. See /docs.", 405: "This route takes another method. See /docs."}
     detail = ours.get(error.status_code, f"{error.detail}.")
     raise Refusal(error.status_code, detail, error.headers)

@@ -130,7 +130,7 @@ class Gate:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         """By the route's pattern: paths and queries hold ids, which can be personal."""
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route, metrics = scope.get("erstwhile.route", "other"), self._service.metrics
+        route, metrics = getattr(scope.get("route"), "path_format", "other"), self._service.metrics
         metrics.requests.labels(method, route, status).inc()
         metrics.seconds.labels(method, route).observe(seconds)
         log.info("%s %s %d %.1f ms", method, route, status, seconds * 1000)

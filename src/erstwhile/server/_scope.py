@@ -1,29 +1,20 @@
 """The memory that a request names, and whether its key reaches it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 from urllib.parse import unquote_to_bytes
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
 from erstwhile._errors import InvalidInput
-from erstwhile._flows.flow import DEFAULT_FLOW, FLOW_ID, Flow, checked_id
+from erstwhile._flows.flow import DEFAULT_FLOW, FLOW_ID, Flow
 from erstwhile._memory import Memory, memory_on
 from erstwhile._namespaces import visitors_of
 from erstwhile._runtime import UserRuntime, runtime_of
 from erstwhile._user import User
 from erstwhile.server._callers import Caller
 from erstwhile.server._failures import Refusal
-from erstwhile.server._routing import Schema, reads
 from erstwhile.server._service import Service, caller_of, visit_of
-
-_WHERE: dict[str, Schema] = {
-    "namespace": {"type": "string", "description": "Default: the key's, or else the server's."},
-    "flow": {"type": "string", "pattern": FLOW_ID, "description": "Use this flow's namespace and store."},
-    "visitors": {"type": "boolean", "default": False, "description": "Use the id space of visitors without a key."},
-}
-_WHOSE = {"type": "string", "description": "Whose memory. A user's key supplies it.", "examples": ["bob"]}
-_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def header_text(value: str | None) -> str | None:
@@ -99,24 +90,23 @@ class Scope:
         return self.memory(with_llm=with_llm)
 
 
-@reads(user=_WHOSE, **_WHERE)
-async def _user_scope(request: Request) -> Scope:
-    query, caller = request.query_params, caller_of(request)
-    if (visitors := _FLAGS.get(query.get("visitors", "false").lower())) is None:
-        raise InvalidInput("visitors must be true or false.")
+async def _namespace_scope(
+    request: Request,
+    namespace: Annotated[str | None, Query(description="Default: the key's, or else the server's.")] = None,
+    flow: Annotated[str | None, Query(pattern=FLOW_ID, description="Use this flow's namespace and store.")] = None,
+    visitors: Annotated[bool, Query(description="Use the id space of visitors without a key.")] = False,
+) -> Scope:
+    service, caller = visit_of(request).service, caller_of(request)
     return Scope(
-        service=visit_of(request).service,
-        caller=caller,
-        user_id=caller.chosen_user(query.get("user")),
-        namespace=query.get("namespace"),
-        flow_id=checked_id(query["flow"]) if "flow" in query else None,
-        visitors=visitors,
+        service=service, caller=caller, user_id=caller.user, namespace=namespace, flow_id=flow, visitors=visitors
     )
 
 
-@reads(**_WHERE)
-async def _namespace_scope(request: Request) -> Scope:
-    return await _user_scope(request)
+async def _user_scope(
+    scope: Annotated[Scope, Depends(_namespace_scope)],
+    user: Annotated[str | None, Query(description="Whose memory. A user's key supplies it.", examples=["bob"])] = None,
+) -> Scope:
+    return replace(scope, user_id=scope.caller.chosen_user(user))
 
 
 async def _admin(request: Request) -> Service:

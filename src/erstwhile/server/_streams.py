@@ -29,6 +29,7 @@ class EventStream(Response):
     """Headers wait for the first frame, so that a failure before it is a real status. Later ones go to `on_error`.
 
     A client that leaves ends the source at once. So does setting `stop`, which sends `on_stop` last.
+    FastAPI's and Starlette's streaming responses send status 200 before they ask for a frame, and can't be stopped.
     """
 
     def __init__(

@@ -18,7 +18,7 @@ from erstwhile._ops import erase, read
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Message
 from erstwhile.server._failures import Refusal
-from erstwhile.server._routing import router
+from erstwhile.server._routing import refuse_unknown_parameters, router
 from erstwhile.server._service import caller_of, visit_of
 from erstwhile.server._wire import answer
 
@@ -122,7 +122,7 @@ def list_chat_messages(
     return answer([row | extra for row in (rows[::-1] if descending else rows)])
 
 
-@routes.delete("/chatmessage/{id}")
+@routes.delete("/chatmessage/{id}", dependencies=[Depends(refuse_unknown_parameters)])
 def delete_chat_messages(
     request: Request, id: str, wanted: Filtered, hardDelete: Ignored = "", order: Ignored = "", sort: Ignored = ""
 ) -> Response:

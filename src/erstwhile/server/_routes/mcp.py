@@ -17,7 +17,6 @@ class McpRoute:
     """The user comes from the key, or from a header in the client's configuration; never from a tool's argument."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["erstwhile.route"] = "/mcp"
         # The SDK is an extra, and takes a second to import.
         tools = await run_in_threadpool(import_module, "erstwhile._mcp")
         user = await run_in_threadpool(_user, Request(scope))

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, Query, Request, Response
-from pydantic import Field
+from fastapi import Depends, Query, Response
+from pydantic import Field, create_model
 
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._inputs import checks
@@ -16,7 +16,7 @@ from erstwhile._ops.idempotency import derived_id, reused
 from erstwhile._runtime import runtime_of
 from erstwhile._types import TAG_NAMES, UNKNOWN, Erased, Message
 from erstwhile._user import User
-from erstwhile.server._routing import reads, router
+from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser
 from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, position
 
@@ -52,9 +52,12 @@ class NewMessages(NewMessage):
     ttl: float | None = Field(None, gt=0, le=3e10, description="Erase the conversation this many seconds from now.")
 
 
-@reads(**{name: {"type": "string", "description": "Only with this tag."} for name in TAG_NAMES})
-async def _tags(request: Request) -> dict[str, str]:
-    return {name: value for name in TAG_NAMES if (value := request.query_params.get(name))}
+_TAG_FIELDS: dict[str, Any] = {name: (str, Field("", description="Only with this tag.")) for name in TAG_NAMES}
+_TagFilter = create_model("TagFilter", **_TAG_FIELDS)
+
+
+async def _tags(given: Annotated[_TagFilter, Query()]) -> dict[str, str]:  # type: ignore[valid-type]
+    return {name: value for name, value in dict(given).items() if value}
 
 
 Tags = Annotated[dict[str, str], Depends(_tags)]
