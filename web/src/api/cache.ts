@@ -1,6 +1,6 @@
 import { MutationCache, QueryCache, QueryClient, keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ApiError, get, type Query } from "./http";
-import type { Sent } from "./types";
+import type { ChatReply } from "./types";
 
 function signInAgainIfRefused(error: Error): void {
   if (error instanceof ApiError && error.status === 401) void cache.invalidateQueries({ queryKey: ["me"] });
@@ -24,6 +24,9 @@ export function useGet<T>(path: string, query: Query = {}, { enabled = true, kee
     enabled,
   });
 }
+
+/** What was sent for a reply. The server gives it once, with the reply, and keeps only pointers. */
+export type Sent = Pick<ChatReply, "context" | "prompt">;
 
 /** The exact prompts of this tab's replies, by the reply's id. */
 export const sentPrompts = new Map<string, Sent>();

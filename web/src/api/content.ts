@@ -1,7 +1,7 @@
-import type { Content, Message } from "./types";
+import type { Message } from "./types";
 
 /** A message's words. Attachments are named, never loaded. */
-export function textOf(content: Content): string {
+export function textOf(content: Message["content"]): string {
   if (!Array.isArray(content)) return content ?? "";
   return content
     .map((part) => (typeof part.text === "string" ? part.text : `[${part.type ?? "attachment"}]`))

@@ -1,7 +1,7 @@
 import { ArrowRight, MessageCircle, SquarePen } from "lucide-react";
 import { useMemo } from "react";
 import { useGet } from "../api/cache";
-import type { Stats } from "../api/types";
+import type { Statistics } from "../api/types";
 import { counted, shortened } from "../lib/format";
 import { randomId } from "../lib/ids";
 import { amend, go, href, useRoute } from "../lib/route";
@@ -90,7 +90,7 @@ function Welcome({
   suggestions: string[];
   ask: (question: string) => void;
 }) {
-  const stats = useGet<Stats>("stats", person).data;
+  const stats = useGet<Statistics>("stats", person).data;
   const name = shortened(person.user, 24);
   return (
     <div className="welcome">

@@ -1,5 +1,5 @@
 import { senderOf, textOf } from "../api/content";
-import type { KeptContext, Source } from "../api/types";
+import type { EarlierContext, Source } from "../api/types";
 import { counted, day, shortened } from "../lib/format";
 import { href } from "../lib/route";
 import { headline, period, sourceLink } from "../memory/wording";
@@ -14,7 +14,7 @@ interface Item {
 interface Props {
   person: Person;
   conversation: string;
-  kept: KeptContext;
+  kept: EarlierContext;
   live: Source[];
 }
 

@@ -1,8 +1,8 @@
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
-import { sentPrompts, useGet } from "../api/cache";
+import { sentPrompts, useGet, type Sent } from "../api/cache";
 import { textOf } from "../api/content";
-import type { KeptContext, Message, Sent } from "../api/types";
+import type { EarlierContext, Message } from "../api/types";
 import { counted, number } from "../lib/format";
 import type { Person } from "../shell/session";
 import { Meter } from "../ui/Meter";
@@ -10,7 +10,7 @@ import { Loaded, Notice } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { Sources } from "./Sources";
 
-type Size = Pick<KeptContext, "tokens" | "budget">;
+type Size = Pick<EarlierContext, "tokens" | "budget">;
 
 /** Any caller can write metadata, so its shape is checked. */
 function sizeOf(message: Message): Size | null {
@@ -52,7 +52,7 @@ export function Why({ person, message }: { person: Person; message: Message }) {
 
 function Explanation({ person, message }: { person: Person; message: Message }) {
   const [tab, setTab] = useState<"sources" | "prompt">("sources");
-  const kept = useGet<KeptContext>("message/context", { ...person, id: message.id });
+  const kept = useGet<EarlierContext>("message/context", { ...person, id: message.id });
   const sent = sentPrompts.get(message.id);
   return (
     <>
@@ -101,8 +101,8 @@ function Prompt({ sent, quoted }: { sent: Sent | undefined; quoted: boolean }) {
       {quoted && <p className="hint">No model was called. This is what one would have been sent.</p>}
       {sent.prompt.map(({ role, content }, index) => (
         <div key={index}>
-          <p className="eyebrow">{role}</p>
-          <pre>{textOf(content)}</pre>
+          <p className="eyebrow">{String(role)}</p>
+          <pre>{textOf(content as Message["content"])}</pre>
         </div>
       ))}
     </div>

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { cache, changed, sentPrompts, useGet } from "../api/cache";
 import { stream } from "../api/http";
-import type { Answer, Message } from "../api/types";
+import type { ChatReply, Message } from "../api/types";
 import type { Person } from "../shell/session";
 
 export const SHOWN_MESSAGES = 200;
@@ -25,7 +25,7 @@ export function useChat(person: Person, conversation: string, resumed: boolean) 
         body: { text: question, conversation, stream: true },
         signal: running.current.signal,
       };
-      return stream<Answer>("chat", request, {
+      return stream<ChatReply>("chat", request, {
         token: ({ text }: { text: string }) => setPending((so) => so && { ...so, reply: so.reply + text }),
       });
     },

@@ -2,7 +2,7 @@ import { useInfiniteQuery } from "@tanstack/react-query";
 import { MessagesSquare, SearchX } from "lucide-react";
 import { memo, useEffect } from "react";
 import { get } from "../api/http";
-import type { Conversation, Page } from "../api/types";
+import type { PageUsersConversation, UsersConversation } from "../api/types";
 import { counted, day } from "../lib/format";
 import { useInView } from "../lib/hooks";
 import { looksRandom } from "../lib/ids";
@@ -21,7 +21,7 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
   const list = useInfiniteQuery({
     queryKey: ["conversation pages", query],
     queryFn: ({ pageParam, signal }) =>
-      get<Page<Conversation>>("conversations", { ...query, after: pageParam }, signal),
+      get<PageUsersConversation>("conversations", { ...query, after: pageParam }, signal),
     initialPageParam: null as string | null,
     getNextPageParam: (page) => page.next,
   });
@@ -99,7 +99,7 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
   );
 }
 
-const Row = memo(function Row({ item, link, current }: { item: Conversation; link: string; current: boolean }) {
+const Row = memo(function Row({ item, link, current }: { item: UsersConversation; link: string; current: boolean }) {
   const [title, detail] = looksRandom(item.id) && item.preview ? [item.preview, item.id] : [item.id, item.preview];
   const [topic] =
     Object.entries(item.tags.topic ?? {})

@@ -1,7 +1,7 @@
 import { ListFilter } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useGet } from "../api/cache";
-import type { Stats } from "../api/types";
+import type { Statistics } from "../api/types";
 import { capitalised } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import { amend, useRoute } from "../lib/route";
@@ -58,7 +58,7 @@ function AddressSearch({ value }: { value: string }) {
 function Filters({ scope, active }: { scope: Scope; active: boolean }) {
   const { params } = useRoute();
   // An application can have topics of its own, so these are the ones in use.
-  const topics = useGet<Stats>("stats", { ...scope, user: params.user }).data?.tags.topic ?? {};
+  const topics = useGet<Statistics>("stats", { ...scope, user: params.user }).data?.tags.topic ?? {};
   const choices = { ...FIXED_TAGS, topic: Object.keys(topics).toSorted() };
   return (
     <div className="filter-fields">

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { flushSync } from "react-dom";
 import { erased, useGet } from "../api/cache";
 import { call, download } from "../api/http";
-import type { Conversation, Erased, Message, Page } from "../api/types";
+import type { Erased, Message, PageUsersConversation } from "../api/types";
 import { counted, dayRange } from "../lib/format";
 import { looksRandom } from "../lib/ids";
 import { amend, href } from "../lib/route";
@@ -32,9 +32,10 @@ interface Props {
 export function Reader({ person, conversation, marked }: Props & { marked?: Message }) {
   const [doing, setDoing] = useState<"export" | "delete" | null>(null);
   const done = () => setDoing(null);
-  const outline = useGet<Page<Conversation>>("conversations", { ...person, contains: conversation }).data?.items.find(
-    ({ id }) => id === conversation,
-  );
+  const outline = useGet<PageUsersConversation>("conversations", {
+    ...person,
+    contains: conversation,
+  }).data?.items.find(({ id }) => id === conversation);
   const title = (looksRandom(conversation) && outline?.preview) || conversation;
 
   async function remove() {

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { RefreshCw } from "lucide-react";
 import { cache, useGet } from "../api/cache";
 import { call } from "../api/http";
-import type { Summary } from "../api/types";
+import type { StoredSummary } from "../api/types";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/States";
@@ -10,9 +10,9 @@ import { ErrorNotice } from "../ui/States";
 /** The summary of a conversation or, with none, of the person. */
 export function SummaryCard({ person, conversation }: { person: Person; conversation?: string }) {
   const query = { ...person, conversation };
-  const summary = useGet<Summary>("summary", query);
+  const summary = useGet<StoredSummary>("summary", query);
   const update = useMutation({
-    mutationFn: () => call<Summary>("POST", "summary", { query }),
+    mutationFn: () => call<StoredSummary>("POST", "summary", { query }),
     onSuccess: (fresh) => cache.setQueryData(["summary", query], fresh),
   });
   if (!summary.data?.text && !summary.data?.lags) return <ErrorNotice error={summary.error} />;

@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { get, type Query } from "../api/http";
-import type { Message, Page } from "../api/types";
+import type { Message, PageMessage } from "../api/types";
 
 const PAGE = 50;
 const MOST_PAGES = 6;
@@ -23,10 +23,10 @@ async function load(query: Query, place: Place, signal: AbortSignal, limit = PAG
     return { messages: [...above.messages, ...below.messages], earlier: above.earlier, later: below.later };
   }
   if ("after" in place) {
-    const page = await get<Page<Message>>("messages", { ...query, limit, order: "asc", after: place.after }, signal);
+    const page = await get<PageMessage>("messages", { ...query, limit, order: "asc", after: place.after }, signal);
     return { messages: page.items, earlier: place.after !== null, later: !!page.next };
   }
-  const page = await get<Page<Message>>("messages", { ...query, limit, order: "desc", after: place.before }, signal);
+  const page = await get<PageMessage>("messages", { ...query, limit, order: "desc", after: place.before }, signal);
   return { messages: page.items.toReversed(), earlier: !!page.next, later: place.before !== null };
 }
 

@@ -1,7 +1,7 @@
 import { Background, Controls, ReactFlow, useReactFlow, type XYPosition } from "@xyflow/react";
 import "@xyflow/react/style.css";
 import { useEffect, useState, type Dispatch, type DragEvent, type SetStateAction } from "react";
-import type { NodeKind } from "../api/types";
+import type { Node as NodeKind } from "../api/types";
 import { Notice } from "../ui/States";
 import { CHAT, newNode, withWire, type Draft, type FlowNode } from "./draft";
 import { CanvasState, NODE_TYPES } from "./nodes";

@@ -4,7 +4,7 @@ import { ArrowLeft, CodeXml } from "lucide-react";
 import { useState } from "react";
 import { changed } from "../api/cache";
 import { ApiError, call } from "../api/http";
-import type { Flow, NodeKind } from "../api/types";
+import type { Flow, Node as NodeKind } from "../api/types";
 import { counted } from "../lib/format";
 import { href, useRoute } from "../lib/route";
 import { useSession } from "../shell/session";

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { changed } from "../api/cache";
 import { call } from "../api/http";
-import type { FlowImport } from "../api/types";
+import type { ImportedFlow } from "../api/types";
 import { randomId } from "../lib/ids";
 import { go } from "../lib/route";
 import { useSession } from "../shell/session";
@@ -61,7 +61,7 @@ export function ImportFlow({ onClose }: { onClose: () => void }) {
       const body: unknown = await new Response(file).json().catch(() => {
         throw new Error(`${file.name} is not JSON. In Flowise, choose Settings, then Export Chatflow.`);
       });
-      const found = await call<FlowImport>("POST", `flows/${randomId()}/import`, { query: { dry_run: true }, body });
+      const found = await call<ImportedFlow>("POST", `flows/${randomId()}/import`, { query: { dry_run: true }, body });
       return { body, found, name: file.name.replace(/( Chatflow)?\.json$/i, "") };
     },
   });
@@ -87,7 +87,7 @@ function ConfirmImport({
   onClose,
 }: {
   body: unknown;
-  found: FlowImport;
+  found: ImportedFlow;
   name: string;
   onClose: () => void;
 }) {

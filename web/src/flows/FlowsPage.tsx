@@ -1,7 +1,7 @@
 import { FileUp, Plus, Workflow } from "lucide-react";
 import { lazy, useState } from "react";
 import { useGet } from "../api/cache";
-import type { Flow, NodeKind } from "../api/types";
+import type { Flow, Node as NodeKind } from "../api/types";
 import { href, useRoute } from "../lib/route";
 import { useSession } from "../shell/session";
 import { Button } from "../ui/Button";

@@ -2,11 +2,11 @@ import { useMutation } from "@tanstack/react-query";
 import { Cable, PlugZap, Trash2 } from "lucide-react";
 import type { Dispatch, SetStateAction } from "react";
 import { call } from "../api/http";
-import type { ConnectionTest, NodeKind, Option, Options } from "../api/types";
+import type { Checked, Node as NodeKind, Option } from "../api/types";
 import { capitalised } from "../lib/format";
 import { Button, IconButton } from "../ui/Button";
 import { ErrorNotice, Notice } from "../ui/States";
-import { connected, withWire, withoutNode, type Draft, type FlowNode } from "./draft";
+import { connected, withWire, withoutNode, type Draft, type FlowNode, type Options } from "./draft";
 import { NodeGlyph } from "./NodeGlyph";
 import { OptionField } from "./OptionField";
 import { optionProblem } from "./problems";
@@ -74,7 +74,7 @@ export function NodeSettings({
 
 function Test({ kind, options }: { kind: NodeKind; options: Options }) {
   const body = kind.category === "model" ? { model: options } : { memory: { type: kind.type, options } };
-  const test = useMutation({ mutationFn: () => call<ConnectionTest>("POST", "connection-test", { body }) });
+  const test = useMutation({ mutationFn: () => call<Checked>("POST", "connection-test", { body }) });
   const invalid = kind.options.some((option) => optionProblem(option, options[option.name]));
   return (
     <div className="stack tight">

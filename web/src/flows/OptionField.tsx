@@ -1,9 +1,10 @@
 import { useId } from "react";
 import { useGet } from "../api/cache";
-import type { Option, Options } from "../api/types";
+import type { Option, PageStr } from "../api/types";
 import { useSession } from "../shell/session";
 import { Check, Field } from "../ui/Field";
 import { optionProblem } from "./problems";
+import type { Options } from "./draft";
 
 export function OptionField({
   option,
@@ -17,7 +18,7 @@ export function OptionField({
   const { kind, label, description } = option;
   const listId = useId();
   const enabled = useSession().me.scope === "admin" && kind === "credential";
-  const credentials = useGet<{ items: string[] }>("credentials", {}, { enabled }).data?.items ?? [];
+  const credentials = useGet<PageStr>("credentials", {}, { enabled }).data?.items ?? [];
   if (kind === "boolean") return <Check label={label} hint={description} checked={!!value} onChange={onChange} />;
 
   const problem = optionProblem(option, value);

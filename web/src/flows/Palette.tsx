@@ -1,4 +1,4 @@
-import type { NodeKind } from "../api/types";
+import type { Node as NodeKind } from "../api/types";
 import { NodeGlyph } from "./NodeGlyph";
 
 export const DRAGGED_NODE = "application/x-erstwhile-node";

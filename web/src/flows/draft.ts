@@ -1,7 +1,12 @@
 /** A flow as the canvas holds it: nodes, wires into the chat's three inputs, and the flow's own settings. */
 import type { Edge, Node, XYPosition } from "@xyflow/react";
-import type { Flow, NodeKind, Options, Part } from "../api/types";
+import type { Flow, Node as NodeKind } from "../api/types";
 import { randomId } from "../lib/ids";
+
+export type Part = NodeKind["category"];
+/** The values of a node's options. `GET /v1/nodes` says which it has. */
+export type Options = Record<string, unknown>;
+type Positions = Record<string, { x?: unknown; y?: unknown } | undefined>;
 
 export const CHAT = "chat";
 export const PARTS: Part[] = ["model", "prompt", "memory"];
@@ -30,13 +35,14 @@ const wire = (source: string, input: string): Edge => ({
 
 export function toDraft(flow: Flow, kinds: NodeKind[]): Draft {
   // An imported layout has no place for our chat node, and is spaced for Flowise's much larger nodes.
-  const saved = flow.canvas.positions?.[CHAT] ? flow.canvas.positions : {};
+  const positions = flow.canvas.positions as Positions | undefined;
+  const saved = positions?.[CHAT] ? positions : {};
   const place = (name: keyof typeof PLACES) => {
     const { x, y } = saved[name] ?? {};
     return typeof x === "number" && typeof y === "number" ? { x, y } : PLACES[name];
   };
   const parts = PARTS.map((part) => {
-    const [type, options] = part === "memory" ? [flow.memory.type, flow.memory.options] : [part, flow[part]];
+    const [type, options] = part === "memory" ? [flow.memory.type, flow.memory.options] : [part, { ...flow[part] }];
     return newNode(
       kinds.find((kind) => kind.type === type)!,
       place(part),
@@ -85,11 +91,15 @@ export function toFlow(draft: Draft): Flow | null {
     name,
     { x: Math.round(position.x), y: Math.round(position.y) },
   ]);
-  return {
-    ...draft.flow,
+  const parts: Record<Part, unknown> = {
     model: model.data.options,
     prompt: prompt.data.options,
     memory: { type: memory.data.kind!.type, options: memory.data.options },
+  };
+  return {
+    ...draft.flow,
+    // The server checks the options.
+    ...(parts as Pick<Flow, Part>),
     canvas: { ...draft.flow.canvas, positions: Object.fromEntries(positions) },
     warnings: [],
   };

@@ -1,10 +1,10 @@
 import { Handle, Position, type NodeProps } from "@xyflow/react";
 import { createContext, use } from "react";
-import type { NodeKind, Options } from "../api/types";
+import type { Node as NodeKind } from "../api/types";
 import { capitalised, shortened } from "../lib/format";
 import { useSession } from "../shell/session";
 import { Notice } from "../ui/States";
-import { PARTS, connected, type Draft, type FlowNode } from "./draft";
+import { PARTS, connected, type Draft, type FlowNode, type Options } from "./draft";
 import { NodeGlyph } from "./NodeGlyph";
 import type { Problem } from "./problems";
 

@@ -1,6 +1,6 @@
-import type { Option, Options } from "../api/types";
+import type { Option } from "../api/types";
 import { number } from "../lib/format";
-import { CHAT, PARTS, connected, type Draft, type FlowNode } from "./draft";
+import { CHAT, PARTS, connected, type Draft, type FlowNode, type Options } from "./draft";
 
 /** `place` is the id of a node. A problem that is `blocking` must be mended before the flow is saved. */
 export interface Problem {
@@ -19,8 +19,8 @@ export function optionProblem(option: Option, value: Options[string] | undefined
   if (option.kind !== "integer" && option.kind !== "number") return null;
   if (isNaN(Number(text))) return "must be a number";
   if (option.kind === "integer" && !Number.isInteger(Number(text))) return "must be a whole number";
-  if (Number(text) < (option.minimum ?? -Infinity)) return `must be at least ${number(option.minimum!)}`;
-  return Number(text) > (option.maximum ?? Infinity) ? `must be at most ${number(option.maximum!)}` : null;
+  if (Number(text) < option.minimum) return `must be at least ${number(option.minimum)}`;
+  return Number(text) > option.maximum ? `must be at most ${number(option.maximum)}` : null;
 }
 
 function ofNode(draft: Draft, { id: place, data: { kind, options } }: FlowNode): Problem[] {

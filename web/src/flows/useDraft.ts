@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "react";
-import type { Flow, NodeKind } from "../api/types";
+import type { Flow, Node as NodeKind } from "../api/types";
 import { toDraft, toFlow, type Draft } from "./draft";
 
 // Unsaved work outlives a visit to another page of the app, and leaving the app asks first.

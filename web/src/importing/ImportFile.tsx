@@ -3,7 +3,7 @@ import { FileText, X } from "lucide-react";
 import { useState } from "react";
 import { changed } from "../api/cache";
 import { stream } from "../api/http";
-import type { ImportProgress, ImportReport } from "../api/types";
+import type { ImportReport } from "../api/types";
 import { counted, fileSize } from "../lib/format";
 import { href, useRoute } from "../lib/route";
 import { useSession, type Scope } from "../shell/session";
@@ -12,6 +12,13 @@ import { Meter } from "../ui/Meter";
 import { ErrorNotice, Notice } from "../ui/States";
 import { ImportOptions, type Choices } from "./ImportOptions";
 import { Report } from "./Report";
+
+/** The data of a `progress` event, which the OpenAPI document does not describe. */
+interface ImportProgress {
+  read: number;
+  added: number;
+  fraction: number | null;
+}
 
 export function ImportFile({ scope, file, onClose }: { scope: Scope; file: File; onClose: () => void }) {
   const user = useRoute().params.user ?? "me";

@@ -1,7 +1,7 @@
 import { ChartColumn } from "lucide-react";
 import type { ReactNode } from "react";
 import { useGet } from "../api/cache";
-import type { Stats } from "../api/types";
+import type { Statistics } from "../api/types";
 import { periodOf } from "../conversations/filters";
 import { DAY, capitalised, isoDay } from "../lib/format";
 import { amend, href, useRoute, type Params } from "../lib/route";
@@ -20,7 +20,7 @@ export function InsightsPage() {
   const scope = useScope();
   const { user, days = "" } = useRoute().params;
   const from = days && Object.hasOwn(PERIODS, days) ? isoDay(Date.now() - (Number(days) - 1) * DAY) : undefined;
-  const stats = useGet<Stats>("stats", { ...scope, user, ...periodOf({ from }) });
+  const stats = useGet<Statistics>("stats", { ...scope, user, ...periodOf({ from }) });
   return (
     <div className="page">
       <div className="page-header">
@@ -59,7 +59,7 @@ export function InsightsPage() {
   );
 }
 
-function Charts({ stats, filters }: { stats: Stats; filters: Params }) {
+function Charts({ stats, filters }: { stats: Statistics; filters: Params }) {
   const { unit, buckets } = bucketed(stats.volume);
   const { calls, prompt_tokens, completion_tokens } = stats.usage;
   const bar = (tag: string, name: string, tone?: string) => ({

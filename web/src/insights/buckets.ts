@@ -1,4 +1,4 @@
-import type { Stats } from "../api/types";
+import type { Statistics } from "../api/types";
 import { DAY, day, isoDay, month } from "../lib/format";
 
 export interface Bucket {
@@ -19,7 +19,7 @@ const UNITS = [
 ];
 
 /** Messages by day, week, month or year, whichever gives a readable number of columns. Quiet periods are kept. */
-export function bucketed(volume: Stats["volume"]): { unit: string; buckets: Bucket[] } {
+export function bucketed(volume: Statistics["volume"]): { unit: string; buckets: Bucket[] } {
   const days = volume
     .map(({ day, messages }) => ({ time: Date.parse(day), messages }))
     .toSorted((a, b) => a.time - b.time);

@@ -1,7 +1,7 @@
 import { BookUser, Plus, Search } from "lucide-react";
 import { useState } from "react";
 import { useGet } from "../api/cache";
-import type { Fact, Page } from "../api/types";
+import type { Fact, PageFact } from "../api/types";
 import { SummaryCard } from "../conversations/SummaryCard";
 import { capitalised } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
@@ -20,7 +20,7 @@ export function Facts({ person, facts }: { person: Person; facts: Fact[] }) {
   const [withEnded, setWithEnded] = useState(true);
   const [adding, setAdding] = useState(false);
   const query = useDebounced(typed.trim());
-  const found = useGet<Page<Fact>>(
+  const found = useGet<PageFact>(
     "facts",
     { ...person, query, history: true },
     { enabled: !!query, keepPrevious: true },

@@ -3,7 +3,7 @@ import { Compass } from "lucide-react";
 import { Suspense, useEffect, useRef } from "react";
 import { useGet } from "../api/cache";
 import { get } from "../api/http";
-import type { Flow, Me, Page } from "../api/types";
+import type { Flow, Me, PageFlow } from "../api/types";
 import { href, useRoute } from "../lib/route";
 import { Empty, Failed, Loading } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
@@ -24,7 +24,7 @@ async function allFlows(): Promise<Flow[]> {
   const flows: Flow[] = [];
   let after: string | null = null;
   do {
-    const page: Page<Flow> = await get("flows", { limit: 1000, after });
+    const page: PageFlow = await get("flows", { limit: 1000, after });
     flows.push(...page.items);
     after = page.next;
   } while (after);

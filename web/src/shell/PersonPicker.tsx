@@ -1,7 +1,7 @@
 import { UserRound } from "lucide-react";
 import { useId, useState, type KeyboardEvent } from "react";
 import { useGet } from "../api/cache";
-import type { Page } from "../api/types";
+import type { PageStr } from "../api/types";
 import { useDebounced } from "../lib/hooks";
 import { useSession, type Scope } from "./session";
 
@@ -23,7 +23,7 @@ export function PersonPicker({ scope, value, everyone, onChange }: Props) {
   const [typed, setTyped] = useState<string | null>(null);
   const [active, setActive] = useState(-1);
   const query = { ...scope, contains: useDebounced(typed, 150), limit: MOST_OFFERED };
-  const users = useGet<Page<string>>("users", query, { enabled: open, keepPrevious: true });
+  const users = useGet<PageStr>("users", query, { enabled: open, keepPrevious: true });
 
   const matching = (users.data?.items ?? []).filter((user) => user.toLowerCase().includes(typed?.toLowerCase() ?? ""));
   const offered = [...(everyone && !typed ? [""] : []), ...matching.toSorted()];

@@ -1,5 +1,5 @@
 import { useGet } from "../api/cache";
-import type { Page } from "../api/types";
+import type { PageStr } from "../api/types";
 import { go, useRoute } from "../lib/route";
 import { Field } from "../ui/Field";
 import { useScope, useSession, type Scope } from "./session";
@@ -9,7 +9,7 @@ export function ScopePicker() {
   const { me, flows } = useSession();
   const { page } = useRoute();
   const chosen = JSON.stringify(useScope());
-  const namespaces = useGet<Page<string>>("namespaces", { limit: 1000 }, { enabled: !me.user }).data?.items ?? [];
+  const namespaces = useGet<PageStr>("namespaces", { limit: 1000 }, { enabled: !me.user }).data?.items ?? [];
 
   const choices = new Map<string, string>();
   const offer = (scope: Scope, label: string) => choices.set(JSON.stringify(scope), label);

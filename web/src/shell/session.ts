@@ -1,6 +1,6 @@
 import { createContext, use } from "react";
 import { useGet } from "../api/cache";
-import type { Flow, Me, Page } from "../api/types";
+import type { Flow, Me, PageStr } from "../api/types";
 import { useRoute } from "../lib/route";
 
 /** Which memory a page shows. The same fields go in the page's address and in requests. */
@@ -22,7 +22,7 @@ export function useScope(): Scope {
 export function useChosenUser(scope: Scope) {
   const named = useRoute().params.user;
   const known = useSession().me.user ?? named;
-  const users = useGet<Page<string>>("users", { ...scope, limit: 1 }, { enabled: !known });
+  const users = useGet<PageStr>("users", { ...scope, limit: 1 }, { enabled: !known });
   const data = known ?? (users.data && (users.data.items[0] ?? null));
   return { data, error: known ? null : users.error, refetch: users.refetch };
 }

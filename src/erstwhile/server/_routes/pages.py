@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from fastapi import Request, Response
-from starlette.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi import Response
+from starlette.responses import FileResponse
 
 from erstwhile._errors import NotFound
-from erstwhile.server._reference import STYLE, render
 from erstwhile.server._routing import router
 
 routes = router("Pages", prefix="", ours=False)
@@ -17,18 +16,13 @@ _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".
 
 
 @routes.get("/docs", include_in_schema=False)
-def reference(request: Request) -> Response:
-    return HTMLResponse(render(request.app.openapi()))
-
-
-@routes.get("/docs.css", include_in_schema=False)
-async def reference_style() -> Response:
-    return Response(STYLE, media_type="text/css")
+def reference() -> Response:
+    return _file(_STATIC, "docs.html", "no-cache")
 
 
 @routes.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
 def web_app() -> Response:
-    return _file(_STATIC, "index.html", "no-cache") if _STATIC.is_dir() else RedirectResponse("docs")
+    return _file(_STATIC, "index.html", "no-cache")
 
 
 @routes.api_route("/assets/{name}", methods=["GET", "HEAD"], include_in_schema=False)
