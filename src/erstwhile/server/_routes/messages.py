@@ -57,7 +57,7 @@ _TagFilter = create_model("TagFilter", **_TAG_FIELDS)
 
 
 async def _tags(given: Annotated[_TagFilter, Query()]) -> dict[str, str]:  # type: ignore[valid-type]
-    return {name: value for name, value in dict(given).items() if value}
+    return {name: value for name in TAG_NAMES if (value := getattr(given, name))}
 
 
 Tags = Annotated[dict[str, str], Depends(_tags)]
