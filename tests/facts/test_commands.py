@@ -44,3 +44,14 @@ def test_the_timeline_shows_changes_and_counts_events(run):
 def test_the_graph_shows_paths_and_aliases(run):
     assert [edge["target"] for edge in run("graph", "me", "--to", "Klarna", "--json")["edges"]] == ["Maja", "Klarna"]
     assert "Maja is also: user's sister" in run("graph")
+
+
+def test_facts_are_replaced_ended_and_reopened(run):
+    (team,) = run("facts", "--add", "The account is on Team.", "--json")
+    (scale,) = run("facts", "--add", "The account is on Scale.", "--replaces", team["id"], "--json")
+    assert "Team" not in run("facts")
+    assert [run("facts", flag, scale["id"], "--json")[0]["status"] for flag in ("--end", "--reopen")] == [
+        "ended",
+        "current",
+    ]
+    assert "--add" in run("facts", "--replaces", team["id"], code=2)

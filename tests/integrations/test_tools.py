@@ -62,3 +62,11 @@ def test_the_users_switches_hold_for_tools_too(user, call):
 def test_a_wrong_call_tells_the_model_what_to_change(call, tool, arguments, message):
     with pytest.raises(ErstwhileError, match=message):
         call(tool, **arguments)
+
+
+def test_a_model_replaces_ends_and_reopens_a_fact(call):
+    team = call("remember", text="The account is on Team.")["remembered"]
+    scale = call("remember", text="The account is on Scale.", replaces=team["id"], until="2999-01-01")["remembered"]
+    assert (scale["until"], "Team" in str(call("facts"))) == ("2999-01-01", False)
+    assert call("end_fact", id=scale["id"])["fact"]["status"] == "ended"
+    assert call("end_fact", id=scale["id"], undo=True)["fact"]["status"] == "current"

@@ -72,3 +72,19 @@ def test_a_bad_file_gets_one_line_that_says_where(tmp_path, text, complaint):
     result = evaluate(path)
     assert result.exit_code == 1
     assert complaint in result.stderr
+
+
+def test_it_scores_facts_over_time_with_and_without_an_llm(tmp_path, fake_openai, monkeypatch):
+    said = ["I live in Oslo.", "I am allergic to kiwi.", "I moved to Lima.", "xq zzv"]
+    threads = [
+        {"kind": "replace", "first": 0, "old": "Oslo", "later": 2, "new": "Lima"},
+        {"kind": "end", "first": 1, "old": "kiwi", "later": 3},
+    ]
+    history = {"messages": [{"id": n, "content": text} for n, text in enumerate(said)], "threads": threads}
+    (path := tmp_path / "threads.json").write_text(json.dumps(history))
+    assert "ERSTWHILE_LLM_URL" in evaluate(path, "--llm").output
+    monkeypatch.setenv("ERSTWHILE_LLM_URL", fake_openai.url)
+    fake_openai.respond = lambda _: json.dumps({"changes": [{"id": 2, "verdict": "ends", "text": "xq zzv"}]})
+    alone, helped = (json.loads(evaluate(path, "--json", *more).stdout)["facts"] for more in ([], ["--llm"]))
+    assert [(run["right"], run["stale"]) for run in (alone, helped)] == [(50, 50), (100, 0)]
+    assert "end kiwi" in evaluate(path, "--misses").stdout

@@ -296,6 +296,18 @@ def test_the_worker_uses_each_flows_own_model(serve, fake_openai, monkeypatch):
     assert "bees" not in json.dumps([request.messages for request in fake_openai.requests])
 
 
+def test_a_flow_whose_memory_uses_no_facts_pays_for_none(serve, fake_openai):
+    fake_openai.respond = lambda _: '{"facts": []}'
+    api = serve()
+    for flow, memory in (("buffer", "bufferMemory"), ("long", "longTermMemory")):
+        api.call("PUT", f"/v1/flows/{flow}", {"memory": {"type": memory}, "model": {"url": fake_openai.url}})
+        api.call("POST", "/v1/messages", {"content": f"I keep {flow} hives."}, user="bob", flow=flow)
+    api.call("POST", "/v1/process-pending")
+
+    (asked,) = [json.dumps(request.messages) for request in fake_openai.requests if "response_format" in request.body]
+    assert "long hives" in asked
+
+
 def test_a_chatflow_is_imported_under_its_id_and_what_cannot_run_is_named(chatting, fake_openai):
     id = "0c7d1f0e-5a51-4b6e-9d55-6f2f4f1f7a10"
     nodes = [

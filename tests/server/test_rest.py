@@ -340,3 +340,11 @@ def test_an_erased_user_has_no_export_and_is_restored_only_when_asked_for(api, p
     assert api.get("/v1/export", params={"user": "bob"}).status_code == 404
     api.post(path, content=backup, params=query | {"restore_erased": True})
     assert api.texts("bob") == ["I row."]
+
+
+def test_facts_are_replaced_ended_and_reopened(api):
+    team = api.call("POST", "/v1/facts", {"text": "The account is on Team."}, user="bob")
+    scale = api.call("POST", "/v1/facts", {"text": "The account is on Scale.", "replaces": team["id"]}, user="bob")
+    assert api.call("GET", "/v1/fact", user="bob", id=team["id"])["status"] == "ended"
+    after = [api.call("POST", f"/v1/fact/{step}", user="bob", id=scale["id"])["status"] for step in ("end", "reopen")]
+    assert after == ["ended", "current"]

@@ -13,6 +13,8 @@ from erstwhile._errors import InvalidInput
 from erstwhile._types import UNKNOWN, text_of
 
 _LAYOUT = 'Each history is {"messages": [{"id", "content"}], "questions": [{"text", "evidence": [message ids]}]}.'
+CHANGES = ("replace", "end", "correct")
+_KINDS = (*CHANGES, "add", "keep")
 _MESSAGE_FIELDS = ("id", "content", "conversation", "role", "speaker", "metadata", "tool_calls", "tool_call_id")
 
 
@@ -26,12 +28,24 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Thread:
+    """The message `first` tells a fact with the words `old`, and `later` bears on it, perhaps with `new` words."""
+
+    kind: str
+    first: str
+    old: str
+    later: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class History:
     """One user's messages, in the form that `add_many` takes, and the questions about them."""
 
     id: str
     messages: list[dict[str, Any]]
     questions: list[Question]
+    threads: tuple[Thread, ...] = ()
 
     def texts(self) -> dict[str, str]:
         return {message["id"]: text_of(message.get("content")) for message in self.messages}
@@ -40,8 +54,8 @@ class History:
 def read_histories(path: Path) -> list[History]:
     """The histories in a JSON or JSON Lines file, which may be gzipped."""
     histories = [_history(row, f"{path.name}, history {n}", n) for n, row in enumerate(_rows(path), start=1)]
-    if not any(history.questions for history in histories):
-        raise InvalidInput(f"{path.name} holds no questions. {_LAYOUT}")
+    if not any(history.questions or history.threads for history in histories):
+        raise InvalidInput(f"{path.name} holds no questions or threads. {_LAYOUT}")
     return histories
 
 
@@ -65,12 +79,26 @@ def _rows(path: Path) -> Iterator[Any]:
 
 
 def _history(row: Any, place: str, number: int) -> History:
-    if not isinstance(row, dict) or not all(isinstance(row.get(part), list) for part in ("messages", "questions")):
+    if isinstance(row, dict) and row.keys() & {"questions", "threads"}:
+        row = {"questions": [], "threads": []} | row
+    if not isinstance(row, dict) or not all(
+        isinstance(row.get(part), list) for part in ("messages", "questions", "threads")
+    ):
         raise InvalidInput(f"{place} needs lists of messages and questions. {_LAYOUT}")
     messages = [_message(given, f"{place}, message {n}") for n, given in enumerate(row["messages"], start=1)]
     ids = {message["id"] for message in messages}
     questions = [_question(given, f"{place}, question {n}", ids) for n, given in enumerate(row["questions"], start=1)]
-    return History(id=str(row.get("id", number)), messages=messages, questions=questions)
+    threads = tuple(_thread(given, f"{place}, thread {n}", ids) for n, given in enumerate(row["threads"], start=1))
+    return History(id=str(row.get("id", number)), messages=messages, questions=questions, threads=threads)
+
+
+def _thread(given: Any, place: str, ids: set[str]) -> Thread:
+    if not isinstance(given, dict) or given.get("kind") not in _KINDS or not given.get("old"):
+        raise InvalidInput(f"{place} needs the words `old`, and a kind: one of {', '.join(_KINDS)}.")
+    thread = Thread(**{name: "" if given.get(name) is None else str(given[name]) for name in Thread.__slots__})
+    if not ids >= {thread.first, thread.later}:
+        raise InvalidInput(f"{place} needs `first` and `later`: the ids of two messages of that history.")
+    return thread
 
 
 def _message(given: Any, place: str) -> dict[str, Any]:

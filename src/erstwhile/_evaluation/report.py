@@ -70,12 +70,12 @@ def ask(
 
 def share_quoted(evidence: Iterable[str], prompt: str) -> float | None:
     """The share of the quotable evidence that the prompt holds whole, or None if there is none."""
-    letters = _letters(prompt)
-    quoted = [_letters(text) in letters for text in evidence if len(text) <= QUOTABLE_CHARS]
+    letters = letters_of(prompt)
+    quoted = [letters_of(text) in letters for text in evidence if len(text) <= QUOTABLE_CHARS]
     return fmean(quoted) if quoted else None
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     """Letters and digits only, so that quoting and escaping make no difference."""
     return re.sub(r"[\W_]+", "", re.sub(r"\\[nrt]", "", text).lower())
 

@@ -32,6 +32,8 @@ class NewFact(Body):
     at: Time = None
     pinned: bool = False
     metadata: dict[str, Any] | None = None
+    replaces: str | None = Field(None, description="The id of a fact that ends with this one.")
+    until: Time = None
 
 
 class Correction(Body):
@@ -100,6 +102,18 @@ def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
         raise InvalidInput(f"There is nothing to change. Give any of: {', '.join(Correction.model_fields)}.")
     fact = user.correct_fact(id, **changes) if changes else None
     return answer(fact if body.pinned is None else user.pin_fact(id, body.pinned))
+
+
+@routes.post("/fact/end", response_model=Fact)
+def end_fact(scope: ForUser, id: str, at: Time = None) -> Response:
+    """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
+    return answer(scope.user().end_fact(id, at=at))
+
+
+@routes.post("/fact/reopen", response_model=Fact)
+def reopen_fact(scope: ForUser, id: str) -> Response:
+    """Undo a wrong ending."""
+    return answer(scope.user().reopen_fact(id))
 
 
 @routes.delete("/fact", response_model=Erased)
