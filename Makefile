@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The tests start many processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check setup lock weights
+.PHONY: demo test check setup lock lowest weights
 
 # Away from a terminal nobody could stop the web app, so the demo then ends after its report.
 demo: $(READY)
@@ -34,6 +34,19 @@ $(READY): $(BIN)/uv requirements.lock pyproject.toml
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate pyproject.toml -o requirements.lock
+
+# Between them, these tests use every dependency.
+LOWEST_TESTS := tests/core/test_commands.py tests/formats/test_files.py tests/formats/test_times.py \
+	tests/search/test_embedders.py tests/models/test_llm_client.py tests/server/test_rest.py tests/mcp_server tests/zep \
+	$(addprefix tests/integrations/test_,langchain.py llamaindex.py openai_agents.py pydantic_ai.py) \
+	tests/stores/test_conformance.py
+
+lowest: $(BIN)/uv
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(BIN)/uv venv --quiet --python $(BIN)/python $$scratch/venv && . $$scratch/venv/bin/activate && \
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --only-binary :all: --all-extras pyproject.toml -o $$scratch/pins.txt && \
+	$(BIN)/uv pip install --quiet -r $$scratch/pins.txt -e . hypothesis 'moto[server]' pytest pytest-timeout && \
+	pytest $(LOWEST_TESTS) $(ARGS)
 
 # PyTorch gets an environment of its own, since nothing else needs it.
 weights:

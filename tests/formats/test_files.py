@@ -48,11 +48,34 @@ def test_json_as_people_paste_and_edit_it_is_read(load, content):
     assert load.report.skipped == {}
 
 
-def test_another_legacy_encoding_is_refused_until_it_is_named(load):
-    content = "role,message\nuser,Я живу в Тарту\n".encode("cp1251")
-    with pytest.raises(InvalidInput, match="--encoding"):
-        load(content)
-    assert load(content, encoding="cp1251")[0].text == "Я живу в Тарту"
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("cp1251", "Я живу в Тарту"),
+        ("shift_jis", "東京に住んでいます。"),
+        ("shift_jis", "コーヒーとケーキ"),
+        ("gbk", "明天早上九点开会，请不要迟到。"),
+        ("cp1253", "Μένω στην Αθήνα και δουλεύω σε σχολείο."),
+        ("cp1252", "Ich wohne in Köln"),
+        ("cp1252", "Perché è così? Lunedì andrò là."),
+        ("cp1252", "It’s £5, or 25°C"),
+    ],
+)
+def test_a_legacy_encoding_is_read_and_reported(load, encoding, said):
+    assert load(f'role,message\nuser,"{said}"\n'.encode(encoding))[0].text == said
+    assert "--encoding" in load.report.assumed["encoding"]
+
+
+def test_a_named_encoding_wins(load):
+    assert load("role,message\nuser,Mieszkam w Łodzi\n".encode("cp1250"), encoding="cp1250")[0].text.endswith("Łodzi")
+    assert "encoding" not in load.report.assumed
+    with pytest.raises(InvalidInput, match="not valid utf-8"):
+        load(TABLE.encode("cp1252"), encoding="utf-8")
+
+
+def test_joined_files_may_mix_utf8_and_windows_1252(load):
+    content = "role,message\nuser,Grüße aus 東京\n".encode() + "user,café\n".encode("cp1252")
+    assert [message.text for message in load(content)] == ["Grüße aus 東京", "café"]
 
 
 def test_an_open_file_is_read(user):

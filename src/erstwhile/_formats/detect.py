@@ -1,6 +1,5 @@
 """Finds the files that hold chats, and tells their formats by content."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 
 from erstwhile._errors import InvalidInput
 from erstwhile._formats import backup, sources, text
-from erstwhile._formats.json_stream import as_object
+from erstwhile._formats.json_stream import as_object, loaded
 from erstwhile._formats.model import Chat, Options, Tally
 from erstwhile._formats.readers import chatgpt, claude, flowise, mem0, messages, slack, table, telegram, whatsapp
 from erstwhile._formats.readers.containers import unwrapped
@@ -165,7 +164,7 @@ def _format_of(source: Source) -> str:
     is_json = opening[0] == "{" or (opening[0] == "[" and opening[1:100].lstrip()[:1] in ("{", "[", "]", ""))
     if not is_json and whatsapp.style_of(top) and table.layout_of(top[:1], source.options.columns) is None:
         return "whatsapp"
-    if is_json or opening[0] == "[" or any(map(_is_json_object, top[:5])):
+    if is_json or opening[0] == "[" or any(isinstance(loaded(line), dict) for line in top[:5]):
         return _json_format(source)
     if table.layout_of(source.lines(), source.options.columns):
         return "csv"
@@ -173,13 +172,6 @@ def _format_of(source: Source) -> str:
         f"{name} is of no known format. The formats are {_KNOWN}. "
         "If it is a table, name its column of messages with --column content=HEADER."
     )
-
-
-def _is_json_object(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return False
 
 
 def _json_format(source: Source) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import tzinfo
-from itertools import accumulate
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -15,7 +14,7 @@ from erstwhile._errors import InvalidInput
 from erstwhile._formats import backup, installation, sources
 from erstwhile._formats.backup import Owner
 from erstwhile._formats.detect import Export, exports_in
-from erstwhile._formats.model import Chat, Options, Tally
+from erstwhile._formats.model import Chat, Options
 from erstwhile._formats.pipeline import Intake, Run, Target, is_me
 from erstwhile._formats.readers.fields import check_columns
 from erstwhile._formats.report import ImportReport
@@ -174,16 +173,14 @@ def _files_at(path: Path, name: str | None, stack: ExitStack) -> list[sources.Fi
 
 def _in_turn(exports: Sequence[Export], run: Run) -> Iterator[Export]:
     """Each export, with the run's progress following the bytes read."""
-    sizes = [sum(source.file.size for source in export.sources) for export in exports]
-    for export, before in zip(exports, accumulate(sizes, initial=0), strict=False):
+    total, done = max(1, sum(source.file.size for export in exports for source in export.sources)), 0
+    files: list[sources.File] = []
+    run.fraction = lambda: min(1.0, (done + sum(file.position for file in files)) / total)
+    for export in exports:
+        done += sum(file.size for file in files)
         files = [source.file for source in export.sources]
         for file in files:
             file.position = 0
-
-        def fraction(before: int = before, files: Sequence[sources.File] = files) -> float:
-            return min(1.0, (before + sum(file.position for file in files)) / max(1, sum(sizes)))
-
-        run.fraction = fraction
         run.formats[export.format] = None
         yield export
 
@@ -194,7 +191,7 @@ def _check_me(exports: Sequence[Export], me: str | None) -> None:
         return
     speakers: dict[str, None] = {}
     for export in exports:
-        quiet = replace(export, sources=[replace(source, tally=Tally()) for source in export.sources])
+        quiet = replace(export, sources=[source.quietly() for source in export.sources])
         for chat in () if export.format == backup.FORMAT else quiet.chats():
             for speaker in filter(None, (turn.speaker for turn in chat.turns)):
                 if is_me(speaker, me):

@@ -34,10 +34,8 @@ class LongArray:
     def __init__(self, name: str) -> None:
         self._name = name
         self._file = tempfile.TemporaryFile("w+", encoding="utf-8", errors="surrogatepass", newline="")  # noqa: SIM115
+        self.write = self._file.write
         weakref.finalize(self, self._file.close)
-
-    def write(self, text: str) -> None:
-        self._file.write(text)
 
     def __iter__(self) -> Iterator[Any]:
         return records(self._pieces(), self._name, Tally())
@@ -76,6 +74,14 @@ def as_name(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return str(value).strip() if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+
+
+def loaded(value: object) -> Any:
+    """What a cell or a column holds as JSON text. Anything else stays as it is."""
+    try:
+        return json.loads(value) if isinstance(value, str | bytes) else value
+    except (ValueError, RecursionError):
+        return value
 
 
 def records(pieces: Iterable[str], name: str, tally: Tally, *, whole: bool = False) -> Iterator[Any]:
@@ -120,7 +126,7 @@ class _Scanner:
         self._at = 0
         self._lines_dropped = 0
         self._counted = (0, 0)
-        self._copy: Callable[[str], None] | None = None
+        self._copy: Callable[[str], object] | None = None
         self._copied_to = 0
         self._inside = 0
         self._mended = 0

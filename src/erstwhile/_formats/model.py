@@ -1,7 +1,8 @@
 """What readers yield, and what they share during one import."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any
@@ -65,6 +66,14 @@ class Tally:
             self.note(example)
         if count > 0:
             self.skipped[reason] += count
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """Count a BadRecord, and go on after the block."""
+        try:
+            yield
+        except BadRecord as bad:
+            self.skip(bad.reason, example=bad.example)
 
     def assume(self, option: str, sentence: str) -> None:
         self.assumed.setdefault(option, sentence)

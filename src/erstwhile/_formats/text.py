@@ -1,65 +1,62 @@
 """Bytes to text, in whichever encoding a file was saved."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from erstwhile._errors import InvalidInput
 from erstwhile._formats.model import Tally
 
 MAX_RECORD_CHARS = 128_000_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8": (codecs.BOM_UTF8,),
+}
+_CODE_PAGES = "cp1251 cp1253 cp1255 cp1256 cp874 koi8_r cp932 euc_jp gb18030 cp949 cp950"
+# Western text has an accent here and there. Other scripts come as runs of high bytes, or of Shift-JIS's pairs.
+_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}|(?:[\x81-\x9f][\x40-\xfc]){3,}")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _AS_WINDOWS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0x100)}
 
 
 def is_binary(head: bytes) -> bool:
-    if _wide_encoding(head):
-        return False
-    return len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:2048])) > max(4, len(head[:2048]) // 25)
+    controls = len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:2048]))
+    return controls > max(4, len(head[:2048]) // 25) and not (_marked(head) or _unmarked_utf16(head))
 
 
 def decode(blocks: Iterable[bytes], name: str, encoding: str | None, tally: Tally) -> Iterator[str]:
     """The text of a file, in pieces, without a byte-order mark."""
-    decoder: codecs.IncrementalDecoder | None = None
-    guessing = False
+    blocks = iter(blocks)
+    head = next(blocks, b"")
+    chosen = _marked(head) or encoding or _unmarked_utf16(head)
+    if chosen is None:
+        # ASCII says nothing of the encoding, so the choice waits for other bytes.
+        while head and head.isascii():
+            yield head.decode()
+            head = next(blocks, b"")
+        head += next(blocks, b"")
+        chosen = _code_page(head, name, tally)
+    errors = "surrogateescape" if chosen == "utf-8" and encoding is None else "strict"
     try:
-        for block in blocks:
-            first = decoder is None
-            if decoder is None:
-                marked = next((found for mark, found in _MARKS if block.startswith(mark)), None)
-                chosen = marked or encoding or _wide_encoding(block)
-                guessing = chosen is None or (chosen == "utf-8" and encoding is None)
-                decoder = codecs.getincrementaldecoder(chosen or "utf-8")("surrogateescape" if guessing else "strict")
-            piece = decoder.decode(block)
-            if guessing and not piece.isascii() and _STRAY_BYTE.search(piece):
-                piece = _as_windows(piece, block, name, tally)
-            yield piece.lstrip("\ufeff") if first else piece
-        if decoder is not None:
-            yield decoder.decode(b"", final=True).translate(_AS_WINDOWS)
+        for place, piece in enumerate(codecs.iterdecode(chain([head], blocks), chosen, errors)):
+            if not piece.isascii() and _STRAY_BYTE.search(piece):
+                piece = _as_windows(piece, name, tally)
+            yield piece if place else piece.lstrip("\ufeff")
     except UnicodeError as error:
-        used = getattr(error, "encoding", encoding)
-        raise InvalidInput(f"{name} is not valid {used} text. Name its encoding with --encoding.") from error
+        raise InvalidInput(f"{name} is not valid {chosen} text. Name its encoding with --encoding.") from error
 
 
 def lines(pieces: Iterable[str], name: str) -> Iterator[str]:
     """Lines without their ends. Only CR and LF end one: U+2028 and its like are text."""
     held: list[str] = []
     size = 0
-    after_cr = False
-    for piece in pieces:
-        if not piece:
-            continue
-        text = piece.removeprefix("\n") if after_cr else piece
-        after_cr = piece.endswith("\r")
-        *whole, rest = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for piece in chain(pieces, [None]):
+        *whole, rest = newlines.decode(piece or "", final=piece is None).split("\n")
         if whole:
             whole[0] = "".join([*held, whole[0]])
             held, size = [], 0
@@ -72,11 +69,12 @@ def lines(pieces: Iterable[str], name: str) -> Iterator[str]:
         yield "".join(held)
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, by a mark or by the zero beside each ASCII character."""
-    for mark, encoding in _MARKS[:4]:
-        if head.startswith(mark):
-            return encoding
+def _marked(head: bytes) -> str | None:
+    return next((encoding for encoding, marks in _MARKS.items() if head.startswith(marks)), None)
+
+
+def _unmarked_utf16(head: bytes) -> str | None:
+    """Told by the zero beside each ASCII character."""
     even, odd = head[:512:2], head[1:512:2]
     if odd.count(0) > len(odd) / 3 and even.count(0) <= len(even) / 20:
         return "utf-16-le"
@@ -85,16 +83,34 @@ def _wide_encoding(head: bytes) -> str | None:
     return None
 
 
-def _as_windows(piece: str, block: bytes, name: str, tally: Tally) -> str:
-    """Read the bytes that are not UTF-8 as Windows-1252, unless they look like another script."""
-    stray = len(_STRAY_BYTE.findall(piece))
-    high = sum(map(len, re.findall(rb"[\x80-\xff]+", block)))
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{4,}", block)))
-    # Western text has an accent here and there. Cyrillic, Greek and CJK come as whole words of high bytes.
-    if stray * 4 > high and in_runs * 3 > high:
-        raise InvalidInput(
-            f"{name} is neither Unicode nor Windows-1252. Save it as UTF-8, or name its encoding with --encoding "
-            "(such as cp1251, gbk or shift_jis)."
-        )
+def _code_page(head: bytes, name: str, tally: Tally) -> str:
+    # charset-normalizer misreads most Western files, so it is asked only about other scripts.
+    if not _is_other_script(head):
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    # The words that tell encodings apart. A long head may end in the middle of its last one.
+    words = [word for word in re.split(rb"[\x00-\x2f]+", head) if not word.isascii()]
+    match = from_bytes(b" ".join(words[:-1] if len(words) > 100 else words), cp_isolation=_CODE_PAGES.split()).best()
+    if match is None:
+        raise _unknown_encoding(name)
+    tally.assume("encoding", f"{name} is not UTF-8, and was read as {match.encoding}. If it is not, pass --encoding.")
+    return match.encoding
+
+
+def _is_other_script(data: bytes) -> bool:
+    stray = len(_STRAY_BYTE.findall(data.decode("utf-8", "surrogateescape")))
+    high = len(data) - len(data.decode("ascii", "ignore"))
+    return stray * 4 > high and sum(map(len, _OTHER_SCRIPT.findall(data))) * 3 > high
+
+
+def _as_windows(piece: str, name: str, tally: Tally) -> str:
+    """Read the bytes that are not UTF-8 as Windows-1252. Files that were joined can hold both."""
+    if _is_other_script(piece.encode("utf-8", "surrogateescape")):
+        raise _unknown_encoding(name)
     tally.assume("encoding", f"{name} is not UTF-8, and was read as Windows-1252. If it is not, pass --encoding.")
     return piece.translate(_AS_WINDOWS)
+
+
+def _unknown_encoding(name: str) -> InvalidInput:
+    return InvalidInput(f"The encoding of {name} can't be told. Save it as UTF-8, or name it with --encoding.")

@@ -2,36 +2,59 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from erstwhile._errors import InvalidInput
-from erstwhile._formats.model import BadRecord, Options, Tally
+from dateutil import parser
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = r"(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
+from erstwhile._errors import InvalidInput
+from erstwhile._formats.model import BadRecord
+from erstwhile._formats.sources import Source
+
+# Hours east of UTC. Names that several regions use, such as CST and IST, are left out.
+_ZONES: Mapping[str, float] = {
+    **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3},
+    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10, "SAST": 2},
+    **{"HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
+_MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? ")
 _NUMERIC_DATE = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{4}|\d{1,2})(?!\d)[.日일]?")
-_NAMED_DATES = (
-    re.compile(rf"{_DAY}[ -]?(?:of )?{_MONTH}[ ,-]{{0,2}}(?P<year>\d{{4}}|\d\d)(?![\d:])"),
-    re.compile(rf"{_MONTH}[ -]{_DAY}[ ,-]{{1,2}}(?P<year>\d{{4}})"),
+# What dateutil refuses or misreads: 21.05, 21 h 05, 9 p.m., GMT+2 (to it, two hours behind) and a zone's long name.
+_RESPELLINGS = (
+    (
+        re.compile(r"(?<![\d:.])(\d\d?)(?:\.| ?h ?)(\d\d)(?:[:.](\d\d))?(?!\d)"),
+        lambda clock: ":".join(clock.groups("00")),
+    ),
+    (re.compile(r"(?<= )(\d\d?)(?= ?[ap]\.? ?m\b)"), r"\1:00"),
+    (re.compile(r"(?:utc|gmt) ?(?=[+-]\d)|uhr|a las"), ""),
+    (re.compile(r"([+-]\d[\d:]*) \([^()]*\)$"), r"\1"),
 )
-_BEFORE_NOON = "a\\.? ?m\\.?|vorm\\.?|fm|ap\\.|öö|π\\.?μ\\.?|ص|上午|早上|凌晨|清晨|午前|오전|sa|pg"
-_AFTER_NOON = "p\\.? ?m\\.?|nachm\\.?|em|ip\\.|ös|μ\\.?μ\\.?|م|下午|中午|晚上|傍晚|午後|오후|ch|ptg"
-# Some German phones name the part of the day.
-_DAY_PARTS = {"morgens": False, "nachts": False, "mittags": True, "abends": True}
-_HALF = f"{_BEFORE_NOON}|{_AFTER_NOON}|{'|'.join(_DAY_PARTS)}"
-_CLOCK = re.compile(
-    rf"[ ,،t_-]{{0,3}}(?:(?:at|klo|kl\.?|um|à|às|a las) )?(?P<before>{_HALF})? ?"
-    r"(?P<hour>\d{1,2})(?:(?:[:.]| ?h ?)(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d{1,9}))?)?)?"
-    rf" ?(?P<after>{_HALF}|uhr)? ?(?P<zone>z|utc|gmt)? ?(?P<offset>[+-]\d{{1,2}}(?::?\d\d)?)?(?: \([^()]*\))?"
+_BEFORE_NOON = r"a\.? ?m\.?|vorm\.?|morgens|fm|ap\.|öö|π\.?μ\.?|ص|上午|早上|凌晨|清晨|午前|오전|sa|pg"
+_AFTER_NOON = r"p\.? ?m\.?|nachm\.?|mittags|abends|em|ip\.|ös|μ\.?μ\.?|م|下午|晚上|傍晚|午後|오후|ch|ptg"
+_DAY_PART = re.compile(
+    rf"(?<=[^a-z])(?:(?P<am>{_BEFORE_NOON})|(?P<pm>{_AFTER_NOON})|(?P<night>nachts)|(?P<noon>中午))(?![a-z])"
 )
+# The hour at which each part's twelve hours begin.
+_FIRST_HOUR = {"am": 0, "pm": 12, "night": 19, "noon": 11}
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:e\+?\d+)?")
 _MARKS = dict.fromkeys([0x200E, 0x200F, 0x061C, 0xFEFF, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _NO_TIME = frozenset({"", "-", "n/a", "na", "nan", "nat", "none", "null", "unknown"})
 _MAX_CHARS = 100
+_HOUR = timedelta(hours=1)
+
+
+class _Words(parser.parserinfo):
+    JUMP = [*parser.parserinfo.JUMP, "،", "_", "(", ")", "klo", "kl", "um", "à", "às"]  # noqa: RUF012
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        # Thai phones count years from the Buddha.
+        return year + (2000 if year < 70 else 1900 if year < 100 else -543 if 2500 < year < 2700 else 0)
+
+
+_WORDS = _Words()
 
 
 def without_marks(text: str) -> str:
@@ -44,24 +67,24 @@ def zone_named(zone: str | tzinfo | None) -> tzinfo | None:
         return zone
     try:
         if re.fullmatch(r"[+-]\d{1,2}(:?\d\d)?", zone):
-            return _offset(zone)
+            return _spelled(f"2000-01-01 00:00 {zone}", {}).tzinfo
         return UTC if zone.upper() in ("UTC", "Z") else ZoneInfo(zone)
     except (LookupError, OSError, TypeError, ValueError) as error:
         raise InvalidInput(f"{zone!r} is not a time zone. Give one such as Europe/Berlin or +02:00.") from error
 
 
-def parse(value: object, *, day_first: bool = True) -> datetime | None:
+def parse(value: object, *, day_first: bool = True, zones: Mapping[str, float] = _ZONES) -> datetime | None:
     """The time that a value spells, naive if it has no zone; None if it is blank. Raises ValueError."""
     if isinstance(value, dict) and len(value) == 1:  # MongoDB's extended JSON
-        return parse(value.get("$date", value.get("$numberLong", "?")), day_first=day_first)
+        return parse(value.get("$date", value.get("$numberLong", "?")))
     try:
         if value is None or isinstance(value, datetime):
             return value
         if isinstance(value, int | float) and not isinstance(value, bool):
             return _from_number(value)
         if isinstance(value, str) and len(value) <= _MAX_CHARS:
-            return _from_text(value, day_first)
-    except (OverflowError, OSError) as error:
+            return _from_text(value, day_first, zones)
+    except (ArithmeticError, OSError) as error:
         raise ValueError("out of range") from error
     raise ValueError("not a time")
 
@@ -89,61 +112,56 @@ def stamp(at: datetime) -> str:
 class Times:
     """Reads one file's times. At the first date such as 03/04/2025, `survey` gives them all to settle the order."""
 
-    def __init__(self, name: str, options: Options, tally: Tally, survey: Callable[[], Iterable[object]]) -> None:
-        self._name = name
-        self._day_first = options.day_first
-        self._forced = options.day_first is not None
-        self._tally = tally
+    def __init__(self, source: Source, survey: Callable[[], Iterable[object]]) -> None:
+        self._name, self._options, self._tally = source.file.name, source.options, source.tally
+        self._day_first = source.options.day_first
         self._survey = survey
+        # The caller's zone says what its own names, such as CST, mean.
+        seasons = (datetime(2025, month, 1, tzinfo=source.options.timezone or UTC) for month in (1, 7))
+        self._zones = {**_ZONES, **{at.tzname() or "": (at.utcoffset() or timedelta()) / _HOUR for at in seasons}}
 
     def read(self, value: object) -> datetime | None:
-        if self._day_first is None and _has_open_order(value):
+        if self._day_first is None and _open_date(value):
             self._day_first = self._settle()
         day_first = self._day_first is not False
         try:
-            return parse(value, day_first=day_first)
+            return parse(value, day_first=day_first, zones=self._zones)
         except ValueError:
             shown = repr(value)[:60]
-            if self._forced and _reading(value, day_first=not day_first):
+            numbers = None if self._options.day_first is None else _open_date(value)
+            if numbers and not _day(numbers, day_first) and _day(numbers, not day_first):
                 option = "--day-first" if day_first else "--month-first"
                 raise InvalidInput(f"{self._name} has the date {shown}, which {option} does not fit.") from None
-            hint = f"{self._name} has the time {shown}, which can't be read. Write it as 2025-04-03T21:05:00."
+            remedy = "Write it as 2025-04-03T21:05:00 or, if it names a zone, say which with --timezone."
+            hint = f"{self._name} has the time {shown}, which can't be read. {remedy}"
             raise BadRecord("unreadable time", hint) from None
 
     def _settle(self) -> bool:
         day, month = _Reading(), _Reading()
         example = ""
-        dotted = False
         neither = 0
-        for value in filter(_has_open_order, self._survey()):
-            by_day, by_month = _reading(value, day_first=True), _reading(value, day_first=False)
+        for numbers in filter(None, map(_open_date, self._survey())):
+            by_day, by_month = _day(numbers, day_first=True), _day(numbers, day_first=False)
             day.take(by_day)
             month.take(by_month)
             neither += by_day is None and by_month is None
             if by_day != by_month and not example:
-                example = _normal(str(value))
-                dotted = "/" not in example
+                example = numbers.string
         if not example:
             return True
-        if day.impossible != month.impossible:
-            day_first = day.impossible < month.impossible
-            if min(day.impossible, month.impossible) > neither:
-                self._assume(day_first, "has dates of both orders")
-            return day_first
-        if day.disorder != month.disorder:
-            day_first = day.disorder < month.disorder
-        else:
-            # Month-first dates are written with slashes. Otherwise, a chat's days tend to lie close together.
-            day_first = dotted or day.travelled <= month.travelled
-        self._assume(day_first, f"has dates such as {example!r} that can be read both ways")
+        # Month-first dates are written with slashes. Otherwise, a chat's days tend to lie close together.
+        far = "/" in example and day.travelled > month.travelled
+        day_first = (day.impossible, day.disorder, far) <= (month.impossible, month.disorder, False)
+        if day.impossible == month.impossible:
+            self._assume(day_first, f"has dates such as {example!r} that can be read both ways")
+        elif min(day.impossible, month.impossible) > neither:
+            self._assume(day_first, "has dates of both orders")
         return day_first
 
     def _assume(self, day_first: bool, why: str) -> None:
         taken, other = ("day", "month") if day_first else ("month", "day")
-        sentence = (
-            f"{self._name} {why}. The {taken} was taken to come first. If the {other} does, pass --{other}-first."
-        )
-        self._tally.assume("day_first", sentence)
+        remedy = f"If the {other} does, pass --{other}-first."
+        self._tally.assume("day_first", f"{self._name} {why}. The {taken} was taken to come first. {remedy}")
 
 
 class _Reading:
@@ -160,7 +178,7 @@ class _Reading:
         """Steps against the file's direction, which may be newest first."""
         return min(self._forward, self._back)
 
-    def take(self, at: datetime | None) -> None:
+    def take(self, at: date | None) -> None:
         if at is None:
             self.impossible += 1
             return
@@ -171,18 +189,21 @@ class _Reading:
         self._last = at.toordinal()
 
 
-def _reading(value: object, *, day_first: bool) -> datetime | None:
-    try:
-        return parse(value, day_first=day_first)
-    except ValueError:
-        return None
-
-
-def _has_open_order(value: object) -> bool:
+def _open_date(value: object) -> re.Match[str] | None:
+    """The numbers of a date that does not start with its year."""
     if not isinstance(value, str) or len(value) > _MAX_CHARS or value[:4].isdigit():
-        return False
-    date = _NUMERIC_DATE.match(_normal(value))
-    return date is not None and len(date[1]) <= 2
+        return None
+    numbers = _NUMERIC_DATE.match(_normal(value))
+    return numbers if numbers and len(numbers[1]) <= 2 else None
+
+
+def _day(numbers: re.Match[str], day_first: bool) -> date | None:
+    """None if the order does not fit, where dateutil would quietly take the other."""
+    places = (1, 2, 3) if len(numbers[1]) > 2 else (3, 2, 1) if day_first else (3, 1, 2)
+    year, month, day = map(int, numbers.group(*places))
+    with suppress(ValueError):
+        return date(_WORDS.convertyear(year), month, day)
+    return None
 
 
 def _normal(text: str) -> str:
@@ -206,60 +227,42 @@ def _from_number(number: float) -> datetime | None:
     raise ValueError("too late for a Unix time")
 
 
-def _from_text(text: str, day_first: bool) -> datetime | None:
+def _from_text(text: str, day_first: bool, zones: Mapping[str, float]) -> datetime | None:
     if text[4:5] == "-" or text[8:9] == "T" or (len(text) == 8 and text.isdigit()):
-        try:
+        with suppress(ValueError):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
     text = _normal(text)
     if text in _NO_TIME:
         return None
     if _NUMBER.fullmatch(text):
         return _from_number(float(text.replace(",", ".")))
-    (year, month, day), rest = _date(text, day_first)
-    # Thai phones count years from the Buddha.
-    year += 2000 if year < 70 else 1900 if year < 100 else -543 if 2500 < year < 2700 else 0
-    if year < 1900:
-        raise ValueError("a year of another calendar")
-    date = datetime(year, month, day)  # noqa: DTZ001
-    return _with_clock(date, rest) if rest.strip() else date
+    if (numbers := _NUMERIC_DATE.match(text)) and (day := _day(numbers, day_first)):
+        return _spelled(f"{day} {text[numbers.end() :]}", zones)
+    if not _MONTH.search(text):
+        raise ValueError("not a date")
+    at = _spelled(text, zones)
+    # dateutil makes up a missing day, which shows when it is given another to make up.
+    if at.day == 1 and _spelled(text, zones, missing_day=2).day == 2:
+        raise ValueError("no day")
+    return at
 
 
-def _date(text: str, day_first: bool) -> tuple[tuple[int, int, int], str]:
-    if numeric := _NUMERIC_DATE.match(text):
-        first, second, third = map(int, numeric.groups())
-        rest = text[numeric.end() :]
-        if len(numeric[1]) > 2:
-            return (first, second, third), rest
-        return ((third, second, first) if day_first else (third, first, second)), rest
-    for pattern in _NAMED_DATES:
-        if named := pattern.match(text):
-            return (int(named["year"]), _MONTHS.index(named["month"]) + 1, int(named["day"])), text[named.end() :]
-    raise ValueError("not a date")
+def _spelled(text: str, zones: Mapping[str, float], *, missing_day: int = 1) -> datetime:
+    def zone(name: str | None, offset: int | None) -> tzinfo | None:
+        if name in (None, "UTC", "GMT"):
+            return None if offset is None else timezone(timedelta(seconds=offset))
+        if name not in zones or offset is not None:
+            raise ValueError("unknown zone")
+        return timezone(zones[name] * _HOUR)
 
-
-def _with_clock(date: datetime, text: str) -> datetime:
-    clock = _CLOCK.fullmatch(text)
-    half = clock and (clock["before"] or clock["after"])
-    if clock is None or not (clock["minute"] or half):
-        raise ValueError("not a time of day")
-    hour = int(clock["hour"])
-    if half and half != "uhr" and hour <= 12:
-        late = _DAY_PARTS.get(half, re.fullmatch(_AFTER_NOON, half) is not None)
-        if half in ("nachts", "中午"):  # these span midnight and noon
-            late = 6 < hour < 12 if half == "nachts" else hour != 11
-        hour = hour % 12 + 12 * late
-    return date.replace(
-        hour=hour,
-        minute=int(clock["minute"] or 0),
-        second=int(clock["second"] or 0),
-        microsecond=int((clock["part"] or "").ljust(6, "0")[:6]),
-        tzinfo=_offset(clock["offset"]) if clock["offset"] else UTC if clock["zone"] else None,
-    )
-
-
-def _offset(text: str) -> tzinfo:
-    digits = text[1:].replace(":", "")
-    hours, minutes = (digits, "0") if len(digits) <= 2 else (digits[:-2], digits[-2:])
-    return timezone(timedelta(hours=int(hours), minutes=int(minutes)) * (-1 if text[0] == "-" else 1))
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    if part := _DAY_PART.search(text) if ":" in text else None:
+        text = f"{text[: part.start()]} {text[part.end() :]}"
+    at = parser.parse(text.upper(), _WORDS, default=datetime(1, 1, missing_day), tzinfos=zone)  # noqa: DTZ001
+    if at.year < 1900:
+        raise ValueError("no year, or one of another calendar")
+    if part and at.hour <= 12:
+        first = _FIRST_HOUR[str(part.lastgroup)]
+        return at.replace(hour=(first + (at.hour - first) % 12) % 24)
+    return at

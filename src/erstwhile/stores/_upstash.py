@@ -32,13 +32,8 @@ class UpstashStore:
     def __init__(self, target: str | Redis, *, prefix: str | None = None, timeout: float | None = None) -> None:
         if not isinstance(target, str | Redis):
             raise InvalidInput("UpstashStore takes a URL, or a synchronous upstash_redis.Redis client.")
-        options = Address.of("Upstash", target, prefix, timeout)
-        # Of a caller's client only the address is used: it has no timeout, and sends a failed commit again.
-        endpoint, token = _parse(options.url) if isinstance(target, str) else _credentials(target)
-        shown = f"upstash://:{token}@{endpoint.partition('://')[2]}"
-        self._address = Address(product="Upstash", url=shown, prefix=options.prefix, timeout=options.timeout)
-        self._endpoint, self._token = endpoint, token
-        self._client, self._process = self._connect(), os.getpid()
+        self._connection = Connection(target, prefix, timeout)
+        self._address = self._connection.address
 
     def __repr__(self) -> str:
         return str(self._address)
@@ -57,14 +52,10 @@ class UpstashStore:
 
     def partitions(self) -> Iterator[str]:
         seen: set[str] = set()  # SCAN may give a key twice.
-        cursor = 0
-        while True:
-            cursor, keys = self._send(["SCAN", cursor, "MATCH", _lua.pattern(self._address.prefix), "COUNT", 1000])
-            names = {_lua.partition_of(key) for key in keys} - seen
-            seen |= names
-            yield from names
-            if not cursor:
-                return
+        for name in map(_lua.partition_of, self._connection.keys("MATCH", _lua.pattern(self._address.prefix))):
+            if name not in seen:
+                seen.add(name)
+                yield name
 
     def scrub(self) -> None:
         """Nothing to do: Upstash gives no control over its storage."""
@@ -73,32 +64,61 @@ class UpstashStore:
         return checked(self, self._address, self._settings)
 
     def close(self) -> None:
-        self._client.close()  # type: ignore[no-untyped-call]
-
-    def _connect(self) -> Redis:
-        client = Redis(self._endpoint, self._token, rest_retries=0, allow_telemetry=False, read_your_writes=True)
-        session = client._http._client  # The client has no setting for either of these.
-        session.timeout = httpx.Timeout(self._address.timeout)
-        session.event_hooks = {"response": [_raise_for_outage]}
-        return client
+        self._connection.close()
 
     def _keys(self, partition: str) -> tuple[str, str]:
         return _lua.keys_of(self._address.prefix, partition)
 
     def _evaluate(self, script: str, keys: Sequence[str], arguments: Sequence[str]) -> Any:
-        return self._send(["EVAL", _KEY_LOCKING + script, len(keys), *keys, *arguments], writes=script is _lua.COMMIT)
+        command = ["EVAL", _KEY_LOCKING + script, len(keys), *keys, *arguments]
+        return self._connection.send(command, writes=script is _lua.COMMIT)
 
-    def _send(self, command: list[Any], *, writes: bool = False) -> Any:
+    def _settings(self) -> Iterator[Finding]:
+        if "maxmemory_policy:noeviction" in self._connection.send(["INFO"]):
+            yield Finding("ok", "eviction", "eviction is off")
+        else:
+            detail = "Eviction may be on, so a full database could drop memories. Turn it off in Upstash's console."
+            yield Finding("warning", "eviction", detail)
+
+
+class Connection:
+    """Upstash's client, with a timeout and our errors."""
+
+    def __init__(self, target: str | Redis, prefix: str | None = None, timeout: float | None = None) -> None:
+        options = Address.of("Upstash", target, prefix, timeout)
+        # Of a caller's client only the address is used: it has no timeout, and sends a failed commit again.
+        self._endpoint, self._token = _parse(options.url) if isinstance(target, str) else _credentials(target)
+        shown = f"upstash://:{self._token}@{self._endpoint.partition('://')[2]}"
+        self.address = Address(product="Upstash", url=shown, prefix=options.prefix, timeout=options.timeout)
+        self._client, self._process = self._connect(), os.getpid()
+
+    def send(self, command: list[Any], *, writes: bool = False) -> Any:
         if self._process != os.getpid():  # The parent still uses the sockets that a fork inherits.
             self._client, self._process = self._connect(), os.getpid()
         try:
             return self._client.execute(command)
         except UpstashError as error:
-            raise self._translate(error) from self._address.cause(error)
+            raise self._translate(error) from self.address.cause(error)
         except (httpx.HTTPError, ValueError, KeyError, AttributeError) as error:  # The last three: a foreign reply.
             throttled = isinstance(error, httpx.HTTPStatusError) and error.response.status_code == 429
             sent = writes and not throttled and not isinstance(error, _NOT_SENT)
-            raise (outcome_unknown if sent else unavailable)(self._address, error) from self._address.cause(error)
+            raise (outcome_unknown if sent else unavailable)(self.address, error) from self.address.cause(error)
+
+    def keys(self, *filters: str) -> Iterator[str]:
+        cursor = None
+        while cursor != 0:
+            cursor, keys = self.send(["SCAN", cursor or 0, "COUNT", 1000, *filters])
+            yield from keys
+
+    def close(self) -> None:
+        self._client.close()  # type: ignore[no-untyped-call]
+
+    def _connect(self) -> Redis:
+        client = Redis(self._endpoint, self._token, rest_retries=0, allow_telemetry=False, read_your_writes=True)
+        session = client._http._client  # noqa: SLF001 (the client has no setting for either of these)
+        session.timeout = httpx.Timeout(self.address.timeout)
+        session.event_hooks = {"response": [_raise_for_outage]}
+        return client
 
     def _translate(self, error: UpstashError) -> StoreError:
         remedies = {
@@ -111,14 +131,7 @@ class UpstashStore:
             "wrongtype": "Something else uses these keys. Choose another name with ?prefix=.",
             "evicted": _lua.EVICTED_REMEDY,
         }
-        return refused(self._address, error, next((v for k, v in remedies.items() if k in str(error).lower()), ""))
-
-    def _settings(self) -> Iterator[Finding]:
-        if "maxmemory_policy:noeviction" in self._send(["INFO"]):
-            yield Finding("ok", "eviction", "eviction is off")
-        else:
-            detail = "Eviction may be on, so a full database could drop memories. Turn it off in Upstash's console."
-            yield Finding("warning", "eviction", detail)
+        return refused(self.address, error, next((v for k, v in remedies.items() if k in str(error).lower()), ""))
 
 
 def _raise_for_outage(response: httpx.Response) -> None:
@@ -144,4 +157,4 @@ def _parse(url: str) -> tuple[str, str]:
 
 
 def _credentials(client: Redis) -> tuple[str, str]:
-    return client._url, client._headers["Authorization"].removeprefix("Bearer ")
+    return client._url, client._headers["Authorization"].removeprefix("Bearer ")  # noqa: SLF001 (it has no getters)

@@ -1,11 +1,10 @@
 """ChatGPT's data export."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text
+from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text, loaded
 from erstwhile._formats.model import BadRecord, Chat, Tally, Turn, origin
 from erstwhile._formats.readers.branches import active_branch
 from erstwhile._formats.readers.containers import unwrapped
@@ -62,13 +61,10 @@ def _turns(record: Mapping[str, Any], tally: Tally) -> Iterator[Turn]:
     tally.skip("edited or regenerated message", sum(map(bool, messages.values())) - len(shown))
     metadata = origin("chatgpt", as_text(record.get("title")), remember=not record.get("is_do_not_remember"))
     for key in shown:
-        message = messages[key]
-        try:
-            role, text = _visible(message)
-        except BadRecord as bad:
-            tally.skip(bad.reason)
-        else:
-            yield Turn(content=text, role=role, at=parse_or_none(message.get("create_time")), id=key, metadata=metadata)
+        with tally.skipping():
+            role, text = _visible(messages[key])
+            at = parse_or_none(messages[key].get("create_time"))
+            yield Turn(content=text, role=role, at=at, id=key, metadata=metadata)
 
 
 def _visible(message: Mapping[str, Any]) -> tuple[str, str]:
@@ -98,8 +94,6 @@ def _span_text(span: re.Match[str]) -> str:
     if kind in ("url", "link_title", "video"):
         return span[1] + payload.partition("\ue202")[0]
     if kind.endswith("entity"):
-        try:
-            return span[1] + as_text(json.loads(payload)[1])
-        except (ValueError, LookupError, TypeError, RecursionError):
-            return span[1] + payload
+        entity = loaded(payload)
+        return span[1] + (as_text(entity[1]) if isinstance(entity, list) and len(entity) > 1 else payload)
     return ""

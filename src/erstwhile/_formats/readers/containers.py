@@ -1,9 +1,10 @@
 """The wrappers that APIs and tools put around a list of records."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
-from erstwhile._formats.json_stream import as_array, as_object, is_array
+from erstwhile._formats.json_stream import as_array, as_object
 
 _WRAPPERS = ("conversations", "chats", "sessions", "threads", "data", "items", "results", "memories", "ChatMessage")
 _LISTS = ("messages", "conversations", "chat_messages", "mapping", "memory", "chatflowid")
@@ -13,7 +14,7 @@ def unwrapped(records: Iterable[Any]) -> Iterator[Any]:
     """The records, with one such as `{"conversations": [conversation, ...]}` replaced by what it wraps."""
     for record in records:
         fields = as_object(record)
-        key = next((key for key in _WRAPPERS if is_array(fields.get(key)) and _holds_records(fields[key])), None)
+        key = next((key for key in _WRAPPERS if _holds_records(fields.get(key))), None)
         if key is None:
             yield record
         else:
@@ -21,7 +22,4 @@ def unwrapped(records: Iterable[Any]) -> Iterator[Any]:
 
 
 def _holds_records(items: object) -> bool:
-    for _, item in zip(range(20), as_array(items), strict=False):
-        if any(key in as_object(item) for key in _LISTS):
-            return True
-    return False
+    return any(key in as_object(item) for item in islice(as_array(items), 20) for key in _LISTS)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from erstwhile._errors import InvalidInput
-from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text
+from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text, loaded
 from erstwhile._formats.model import BadRecord, Turn
 from erstwhile._formats.times import Times
 from erstwhile._types import Content
@@ -84,9 +84,8 @@ def keys_by_field(keys: tuple[str, ...], columns: Mapping[str, str]) -> Mapping[
 
 
 def dialect_of(record: Mapping[str, Any]) -> str:
-    if ("type" in record and isinstance(record.get("data"), dict)) or ("lc" in record and "kwargs" in record):
-        return "langchain"
-    if "additional_kwargs" in record:
+    typed = "type" in record and isinstance(record.get("data"), dict)
+    if typed or "additional_kwargs" in record or ("lc" in record and "kwargs" in record):
         return "langchain"
     if "from" in record and "value" in record:
         return "sharegpt"
@@ -211,10 +210,7 @@ def _part(part: str | dict[str, Any]) -> dict[str, Any]:
 
 def _json_cell(value: object) -> object:
     """A table holds an object as JSON text."""
-    try:
-        return json.loads(value) if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") else value
-    except (ValueError, RecursionError):
-        return value
+    return loaded(value) if as_text(value).lstrip()[:1] in ("{", "[") else value
 
 
 def _metadata(value: object) -> Mapping[str, Any]:

@@ -1,6 +1,5 @@
 """Flowise's three JSON shapes, and the rows of its `chat_message` table."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
@@ -8,7 +7,7 @@ from datetime import UTC
 from itertools import islice
 from typing import Any
 
-from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text, is_array
+from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text, is_array, loaded
 from erstwhile._formats.model import Chat, Tally, Turn, origin
 from erstwhile._formats.readers.containers import unwrapped
 from erstwhile._formats.readers.fields import role_named
@@ -63,17 +62,10 @@ def _rows(records: Iterable[Any], flow: str) -> Iterator[Mapping[str, Any]]:
 
 def _turn(row: Mapping[str, Any], role: str) -> Turn:
     metadata = origin("flowise")
-    if tools := _parsed(row.get("usedTools")):
+    if tools := loaded(row.get("usedTools")):
         metadata["used_tools"] = tools
     at = parse_or_none(row.get("createdDate") or row.get("time"))
     # One shape has no row ids. Leaving them out of all lets any shape recognise what another brought.
     return Turn(
         content=row["content"], role=role, at=at and (at if at.tzinfo else at.replace(tzinfo=UTC)), metadata=metadata
     )
-
-
-def _parsed(value: object) -> object:
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return value

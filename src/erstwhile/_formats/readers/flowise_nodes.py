@@ -3,14 +3,13 @@
 Each function yields a session's id and its stored messages, oldest first.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, TypeAlias
 from urllib.parse import parse_qsl
 
 from erstwhile._errors import InvalidInput, MissingExtra
-from erstwhile._formats.json_stream import as_array, as_name, as_object
+from erstwhile._formats.json_stream import as_array, as_name, as_object, loaded
 from erstwhile._formats.model import Tally
 from erstwhile.stores._remote import refused, unavailable
 from erstwhile.stores._urls import Address
@@ -37,36 +36,21 @@ def redis_sessions(url: str, tally: Tally) -> Iterator[Session]:
 
 def upstash_sessions(url: str, tally: Tally) -> Iterator[Session]:
     try:
-        from erstwhile.stores._upstash import UpstashStore
+        from erstwhile.stores._upstash import Connection
     except ImportError as error:
         raise MissingExtra.named("upstash", "Reading Flowise's Upstash database") from error
-    with closing(UpstashStore(url)) as store:
-        send = store._send  # The store's own connection has the timeout and the errors that the client lacks.
-
-        def keys() -> Iterator[str]:
-            cursor = None
-            while cursor != 0:
-                cursor, found = send(["SCAN", cursor or 0, "COUNT", 1000, "TYPE", "list"])
-                yield from found
-
-        yield from _lists(keys(), lambda key, start, stop: send(["LRANGE", key, start, stop]), tally)
+    with closing(Connection(url)) as upstash:
+        yield from _lists(upstash.keys("TYPE", "list"), lambda *span: upstash.send(["LRANGE", *span]), tally)
 
 
 def _lists(keys: Iterable[Any], lrange: Callable[[Any, int, int], list[Any]], tally: Tally) -> Iterator[Session]:
     for key in sorted(set(keys)):
         # The database may hold other lists, such as a queue, so look at a little of one before reading it all.
-        if not any("data" in as_object(item) and "type" in item for item in map(_loaded, lrange(key, -3, -1))):
+        if not any("data" in as_object(item) and "type" in item for item in map(loaded, lrange(key, -3, -1))):
             tally.skip("list that is not a chat")
             continue
         name = key.decode("utf-8", "replace") if isinstance(key, bytes) else key
-        yield name, [_loaded(item) for item in reversed(lrange(key, 0, -1))]
-
-
-def _loaded(item: str | bytes) -> Any:
-    try:
-        return json.loads(item)
-    except (ValueError, RecursionError):
-        return None
+        yield name, [loaded(item) for item in reversed(lrange(key, 0, -1))]
 
 
 def mongodb_sessions(url: str, collection: str | None) -> Iterator[Session]:

@@ -31,10 +31,10 @@ def _rows_of_file(source: Source) -> Iterator[Mapping[str, Any]]:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="erstwhile-"))) / "flowise"
             with path.open("wb") as copy:
                 copy.writelines(source.file.blocks())
-        yield from sqlite_rows(path, source.file.name)
+        yield from _sqlite_rows(path, source.file.name)
 
 
-def sqlite_rows(path: Path, name: str) -> Iterator[Mapping[str, Any]]:
+def _sqlite_rows(path: Path, name: str) -> Iterator[Mapping[str, Any]]:
     try:
         # Even a reader makes -wal and -shm files beside a closed WAL database, unless told that it can't change.
         with path.open("rb") as file:

@@ -1,7 +1,7 @@
 """JSON lists of messages: our own fields, plain documents, OpenAI, ShareGPT and LangChain."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from erstwhile._formats.json_stream import as_name, as_object, is_array
@@ -36,7 +36,7 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._columns = source.options.columns
-        self._times = Times(source.file.name, source.options, source.tally, self._every_time)
+        self._times = Times(source, self._every_time)
         self._loose_turns = TurnMaker(self._times)
 
     def chats(self) -> Iterator[Chat]:
@@ -59,7 +59,7 @@ class _Reader:
         stem = as_name(fields.get(keys.get("id", ""))) or as_name(fields.get("title")) or "chat"
         system = fields.get("system")
         opening = [{"role": "system", "content": system}] if isinstance(system, str) and system.strip() else []
-        messages = (message for part in (opening, _listed(record) or ()) for message in part)
+        messages = chain(opening, _listed(record) or ())
         empty = True
         for chat in self._by_conversation(messages, name, stem, TurnMaker(self._times)):
             empty = False
@@ -74,18 +74,15 @@ class _Reader:
 
     def _turns(self, records: Iterable[Any], name: str, maker: TurnMaker) -> Iterator[tuple[tuple[str, bool], Turn]]:
         for record in map(as_object, records):
-            try:
+            with self._source.tally.skipping():
                 fields = fields_of(record, self._columns)
                 turns = maker.turns(fields)
                 # In a model's transcript every entry has its place, even an empty one.
                 if all(map(_is_blank, turns)) and dialect_of(record) == "messages":
                     raise BadRecord("message without text")
-            except BadRecord as bad:
-                self._source.tally.skip(bad.reason, example=bad.example)
-                continue
-            conversation = as_name(fields.get("conversation")) or name
-            own_ids = _is_ours(record) and ("conversation" in record or maker is self._loose_turns)
-            yield from (((conversation, own_ids), turn) for turn in turns)
+                conversation = as_name(fields.get("conversation")) or name
+                own_ids = _is_ours(record) and ("conversation" in record or maker is self._loose_turns)
+                yield from (((conversation, own_ids), turn) for turn in turns)
 
     def _every_time(self) -> Iterator[object]:
         for record in unwrapped(self._source.quietly().records()):

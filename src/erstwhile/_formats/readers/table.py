@@ -52,26 +52,18 @@ def layout_of(lines: Iterable[str], columns: Mapping[str, str]) -> Layout | None
 
 def read(source: Source) -> Iterator[Chat]:
     layout = _checked_layout(source)
-    times = Times(
-        source.file.name,
-        source.options,
-        source.tally,
-        lambda: (row.get("at") for row in _rows(source.quietly(), layout)),
-    )
-    maker = TurnMaker(times)
+    maker = TurnMaker(Times(source, lambda: (row.get("at") for row in _rows(source.quietly(), layout))))
     with closing(Spool()) as spool:
         conversation, first_role = "", None
         for row in _rows(source, layout):
             # Merged cells leave a conversation's name on its first row only.
             conversation = unicodedata.normalize("NFC", row.get("conversation", "")).strip() or conversation
-            try:
+            with source.tally.skipping():
                 if not any(row.get(field, "").strip() for field in ("content", "question", "answer", "tool_calls")):
                     raise BadRecord("message without text")
                 for turn in maker.turns(row):
                     first_role = first_role or turn.role
                     spool.add((conversation,), turn)
-            except BadRecord as bad:
-                source.tally.skip(bad.reason, example=bad.example)
         reverse = _is_newest_first(layout, spool, first_role)
         if reverse:
             source.tally.note(f"{source.file.name} lists the newest message first, and was read from the bottom up.")

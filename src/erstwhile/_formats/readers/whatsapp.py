@@ -87,20 +87,14 @@ def read(source: Source) -> Iterator[Chat]:
 
 def _turns(source: Source) -> Iterator[Turn]:
     style = style_of(source.quietly().lines()) or "dash"
-    clock = times.Times(
-        source.file.name, source.options, source.tally, lambda: (e.when for e in _entries(source.quietly(), style))
-    )
+    clock = times.Times(source, lambda: (entry.when for entry in _entries(source.quietly(), style)))
     titles = (_TITLE.fullmatch(times.without_marks(part)) for part in reversed(source.file.path.parts))
     metadata = origin("whatsapp", next((title[1] for title in titles if title), ""))
     for entry in _entries(source, style):
-        try:
+        with source.tally.skipping():
             speaker, first_line = _split(entry.lines[0])
             text = _spoken("\n".join([first_line, *entry.lines[1:]]).rstrip(), ios=style != "dash")
-            at = clock.read(entry.when)
-        except BadRecord as bad:
-            source.tally.skip(bad.reason, example=bad.example)
-        else:
-            yield Turn(content=text, speaker=speaker, at=at, metadata=metadata)
+            yield Turn(content=text, speaker=speaker, at=clock.read(entry.when), metadata=metadata)
 
 
 def _entries(source: Source, style: str) -> Iterator[_Entry]:
@@ -130,10 +124,8 @@ def _split(line: str) -> tuple[str, str]:
     name = "" if colon is None else line[: colon.start()]
     # A notice has no speaker, though a group's name that it quotes may hold a colon.
     in_quotes = name.count('"') % 2 or sum(map(name.count, "“”„«»")) % 2
-    speaker = (
-        " ".join(unicodedata.normalize("NFC", times.without_marks(name)).split()).removeprefix("~").strip()
-        or name.strip()
-    )
+    unmarked = " ".join(unicodedata.normalize("NFC", times.without_marks(name)).split())
+    speaker = unmarked.removeprefix("~").strip() or name.strip()
     if colon is None or in_quotes or not speaker or len(speaker) > _MAX_SPEAKER_CHARS:
         raise BadRecord("system notice")
     return speaker, line[colon.end() :]
