@@ -35,17 +35,17 @@ $(READY): $(BIN)/uv requirements.lock pyproject.toml
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --group dev --no-header --no-annotate pyproject.toml -o requirements.lock
 
-# Between them, these tests use every dependency.
+# Quick tests that reach the base dependencies and every extra.
 LOWEST_TESTS := tests/core/test_commands.py tests/formats/test_files.py tests/formats/test_times.py \
-	tests/search/test_embedders.py tests/models/test_llm_client.py tests/server/test_rest.py tests/mcp_server tests/zep \
+	tests/search/test_embedders.py tests/server/test_rest.py tests/mcp_server tests/zep \
 	$(addprefix tests/integrations/test_,langchain.py llamaindex.py openai_agents.py pydantic_ai.py) \
-	tests/stores/test_conformance.py
+	tests/stores/test_postgres.py $(addprefix tests/stores/test_conformance.py::Test,ValkeyOverTLS MongoDB DynamoDB Upstash)
 
 lowest: $(BIN)/uv
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 	$(BIN)/uv venv --quiet --python $(BIN)/python $$scratch/venv && . $$scratch/venv/bin/activate && \
 	$(BIN)/uv pip compile --quiet --resolution lowest-direct --only-binary :all: --all-extras pyproject.toml -o $$scratch/pins.txt && \
-	$(BIN)/uv pip install --quiet -r $$scratch/pins.txt -e . hypothesis 'moto[server]' pytest pytest-timeout && \
+	$(BIN)/uv pip install --quiet -r $$scratch/pins.txt -e . hypothesis 'moto[server]' pytest pytest-timeout pytest-xdist && \
 	pytest $(LOWEST_TESTS) $(ARGS)
 
 # PyTorch gets an environment of its own, since nothing else needs it.
