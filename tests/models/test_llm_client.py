@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
+import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from erstwhile._errors import InvalidInput, ModelError, ModelUnavailable
-from erstwhile._models import llm_openai
 from erstwhile._models.llm import OpenAIChat
-from erstwhile._models.llm_wire import Reply, retry_after
+from erstwhile._models.llm_chunks import Reply, events
 from erstwhile._types import Completion
 from tests.services.fake_openai import Answer, FakeOpenAI
 
@@ -24,7 +24,7 @@ SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(llm_openai, "_FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
     with FakeOpenAI() as fake:
         yield fake
 
@@ -122,11 +122,67 @@ def test_a_server_that_does_not_stream_still_answers(server, llm, call):
 
 @given(st.lists(st.text(min_size=1)), st.integers(1, 40), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_a_stream_may_be_split_anywhere(pieces, size, line_end):
-    events = [json.dumps({"choices": [{"delta": {"content": piece}}]}, ensure_ascii=False) for piece in pieces]
-    data = "".join(f": ping{line_end}data: {event}{line_end * 2}" for event in [*events, "[DONE]"]).encode()
-    reply = Reply("It", "text/event-stream", asked_to_stream=True)
-    assert [piece for at in range(0, len(data), size) for piece in reply.feed(data[at : at + size])] == pieces
-    assert reply.finish() == [Completion("".join(pieces))]
+    chunks = [json.dumps({"choices": [{"delta": {"content": piece}}]}, ensure_ascii=False) for piece in ["", *pieces]]
+    data = "".join(f": ping{line_end}data: {chunk}{line_end * 2}" for chunk in [*chunks, "[DONE]"]).encode()
+    parts = (data[at : at + size] for at in range(0, len(data), size))
+    response, reply = httpx2.Response(200, content=parts, request=httpx2.Request("POST", "/")), Reply("It")
+    with reply.reading(streamed=True):
+        assert [piece for event in events(response) if (piece := reply.feed(event))] == pieces
+    assert reply.completion() == Completion("".join(pieces))
+
+
+@streams
+def test_a_stream_may_be_mislabelled_and_hold_empty_events(server, llm, call):
+    raw = b'retry: 5\n\ndata:\n\ndata: {"choices": [{"delta": {"content": "Hi"}}]}\n\ndata: [DONE]\n\n'
+    server.script(Answer(raw=raw, headers={"Content-Type": "text/plain"}))
+    assert call(llm) == ["Hi", Completion("Hi")]
+
+
+@streams
+def test_a_stream_that_ends_without_a_reply_is_an_error(server, llm, call):
+    server.script(
+        Answer(raw=b'error: {"code": 400}\n\ndata: [DONE]\n\n', headers={"Content-Type": "text/event-stream"})
+    )
+    with pytest.raises(ModelUnavailable):
+        call(llm)
+
+
+@streams
+def test_a_stream_that_breaks_after_its_last_chunk_is_whole(server, llm, call):
+    raw = b'data: {"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]}\n\n' + b" " * 200
+    server.script(Answer(raw=raw, cut_after=1, headers={"Content-Type": "text/event-stream"}))
+    assert call(llm) == ["Hi", Completion("Hi")]
+
+
+@every_way
+def test_a_reply_without_end_is_given_up(server, llm, call, monkeypatch):
+    monkeypatch.setattr("erstwhile._models.llm_chunks._MAX_REPLY_BYTES", 1000)
+    server.script("word " * 300)
+    with pytest.raises(ModelError, match="without end"):
+        call(llm)
+
+
+@every_way
+@pytest.mark.parametrize("key", [None, "ours"])
+def test_openais_variables_neither_reach_nor_redirect_a_call(server, call, key, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: ambient\nAuthorization: Bearer ambient\nUser-Agent: ambient")
+    with FakeOpenAI() as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+        call(OpenAIChat(server.url, "tiny", api_key=key))
+    (request,) = server.requests
+    assert other.requests == []
+    assert request.headers.get("authorization") == (key and f"Bearer {key}")
+    assert "ambient" not in str(request.headers)
+    assert not [name for name in request.headers if name.startswith(("x-", "openai"))]
+
+
+def test_the_urls_query_is_sent_by_a_sibling_too(server):
+    OpenAIChat(f"{server.url}?api-version=1", "tiny", api_key="k", top_p=0.5).sibling("big").complete(HELLO)
+    (request,) = server.requests
+    assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions?api-version=1", "Bearer k")
+    assert request.body == {"model": "big", "messages": HELLO, "stream": False}
 
 
 @every_way
@@ -142,11 +198,15 @@ def test_waits_as_long_as_the_server_asks(server, llm, call):
     assert server.requests[1].at - server.requests[0].at >= 0.2
 
 
-def test_reads_retry_after_in_each_form():
+def test_reads_retry_after_in_each_form(server, llm):
     later = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
-    assert retry_after({"retry-after": later}) == pytest.approx(3600, abs=60)
-    assert retry_after({"retry-after-ms": "1500", "retry-after": "2"}) == 1.5
-    assert [retry_after({"retry-after": value}) for value in ("soon", "-1", "nan", "")] == [None] * 4
+    server.script(Answer(status=429, headers={"Retry-After": later}))
+    with pytest.raises(ModelUnavailable, match="429"):
+        llm.complete(HELLO)
+    for headers in [{"Retry-After-Ms": "200"}, *({"Retry-After": value} for value in ("soon", "-1", "nan", ""))]:
+        server.script(Answer(status=429, headers=headers), "Hi")
+        assert llm.complete(HELLO).text == "Hi"
+    assert server.requests[2].at - server.requests[1].at >= 0.2
 
 
 @every_way
@@ -155,6 +215,8 @@ def test_reads_retry_after_in_each_form():
     [
         (Answer(status=500), 3, ModelUnavailable, "500"),
         (Answer(status=429, headers={"Retry-After": "3600"}), 1, ModelUnavailable, "3600 seconds"),
+        (Answer(status=429, headers={"Retry-After": "61"}), 1, ModelUnavailable, "61 seconds"),
+        (Answer("exceeds the context size", status=500), 1, ModelError, "too long"),
         (Answer("insufficient_quota", status=429), 1, ModelUnavailable, "quota"),
         (Answer(status=404), 1, ModelUnavailable, "model's name"),
         (Answer(status=307, headers={"Location": "/v1/other"}), 1, ModelUnavailable, "redirects"),
@@ -177,6 +239,7 @@ def test_a_silent_server_times_out(server, call):
     server.script(Answer("Hi", delay=60))
     with pytest.raises(ModelUnavailable, match="sent nothing"):
         call(OpenAIChat(server.url, "tiny", timeout=0.3))
+    assert len(server.requests) == 1
 
 
 @every_way

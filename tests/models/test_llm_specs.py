@@ -80,6 +80,7 @@ def test_anything_else_is_refused(spec):
         make_llm(spec)
 
 
-def test_httpx_waits_for_the_first_call(server):
-    code = f"import sys, erstwhile._models.llm as m; m.make_llm({server.url!r}); sys.exit('httpx' in sys.modules)"
+def test_openai_waits_for_the_first_call(server):
+    loaded = "any(name in sys.modules for name in ('openai', 'httpx', 'httpx2'))"
+    code = f"import sys, erstwhile._models.llm as m; m.make_llm({server.url!r}); sys.exit({loaded})"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -140,6 +140,23 @@ def test_an_endpoints_passing_failure_is_tried_again(fake_openai):
     assert len(fake_openai.requests) == 2
 
 
+@pytest.mark.parametrize("answer", [Answer(cut_after=0), Answer(status=429, headers={"Retry-After": "30"})])
+def test_a_search_is_not_kept_waiting_for_an_endpoint(fake_openai, answer):
+    fake_openai.script_embeddings(answer)
+    with pytest.raises(ModelUnavailable):
+        OpenAIEmbedder(fake_openai.url, "small").embed(["a"])
+    assert len(fake_openai.requests) == 1
+
+
+def test_a_silent_endpoint_is_left_alone_for_a_while(fake_openai):
+    fake_openai.script_embeddings(Answer(delay=60))
+    embedder = OpenAIEmbedder(fake_openai.url, "small", timeout=0.3)
+    for _ in range(2):
+        with pytest.raises(ModelUnavailable, match="sent nothing"):
+            embedder.embed(["a"])
+    assert len(fake_openai.requests) == 1
+
+
 @pytest.mark.parametrize(("status", "kind"), [(401, ModelUnavailable), (400, ModelError)])
 def test_an_endpoints_refusal_names_the_status_but_no_text_or_key(fake_openai, status, kind):
     fake_openai.script_embeddings(Answer("bad input: my diary", status=status))

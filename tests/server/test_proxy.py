@@ -3,7 +3,7 @@ import json
 import openai
 import pytest
 
-from erstwhile import Retention
+from erstwhile import OpenAIChat, Retention
 from erstwhile.testing import ScriptedLLM
 from tests.services.fake_openai import Answer, tool_call
 
@@ -204,6 +204,29 @@ def test_a_flows_id_as_the_model_chooses_that_flow(chatting, client, fake_openai
 
     assert fake_openai.requests[0].body["model"] == "house-model"
     assert (chatting.texts("bob"), len(chatting.texts("bob", flow="f"))) == ([], 2)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_unknown_fields_pass_both_ways_untouched(chatting, fake_openai, stream):
+    choice = f'{{"{"delta" if stream else "message"}": {{"content": "Hi", "mood": 1.50}}, "finish_reason": "stop"}}'
+    raw = f'{{"novel":  null, "choices": [{choice}]}}'
+    raw = f"event: chunk\ndata: {raw}\n\ndata: [DONE]\n\n" if stream else raw
+    fake_openai.script(Answer(raw=raw.encode()))
+    body = {"user": "bob", "messages": [said("Hi") | {"mood": None}], "stream": stream, "novel": {"a": [None]}}
+
+    assert chatting.post("/v1/chat/completions", json=body).text == raw
+    assert fake_openai.requests[0].body["novel"] == body["novel"]
+    assert fake_openai.requests[0].messages == body["messages"]
+
+
+def test_it_never_retries_and_never_passes_on_the_llms_key(serve, fake_openai):
+    api = serve(llm=OpenAIChat(fake_openai.url, "house-model", api_key="sk-123", retries=2))
+    fake_openai.script(Answer("sk-123 is too fast", status=429, headers={"Retry-After": "1"}))
+
+    response = api.post("/v1/chat/completions", json={"user": "bob", "messages": [said("Hi")]})
+
+    assert (response.status_code, response.headers["Retry-After"], len(fake_openai.requests)) == (429, "1", 1)
+    assert response.json()["error"]["message"] == "*** is too fast"
 
 
 def test_failures_keep_their_meaning_and_store_nothing(chatting, client, fake_openai):

@@ -26,12 +26,8 @@ class Llms:
 
     def _new_client(self, settings: tuple[tuple[str, Any], ...], key: str | None) -> OpenAIChat:
         options = {name: value for name, value in settings if name != "credential"}
-        url, name, ours = options.pop("url", None), options.pop("name", None), self._ours
+        url, name = options.pop("url", None), options.pop("name", None)
         # The server's own key goes only to the server's own URL.
-        if url is None and isinstance(ours, OpenAIChat):
-            url, name, key = ours._url, name or ours.model, key or key_of(ours)
+        if url is None and isinstance(self._ours, OpenAIChat):
+            return self._ours.sibling(name, api_key=key, **options)
         return OpenAIChat(url, name, api_key=key, **options)
-
-
-def key_of(llm: OpenAIChat) -> str:
-    return llm._headers.get("Authorization", "").removeprefix("Bearer ")

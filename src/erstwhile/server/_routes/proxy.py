@@ -13,10 +13,11 @@ from fastapi import Header, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from erstwhile._chat.proxied import Proxied
-from erstwhile._errors import InvalidInput, ModelUnavailable
+from erstwhile._errors import InvalidInput
 from erstwhile._flows.flow import FLOW_ID
 from erstwhile._inputs import checks
-from erstwhile._models.llm import OpenAIChat
+from erstwhile._models.llm_chunks import Reply, events
+from erstwhile._models.llm_openai import CHAT_ROUTE, OpenAIChat
 from erstwhile._plain import dumps
 from erstwhile.server import _relay
 from erstwhile.server._failures import Refusal
@@ -89,7 +90,7 @@ async def chat_completions(
     if proxied.erased:
         headers["X-Erstwhile-Not-Stored"] = "erased"
     if isinstance(llm := proxied.turn.llm, OpenAIChat):
-        passed = _with_defaults(llm, passed) | {"messages": proxied.turn.prompt}
+        passed = llm.with_defaults(passed) | {"messages": proxied.turn.prompt}
         if body.stream:
             return EventStream(_relayed(service, proxied, llm, passed), _error_frame, headers=headers)
         return Response(await _forwarded(service, proxied, llm, passed), headers=headers, media_type="application/json")
@@ -112,45 +113,40 @@ def _flow_named(service: Service, model: str | None) -> str | None:
     return model if is_flow else None
 
 
-def _with_defaults(llm: OpenAIChat, passed: Mapping[str, Any]) -> dict[str, Any]:
-    limited = llm._max_tokens is not None and "max_completion_tokens" not in passed
-    return {**llm._options, **({"max_tokens": llm._max_tokens} if limited else {}), **passed}
-
-
 async def _forwarded(service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]) -> bytes:
-    async with _relay.forward(llm, passed) as response:
-        raw = await _relay.whole(response)
-    said = _relay.Said()
-    said.read(raw, "message")
-    await service.slowly(lambda: proxied.finish(said.completion(), list(said.calls.values()), said.written))
-    return raw
+    reply = Reply(llm.endpoint.who)
+    async with _relay.forward(llm.endpoint, CHAT_ROUTE, passed) as response:
+        with reply.reading(streamed=False):
+            async for data in response.aiter_bytes():
+                reply.feed(data)
+    await service.slowly(lambda: _store(proxied, reply))
+    return bytes(reply.document)
 
 
 async def _relayed(
     service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]
 ) -> AsyncGenerator[str, None]:
-    said, held = _relay.Said(), ""
+    reply, held = Reply(llm.endpoint.who), ""
     async with (
-        counted_if_cut(service, proxied.turn.call, said.written),
-        _relay.forward(llm, passed) as response,
-        aclosing(_relay.events(response)) as events,
+        counted_if_cut(service, proxied.turn.call, reply.written),
+        _relay.forward(llm.endpoint, CHAT_ROUTE, passed) as response,
     ):
-        async for data in events:
-            if data == b"[DONE]":
-                said.finished = True
-                break
-            said.read(data, "delta")
-            held += f"data: {data.decode(errors='replace')}\n\n"
-            # The last chunks wait until the turn is stored, as some clients leave as soon as they see them.
-            if not said.finished:
-                yield held
-                held = ""
-        if not said.finished:
-            raise ModelUnavailable("The LLM stopped in the middle of its reply. Try again.")
-    await asyncio.shield(
-        service.slowly(lambda: proxied.finish(said.completion(), list(said.calls.values()), said.written))
-    )
+        with reply.reading(streamed=True):
+            async for event in events(response):
+                reply.feed(event)
+                if reply.ended:
+                    break
+                held += _relay.frame(event)
+                # The last chunks wait until the turn is stored, as some clients leave as soon as they see them.
+                if held and not reply.finish_reason:
+                    yield held
+                    held = ""
+    await asyncio.shield(service.slowly(lambda: _store(proxied, reply)))
     yield held + _DONE
+
+
+def _store(proxied: Proxied, reply: Reply) -> None:
+    proxied.finish(reply.completion(), list(reply.calls.values()), reply.written)
 
 
 def _own_reply(proxied: Proxied) -> dict[str, Any]:

@@ -1,0 +1,108 @@
+"""Reads a chat completion as it arrives, for the client and for the proxy."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from erstwhile._errors import ModelError, ModelUnavailable
+from erstwhile._types import Completion
+
+if TYPE_CHECKING:
+    from httpx2 import EventSource, Response, ServerSentEvent
+
+_MAX_REPLY_BYTES = 32_000_000
+
+
+def events(response: "Response") -> "EventSource":
+    """Not `openai.Stream`, which hides the events' names, their exact text, and whether [DONE] came."""
+    from httpx2 import EventSource
+
+    response.headers["content-type"] = "text/event-stream"  # Some servers call their streams plain text.
+    return EventSource(response, max_event_size=_MAX_REPLY_BYTES)
+
+
+@dataclass
+class Reply:
+    """The first choice of a reply, from server-sent events or from the bytes of one JSON document."""
+
+    who: str
+    document: bytearray = field(default_factory=bytearray)
+    calls: dict[object, dict[str, Any]] = field(default_factory=dict)
+    # What is paid for: every choice, with its reasoning and tool calls.
+    written: list[str] = field(default_factory=list)
+    finish_reason: str | None = None
+    answered: bool = False
+    ended: bool = False
+    _pieces: list[str] = field(default_factory=list)
+    _usage: Mapping[str, Any] = field(default_factory=dict)
+    _size: int = 0
+
+    def feed(self, part: "ServerSentEvent | bytes") -> str:
+        """The new piece of text, if any."""
+        self._size += len(part if isinstance(part, bytes) else part.data)
+        if self._size > _MAX_REPLY_BYTES:
+            raise ModelError(f"{self.who} sent a reply without end. Set max_tokens.")
+        if isinstance(part, bytes):
+            self.document += part
+            return ""
+        self.ended = part.data.strip() == "[DONE]"
+        return "" if self.ended or not part.data.strip() else self._read(part.data, "delta")
+
+    @contextmanager
+    def reading(self, *, streamed: bool) -> Iterator[None]:
+        """Around the feeding. A stream must say that it is over; after that, only its usage can be lost."""
+        from httpx2 import RequestError
+
+        try:
+            yield
+        except RequestError:
+            if not self.finish_reason:
+                raise
+        if not streamed:
+            self._read(self.document, "message")
+        elif not (self.finish_reason or (self.answered and self.ended)):
+            raise ModelUnavailable(f"{self.who} stopped in the middle of its reply. Try again.")
+
+    def completion(self) -> Completion:
+        counts = (self._usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
+        sent, received = (count if type(count) is int and count >= 0 else None for count in counts)
+        return Completion("".join(self._pieces), sent, received, truncated=self.finish_reason == "length")
+
+    def _read(self, document: str | bytearray, kind: str) -> str:
+        text = ""
+        try:
+            parsed = json.loads(document)
+            if parsed.get("error"):
+                raise ModelUnavailable(f"{self.who} reported an error during its reply. Look at the server's log.")
+            if isinstance(parsed.get("usage"), dict):
+                self._usage = parsed["usage"]
+            for choice in parsed["choices"] if kind == "message" else parsed.get("choices") or ():
+                self.written += _texts(choice.get(kind))
+                if not choice.get("index"):
+                    text += self._add(choice.get(kind) or {})
+                    self.answered |= choice.get(kind) is not None
+                    self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise ModelError(f"{self.who} sent something that is no chat completion. Check the URL.") from None
+        self._pieces.append(text)
+        return text
+
+    def _add(self, message: Mapping[str, Any]) -> str:
+        for given in message.get("tool_calls") or ():
+            empty = {"id": given.get("id"), "type": "function", "function": {"name": "", "arguments": ""}}
+            call = self.calls.setdefault(given.get("index", given.get("id")), empty)
+            for name in ("name", "arguments"):
+                piece = (given.get("function") or {}).get(name) or ""
+                call["function"][name] += piece if isinstance(piece, str) else json.dumps(piece)
+        content = message.get("content") or message.get("refusal") or ""
+        return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, dict):
+        value = [item for name, item in value.items() if name not in ("role", "id", "type")]
+    if isinstance(value, list):
+        return [text for item in value for text in _texts(item)]
+    return [value] if isinstance(value, str) and value else []
