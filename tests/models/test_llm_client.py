@@ -24,7 +24,7 @@ SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
+    monkeypatch.setattr("erstwhile._models.endpoint_http._FIRST_PAUSE_SECONDS", 0.001)
     with FakeOpenAI() as fake:
         yield fake
 
@@ -123,6 +123,7 @@ def test_a_server_that_does_not_stream_still_answers(server, llm, call):
 @given(st.lists(st.text(min_size=1)), st.integers(1, 40), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_a_stream_may_be_split_anywhere(pieces, size, line_end):
     chunks = [json.dumps({"choices": [{"delta": {"content": piece}}]}, ensure_ascii=False) for piece in ["", *pieces]]
+    chunks.append('{"choices": [{"delta": {}, "finish_reason": "stop"}]}')
     data = "".join(f": ping{line_end}data: {chunk}{line_end * 2}" for chunk in [*chunks, "[DONE]"]).encode()
     parts = (data[at : at + size] for at in range(0, len(data), size))
     response, reply = httpx2.Response(200, content=parts, request=httpx2.Request("POST", "/")), Reply("It")
@@ -133,16 +134,16 @@ def test_a_stream_may_be_split_anywhere(pieces, size, line_end):
 
 @streams
 def test_a_stream_may_be_mislabelled_and_hold_empty_events(server, llm, call):
-    raw = b'retry: 5\n\ndata:\n\ndata: {"choices": [{"delta": {"content": "Hi"}}]}\n\ndata: [DONE]\n\n'
+    raw = b'retry: 5\n\ndata:\n\ndata: {"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]}\n\n'
     server.script(Answer(raw=raw, headers={"Content-Type": "text/plain"}))
     assert call(llm) == ["Hi", Completion("Hi")]
 
 
 @streams
-def test_a_stream_that_ends_without_a_reply_is_an_error(server, llm, call):
-    server.script(
-        Answer(raw=b'error: {"code": 400}\n\ndata: [DONE]\n\n', headers={"Content-Type": "text/event-stream"})
-    )
+@pytest.mark.parametrize("begun", [b"", b'data: {"choices": [{"delta": {"content": "Hi"}}]}\n\n'])
+def test_a_stream_that_ends_in_an_error_line_is_not_whole(server, llm, call, begun):
+    raw = begun + b'error: {"code": 400}\n\ndata: [DONE]\n\n'
+    server.script(Answer(raw=raw, headers={"Content-Type": "text/event-stream"}))
     with pytest.raises(ModelUnavailable):
         call(llm)
 

@@ -1,6 +1,8 @@
-"""A server that speaks OpenAI's API, as the chat client, the embedder and the proxy all call it."""
+"""A server that speaks OpenAI's API, as the chat client, the embedder and the proxy all call it.
 
-import importlib
+The `openai` package is not used: importing it adds 1.6 seconds to the first call, and it would save no code.
+"""
+
 import json
 import threading
 import weakref
@@ -13,9 +15,7 @@ from erstwhile._errors import InvalidInput
 from erstwhile._forks import reset_after_fork
 
 if TYPE_CHECKING:
-    from httpx2 import Response
-
-    from erstwhile._models.endpoint_sdk import Client
+    from httpx2 import Client, Response
 
 
 class Endpoint:
@@ -54,31 +54,33 @@ class Endpoint:
 
     @contextmanager
     def post(self, route: str, body: Mapping[str, Any], *, retries: int) -> Iterator["Response"]:
-        from erstwhile._models import endpoint_sdk as sdk
+        import httpx2
 
-        with sdk.failures_named(self):
+        from erstwhile._models import endpoint_http as http
+
+        with http.failures_named(self, begun=False):
             with self._lock:
                 if self._client is None:
-                    self._client = sdk.Client(self)
+                    self._client = httpx2.Client(**http.options(self))
                     weakref.finalize(self, self._client.close)
                 client = self._client
-            with closing(client.call(self.url(route), _encode(body), retries)) as response:
-                yield response
+            response = http.send(client, self.url(route), _encode(body), retries, hurried=self.hurried)
+        with http.failures_named(self, begun=True), closing(response):
+            yield response
 
     @asynccontextmanager
     async def apost(self, route: str, body: Mapping[str, Any], *, retries: int) -> AsyncIterator["Response"]:
-        import asyncio
+        import httpx2
 
-        # The first import takes long enough to stall an event loop.
-        await asyncio.to_thread(importlib.import_module, "openai")
-        from erstwhile._models import endpoint_sdk as sdk
+        from erstwhile._models import endpoint_http as http
 
-        with sdk.failures_named(self):
+        with http.failures_named(self, begun=False):
             # A pool of connections belongs to one event loop, so each call has its own.
-            async with sdk.AsyncClient(self) as client:
-                response = await client.call(self.url(route), _encode(body), retries)
-                async with aclosing(response):
-                    yield response
+            async with httpx2.AsyncClient(**http.options(self)) as client:
+                response = await http.asend(client, self.url(route), _encode(body), retries, hurried=self.hurried)
+                with http.failures_named(self, begun=True):
+                    async with aclosing(response):
+                        yield response
 
     def close(self) -> None:
         with self._lock:

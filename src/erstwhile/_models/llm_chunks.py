@@ -16,7 +16,6 @@ _MAX_REPLY_BYTES = 32_000_000
 
 
 def events(response: "Response") -> "EventSource":
-    """Not `openai.Stream`, which hides the events' names, their exact text, and whether [DONE] came."""
     from httpx2 import EventSource
 
     response.headers["content-type"] = "text/event-stream"  # Some servers call their streams plain text.
@@ -52,7 +51,10 @@ class Reply:
 
     @contextmanager
     def reading(self, *, streamed: bool) -> Iterator[None]:
-        """Around the feeding. A stream must say that it is over; after that, only its usage can be lost."""
+        """Around the feeding. A stream is whole once it gives a finish reason; after that, only its usage can be lost.
+
+        `[DONE]` proves nothing: older llama.cpp sends it after an `error:` line, which event parsers skip.
+        """
         from httpx2 import RequestError
 
         try:
@@ -62,7 +64,7 @@ class Reply:
                 raise
         if not streamed:
             self._read(self.document, "message")
-        elif not (self.finish_reason or (self.answered and self.ended)):
+        elif not self.finish_reason:
             raise ModelUnavailable(f"{self.who} stopped in the middle of its reply. Try again.")
 
     def completion(self) -> Completion:

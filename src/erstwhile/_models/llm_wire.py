@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence, Set
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from erstwhile._errors import ModelError, ModelUnavailable
@@ -62,8 +63,17 @@ def is_lasting(response: "Response") -> bool:
 
 
 def pause_asked(response: "Response") -> float:
-    seconds = response.headers.get("retry-after", "")
-    return float(seconds) if re.fullmatch(r"\d{1,12}(?:\.\d+)?", seconds) else 0
+    """The seconds that the server asks for, given as a number or a date."""
+    from email.utils import parsedate_to_datetime
+
+    for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        if re.fullmatch(r"\d{1,12}(?:\.\d+)?", response.headers.get(name, "")):
+            return float(response.headers[name]) * scale
+    try:
+        moment = parsedate_to_datetime(response.headers.get("retry-after", ""))
+    except (ValueError, OverflowError):
+        return 0
+    return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
 
 
 def refusal(who: str, response: "Response", sent: Mapping[str, Any]) -> ModelError:
