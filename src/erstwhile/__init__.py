@@ -28,7 +28,7 @@ from erstwhile._extract.protocol import Claim, Extractor, Known, Reading
 from erstwhile._facts.types import Category, Edge, Entity, Fact, Graph
 from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
 from erstwhile._memory import Memory
-from erstwhile._models.embedders import OpenAIEmbedder
+from erstwhile._models.embedders import OpenAIEmbedder, PrefixedEmbedder
 from erstwhile._models.llm import OpenAIChat
 from erstwhile._ports import LLM, Embedder, Store
 from erstwhile._types import (
@@ -103,6 +103,7 @@ __all__ = [
     "OpenAIEmbedder",
     "OutcomeUnknown",
     "Page",
+    "PrefixedEmbedder",
     "PruneReport",
     "Reading",
     "Recollection",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar, get_args
@@ -22,6 +23,7 @@ from erstwhile._inputs import checks
 from erstwhile._journal.accounts import Accounts
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.journal import Journal
+from erstwhile._models.embed_calibration import calibrated_vectors
 from erstwhile._models.embedders import EmbedderSpec, make_embedder
 from erstwhile._models.llm import llm_from_environment, make_llm
 from erstwhile._models.tokenizer_file import file_counter
@@ -74,7 +76,7 @@ class Memory:
             "llm": llm_from_environment() if llm == "default" else make_llm(llm),
             "llm_token_cap": _token_cap(llm_token_cap),
             "count_tokens": _counter(token_counter),
-            "tagger": Tagger(topics, model.embed if model and model.local else None),
+            "tagger": Tagger(topics, partial(calibrated_vectors, model) if model and model.local else None),
             "reader": Reader(_extractor(extractor), _categories(categories), _secrets(secrets, secret_detectors)),
             "ttl": _ttl(ttl),
             "summarize_every": checks.optional_count("summarize_every", summarize_every),

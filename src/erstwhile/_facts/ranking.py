@@ -15,6 +15,8 @@ from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.queries import HOLDING
 from erstwhile._facts.relations import KNOWN
 from erstwhile._facts.types import USER
+from erstwhile._models.embed_calibration import calibration_of
+from erstwhile._models.embedders import embed_queries
 from erstwhile._ports import Embedder
 from erstwhile._text.words import terms, words
 
@@ -126,19 +128,21 @@ def best(scores: dict[str, float], count: int) -> list[str]:
 
 
 def by_meaning(ledger: Ledger, embedder: Embedder | None, query: str, episodes: Sequence[Episode]) -> dict[str, float]:
-    """Each fact's cosine with the query. Vectors of facts are kept with the ledger, and go when it does."""
+    """Each fact's calibrated cosine with the query. Vectors of facts are kept with the ledger, and go when it does."""
     if embedder is None or not episodes:
         return {}
     try:
         model = embedder.fingerprint
         texts = (episode.lead.said.text for episode in episodes)
         new = [text for text in dict.fromkeys(texts) if (model, text) not in ledger.vectors]
-        asked, *vectors = embedder.embed([query[:_QUERY_CHARS], *new])
+        (asked,) = embed_queries(embedder, [query[:_QUERY_CHARS]])
+        vectors = list(embedder.embed(new)) if new else []
+        scaled = calibration_of(embedder, len(asked)).scaled
     except ModelError as error:
         log.warning("Facts were found by their words alone: %s", error)
         return {}
     ledger.vectors.update(zip(((model, text) for text in new), vectors, strict=True))
-    return {episode.id: float(ledger.vectors[model, episode.lead.said.text] @ asked) for episode in episodes}
+    return {episode.id: scaled(float(ledger.vectors[model, episode.lead.said.text] @ asked)) for episode in episodes}
 
 
 def foremost(episodes: Iterable[Episode], count: int) -> list[Episode]:

@@ -24,7 +24,7 @@ _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _DEFAULT_MODEL = "onnx/model_quantized.onnx"
 _DEFAULT_SHA256 = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
-_DEFAULT_FINGERPRINT = "all-minilm-l6-v2-int8"
+DEFAULT_FINGERPRINT = "all-minilm-l6-v2-int8"
 _TOKENIZER = "tokenizer.json"
 _TOKENIZER_SHA256 = "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"
 _MODEL_FILES = (_DEFAULT_MODEL, "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -125,7 +125,7 @@ def _pools_first_token(folder: Path) -> bool:
 @functools.cache
 def default_embedder() -> OnnxEmbedder:
     """all-MiniLM-L6-v2, shared by the whole process."""
-    return OnnxEmbedder(_default_files, lambda: _DEFAULT_FINGERPRINT)
+    return OnnxEmbedder(_default_files, lambda: DEFAULT_FINGERPRINT)
 
 
 def _default_files() -> tuple[Path, Path]:
@@ -194,7 +194,7 @@ def folder_embedder(folder: Path) -> OnnxEmbedder:
 def _shared(model: Path, tokenizer: Path, _modified: int) -> OnnxEmbedder:
     def name() -> str:
         digest = _sha256(model)
-        return _DEFAULT_FINGERPRINT if digest == _DEFAULT_SHA256 else f"onnx-{digest[:16]}"
+        return DEFAULT_FINGERPRINT if digest == _DEFAULT_SHA256 else f"onnx-{digest[:16]}"
 
     return OnnxEmbedder(lambda: (model, tokenizer), name)
 

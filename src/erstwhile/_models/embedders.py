@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-__all__ = ["EmbedderSpec", "OpenAIEmbedder", "make_embedder"]
+__all__ = ["EmbedderSpec", "OpenAIEmbedder", "PrefixedEmbedder", "embed_queries", "make_embedder", "query_prefix_of"]
 
 EmbedderSpec: TypeAlias = str | os.PathLike[str] | Embedder | Callable[[list[str]], Any] | None
 
@@ -30,7 +30,7 @@ def make_embedder(spec: EmbedderSpec) -> Embedder | None:
     if isinstance(spec, str):
         return _named(spec)
     if isinstance(spec, os.PathLike):
-        return folder_embedder(Path(spec))
+        return _with_prefixes_of_environment(folder_embedder(Path(spec)))
     # Not isinstance(spec, Embedder): that reads `fingerprint`, which may load a model.
     if all(hasattr(type(spec), name) or hasattr(spec, name) for name in ("embed", "local", "fingerprint")):
         return spec  # type: ignore[return-value]
@@ -47,13 +47,56 @@ def _named(spec: str) -> Embedder | None:
     if spec == "default":
         return default_embedder()
     if not spec.lower().startswith(("http://", "https://")):
-        return folder_embedder(Path(spec))
+        return _with_prefixes_of_environment(folder_embedder(Path(spec)))
     model = os.environ.get("ERSTWHILE_EMBEDDER_MODEL")
     if not model:
         raise InvalidInput(
             "An embedding endpoint needs a model. Set ERSTWHILE_EMBEDDER_MODEL, or pass OpenAIEmbedder(url, model)."
         )
-    return OpenAIEmbedder(spec, model, api_key=os.environ.get("ERSTWHILE_EMBEDDER_KEY"))
+    return _with_prefixes_of_environment(OpenAIEmbedder(spec, model, api_key=os.environ.get("ERSTWHILE_EMBEDDER_KEY")))
+
+
+def _with_prefixes_of_environment(model: Embedder) -> Embedder:
+    query, passage = (os.environ.get(f"ERSTWHILE_EMBEDDER_{kind}_PREFIX", "") for kind in ("QUERY", "PASSAGE"))
+    return PrefixedEmbedder(model, query_prefix=query, passage_prefix=passage) if query or passage else model
+
+
+class PrefixedEmbedder:
+    """A model that was trained with a mark before each text, such as E5's "query: " and "passage: ".
+
+    `embedder` is anything that `Memory` takes as one. Prefixes that it already has are replaced.
+    """
+
+    def __init__(self, embedder: EmbedderSpec, *, query_prefix: str = "", passage_prefix: str = "") -> None:
+        if not (isinstance(query_prefix, str) and isinstance(passage_prefix, str)):
+            raise InvalidInput('query_prefix and passage_prefix must be text, such as "query: " and "passage: ".')
+        if (model := make_embedder(embedder)) is None:
+            raise InvalidInput("PrefixedEmbedder needs a model: a folder, a URL, a function or an Embedder.")
+        self.model: Embedder = model.model if isinstance(model, PrefixedEmbedder) else model
+        self.query_prefix, self.passage_prefix = query_prefix, passage_prefix
+
+    @property
+    def local(self) -> bool:
+        return self.model.local
+
+    @property
+    def fingerprint(self) -> str:
+        """Only passages are stored, so a change of the query's prefix keeps the vectors."""
+        digest = hashlib.sha256(self.passage_prefix.encode(errors="replace")).hexdigest()[:8]
+        return self.model.fingerprint + (f"-prefix-{digest}" if self.passage_prefix else "")
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """The vectors of passages."""
+        return self.model.embed([self.passage_prefix + text for text in texts])
+
+
+def query_prefix_of(embedder: Embedder) -> str:
+    return embedder.query_prefix if isinstance(embedder, PrefixedEmbedder) else ""
+
+
+def embed_queries(embedder: Embedder, queries: Sequence[str]) -> "NDArray[np.float32]":
+    model = embedder.model if isinstance(embedder, PrefixedEmbedder) else embedder
+    return model.embed([query_prefix_of(embedder) + query for query in queries])
 
 
 class FunctionEmbedder:

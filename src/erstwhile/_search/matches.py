@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from erstwhile._models.embed_calibration import Calibration
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.entry import hours, microseconds
@@ -78,14 +79,15 @@ class WordMatch:
 class MeaningMatch:
     """Similarity to the query beyond what all of the user's messages share, in standard deviations."""
 
-    def __init__(self, index: Index, space: Space, vector: Array) -> None:
-        self._index, self._space = index, space
-        self.mean = space.mean(_DOUBT)
+    def __init__(self, index: Index, space: Space, vector: Array, calibration: Calibration) -> None:
+        self._index, self._space, self._scaled = index, space, calibration.scaled
+        self.mean = space.mean(_DOUBT, calibration.centre)
         direction = vector - self.mean
         self._deviations = deviations = space.products(direction)
         centre = float(self.mean @ direction)
         deviations -= np.float32(centre)
-        spread = math.sqrt((float(np.square(deviations).sum()) + _DOUBT * _TYPICAL_SPREAD**2) / (len(space) + _DOUBT))
+        typical = _TYPICAL_SPREAD / calibration.gain
+        spread = math.sqrt((float(np.square(deviations).sum()) + _DOUBT * typical**2) / (len(space) + _DOUBT))
         deviations /= np.float32(spread)
         self.scores: Array = np.full(len(index) + 1, -np.inf, np.float32)
         np.maximum.at(self.scores, space.rows.values, deviations)
@@ -104,15 +106,16 @@ class MeaningMatch:
         return int(np.where(rows[its] == row, self._deviations[its], -np.inf).argmax())
 
     def cosines(self, rows: Array) -> Array:
-        """About the plain similarity to the query, which does not depend on the user's other messages."""
+        """About the calibrated cosine with the query, which does not depend on the user's other messages."""
         shared = self._space.products_at(self._index.first_vector.values[rows], self.mean)
-        cosines: Array = (self.scores[rows] * self._spread + self._centre + shared) * self.present[rows]
+        cosines: Array = self._scaled(self.scores[rows] * self._spread + self._centre + shared) * self.present[rows]
         return cosines
 
     def typicality(self, rows: Array) -> Array:
         """How much each message's opening is like the user's messages in general."""
         shared = self._space.products_at(self._index.first_vector.values[rows], self.mean)
-        return np.where(self.present[rows], shared / max(math.sqrt(self.mean @ self.mean), 0.1), 0)
+        length = math.sqrt(max(self._scaled(float(self.mean @ self.mean)), 0))
+        return np.where(self.present[rows], self._scaled(shared) / max(length, 0.1), 0)
 
 
 class DateMatch:

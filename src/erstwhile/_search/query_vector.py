@@ -7,6 +7,8 @@ import numpy as np
 
 from erstwhile._errors import ModelError
 from erstwhile._journal.head import Head
+from erstwhile._models.embed_calibration import UNCHANGED, calibration_of
+from erstwhile._models.embedders import embed_queries
 from erstwhile._ports import Embedder
 from erstwhile._search.arrays import Array
 from erstwhile._search.index import Index
@@ -23,6 +25,7 @@ class QueryVector:
 
     def __init__(self, embedder: Embedder | None, query: str) -> None:
         self.model: str | None = None
+        self.calibration = UNCHANGED
         self._waiting = embedder
         self._vector: Array | None = None
         self._failure: str | None = None
@@ -51,14 +54,13 @@ class QueryVector:
         if embedder is None:
             return
         try:
-            vectors = np.asarray(embedder.embed([text]), np.float32)
+            vectors = np.asarray(embed_queries(embedder, [text]), np.float32)
+            if vectors.ndim != 2 or len(vectors) != 1 or not np.isfinite(vectors).all():
+                self._failure = "The embedder must give one vector of finite numbers for each text."
+            elif vectors.any():
+                self._vector, self.calibration = vectors[0], calibration_of(embedder, vectors.shape[1])
         except ModelError as error:
             self._failure = str(error)
-            return
-        if vectors.ndim != 2 or len(vectors) != 1 or not np.isfinite(vectors).all():
-            self._failure = "The embedder must give one vector of finite numbers for each text."
-        elif vectors.any():
-            self._vector = vectors[0]
 
     def _missing(self, index: Index, head: Head) -> str:
         missing = f"{index.without_vectors:,} of {len(index):,} messages"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from erstwhile._models.embed_calibration import UNCHANGED, Calibration
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.families import FAMILIES, family_place
@@ -29,12 +30,12 @@ class Ranked:
     signals: dict[str, float]
 
 
-def gather(index: Index, query: Query, vector: Array | None) -> Evidence:
+def gather(index: Index, query: Query, vector: Array | None, calibration: Calibration = UNCHANGED) -> Evidence:
     return Evidence(
         index,
         query,
         WordMatch(index, query),
-        MeaningMatch(index, index.space, vector) if index.space and vector is not None else None,
+        MeaningMatch(index, index.space, vector, calibration) if index.space and vector is not None else None,
         DateMatch(index, query) if query.spans else None,
     )
 

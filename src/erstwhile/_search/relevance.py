@@ -9,7 +9,7 @@ from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.signals import Evidence
 
-# The cosines at which texts are unrelated and plainly related, for the default model.
+# The calibrated cosines at which texts are unrelated and plainly related.
 _UNRELATED, _RELATED = 0.12, 0.67
 _ALL_WORDS = 0.8
 _RIGHT_DATE = 0.4

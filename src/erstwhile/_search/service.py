@@ -53,7 +53,7 @@ def fetch(
             return [], ([], [])
         read = read_query(query, now, index.speakers_by_name)
         vector, notes = embedding.for_index(read.text, index, head)
-        chosen = choose(gather(index, read, vector), _allowed(index, head, filters))
+        chosen = choose(gather(index, read, vector, embedding.calibration), _allowed(index, head, filters))
         return _addresses(index, [row for row, _ in chosen]), ([detail for _, detail in chosen], notes)
 
     messages, (details, notes) = partition.search_index(embedding.model, Index, pick) or ([], ([], []))

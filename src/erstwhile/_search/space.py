@@ -38,9 +38,9 @@ class Space:
         for start in range(0, len(rows), _BLOCK):
             self._sum += scales[start : start + _BLOCK] @ packed[start : start + _BLOCK, 4:].astype(np.float32)
 
-    def mean(self, doubt: int) -> Array:
-        """The mean vector, drawn towards zero as if there were `doubt` more: a few vectors say little about it."""
-        return (self._sum / (len(self) + doubt)).astype(np.float32)
+    def mean(self, doubt: int, centre: Array | float) -> Array:
+        """The mean vector, drawn towards `centre` as if there were `doubt` more: a few vectors say little about it."""
+        return ((self._sum + doubt * centre) / (len(self) + doubt)).astype(np.float32)
 
     def products(self, vector: Array) -> Array:
         """The dot product with every vector."""
