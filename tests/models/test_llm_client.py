@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from erstwhile._errors import InvalidInput, ModelError, ModelUnavailable
 from erstwhile._models.llm import OpenAIChat
 from erstwhile._models.llm_chunks import Reply, events
+from erstwhile._models.llm_openai import sibling
 from erstwhile._types import Completion
 from tests.services.fake_openai import Answer, FakeOpenAI
 
@@ -180,7 +181,7 @@ def test_openais_variables_neither_reach_nor_redirect_a_call(server, call, key, 
 
 
 def test_the_urls_query_is_sent_by_a_sibling_too(server):
-    OpenAIChat(f"{server.url}?api-version=1", "tiny", api_key="k", top_p=0.5).sibling("big").complete(HELLO)
+    sibling(OpenAIChat(f"{server.url}?api-version=1", "tiny", api_key="k", top_p=0.5), "big").complete(HELLO)
     (request,) = server.requests
     assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions?api-version=1", "Bearer k")
     assert request.body == {"model": "big", "messages": HELLO, "stream": False}

@@ -6,7 +6,7 @@ from typing import Any
 from erstwhile._errors import InvalidInput, ModelUnavailable
 from erstwhile._flows.credentials import secret
 from erstwhile._flows.flow import ModelSettings
-from erstwhile._models.llm import OpenAIChat
+from erstwhile._models.llm_openai import OpenAIChat, sibling
 from erstwhile._ports import LLM
 
 
@@ -29,5 +29,5 @@ class Llms:
         url, name = options.pop("url", None), options.pop("name", None)
         # The server's own key goes only to the server's own URL.
         if url is None and isinstance(self._ours, OpenAIChat):
-            return self._ours.sibling(name, api_key=key, **options)
+            return sibling(self._ours, name, api_key=key, **options)
         return OpenAIChat(url, name, api_key=key, **options)

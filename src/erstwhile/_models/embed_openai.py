@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from erstwhile._errors import InvalidInput, ModelError, ModelUnavailable
 from erstwhile._models.embed_output import encodable, unit_rows
 from erstwhile._models.endpoint import Endpoint
+from erstwhile._models.llm_wire import is_too_long
 
 if TYPE_CHECKING:
     import httpx2
@@ -61,6 +62,11 @@ class OpenAIEmbedder:
         # The body stays out of the error: servers echo the input, and errors are logged.
         if not response.is_success:
             status = response.status_code
+            if is_too_long(response):
+                raise ModelError(
+                    f"{self._endpoint.who} answered {status}: a text is too long for it. "
+                    "Raise its context size, and with llama.cpp also --batch-size and --ubatch-size."
+                )
             remedy = "Try again later." if status == 429 or status >= 500 else "Check the URL, model and key."
             failure = ModelError if status in _REFUSED_INPUT_STATUSES else ModelUnavailable
             raise failure(f"{self._endpoint.who} answered {status}. {remedy}")

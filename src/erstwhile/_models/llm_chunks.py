@@ -1,13 +1,14 @@
 """Reads a chat completion as it arrives, for the client and for the proxy."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from erstwhile._errors import ModelError, ModelUnavailable
-from erstwhile._types import Completion
+from erstwhile._models.llm_overflow import OLLAMA_FINGERPRINT, check_all_was_read
+from erstwhile._types import ChatMessage, Completion
 
 if TYPE_CHECKING:
     from httpx2 import EventSource, Response, ServerSentEvent
@@ -27,6 +28,7 @@ class Reply:
     """The first choice of a reply, from server-sent events or from the bytes of one JSON document."""
 
     who: str
+    prompt: Sequence[ChatMessage] = ()
     document: bytearray = field(default_factory=bytearray)
     calls: dict[object, dict[str, Any]] = field(default_factory=dict)
     # What is paid for: every choice, with its reasoning and tool calls.
@@ -37,6 +39,7 @@ class Reply:
     _pieces: list[str] = field(default_factory=list)
     _usage: Mapping[str, Any] = field(default_factory=dict)
     _size: int = 0
+    _from_ollama: bool = False
 
     def feed(self, part: "ServerSentEvent | bytes") -> str:
         """The new piece of text, if any."""
@@ -66,6 +69,8 @@ class Reply:
             self._read(self.document, "message")
         elif not self.finish_reason:
             raise ModelUnavailable(f"{self.who} stopped in the middle of its reply. Try again.")
+        if self._from_ollama:
+            check_all_was_read(self.who, self.prompt, self.completion().prompt_tokens)
 
     def completion(self) -> Completion:
         counts = (self._usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
@@ -78,6 +83,7 @@ class Reply:
             parsed = json.loads(document)
             if parsed.get("error"):
                 raise ModelUnavailable(f"{self.who} reported an error during its reply. Look at the server's log.")
+            self._from_ollama |= parsed.get("system_fingerprint") == OLLAMA_FINGERPRINT
             if isinstance(parsed.get("usage"), dict):
                 self._usage = parsed["usage"]
             for choice in parsed["choices"] if kind == "message" else parsed.get("choices") or ():

@@ -5,15 +5,13 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from erstwhile._errors import InvalidInput, ModelError
-from erstwhile._models.endpoint import Endpoint
 from erstwhile._models.llm_chunks import Reply, events
-from erstwhile._models.llm_wire import option_at_fault, refusal, without
+from erstwhile._models.llm_endpoint import CHAT_ROUTE, ChatEndpoint
+from erstwhile._models.llm_wire import refusal
 from erstwhile._types import ChatMessage, Completion
 
 if TYPE_CHECKING:
     from httpx2 import Response
-
-CHAT_ROUTE = "/chat/completions"
 
 
 class OpenAIChat:
@@ -36,21 +34,19 @@ class OpenAIChat:
         timeout: float = 120.0,
         retries: int = 2,
     ) -> None:
-        self.endpoint = Endpoint("The LLM", base_url, CHAT_ROUTE, api_key, timeout, root="/v1")
+        sampling = {"temperature": temperature, "top_p": top_p}
+        self.endpoint = ChatEndpoint(base_url, api_key, timeout, {"model": model, **sampling, "max_tokens": max_tokens})
         if model is not None and not (isinstance(model, str) and model.strip()):
             raise InvalidInput("model must be the model's name, or None for a server that has only one.")
         _check_number("timeout", timeout, least=0.001)
         _check_number("retries", retries, least=0, whole=True)
-        sampling = {"temperature": temperature, "top_p": top_p}
         for name, value in sampling.items():
             if value is not None:
                 _check_number(name, value, least=0)
         if max_tokens is not None:
             _check_number("max_tokens", max_tokens, least=1, whole=True)
         self.model = model
-        self._options = {name: value for name, value in {"model": model, **sampling}.items() if value is not None}
         self._max_tokens, self._retries = max_tokens, retries
-        self._refused_options: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
         return f"OpenAIChat({self.endpoint.host!r}, {self.model!r})"
@@ -71,21 +67,15 @@ class OpenAIChat:
         self, messages: Sequence[ChatMessage], *, max_tokens: int | None = None
     ) -> AsyncIterator[str | Completion]:
         """`stream` for asyncio. Closing or cancelling it drops the connection, which stops the model."""
-        request, refused = self._request(messages, max_tokens, None, stream=True), self._refused_options
-        while True:
-            body = without(refused, request)
-            async with self.endpoint.apost(CHAT_ROUTE, body, retries=self._retries) as response:
-                if response.is_success:
-                    self._refused_options = refused
-                    reply, streamed = Reply(self.endpoint.who), _is_streamed(response, body)
-                    with reply.reading(streamed=streamed):
-                        async for part in events(response) if streamed else response.aiter_bytes():
-                            if piece := reply.feed(part):
-                                yield piece
-                            if reply.ended:
-                                break
-                    break
-            refused |= {self._option_to_give_up(response, body)}
+        request = self._request(messages, max_tokens, None, stream=True)
+        async with self.endpoint.achat(request, {}, retries=self._retries) as response:
+            reply, streamed = self._begin(request, response)
+            with reply.reading(streamed=streamed):
+                async for part in events(response) if streamed else response.aiter_bytes():
+                    if piece := reply.feed(part):
+                        yield piece
+                    if reply.ended:
+                        break
         for last in _ending(reply):
             yield last
 
@@ -93,22 +83,12 @@ class OpenAIChat:
         """Close idle connections. A later call opens new ones."""
         self.endpoint.close()
 
-    def sibling(self, model: str | None, *, api_key: str | None = None, **options: Any) -> "OpenAIChat":
-        """A client for the same server with options of its own. The model and the key default to this one's."""
-        url, key = self.endpoint.url(CHAT_ROUTE), api_key or self.endpoint.key
-        return OpenAIChat(url, model or self.model, api_key=key, **options)
-
-    def with_defaults(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        """Someone else's chat request, with this client's model and options where it gives none."""
-        limited = self._max_tokens is not None and "max_completion_tokens" not in request
-        return {**self._options, **({"max_tokens": self._max_tokens} if limited else {}), **request}
-
     def _request(
         self, messages: Sequence[ChatMessage], max_tokens: int | None, schema: Mapping[str, Any] | None, *, stream: bool
     ) -> dict[str, Any]:
         if isinstance(messages, str) or not all(isinstance(message, Mapping) for message in messages):
             raise InvalidInput('messages must be a list such as [{"role": "user", "content": "Hello"}].')
-        body = self.with_defaults({"messages": list(messages), "stream": stream})
+        body = {**self.endpoint.defaults, "messages": list(messages), "stream": stream}
         if max_tokens is not None:
             body["max_tokens"] = min(max_tokens, self._max_tokens or max_tokens)
         if stream:
@@ -118,32 +98,28 @@ class OpenAIChat:
         return body
 
     def _run(self, request: Mapping[str, Any]) -> Iterator[str | Completion]:
-        refused = self._refused_options
-        while True:
-            body = without(refused, request)
-            with self.endpoint.post(CHAT_ROUTE, body, retries=self._retries) as response:
-                if response.is_success:
-                    self._refused_options = refused
-                    reply, streamed = Reply(self.endpoint.who), _is_streamed(response, body)
-                    with reply.reading(streamed=streamed):
-                        for part in events(response) if streamed else response.iter_bytes():
-                            if piece := reply.feed(part):
-                                yield piece
-                            if reply.ended:
-                                break
-                    break
-            refused |= {self._option_to_give_up(response, body)}
+        with self.endpoint.chat(request, retries=self._retries) as response:
+            reply, streamed = self._begin(request, response)
+            with reply.reading(streamed=streamed):
+                for part in events(response) if streamed else response.iter_bytes():
+                    if piece := reply.feed(part):
+                        yield piece
+                    if reply.ended:
+                        break
         yield from _ending(reply)
 
-    def _option_to_give_up(self, response: "Response", sent: Mapping[str, Any]) -> str:
-        if option := option_at_fault(response, sent):
-            return option
-        raise refusal(self.endpoint.who, response, sent)
+    def _begin(self, request: Mapping[str, Any], response: "Response") -> tuple[Reply, bool]:
+        """The reply to fill, and whether it comes as a stream."""
+        if not response.is_success:
+            raise refusal(self.endpoint.who, response, request)
+        content_type = response.headers.get("content-type", "")
+        streamed = "event-stream" in content_type or (request["stream"] and "/json" not in content_type)
+        return Reply(self.endpoint.who, request["messages"]), streamed
 
 
-def _is_streamed(response: "Response", sent: Mapping[str, Any]) -> bool:
-    content_type = response.headers.get("content-type", "")
-    return "event-stream" in content_type or (sent["stream"] and "/json" not in content_type)
+def sibling(llm: OpenAIChat, model: str | None, *, api_key: str | None = None, **options: Any) -> OpenAIChat:
+    """A client for the same server with options of its own. The model and the key default to those of `llm`."""
+    return OpenAIChat(llm.endpoint.url(CHAT_ROUTE), model or llm.model, api_key=api_key or llm.endpoint.key, **options)
 
 
 def _ending(reply: Reply) -> list[str | Completion]:

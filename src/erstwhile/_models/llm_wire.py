@@ -12,7 +12,11 @@ from erstwhile._types import ChatMessage
 if TYPE_CHECKING:
     from httpx2 import Response
 
-_TOO_LONG = re.compile(r"context.(?:length|size|window)|too many tokens|prompt is too long")
+SAMPLING = ("temperature", "top_p")
+
+_TOO_LONG = re.compile(r"context.(?:length|size|window)|too many tokens|prompt is too long|too large to process")
+# A value out of range is not among these: that is the owner's to mend.
+_UNSUPPORTED = r"(?:unsupported|(?:not|n't) support|deprecated)"
 _IDENTIFIER = re.compile(r"[a-z][a-z_.]{2,40}")
 _REMEDIES = {
     401: "Check the API key.",
@@ -24,10 +28,13 @@ _REMEDIES = {
 
 def option_at_fault(response: "Response", sent: Mapping[str, Any]) -> str | None:
     status, complaint = response.status_code, _complaint(response)
-    if status not in (400, 422, 500, 501) or _TOO_LONG.search(complaint):
+    if status not in (400, 422, 500, 501) or is_too_long(response):
         return None
     if "max_tokens" in sent and "max_completion_tokens" in complaint:
         return "max_tokens"
+    for name in SAMPLING:
+        if name in sent and re.search(rf"{_UNSUPPORTED}.{{0,30}}{name}|{name}.{{0,30}}{_UNSUPPORTED}", complaint):
+            return name
     if "stream_options" in sent and ("stream_options" in complaint or "include_usage" in complaint):
         return "stream_options"
     if "response_format" in sent and (status < 500 or re.search("response_format|schema|grammar", complaint)):
@@ -40,8 +47,8 @@ def without(refused: Set[str], request: Mapping[str, Any]) -> dict[str, Any]:
     body = dict(request)
     if "max_tokens" in refused and "max_tokens" in body:
         body["max_completion_tokens"] = body.pop("max_tokens")
-    if "stream_options" in refused:
-        body.pop("stream_options", None)
+    for name in refused & {"stream_options", *SAMPLING}:
+        body.pop(name, None)
     if "json_schema" in refused and "response_format" in body:
         body["messages"] = asking_for(body.pop("response_format")["json_schema"]["schema"], body["messages"])
         if "json_object" not in refused:
@@ -59,7 +66,12 @@ def asking_for(schema: Mapping[str, Any], messages: Sequence[ChatMessage]) -> li
 
 def is_lasting(response: "Response") -> bool:
     """Whether the same request would be refused again, whatever the status suggests."""
-    return "insufficient_quota" in (complaint := _complaint(response)) or bool(_TOO_LONG.search(complaint))
+    return "insufficient_quota" in _complaint(response) or is_too_long(response)
+
+
+def is_too_long(response: "Response") -> bool:
+    """Whether the input is more than the model takes. llama.cpp says so with a 500."""
+    return bool(_TOO_LONG.search(_complaint(response)))
 
 
 def pause_asked(response: "Response") -> float:
@@ -82,7 +94,7 @@ def refusal(who: str, response: "Response", sent: Mapping[str, Any]) -> ModelErr
     said = f"{who} answered {status}{_codes(complaint)}."
     if pause := pause_asked(response):
         said += f" It asks for a pause of {pause:.0f} seconds."
-    if _TOO_LONG.search(complaint):
+    if is_too_long(response):
         return ModelError(f"{said} The prompt is too long for the model: lower the budget, or raise its context size.")
     if "model" not in sent and status in (400, 404, 422) and "model" in complaint:
         return ModelUnavailable(f"{said} Name a model, as with ERSTWHILE_LLM_MODEL.")

@@ -1,4 +1,4 @@
-"""The proxy's side of the wire: a client's request goes to any route of the LLM as it is, and its events come back."""
+"""The proxy's side of the wire: a client's request goes to the LLM as it is, and its events come back."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -6,7 +6,7 @@ from typing import Any
 
 from httpx2 import Response, ServerSentEvent
 
-from erstwhile._models.endpoint import Endpoint
+from erstwhile._models.llm_endpoint import ChatEndpoint
 from erstwhile._models.llm_wire import refusal
 from erstwhile.server._failures import Refusal
 
@@ -15,11 +15,12 @@ _PASSED_ON = (400, 413, 422, 429)
 
 
 @asynccontextmanager
-async def forward(endpoint: Endpoint, route: str, body: Mapping[str, Any]) -> AsyncIterator[Response]:
-    """Never tried again here, since OpenAI's clients retry by themselves."""
-    async with endpoint.apost(route, body, retries=0) as response:
+async def forward(endpoint: ChatEndpoint, request: Mapping[str, Any]) -> AsyncIterator[Response]:
+    """Tried again only to give up a default of ours, since OpenAI's clients retry by themselves."""
+    defaults = endpoint.defaults_for(request)
+    async with endpoint.achat(defaults, request, retries=0) as response:
         if not response.is_success:
-            raise _refused(endpoint, response, body)
+            raise _refused(endpoint, response, {**defaults, **request})
         yield response
 
 
@@ -29,7 +30,7 @@ def frame(event: ServerSentEvent) -> str:
     return name + "".join(f"data: {line}\n" for line in event.data.split("\n")) + "\n" if event.data.strip() else ""
 
 
-def _refused(endpoint: Endpoint, response: Response, sent: Mapping[str, Any]) -> Exception:
+def _refused(endpoint: ChatEndpoint, response: Response, sent: Mapping[str, Any]) -> Exception:
     error = refusal(endpoint.who, response, sent)
     if response.status_code not in _PASSED_ON:
         return error

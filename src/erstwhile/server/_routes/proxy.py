@@ -17,7 +17,7 @@ from erstwhile._errors import InvalidInput
 from erstwhile._flows.flow import FLOW_ID
 from erstwhile._inputs import checks
 from erstwhile._models.llm_chunks import Reply, events
-from erstwhile._models.llm_openai import CHAT_ROUTE, OpenAIChat
+from erstwhile._models.llm_openai import OpenAIChat
 from erstwhile._plain import dumps
 from erstwhile.server import _relay
 from erstwhile.server._failures import Refusal
@@ -90,7 +90,7 @@ async def chat_completions(
     if proxied.erased:
         headers["X-Erstwhile-Not-Stored"] = "erased"
     if isinstance(llm := proxied.turn.llm, OpenAIChat):
-        passed = llm.with_defaults(passed) | {"messages": proxied.turn.prompt}
+        passed["messages"] = proxied.turn.prompt
         if body.stream:
             return EventStream(_relayed(service, proxied, llm, passed), _error_frame, headers=headers)
         return Response(await _forwarded(service, proxied, llm, passed), headers=headers, media_type="application/json")
@@ -114,8 +114,8 @@ def _flow_named(service: Service, model: str | None) -> str | None:
 
 
 async def _forwarded(service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]) -> bytes:
-    reply = Reply(llm.endpoint.who)
-    async with _relay.forward(llm.endpoint, CHAT_ROUTE, passed) as response:
+    reply = Reply(llm.endpoint.who, proxied.turn.prompt)
+    async with _relay.forward(llm.endpoint, passed) as response:
         with reply.reading(streamed=False):
             async for data in response.aiter_bytes():
                 reply.feed(data)
@@ -126,10 +126,10 @@ async def _forwarded(service: Service, proxied: Proxied, llm: OpenAIChat, passed
 async def _relayed(
     service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]
 ) -> AsyncGenerator[str, None]:
-    reply, held = Reply(llm.endpoint.who), ""
+    reply, held = Reply(llm.endpoint.who, proxied.turn.prompt), ""
     async with (
         counted_if_cut(service, proxied.turn.call, reply.written),
-        _relay.forward(llm.endpoint, CHAT_ROUTE, passed) as response,
+        _relay.forward(llm.endpoint, passed) as response,
     ):
         with reply.reading(streamed=True):
             async for event in events(response):
