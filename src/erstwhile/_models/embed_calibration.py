@@ -45,7 +45,8 @@ class Calibration:
     """What the vectors of all texts have in common."""
 
     def scaled(self, cosines: Cosines) -> Cosines:
-        return cosines * self.gain + self.offset
+        scaled: Cosines = cosines * self.gain + self.offset
+        return scaled
 
 
 UNCHANGED = Calibration()
