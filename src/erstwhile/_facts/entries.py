@@ -125,7 +125,7 @@ def reframed(entries: list[Entry], verdicts: Iterable[Verdict]) -> list[Entry]:
         said = replace(entry.said, **frames[entry.id]._asdict())
         return replace(entry, said=said, key=key_of(said))
 
-    return [framed(entry) if entry.id in frames and entry.origin != "manual" else entry for entry in entries]
+    return [framed(entry) if entry.id in frames and entry.origin == "rules" else entry for entry in entries]
 
 
 def verdicts_of(

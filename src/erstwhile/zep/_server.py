@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from erstwhile._errors import InvalidInput, StoreError
 from erstwhile._types import ChatMessage, Finding, Message
@@ -12,7 +12,7 @@ from erstwhile.stores._remote import refused
 from erstwhile.stores._urls import Address
 from erstwhile.zep._interface import as_message, checked_key, checked_last, checked_session, failure, turns
 
-_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 
 
 class ZepServer:
@@ -30,15 +30,15 @@ class ZepServer:
         self._address = Address.of("Zep", base_url, None, timeout)
         headers = {"Authorization": f"Bearer {checked_key(api_key)}"} if api_key else {}
         try:
-            url = httpx.URL(self._address.url)
-        except httpx.InvalidURL:
-            url = httpx.URL()
+            url = httpx2.URL(self._address.url)
+        except httpx2.InvalidURL:
+            url = httpx2.URL()
         if url.scheme not in ("http", "https") or not url.host:
             raise InvalidInput("Zep's base URL starts with http:// or https://, as in http://127.0.0.1:8000.")
         if not human_prefix or not ai_prefix or human_prefix == ai_prefix:
             raise InvalidInput("Zep's human and AI prefixes must be two different names.")
         self._prefixes = {"user": human_prefix, "assistant": ai_prefix}
-        self._http = httpx.Client(base_url=url, headers=headers, timeout=self._address.timeout)
+        self._http = httpx2.Client(base_url=url, headers=headers, timeout=self._address.timeout)
 
     def add(self, session: str, messages: Sequence[ChatMessage]) -> None:
         path = _path(session)
@@ -93,10 +93,10 @@ class ZepServer:
 
     def _request(
         self, method: str, path: str, *, may_be_missing: bool = False, **options: Any
-    ) -> httpx.Response | None:
+    ) -> httpx2.Response | None:
         try:
             response = self._http.request(method, path, **options)
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             sent = method == "POST" and not isinstance(error, _NOT_SENT)
             raise failure(self._address, None, sent=sent, cause=error) from self._address.cause(error)
         if response.status_code == 404 and may_be_missing:
