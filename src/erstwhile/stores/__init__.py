@@ -1,14 +1,13 @@
 """Where memory is kept: a file, or a database that you already run. A driver is imported when its store is opened."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from erstwhile._ports import Store
+from erstwhile.stores._copy import Copied, copy_store
 from erstwhile.stores._open import BACKENDS, open_store
 from erstwhile.stores._urls import redact
 
 if TYPE_CHECKING:
-    from erstwhile.stores._copy import Copied, copy_store
     from erstwhile.stores._dynamodb import DynamoDBStore
     from erstwhile.stores._memory import InMemoryStore
     from erstwhile.stores._mongodb import MongoDBStore
@@ -34,8 +33,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("Copied", "copy_store"):
-        return getattr(import_module("erstwhile.stores._copy"), name)
     if name in BACKENDS:
         return BACKENDS[name].load()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -14,7 +14,7 @@ from botocore.config import Config
 from erstwhile._errors import InvalidInput, StoreError
 from erstwhile._ports import HEAD
 from erstwhile._types import Finding
-from erstwhile.stores._remote import Deadline, as_text, checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._remote import Deadline, RemoteStore, as_text, conflict, outcome_unknown, refused, unavailable
 from erstwhile.stores._urls import Address
 
 _DEFAULT_TABLE = "erstwhile"
@@ -42,7 +42,7 @@ class _NoTable(StoreError):
     """The table has not been made yet, or is still being made."""
 
 
-class DynamoDBStore:
+class DynamoDBStore(RemoteStore):
     """Keeps memory in a table with the string keys `pk` and `sk`, and makes the table if it is missing.
 
     Takes `dynamodb://TABLE?region=…&profile=…&endpoint=…`, or boto3's DynamoDB client.
@@ -63,9 +63,6 @@ class DynamoDBStore:
         self._client: Any = self._connect(self._options) if isinstance(target, str) else target
         self._process = os.getpid()
         self._prepared = False
-
-    def __repr__(self) -> str:
-        return str(self._address)
 
     def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
@@ -130,9 +127,6 @@ class DynamoDBStore:
 
     def scrub(self) -> None:
         """Nothing to do: DynamoDB gives no control over its storage."""
-
-    def check(self) -> list[Finding]:
-        return checked(self, self._address, self._settings)
 
     def close(self) -> None:
         if self._address.url:

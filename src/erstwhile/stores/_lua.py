@@ -4,14 +4,12 @@ A partition is a hash of its rows and a sorted set of their keys. One hash tag k
 """
 
 import base64
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Final, TypeAlias
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Final
 
 from erstwhile._ports import HEAD
-from erstwhile.stores._remote import as_text
-
-Evaluate: TypeAlias = Callable[[str, Sequence[str], Sequence[str]], Any]
-"""Runs a script with its keys and arguments."""
+from erstwhile.stores._remote import RemoteStore, as_text, conflict
 
 _BINARY: Final = "base64:"
 # A reply stops soon after this size: Upstash limits it, and Redis serves nobody else while a script runs.
@@ -113,31 +111,43 @@ def decode(reply: str | bytes) -> bytes:
     return base64.b64decode(value[len(_BINARY) :]) if value.startswith(_BINARY.encode()) else value
 
 
-def commit_arguments(writes: Mapping[str, bytes | None], expect: bytes | None) -> list[str]:
-    return [encode(expect), *(part for key, value in writes.items() for part in (key, encode(value)))]
+class ScriptedStore(RemoteStore):
+    """Each call runs one script, or one for each page."""
 
+    shows_commits_whole = True
+    _commit_script = COMMIT
 
-def get(evaluate: Evaluate, names: tuple[str, str], keys: Sequence[str]) -> dict[str, bytes]:
-    found: dict[str, bytes] = {}
-    done = 0
-    while done < len(keys):
-        asked = keys[done : done + _PAGE]
-        values = evaluate(GET, names[:1], asked)
-        found.update((key, decode(value)) for key, value in zip(asked, values, strict=False) if value)
-        done += len(values)
-    return found
+    def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
+        names, keys = keys_of(self._address.prefix, partition), list(keys)
+        found: dict[str, bytes] = {}
+        done = 0
+        while done < len(keys):
+            asked = keys[done : done + _PAGE]
+            values = self._evaluate(GET, names[:1], asked)
+            found.update((key, decode(value)) for key, value in zip(asked, values, strict=False) if value)
+            done += len(values)
+        return found
 
+    def scan(
+        self, partition: str, start: str, stop: str, *, limit: int, reverse: bool = False
+    ) -> list[tuple[str, bytes]]:
+        names = keys_of(self._address.prefix, partition)
+        rows: list[tuple[str, bytes]] = []
+        low, high = f"[{start}", f"({stop}"
+        while len(rows) < limit:
+            asked = min(limit - len(rows), _PAGE)
+            cut, *reply = self._evaluate(SCAN, names, [low, high, str(asked), "reverse" if reverse else "forward"])
+            rows.extend((text(key), decode(value)) for key, value in zip(reply[::2], reply[1::2], strict=True))
+            if not cut and len(reply) < 2 * asked:
+                break
+            low, high = (low, f"({rows[-1][0]}") if reverse else (f"({rows[-1][0]}", high)
+        return rows
 
-def scan(
-    evaluate: Evaluate, names: tuple[str, str], start: str, stop: str, limit: int, reverse: bool
-) -> list[tuple[str, bytes]]:
-    rows: list[tuple[str, bytes]] = []
-    low, high = f"[{start}", f"({stop}"
-    while len(rows) < limit:
-        asked = min(limit - len(rows), _PAGE)
-        cut, *reply = evaluate(SCAN, names, [low, high, str(asked), "reverse" if reverse else "forward"])
-        rows.extend((text(key), decode(value)) for key, value in zip(reply[::2], reply[1::2], strict=True))
-        if not cut and len(reply) < 2 * asked:
-            break
-        low, high = (low, f"({rows[-1][0]}") if reverse else (f"({rows[-1][0]}", high)
-    return rows
+    def commit(self, partition: str, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
+        arguments = [encode(expect), *(part for key, value in writes.items() for part in (key, encode(value)))]
+        if not self._evaluate(self._commit_script, keys_of(self._address.prefix, partition), arguments):
+            raise conflict()
+
+    @abstractmethod
+    def _evaluate(self, script: str, keys: Sequence[str], arguments: Sequence[str]) -> Any:
+        """Run a script on the server."""

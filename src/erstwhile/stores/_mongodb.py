@@ -17,7 +17,7 @@ from pymongo.read_concern import ReadConcern
 from erstwhile._errors import InvalidInput, StoreError
 from erstwhile._ports import HEAD
 from erstwhile._types import Finding
-from erstwhile.stores._remote import Deadline, as_text, checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._remote import Deadline, RemoteStore, as_text, conflict, outcome_unknown, refused, unavailable
 from erstwhile.stores._urls import Address
 
 Document: TypeAlias = dict[str, Any]
@@ -35,7 +35,7 @@ _STANDALONE = (
 )
 
 
-class MongoDBStore:
+class MongoDBStore(RemoteStore):
     """Keeps memory in the collection `<prefix>_rows`. Takes a URL, a `MongoClient` or one of its databases.
 
     A document's `_id` is `<partition>:<key>`, so the one index that every collection has serves every read.
@@ -64,9 +64,6 @@ class MongoDBStore:
         self._sharded: bool | None = None
         self._created = False
         self._rescuing = threading.Lock()
-
-    def __repr__(self) -> str:
-        return str(self._address)
 
     def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
@@ -107,9 +104,6 @@ class MongoDBStore:
 
     def scrub(self) -> None:
         """Nothing to do: the oplog belongs to the whole server, and rolls over by itself."""
-
-    def check(self) -> list[Finding]:
-        return checked(self, self._address, self._settings)
 
     def close(self) -> None:
         if self._address.url:

@@ -5,7 +5,7 @@ import os
 import selectors
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
@@ -18,7 +18,7 @@ from psycopg_pool import ConnectionPool
 from erstwhile._errors import InvalidInput, StoreError
 from erstwhile._ports import HEAD
 from erstwhile._types import Finding
-from erstwhile.stores._remote import Deadline, as_text, checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._remote import Deadline, RemoteStore, as_text, conflict, outcome_unknown, refused, unavailable
 from erstwhile.stores._urls import Address
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ _LOGIN_FAILURES = (
 )
 
 
-class PostgresStore:
+class PostgresStore(RemoteStore):
     """Keeps memory in the table `<prefix>_rows`. Takes a URL, or a psycopg connection or pool."""
 
     shows_commits_whole = True
@@ -84,9 +84,6 @@ class PostgresStore:
             self._connections = _LentConnections(target, self._address)
         else:
             raise InvalidInput("PostgresStore takes a URL, or psycopg's synchronous Connection or ConnectionPool.")
-
-    def __repr__(self) -> str:
-        return str(self._address)
 
     def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
         query = f"SELECT key, {_VALUE} FROM {self._table} WHERE partition = %s AND key = ANY(%b::text[])"
@@ -121,9 +118,6 @@ class PostgresStore:
 
     def scrub(self) -> None:
         """Nothing to do: autovacuum reclaims deleted rows, and the log is the server's own."""
-
-    def check(self) -> list[Finding]:
-        return checked(self, self._address, self._settings)
 
     def close(self) -> None:
         self._connections.close()
@@ -314,15 +308,14 @@ class _LentConnections:
                     connection.rollback()
                     connection.autocommit = autocommit
 
-    def _exclusive(self) -> AbstractContextManager[Connection]:
-        if isinstance(self._source, ConnectionPool):
-            return self._source.connection(timeout=self._address.timeout)
-        return self._locked(self._source)
-
     @contextmanager
-    def _locked(self, connection: Connection) -> Iterator[Connection]:
-        with self._lock:
-            yield connection
+    def _exclusive(self) -> Iterator[Connection]:
+        if isinstance(self._source, ConnectionPool):
+            with self._source.connection(timeout=self._address.timeout) as connection:
+                yield connection
+        else:
+            with self._lock:
+                yield self._source
 
     def close(self) -> None:
         """The caller closes what the caller opened."""

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -16,7 +16,7 @@ from redis.retry import Retry
 from erstwhile._errors import InvalidInput, StoreError, Unavailable
 from erstwhile._types import Finding
 from erstwhile.stores import _lua
-from erstwhile.stores._remote import Deadline, checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._remote import Deadline, outcome_unknown, refused, unavailable
 from erstwhile.stores._urls import Address
 
 Client: TypeAlias = redis.Redis | RedisCluster
@@ -28,14 +28,14 @@ _USE_CLUSTER = "This server is part of a cluster: start the URL with redis+clust
 _BROKEN = (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.InvalidResponse, OSError)
 
 
-class RedisStore:
+class RedisStore(_lua.ScriptedStore):
     """Keeps memory under the keys `<prefix>:*`. Takes a URL, or a `redis.Redis` or `RedisCluster` client.
 
     Commands go straight to a pooled connection. The client's own path would send a commit again after a lost reply,
     and the second copy would report a conflict with the first.
     """
 
-    shows_commits_whole = True
+    _commit_script = _lua.COMMIT_WITH_ACL
 
     def __init__(self, target: str | Client, *, prefix: str | None = None, timeout: float | None = None) -> None:
         if not isinstance(target, str | redis.Redis | RedisCluster):
@@ -49,21 +49,6 @@ class RedisStore:
             self._client = None if "+cluster://" in target else single
         self._connecting = threading.Lock()
         self._slots_stale = False
-
-    def __repr__(self) -> str:
-        return str(self._address)
-
-    def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
-        return _lua.get(self._evaluate, self._keys(partition), list(keys))
-
-    def scan(
-        self, partition: str, start: str, stop: str, *, limit: int, reverse: bool = False
-    ) -> list[tuple[str, bytes]]:
-        return _lua.scan(self._evaluate, self._keys(partition), start, stop, limit, reverse)
-
-    def commit(self, partition: str, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
-        if not self._evaluate(_lua.COMMIT_WITH_ACL, self._keys(partition), _lua.commit_arguments(writes, expect)):
-            raise conflict()
 
     def partitions(self) -> Iterator[str]:
         seen: set[str] = set()  # SCAN may give a key twice.
@@ -85,14 +70,11 @@ class RedisStore:
             self._primaries()
         except StoreError as error:
             return [Finding("failure", "connection", str(error))]
-        return checked(self, self._address, self._settings)
+        return super().check()
 
     def close(self) -> None:
         if self._address.url and self._client is not None:
             self._client.close()
-
-    def _keys(self, partition: str) -> tuple[str, str]:
-        return _lua.keys_of(self._address.prefix, partition)
 
     def _evaluate(self, script: str, keys: Sequence[str], arguments: Sequence[str]) -> Any:
         deadline = Deadline(self._address.timeout)
@@ -101,7 +83,7 @@ class RedisStore:
         while True:
             try:
                 node, asking, importing = importing or self._node(keys[0]), importing is not None, None
-                return self._exchange(node, command, asking=asking, writes=script is _lua.COMMIT_WITH_ACL)
+                return self._exchange(node, command, asking=asking, writes=script is self._commit_script)
             except exceptions.NoScriptError:
                 command[:2] = "EVAL", script
             except (exceptions.AskError, *_PASSING) as error:

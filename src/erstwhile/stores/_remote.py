@@ -2,7 +2,8 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable
+from abc import abstractmethod
+from collections.abc import Iterator
 
 from erstwhile._errors import Conflict, OutcomeUnknown, StoreError, Unavailable
 from erstwhile._ports import Store
@@ -11,6 +12,34 @@ from erstwhile.stores._urls import Address
 
 _PROBE = "connection-check"
 _jitter = random.SystemRandom()  # Processes that seed `random` alike must not retry in step.
+
+
+class RemoteStore(Store):
+    _address: Address
+
+    def __repr__(self) -> str:
+        return str(self._address)
+
+    def check(self) -> list[Finding]:
+        """Try each kind of call without leaving a row, then look at the server's settings."""
+        try:
+            self.commit(_PROBE, {"probe": None}, expect=None)
+            self.scan(_PROBE, "", "~", limit=1)
+            start = time.monotonic()
+            self.get(_PROBE, ["probe"])
+            took = (time.monotonic() - start) * 1000
+        except StoreError as error:
+            return [Finding("failure", "connection", str(error))]
+        findings = [Finding("ok", "connection", f"{self}, prefix {self._address.prefix}; a read took {took:.1f} ms")]
+        try:
+            findings.extend(self._settings())
+        except StoreError as error:
+            findings.append(Finding("warning", "settings", f"The server's settings could not be read. {error}"))
+        return findings
+
+    @abstractmethod
+    def _settings(self) -> Iterator[Finding]:
+        """Whether the server is set up in a way that could lose data."""
 
 
 class Deadline:
@@ -67,21 +96,3 @@ def outcome_unknown(address: Address, error: object) -> OutcomeUnknown:
 
 def refused(address: Address, error: object, remedy: str = "") -> StoreError:
     return StoreError(f"{address} refused the call ({address.clean(error)}). {remedy}".rstrip())
-
-
-def checked(store: Store, address: Address, settings: Callable[[], Iterable[Finding]]) -> list[Finding]:
-    """Try each kind of call without leaving a row, then add what `settings` finds."""
-    try:
-        store.commit(_PROBE, {"probe": None}, expect=None)
-        store.scan(_PROBE, "", "~", limit=1)
-        start = time.monotonic()
-        store.get(_PROBE, ["probe"])
-        took = (time.monotonic() - start) * 1000
-    except StoreError as error:
-        return [Finding("failure", "connection", str(error))]
-    findings = [Finding("ok", "connection", f"{address}, prefix {address.prefix}; a read took {took:.1f} ms")]
-    try:
-        findings.extend(settings())
-    except StoreError as error:
-        findings.append(Finding("warning", "settings", f"The server's settings could not be read. {error}"))
-    return findings

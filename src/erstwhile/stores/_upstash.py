@@ -1,7 +1,7 @@
 """Upstash Redis over its REST protocol, with the layout and scripts of the Redis store."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,7 +12,7 @@ from upstash_redis.errors import UpstashError
 from erstwhile._errors import InvalidInput, StoreError
 from erstwhile._types import Finding
 from erstwhile.stores import _lua
-from erstwhile.stores._remote import checked, conflict, outcome_unknown, refused, unavailable
+from erstwhile.stores._remote import outcome_unknown, refused, unavailable
 from erstwhile.stores._urls import Address
 
 _FORM = "Write upstash://:TOKEN@HOST, or write upstash:// and set UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN."
@@ -21,13 +21,11 @@ _KEY_LOCKING = "#!lua flags=allow-key-locking"
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
-class UpstashStore:
+class UpstashStore(_lua.ScriptedStore):
     """Keeps memory under the keys `<prefix>:*`. Takes `upstash://:TOKEN@HOST`, or an `upstash_redis.Redis` client.
 
     Reads are scripts too, because Upstash runs scripts on the primary, and a replica may lag behind another process.
     """
-
-    shows_commits_whole = True
 
     def __init__(self, target: str | Redis, *, prefix: str | None = None, timeout: float | None = None) -> None:
         if not isinstance(target, str | Redis):
@@ -35,43 +33,19 @@ class UpstashStore:
         self._connection = Connection(target, prefix, timeout)
         self._address = self._connection.address
 
-    def __repr__(self) -> str:
-        return str(self._address)
-
-    def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
-        return _lua.get(self._evaluate, self._keys(partition), list(keys))
-
-    def scan(
-        self, partition: str, start: str, stop: str, *, limit: int, reverse: bool = False
-    ) -> list[tuple[str, bytes]]:
-        return _lua.scan(self._evaluate, self._keys(partition), start, stop, limit, reverse)
-
-    def commit(self, partition: str, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
-        if not self._evaluate(_lua.COMMIT, self._keys(partition), _lua.commit_arguments(writes, expect)):
-            raise conflict()
-
     def partitions(self) -> Iterator[str]:
-        seen: set[str] = set()  # SCAN may give a key twice.
-        for name in map(_lua.partition_of, self._connection.keys("MATCH", _lua.pattern(self._address.prefix))):
-            if name not in seen:
-                seen.add(name)
-                yield name
+        keys = self._connection.keys("MATCH", _lua.pattern(self._address.prefix))
+        yield from dict.fromkeys(map(_lua.partition_of, keys))  # SCAN may give a key twice.
 
     def scrub(self) -> None:
         """Nothing to do: Upstash gives no control over its storage."""
 
-    def check(self) -> list[Finding]:
-        return checked(self, self._address, self._settings)
-
     def close(self) -> None:
         self._connection.close()
 
-    def _keys(self, partition: str) -> tuple[str, str]:
-        return _lua.keys_of(self._address.prefix, partition)
-
     def _evaluate(self, script: str, keys: Sequence[str], arguments: Sequence[str]) -> Any:
         command = ["EVAL", _KEY_LOCKING + script, len(keys), *keys, *arguments]
-        return self._connection.send(command, writes=script is _lua.COMMIT)
+        return self._connection.send(command, writes=script is self._commit_script)
 
     def _settings(self) -> Iterator[Finding]:
         if "maxmemory_policy:noeviction" in self._connection.send(["INFO"]):

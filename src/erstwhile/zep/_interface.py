@@ -10,7 +10,7 @@ from erstwhile._types import ChatMessage, Finding, Message, text_of
 from erstwhile.stores._remote import refused, unavailable
 from erstwhile.stores._urls import Address
 
-_ROLES = ("user", "assistant", "system", "tool", "function")
+ROLES = ("user", "assistant", "system", "tool", "function")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_SESSION_CHARS = 400
 
@@ -63,8 +63,8 @@ def turns(messages: Sequence[ChatMessage]) -> list[tuple[str, str]]:
     for message in messages:
         content: Any = message.get("content") if isinstance(message, Mapping) else 0
         parts = isinstance(content, list) and all(isinstance(part, Mapping) for part in content)
-        if not (parts or isinstance(content, str | None)) or message.get("role", "user") not in _ROLES:
-            raise InvalidInput(f"A message for Zep has a `content`, and a `role` out of: {', '.join(_ROLES)}.")
+        if not (parts or isinstance(content, str | None)) or message.get("role", "user") not in ROLES:
+            raise InvalidInput(f"A message for Zep has a `content`, and a `role` out of: {', '.join(ROLES)}.")
         text = _SURROGATE.sub("\ufffd", text_of(content)).replace("\0", "\ufffd")
         found.append((message.get("role", "user"), text))
     return [(role, text) for role, text in found if text]

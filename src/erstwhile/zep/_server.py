@@ -10,7 +10,7 @@ from erstwhile._errors import InvalidInput, StoreError
 from erstwhile._types import ChatMessage, Finding, Message
 from erstwhile.stores._remote import refused
 from erstwhile.stores._urls import Address
-from erstwhile.zep._interface import as_message, checked_key, checked_last, checked_session, failure, turns
+from erstwhile.zep._interface import ROLES, as_message, checked_key, checked_last, checked_session, failure, turns
 
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
@@ -49,13 +49,7 @@ class ZepServer:
     def history(self, session: str, *, last: int = 10) -> list[Message]:
         if not checked_last(last):  # To Zep, 0 means its default window.
             return []
-        roles = {
-            "ai": "assistant",
-            "assistant": "assistant",
-            "system": "system",
-            "tool": "tool",
-            "function": "function",
-        }
+        roles = {"ai": "assistant"} | {role: role for role in ROLES}
         roles |= {prefix: role for role, prefix in self._prefixes.items()}
         rows = self._memory(session, last).get("messages") or []
         return [
@@ -75,7 +69,7 @@ class ZepServer:
             self._memory("erstwhile-connection-check", 1)
         except StoreError as error:
             return [Finding("failure", "connection", str(error))]
-        version = response.headers.get("X-Zep-Version", "unknown") if response else "unknown"
+        version = response.headers.get("X-Zep-Version", "unknown")
         return [Finding("ok", "connection", f"{self._address}, version {version}")]
 
     def close(self) -> None:
@@ -84,24 +78,20 @@ class ZepServer:
     def _memory(self, session: str, last: int) -> dict[str, Any]:
         response = self._request("GET", _path(session), params={"lastn": last}, may_be_missing=True)
         try:
-            memory = response.json() if response else {}
+            memory = response.json() if response.is_success else {}
         except ValueError:
             memory = None
         if not isinstance(memory, dict):
             raise refused(self._address, "the reply is not Zep's", "Check the base URL.")
         return memory
 
-    def _request(
-        self, method: str, path: str, *, may_be_missing: bool = False, **options: Any
-    ) -> httpx.Response | None:
+    def _request(self, method: str, path: str, *, may_be_missing: bool = False, **options: Any) -> httpx.Response:
         try:
             response = self._http.request(method, path, **options)
         except httpx.HTTPError as error:
             sent = method == "POST" and not isinstance(error, _NOT_SENT)
             raise failure(self._address, None, sent=sent, cause=error) from self._address.cause(error)
-        if response.status_code == 404 and may_be_missing:
-            return None
-        if not response.is_success:
+        if not (response.is_success or (may_be_missing and response.status_code == 404)):
             raise failure(self._address, response.status_code, sent=method == "POST")
         return response
 
