@@ -45,6 +45,13 @@ def memory_text(user: User, query: str, *, conversation: str, budget: int, promp
     return encodable(context.build(runtime, query, conversation, prompting, runtime.now()).text)
 
 
+def memory_for(user: User, said: Sequence[Fields], *, conversation: str, budget: int) -> str:
+    """`memory_text` for the last question in a prompt's messages."""
+    texts = [fields["content"] for fields in said]
+    query = "\n".join(texts[index] for index in question_span([fields["role"] for fields in said]))
+    return memory_text(user, query, conversation=conversation, budget=budget, prompt=texts)
+
+
 def store(user: User, conversation: str, messages: Iterable[Mapping[str, Any]]) -> None:
     """All or none. A message whose id is stored or was erased is left as it is."""
     Writer(runtime_of(user)).write([{**fields, "conversation": conversation} for fields in messages], strict=False)

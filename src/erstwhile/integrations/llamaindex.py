@@ -42,15 +42,8 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
         self._budget = _shared.checked_budget(budget)
 
     async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
-        said = _said(messages or [])
-        question = _shared.question_span([fields["role"] for fields in said])
         return await asyncio.to_thread(
-            _shared.memory_text,
-            self._user,
-            "\n".join(said[index]["content"] for index in question),
-            conversation=self._conversation,
-            budget=self._budget,
-            prompt=[fields["content"] for fields in said],
+            _shared.memory_for, self._user, _said(messages or []), conversation=self._conversation, budget=self._budget
         )
 
     async def _aput(self, messages: list[ChatMessage]) -> None:

@@ -147,7 +147,8 @@ class Memory:
         return {"results": list(islice(filter(test, listed), _most(top_k, limit)))}
 
     def get(self, memory_id: str) -> _Item | None:
-        found = self._find(memory_id)
+        place = items.locate(self.erstwhile, memory_id)
+        found = items.find(*place) if place else []
         return found[-1].item() if found else None
 
     def update(
@@ -250,10 +251,6 @@ class Memory:
         scope, test = read_filters(filters, {"user_id": user_id, "agent_id": agent_id, "run_id": run_id})
         today = "" if show_expired else self._now()[:10]
         return scope, lambda item: str(item.get("expiration_date", today)) >= today and test(item)
-
-    def _find(self, memory_id: str) -> list[Stored]:
-        place = items.locate(self.erstwhile, memory_id)
-        return items.find(*place) if place else []
 
     def _locate(self, memory_id: str) -> tuple[User, str]:
         if place := items.locate(self.erstwhile, memory_id):

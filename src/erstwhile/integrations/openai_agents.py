@@ -77,14 +77,8 @@ class ErstwhileSession:
         """A `call_model_input_filter` that puts what the reply needs after the agent's instructions."""
         data = call.model_data
         said = [_fields(item) for item in data.input]
-        question = _shared.question_span([fields["role"] for fields in said])
         text = await asyncio.to_thread(
-            _shared.memory_text,
-            self._user,
-            "\n".join(said[index]["content"] for index in question),
-            conversation=self.session_id,
-            budget=self._budget,
-            prompt=[fields["content"] for fields in said],
+            _shared.memory_for, self._user, said, conversation=self.session_id, budget=self._budget
         )
         return ModelInputData(data.input, "\n\n".join(filter(None, (data.instructions, text))) or None)
 

@@ -83,10 +83,7 @@ class ErstwhileMemory(AbstractCapability[Any]):
         if not any(isinstance(m, native.ModelResponse) and m.run_id != ctx.run_id for m in messages):
             messages = _after(_restored(user.history(conversation, max_tokens=self.history_tokens)), messages)
         said = [fields for message in messages for fields, _ in _said(message)]
-        question = _shared.question_span([fields["role"] for fields in said])
-        query = "\n".join(said[index]["content"] for index in question)
-        prompt = [fields["content"] for fields in said]
-        return messages, _shared.memory_text(user, query, conversation=conversation, budget=self.budget, prompt=prompt)
+        return messages, _shared.memory_for(user, said, conversation=conversation, budget=self.budget)
 
     def _store(self, ctx: RunContext[Any], result: AgentRunResult[Any]) -> None:
         user, conversation = self._place(ctx)
