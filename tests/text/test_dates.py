@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from erstwhile._text.dates import find_dates, has_time_expression
+from erstwhile._text.dates import find_dates
 from erstwhile._text.dates.grammar import OPENERS
 from erstwhile._text.dates.vocabulary import FUNCTION_WORDS, UNITS, words
 
@@ -209,22 +209,6 @@ def test_a_huge_text_gives_few_spans(unit):
 @pytest.mark.parametrize("unit", ["1", "1/", "1.", "the ", "`", "may ", "the end of ", "day after ", "in a day "])
 def test_a_huge_repetition_is_no_date(unit):
     assert find_dates(unit * 300_000, WEDNESDAY) == ()
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("I went last week", True),
-        ("I have taught for three years", True),
-        ("I recently moved", True),
-        ("Lunch is at 12:30", True),
-        ("I row on Sundays", True),
-        ("I like green tea", False),
-        ("We sat and may go", False),
-    ],
-)
-def test_tells_whether_a_text_speaks_of_time(text, expected):
-    assert has_time_expression(text) is expected
 
 
 def assert_sound(text, said_at):

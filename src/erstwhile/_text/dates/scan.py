@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, time, tzinfo
 from itertools import islice
 
-from erstwhile._text.dates.clues import SHAPES, encoded, places
+from erstwhile._text.dates.clues import places
 from erstwhile._text.dates.grammar import OPENERS, expression
 from erstwhile._text.dates.periods import Period, midnight
 from erstwhile._text.dates.reader import PADDING, TOKEN, Found, Reader
 from erstwhile._text.dates.tense import is_habit
-from erstwhile._text.dates.vocabulary import UNITS, WEEKDAYS
 from erstwhile._types import DateSpan
 
 MAX_SPANS = 32
@@ -22,15 +21,6 @@ _TOKENS_BEHIND = 8
 _ANY_DAY = midnight(2024, 6, 12)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]{1,200}`", re.DOTALL)
 _NOT_PROSE = re.compile(r"://|www\.|[=_@\\{}<>]|\w\(|[a-z]\.[a-z]{2}|^/")
-_OTHER_TIMES = re.compile(
-    r"\b(?:ago|recently|lately|nowadays|soon|noon|midnight|o'clock|\d\d?(?::\d\d| ?[ap]\.?m)"
-    r"|(?:for|every|after) (?:\w+ ){0,3}?(?:hours?|days?|weeks?|months?|years?|decades?|ages)"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days?|weekends?|(?:days?|weeks?|months?|years?) (?:later|earlier|now))\b"
-)
-_OTHER_TIME_CLUES = encoded(
-    *UNITS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS), "ago recently lately nowadays soon noon midnight clock",
-    "ages am pm 0am 0pm 00am 00pm 00",
-)  # fmt: skip
 
 
 def find_dates(text: str, said_at: datetime | None) -> tuple[DateSpan, ...]:
@@ -39,22 +29,12 @@ def find_dates(text: str, said_at: datetime | None) -> tuple[DateSpan, ...]:
     When `said_at` is None, only dates that name their year are given.
     """
     spans = []
-    for found, written in _read(text, _fold(text), said_at):
+    for found, written in _read(text, said_at):
         if (said_at or found.kind == "absolute") and (span := _span(found.period, written, _zone_of(said_at))):
             spans.append(span)
         if len(spans) == MAX_SPANS:
             break
     return tuple(spans)
-
-
-def has_time_expression(text: str) -> bool:
-    """Whether the text says when or for how long: a date, a clock time, a duration, or a word such as "recently"."""
-    folded = _fold(text)
-    if next(_read(text, folded, None), None) is not None:
-        return True
-    if _OTHER_TIME_CLUES.isdisjoint(folded.encode().translate(SHAPES).split()):
-        return False
-    return _OTHER_TIMES.search(folded) is not None
 
 
 def _zone_of(said_at: datetime | None) -> tzinfo:
@@ -84,8 +64,8 @@ def _fold(text: str) -> str:
     return text.lower()
 
 
-def _read(text: str, folded: str, said_at: datetime | None) -> Iterator[tuple[Found, str]]:
-    done = 0
+def _read(text: str, said_at: datetime | None) -> Iterator[tuple[Found, str]]:
+    folded, done = _fold(text), 0
     for place in islice(places(folded), _MAX_PLACES):
         if place < done or not _is_prose(text, folded, place):
             continue
