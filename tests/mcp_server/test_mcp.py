@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from erstwhile import Memory
-from erstwhile._mcp import http_app
+from erstwhile._mcp import serve_http
 from erstwhile.stores import InMemoryStore
 from tests.services.processes import free_port
 
@@ -24,14 +24,17 @@ MODES = ["auto", "legacy"]
 @pytest.fixture(scope="module")
 def served():
     memory, port, started = Memory(InMemoryStore(), embedder=None), free_port(), threading.Event()
-    app = http_app(lambda scope: memory.user(dict(scope["headers"])[b"x-test-user"].decode()))
+
+    class App:
+        async def __call__(self, scope, receive, send):
+            await serve_http(memory.user(dict(scope["headers"])[b"x-test-user"].decode()), scope, receive, send)
 
     class Server(uvicorn.Server):
         async def startup(self, sockets=None):
             await super().startup(sockets)
             started.set()
 
-    server = Server(uvicorn.Config(Starlette(routes=[Route("/mcp", app)]), port=port, log_level="warning"))
+    server = Server(uvicorn.Config(Starlette(routes=[Route("/mcp", App())]), port=port, log_level="warning"))
     thread = threading.Thread(target=server.run)
     thread.start()
     assert started.wait(30)

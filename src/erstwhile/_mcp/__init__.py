@@ -3,8 +3,8 @@
 from erstwhile._errors import MissingExtra
 
 try:
-    from erstwhile._mcp.serving import http_app, serve_stdio
+    from erstwhile._mcp.serving import serve_http, serve_stdio
 except ImportError as error:
     raise MissingExtra.named("mcp", "The MCP server") from error
 
-__all__ = ["http_app", "serve_stdio"]
+__all__ = ["serve_http", "serve_stdio"]

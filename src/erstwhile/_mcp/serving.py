@@ -1,7 +1,6 @@
 """One user's MCP server, and the two ways to reach it."""
 
 import json
-from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -11,7 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from erstwhile._errors import ErstwhileError
 from erstwhile._tools import TOOLS, encodable
@@ -48,21 +47,12 @@ def serve_stdio(user: User) -> None:
     anyio.run(serve)
 
 
-def http_app(user_for: Callable[[Scope], User]) -> ASGIApp:
-    """Streamable HTTP on any path, with no session and no lifespan. The caller checks keys, Host and Origin."""
-    return _HttpApp(user_for)
-
-
-class _HttpApp:
-    # A class, because Starlette's Route takes a plain function for a request handler.
-    def __init__(self, user_for: Callable[[Scope], User]) -> None:
-        self._user_for = user_for
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Made for each request, so that nothing of one user's can reach another's.
-        manager = StreamableHTTPSessionManager(_server(self._user_for(scope)), json_response=True, stateless=True)
-        async with manager.run():
-            await manager.handle_request(scope, receive, send)
+async def serve_http(user: User, scope: Scope, receive: Receive, send: Send) -> None:
+    """Answer one request of Streamable HTTP, with no session. The caller checks keys, Host and Origin."""
+    # Made for each request, so that nothing of one user's can reach another's.
+    manager = StreamableHTTPSessionManager(_server(user), json_response=True, stateless=True)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
 
 
 def _server(user: User) -> Server[Any]:

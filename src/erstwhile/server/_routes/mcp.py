@@ -20,7 +20,7 @@ class McpRoute:
         # The SDK is an extra, and takes a second to import.
         tools = await run_in_threadpool(import_module, "erstwhile._mcp")
         user = await run_in_threadpool(_user, Request(scope))
-        await tools.http_app(lambda _: user)(scope, receive, send)
+        await tools.serve_http(user, scope, receive, send)
 
 
 def _user(request: Request) -> User:
