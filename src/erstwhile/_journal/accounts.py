@@ -6,6 +6,7 @@ from dataclasses import replace
 from erstwhile._journal import keys
 from erstwhile._journal.head import Head
 from erstwhile._journal.rows import Rows, retrying
+from erstwhile._namespaces import within
 from erstwhile._ports import HEAD, Store
 
 # LLM tokens, by the namespace of each key.
@@ -27,14 +28,14 @@ class Accounts:
     def spent(self, namespace: str, user: str) -> int:
         """The most in any account that covers the namespace."""
         totals = _totals(self._rows(user).head())
-        return max((tokens for name, tokens in totals.items() if _covers(name, namespace)), default=0)
+        return max((tokens for name, tokens in totals.items() if within(namespace, name)), default=0)
 
     def charge(self, namespace: str, user: str, tokens: int) -> None:
-        self._change(user, lambda totals: {name: n + tokens * _covers(name, namespace) for name, n in totals.items()})
+        self._change(user, lambda totals: {name: n + tokens * within(namespace, name) for name, n in totals.items()})
 
     def close(self, namespace: str, user: str) -> None:
         """Those of this namespace and the ones below it."""
-        self._change(user, lambda totals: {name: n for name, n in totals.items() if not _covers(namespace, name)})
+        self._change(user, lambda totals: {name: n for name, n in totals.items() if not within(name, namespace)})
 
     def _change(self, user: str, change: Callable[[Totals], Totals]) -> None:
         rows = self._rows(user)
@@ -57,7 +58,3 @@ class Accounts:
 
 def _totals(head: Head | None) -> Totals:
     return head.settings if head else {}
-
-
-def _covers(parent: str, namespace: str) -> bool:
-    return f"{namespace}/".startswith(f"{parent}/")

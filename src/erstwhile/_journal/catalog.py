@@ -12,11 +12,11 @@ from erstwhile._ports import Store
 
 _SHARDS = 8
 _USERS = "user/"
-# Work sorts just before the alarms, so that one scan finds all that is due.
 PAUSE = timedelta(minutes=5)
 """After so long without a message, a conversation has paused."""
 
 _FOR_A_PAUSE = "/pause"
+# Work sorts just before the alarms, so that one scan finds all that is due.
 _WORK = "due/0/"
 _ALARMS = "due/1/"
 _POINTER = encoding.encode("pointer", {})

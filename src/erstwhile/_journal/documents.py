@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from erstwhile._errors import InvalidInput, VersionMismatch
+from erstwhile._errors import VersionMismatch
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.head import Head
 from erstwhile._journal.rows import Rows, retrying
-from erstwhile._ports import HEAD, MAX_VALUE_BYTES, Store
+from erstwhile._ports import HEAD, Store
 
 # By the name of the partition, which is a digest. It keeps an old export from bringing the user back.
 ERASED_USERS = "erased"
@@ -79,9 +79,4 @@ def _versioned(document: Mapping[str, Any]) -> Versioned:
 
 
 def _encode(name: str, data: Mapping[str, Any] | None, **more: int) -> bytes | None:
-    if data is None:
-        return None
-    raw = encoding.encode("document", {"name": name, "data": data, **more})
-    if len(raw) > MAX_VALUE_BYTES:
-        raise InvalidInput(f"This takes {len(raw):,} bytes, and the limit is {MAX_VALUE_BYTES:,}. Shorten it.")
-    return raw
+    return None if data is None else encoding.encode_one_row("document", {"name": name, "data": data, **more})

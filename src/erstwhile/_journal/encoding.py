@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from erstwhile._errors import Damaged
+from erstwhile._errors import Damaged, InvalidInput
+from erstwhile._ports import MAX_VALUE_BYTES
 from erstwhile._types import DateSpan, Message
 
 FORMAT_VERSION = 2
@@ -21,6 +22,14 @@ def to_bytes(value: Any) -> bytes:
 
 def encode(kind: str, fields: Mapping[str, Any]) -> bytes:
     return to_bytes({"kind": kind, "v": FORMAT_VERSION, **fields})
+
+
+def encode_one_row(kind: str, fields: Mapping[str, Any]) -> bytes:
+    """For what is never split into pieces, and holds as much as a caller gave."""
+    raw = encode(kind, fields)
+    if len(raw) > MAX_VALUE_BYTES:
+        raise InvalidInput(f"This takes {len(raw):,} bytes, and the limit is {MAX_VALUE_BYTES:,}. Shorten it.")
+    return raw
 
 
 def decode(kind: str, raw: bytes) -> dict[str, Any]:

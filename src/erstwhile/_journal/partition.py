@@ -28,11 +28,6 @@ class Partition(PartitionReader):
         self.user = user
         self._on_create = on_create
 
-    @property
-    def access(self) -> PartitionAccess:
-        """For the journal's other modules."""
-        return self._access
-
     def append(
         self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None = None
     ) -> tuple[list[Outcome], Head]:
@@ -41,8 +36,8 @@ class Partition(PartitionReader):
         `epoch` is as for `change`.
         """
         self._on_create()
-        append = Append(self._access, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch)
-        with self._access.cache.lock(self.name):
+        append = Append(self.access, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch)
+        with self.access.cache.lock(self.name):
             try:
                 return retrying(append.attempt)
             except (StoreError, KeyboardInterrupt):
@@ -65,7 +60,7 @@ class Partition(PartitionReader):
             puts: Writes = {record.key(head.salt): record.encode() for record in changes.put}
             # What is new goes first, so that a crash in a long change leaves too much rather than too little.
             for batch in batches({key: value} for key, value in (puts | writes | puts).items()):
-                head = self._access.commit(head, batch, announce=list(batch))
+                head = self.access.commit(head, batch, announce=list(batch))
 
         self.transact(attempt)
 
@@ -79,7 +74,7 @@ class Partition(PartitionReader):
             merged = {**(head.settings if head else {}), **settings}
             kept = {name: value for name, value in merged.items() if value is not None}
             if kept != (head.settings if head else {}):
-                self._access.commit(replace(head or self._new_head(), settings=kept), {})
+                self.access.commit(replace(head or self._new_head(), settings=kept), {})
 
         self.transact(attempt)
 
@@ -89,8 +84,8 @@ class Partition(PartitionReader):
         def attempt(head: Head | None) -> None:
             if head is None:
                 self._on_create()
-                self._access.commit(
-                    self._access.filed(Head(user=self.user, salt=salt, settings=settings), work=False), {}
+                self.access.commit(
+                    self.access.filed(Head(user=self.user, salt=salt, settings=settings), work=False), {}
                 )
 
         self.transact(attempt)
@@ -112,7 +107,7 @@ class Partition(PartitionReader):
                 if batch is pending[-1] and covers.start <= done + 1:
                     done = max(done, covers.stop - 1)
                 head = replace(head, embedded=head.embedded | {model: done})
-                head = self._access.commit(head, batch, announce=list(batch) or None)
+                head = self.access.commit(head, batch, announce=list(batch) or None)
                 for key in batch:
                     del remaining[keys.sequence_of(key)]
 
@@ -156,13 +151,13 @@ class Partition(PartitionReader):
                 log.warning("This user's messages could not be counted, because a row is damaged. All are erased.")
                 counts = []
             erased = Erased(messages=sum(counts), conversations=len(counts))
-            return erased, erasure.begin_everything(self._access, head, for_good=True)
+            return erased, erasure.begin_everything(self.access, head, for_good=True)
 
         return self._carry_out(attempt)
 
     def scrub(self) -> None:
         """Call after deleting records whose text must not outlive them."""
-        self._access.cache.drop_views(self.name)
+        self.access.cache.drop_views(self.name)
         self._rows.store.scrub()
 
     def transact(self, attempt: Callable[[Head | None], T], *, blind: bool = False) -> T:
@@ -170,7 +165,7 @@ class Partition(PartitionReader):
 
         `blind` tries the last head seen before reading one, for attempts that always end in a commit.
         """
-        access = self._access
+        access = self.access
 
         def run() -> T:
             nonlocal blind
@@ -198,7 +193,7 @@ class Partition(PartitionReader):
             targets = echoes[: erasure.TARGETS_PER_INTENT] if more else echoes + targets
             erased = erasure.count(self._rows, head, targets)
             return erased, erasure.begin(
-                self._access, head, targets, keep_facts=keep_facts, tombstones=True, by_rule=by_rule
+                self.access, head, targets, keep_facts=keep_facts, tombstones=True, by_rule=by_rule
             )
 
         total = Erased()
@@ -207,11 +202,11 @@ class Partition(PartitionReader):
         return total
 
     def _carry_out(self, begin: Callable[[Head | None], tuple[Erased, Head | None]]) -> Erased:
-        with self._access.cache.lock(self.name):
+        with self.access.cache.lock(self.name):
             erased, head = self.transact(begin)
             if head is not None:
                 try:
-                    erasure.finish(self._access, head)
+                    erasure.finish(self.access, head)
                 except Conflict:
                     self.head()  # Someone else joined in; this returns when they or we are done.
         # Also when nothing was found, so that repeating an erasure that failed at this step completes it.
@@ -220,14 +215,14 @@ class Partition(PartitionReader):
 
     def _new_head(self) -> Head:
         self._on_create()
-        return self._access.filed(Head(user=self.user), work=False)
+        return self.access.filed(Head(user=self.user), work=False)
 
     def _undo_own_stage(self, append: Append) -> None:
-        seen = self._access.cache.head(self.name)
+        seen = self.access.cache.head(self.name)
         if seen is None or not append.owns(seen):
             return
         try:
-            if (head := self._access.read_head()) and append.owns(head):
-                undo_stage(self._access, head)
+            if (head := self.access.read_head()) and append.owns(head):
+                undo_stage(self.access, head)
         except StoreError as error:
             log.warning("An unfinished batch stays hidden in the store until the next write removes it: %s", error)

@@ -24,17 +24,17 @@ class PartitionReader:
     """Each method reads the head afresh, so it sees what other processes wrote and nothing that they erased."""
 
     def __init__(self, access: PartitionAccess) -> None:
-        self._access = access
+        self.access = access
         self._rows = access.rows
 
     @property
     def name(self) -> str:
         """Opaque, and the same in every process."""
-        return self._access.name
+        return self.access.name
 
     def head(self) -> Head | None:
         """None for a user who has nothing stored."""
-        return settle(self._access, self._access.read_head(), writing=False)
+        return settle(self.access, self.access.read_head(), writing=False)
 
     def epoch(self) -> str:
         """Take this before reading what a result is made from, and store the result under it."""
@@ -125,13 +125,11 @@ class PartitionReader:
 
     def conversations_before(self, sequence: int, limit: int) -> list[Conversation]:
         """The next page of `conversations`: those last written before that sequence."""
-        with self._access.cache.lock(self.name):
+        with self.access.cache.lock(self.name):
             head = self.head()
             if head is None:
                 return []
-            found = views.listing(
-                self._access, head, lambda: sorted(self._conversations(head), key=_last_written_first)
-            )
+            found = views.listing(self.access, head, lambda: sorted(self._conversations(head), key=_last_written_first))
         start = bisect_right(found, -sequence, key=_last_written_first)
         return found[start : start + limit]
 
@@ -164,12 +162,12 @@ class PartitionReader:
     @contextmanager
     def record_view(self, name: str, kinds: Sequence[Kind], make: Callable[[], Records]) -> Iterator[Records]:
         """A cached, up-to-date view of these kinds of record. `name` tells it from other views of the user."""
-        with self._access.cache.lock(self.name):
+        with self.access.cache.lock(self.name):
             head = self.head()
             if head is None:
                 yield make()
                 return
-            with views.record_view(self._access, head, name, kinds, make) as view:
+            with views.record_view(self.access, head, name, kinds, make) as view:
                 yield view
 
     def search_index(
@@ -180,7 +178,7 @@ class PartitionReader:
         When the cached index looks current it is tried first, and checked by the same round trip that fetches the
         messages. So `pick` may be called twice. A message that was erased meanwhile comes back as None.
         """
-        access = self._access
+        access = self.access
         with access.cache.lock(self.name):
             head, cached = access.cache.head(self.name), access.cache.view(self.name, views.index_name(model))
             if head and cached and views.is_current(cached, head) and at_rest(access, head, writing=False):

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from erstwhile._errors import InvalidInput
 from erstwhile._journal import encoding, keys
-from erstwhile._ports import MAX_VALUE_BYTES
 from erstwhile._types import Message
 
 # Derived facts; manual changes to them; summaries; the segments that they are rolled up from; core blocks;
@@ -56,10 +54,7 @@ class Record:
     def encode(self) -> bytes:
         if self.conversation is not None and any(span.conversation != self.conversation for span in self.depends):
             raise ValueError("A record of one conversation can't depend on another: erasure would not find it.")
-        raw = encoding.encode(self.kind, self.fields())
-        if len(raw) > MAX_VALUE_BYTES:
-            raise InvalidInput(f"This takes {len(raw):,} bytes, and the limit is {MAX_VALUE_BYTES:,}. Shorten it.")
-        return raw
+        return encoding.encode_one_row(self.kind, self.fields())
 
     @classmethod
     def decode(cls, kind: Kind, raw: bytes) -> "Record":
