@@ -30,23 +30,15 @@ from erstwhile._types import Retention
 @user_option
 @click.option("--set", "text", metavar="TEXT", help="Create or replace the block NAME.")
 @click.option("--max-chars", type=int, help="With --set: the block's limit. Default: 2000.")
-@click.option("--if-version", type=int, help="With --set: only if the block is still at this version.")
+@click.option("--if-version", "version", type=int, help="With --set: only if the block is still at this version.")
 @json_option
 @with_memory
-def blocks(
-    memory: Memory,
-    name: str | None,
-    user: str,
-    text: str | None,
-    max_chars: int | None,
-    if_version: int | None,
-    as_json: bool,
-) -> None:
+def blocks(memory: Memory, name: str | None, user: str, text: str | None, as_json: bool, **limits: int | None) -> None:
     """Show or set core blocks, the texts that are in every context."""
     if text is not None and name is None:
         raise click.UsageError('Name the block to set, as in: erstwhile blocks persona --set "You are patient."')
     if text is not None and name is not None:
-        memory.user(user).set_block(name, text, max_chars=max_chars, version=if_version)
+        memory.user(user).set_block(name, text, **limits)
     found = [block for block in memory.user(user).blocks() if name in (None, block.name)]
     if as_json:
         print_json(found)

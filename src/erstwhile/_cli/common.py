@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
@@ -36,6 +36,9 @@ store_option = click.option(
 user_option = click.option(
     "--user", "-u", default="default", envvar="ERSTWHILE_USER", show_default=True, help="Whose memory."
 )
+embedder_option = click.option(
+    "--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2."
+)
 tokenizer_option = click.option(
     "--tokenizer", metavar="FILE", help="A tokenizer.json. Default: $ERSTWHILE_TOKENIZER, or an estimate."
 )
@@ -49,7 +52,7 @@ def with_memory(command: Command) -> Command:
     @click.option(
         "--namespace", default="default", envvar="ERSTWHILE_NAMESPACE", help="The application, flow or agent."
     )
-    @click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
+    @embedder_option
     @tokenizer_option
     @wraps(command)
     def opened(*, store: str | None, namespace: str, embedder: str, tokenizer: str | None, **options: Any) -> Any:
@@ -136,17 +139,20 @@ def when(time: datetime | None) -> str:
     return time.strftime("%Y-%m-%d %H:%M") if time else "unknown"
 
 
+def day(time: datetime | None) -> str:
+    return time.date().isoformat() if time else ""
+
+
 @contextmanager
-def progress_bar(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances it. It is shown only on a terminal."""
+def progress_bar(description: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Yields rich's `Progress.update` for it. It is shown only on a terminal."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda steps: bar.advance(task, steps)
+        yield partial(bar.update, bar.add_task(description, total=total))
 
 
 def catch_up(memory: Memory, *, messages: int | None = None, retry_parked: bool = False) -> WorkReport:
     """`process_pending`, with a progress bar over the `messages` that are expected to need vectors and facts."""
     steps = messages and messages * (1 + (runtime_of(memory).embedder is not None))
-    with progress_bar("Embedding, reading for facts and summarising", steps) as advance:
-        return background.process(runtime_of(memory), retry_parked=retry_parked, progress=advance)
+    with progress_bar("Embedding, reading for facts and summarising", steps) as update:
+        return background.process(runtime_of(memory), retry_parked=retry_parked, progress=lambda n: update(advance=n))

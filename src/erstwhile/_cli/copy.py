@@ -1,10 +1,8 @@
 """`erstwhile copy`."""
 
 import click
-from rich.console import Console
-from rich.progress import Progress
 
-from erstwhile._cli.common import counted, json_option, print_json, say
+from erstwhile._cli.common import counted, json_option, print_json, progress_bar, say
 from erstwhile.stores import copy_store, redact
 
 
@@ -22,13 +20,9 @@ def copy(stores: tuple[str, ...], store: str | None, as_json: bool) -> None:
     if len(names) != 2:  # Click's own complaint would quote the arguments, passwords and all.
         raise click.UsageError("Name two stores, as in: erstwhile copy memory.db postgresql://localhost/app")
     source, target = names
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Listing", total=None)
+    with progress_bar("Listing") as update:
         copied = copy_store(
-            source,
-            target,
-            progress=lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total),
+            source, target, progress=lambda stage, done, total: update(description=stage, completed=done, total=total)
         )
     if as_json:
         print_json(copied)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from erstwhile._cli import demo_story
-from erstwhile._cli.common import catch_up, json_option, print_json, print_table, say
+from erstwhile._cli.common import catch_up, day, embedder_option, json_option, print_json, print_table, say
 from erstwhile._cli.serve import DEFAULT_PORT, run_server
 from erstwhile._context.policies import RELEVANT_SCORE, LongTerm
 from erstwhile._memory import Memory
@@ -19,7 +19,7 @@ _CHANGING = ("lives_in", "works_at")
 
 @click.command()
 @click.option("--store", metavar="PATH|URL", help="Keep the example in this store. Default: a temporary file.")
-@click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
+@embedder_option
 @click.option("--serve", is_flag=True, help="Then open the example in the web app, until Ctrl-C.")
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="With --serve.")
 @json_option
@@ -51,10 +51,10 @@ def _show(mira: User) -> None:
     for question in demo_story.QUESTIONS[1:]:
         say(f"? {question}")
         for hit in mira.search(question, k=2):
-            say(f"    {_day(hit.message.at)}  {hit.message.role}: {hit.message.text}")
+            say(f"    {day(hit.message.at)}  {hit.message.role}: {hit.message.text}")
     _heading("Facts that change over time")
     changing = [fact for name in _CHANGING for fact in mira.timeline(subject="user", relation=name)]
-    rows = [(f.relation, f.value, _day(f.valid_at), _day(f.invalid_at), f.status, f.sources[0]) for f in changing]
+    rows = [(f.relation, f.value, day(f.valid_at), day(f.invalid_at), f.status, f.sources[0]) for f in changing]
     print_table(("Fact", "Value", "From", "Until", "Status", "Source"), rows, empty="None were found.")
     question = demo_story.QUESTIONS[0]
     context = mira.context(question, budget=_BUDGET, policy=LongTerm(min_score=RELEVANT_SCORE))
@@ -64,7 +64,3 @@ def _show(mira: User) -> None:
 
 def _heading(text: str) -> None:
     click.secho(f"\n{text}\n", bold=True)
-
-
-def _day(time: datetime | None) -> str:
-    return time.date().isoformat() if time else ""

@@ -9,7 +9,15 @@ from typing import Any
 
 import click
 
-from erstwhile._cli.common import json_option, print_json, print_table, progress_bar, say, tokenizer_option
+from erstwhile._cli.common import (
+    embedder_option,
+    json_option,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    tokenizer_option,
+)
 from erstwhile._errors import InvalidInput
 from erstwhile._evaluation.labelled import History, read_histories
 from erstwhile._evaluation.report import Outcome, ask, summarise
@@ -25,7 +33,7 @@ from erstwhile._user import User
 @click.option("--budget", type=click.IntRange(min=1), default=2000, show_default=True, help="The context's tokens.")
 @click.option("--every", type=click.IntRange(min=1), default=1, metavar="N", help="Use every Nth history.")
 @click.option("--misses", is_flag=True, help="List the questions and threads that went wrong.")
-@click.option("--embedder", default="default", metavar="none|FOLDER|URL", help="Default: all-MiniLM-L6-v2.")
+@embedder_option
 @click.option("--store", metavar="PATH|URL", help="Measure on this store, then erase. Default: a temporary file.")
 @click.option("--llm", is_flag=True, help="Let the LLM of ERSTWHILE_LLM_URL read the messages for facts.")
 @tokenizer_option
@@ -70,7 +78,7 @@ def evaluate(
             summarize_every=0 if llm else None,
             token_counter=tokenizer,
         ) as memory,
-        progress_bar("Evaluating", len(histories)) as advance,
+        progress_bar("Evaluating", len(histories)) as update,
     ):
         if llm and runtime_of(memory).llm is None:
             raise InvalidInput("--llm needs a model. Set ERSTWHILE_LLM_URL.")
@@ -79,7 +87,7 @@ def evaluate(
                 outcomes += ask(user, history, k=k, budget=budget, count_tokens=runtime_of(memory).count_tokens)
                 followed += follow(history, user.facts(history=True))
                 tokens += user.usage().prompt_tokens
-            advance(1)
+            update(advance=1)
     report = {"k": k, "budget": budget, "histories": len(histories), **(summarise(outcomes) if outcomes else {})}
     if followed:
         per_message = round(tokens / sum(len(history.messages) for history in histories))

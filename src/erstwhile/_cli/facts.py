@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import click
 
-from erstwhile._cli.common import TIME, json_option, print_json, print_table, say, user_option, with_memory
+from erstwhile._cli.common import TIME, day, json_option, print_json, print_table, say, user_option, with_memory
 from erstwhile._facts.types import Fact
 from erstwhile._memory import Memory
 
@@ -84,22 +85,14 @@ def facts(
 @json_option
 @with_memory
 def timeline(
-    memory: Memory,
-    *,
-    user: str,
-    subject: str | None,
-    relation: str | None,
-    events: str | None,
-    since: datetime | None,
-    until: datetime | None,
-    as_json: bool,
+    memory: Memory, user: str, relation: str | None, events: str | None, as_json: bool, **filters: Any
 ) -> None:
     """Show how a user's facts changed, oldest first."""
     person = memory.user(user)
     if events is None:
-        found = person.timeline(subject=subject, relation=relation, since=since, until=until)
+        found = person.timeline(relation=relation, **filters)
     else:
-        found = person.events(events, subject=subject, since=since, until=until)
+        found = person.events(events, **filters)
         found = [fact for fact in found if relation in (None, fact.relation)]
     _print(found, as_json, empty=f"Nothing was found for the user {user!r}.")
     if events is not None and found and not as_json:
@@ -115,24 +108,14 @@ def timeline(
 @_as_of_option
 @json_option
 @with_memory
-def graph(
-    memory: Memory,
-    *,
-    entity: str | None,
-    user: str,
-    to: str | None,
-    depth: int,
-    limit: int,
-    as_of: datetime | None,
-    as_json: bool,
-) -> None:
+def graph(memory: Memory, entity: str | None, user: str, as_json: bool, **options: Any) -> None:
     """Show the relations around ENTITY, or all of a user's."""
-    found = memory.user(user).graph(entity, to=to, depth=depth, as_of=as_of, limit=limit)
+    found = memory.user(user).graph(entity, **options)
     if as_json:
         print_json(found)
         return
     rows = [
-        (edge.source, edge.relation, edge.target, _day(edge.fact.valid_at), edge.fact.status) for edge in found.edges
+        (edge.source, edge.relation, edge.target, day(edge.fact.valid_at), edge.fact.status) for edge in found.edges
     ]
     print_table(("Entity", "Relation", "Entity", "Since", "Status"), rows, empty="No relations were found.")
     for known in found.entities:
@@ -146,8 +129,8 @@ def _print(found: Sequence[Fact], as_json: bool, *, empty: str) -> None:
         return
     rows = [
         (
-            _day(fact.valid_at),
-            _day(fact.invalid_at),
+            day(fact.valid_at),
+            day(fact.invalid_at),
             fact.status + (", pinned" if fact.pinned else ""),
             fact.category,
             f"{fact.speaker}: {fact.text}" if fact.speaker else fact.text,
@@ -156,7 +139,3 @@ def _print(found: Sequence[Fact], as_json: bool, *, empty: str) -> None:
         for fact in found
     ]
     print_table(("From", "Until", "Status", "Category", "Fact", "Id"), rows, empty=empty)
-
-
-def _day(moment: datetime | None) -> str:
-    return moment.date().isoformat() if moment else ""

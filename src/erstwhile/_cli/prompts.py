@@ -10,16 +10,7 @@ import click
 
 from erstwhile._agents.agent import Agent
 from erstwhile._agents.dialogue import talk
-from erstwhile._cli.common import (
-    TIME,
-    Command,
-    json_option,
-    print_json,
-    printable,
-    say,
-    user_option,
-    with_memory,
-)
+from erstwhile._cli.common import TIME, Command, json_option, print_json, printable, say, user_option, with_memory
 from erstwhile._context.policies import POLICIES, LongTerm, Policy
 from erstwhile._errors import InvalidInput, ModelError, Stale
 from erstwhile._memory import Memory
@@ -57,17 +48,10 @@ def _policy(name: str, size: int | None) -> Policy:
 @json_option
 @with_memory
 def context(
-    memory: Memory,
-    query: str,
-    user: str,
-    policy: str,
-    size: int | None,
-    now: datetime | None,
-    as_json: bool,
-    **options: Any,
+    memory: Memory, query: str, user: str, policy: str, size: int | None, as_json: bool, **options: Any
 ) -> None:
     """Print what a model needs to answer QUERY, within a token budget."""
-    found = memory.user(user).context(query, policy=_policy(policy, size), now=now, **options)
+    found = memory.user(user).context(query, policy=_policy(policy, size), **options)
     if as_json:
         print_json(found)
         return

@@ -9,6 +9,7 @@ import threading
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -29,19 +30,11 @@ _ADMIN_KEY = "ERSTWHILE_ADMIN_KEY"
 @click.option("--no-worker", is_flag=True, help="Leave background work to another server.")
 @click.option("--access-log", is_flag=True, help="Log each request's route, status and time; never ids or text.")
 @with_memory
-def serve(
-    memory: Memory,
-    host: str,
-    port: int,
-    open_browser: bool,
-    allow_host: Sequence[str],
-    no_worker: bool,
-    access_log: bool,
-) -> None:
+def serve(memory: Memory, allow_host: Sequence[str], no_worker: bool, access_log: bool, **options: Any) -> None:
     """Serve the web app, the REST API, Flowise's API, the OpenAI proxy and MCP."""
     if access_log:
         _log_requests()
-    run_server(memory, host=host, port=port, open_browser=open_browser, allowed_hosts=allow_host, worker=not no_worker)
+    run_server(memory, allowed_hosts=allow_host, worker=not no_worker, **options)
 
 
 def run_server(

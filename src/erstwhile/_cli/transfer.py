@@ -29,7 +29,6 @@ from erstwhile._memory import Memory
 _EMBED_AT_ONCE = 20_000
 # Questions need a dry run first, which is only quick for a small file.
 _ASK_UP_TO_BYTES = 20_000_000
-_STEPS = 1000
 
 
 def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
@@ -65,8 +64,8 @@ def import_(memory: Memory, source: str, embed: bool | None, as_json: bool, **op
     """
     try:
         start = _importer(memory, source, options, may_ask=not as_json)
-        with _progress() as progress:
-            report = start(progress)
+        with progress_bar("Importing", 1) as update:
+            report = start(lambda progress: update(completed=_fraction(progress)))
     except KeyboardInterrupt:
         say("Interrupted. What was imported is kept; run the same command again to resume.", err=True)
         raise SystemExit(INTERRUPTED) from None
@@ -124,19 +123,9 @@ def _ask(planned: ImportReport, options: dict[str, Any]) -> None:
         options["me"] = planned.speakers[choice - 1] if choice else None
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[ImportProgress], None]]:
-    with progress_bar("Importing", _STEPS) as advance:
-        shown = 0
-
-        def show(progress: ImportProgress) -> None:
-            nonlocal shown
-            # With no size to go by, the bar still moves, ever more slowly.
-            fraction = progress.read / (progress.read + 10_000) if progress.fraction is None else progress.fraction
-            advance(round(fraction * _STEPS) - shown)
-            shown = round(fraction * _STEPS)
-
-        yield show
+def _fraction(progress: ImportProgress) -> float:
+    """With no size to go by, the bar still moves, ever more slowly."""
+    return progress.read / (progress.read + 10_000) if progress.fraction is None else progress.fraction
 
 
 def _describe(report: ImportReport) -> None:

@@ -1,7 +1,6 @@
 """What every request passes: the checks of Host, Origin and key, and on the way out errors, metrics and the log."""
 
 import ipaddress
-import logging
 import re
 import time
 from collections.abc import Sequence
@@ -14,11 +13,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from erstwhile.server._callers import ADMIN, Caller, told_to
-from erstwhile.server._failures import Refusal, refusal_for, unauthorized
+from erstwhile.server._failures import Refusal, log, refusal_for, unauthorized
 from erstwhile.server._service import Service, Visit
 from erstwhile.server._wire import answer
-
-log = logging.getLogger("erstwhile.server")
 
 # Set by a route to the origin that may read its response.
 ALLOWED_ORIGIN = "erstwhile.origin"

@@ -1,6 +1,5 @@
 """The worker inside the server. Each namespace is worked with the model and the store of the flow that owns it."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -15,10 +14,8 @@ from erstwhile._namespaces import visitors_of, within
 from erstwhile._ops import background
 from erstwhile._runtime import Runtime
 from erstwhile._types import WorkReport
-from erstwhile.server._failures import log_unexpected
+from erstwhile.server._failures import log, log_unexpected
 from erstwhile.server._service import Service
-
-log = logging.getLogger("erstwhile.server")
 
 INTERVAL_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 120.0

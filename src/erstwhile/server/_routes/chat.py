@@ -47,11 +47,9 @@ async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = Non
         return Exchange(scope.service.flows, question)
 
     exchange = await scope.service.slowly(begin)
-    return (
-        EventStream(_frames(scope.service, exchange))
-        if body.stream
-        else answer(await scope.service.slowly(exchange.answer))
-    )
+    if body.stream:
+        return EventStream(_frames(scope.service, exchange))
+    return answer(await scope.service.slowly(exchange.answer))
 
 
 async def _frames(service: Service, exchange: Exchange) -> AsyncGenerator[str, None]:

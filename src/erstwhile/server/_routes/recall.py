@@ -9,12 +9,7 @@ from typing import Any, Literal
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from erstwhile._context.policies import (
-    POLICIES,
-    RELEVANT_SCORE,
-    Policy,
-    PolicyName,
-)
+from erstwhile._context.policies import POLICIES, RELEVANT_SCORE, Policy, PolicyName
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facts.types import Fact
 from erstwhile._inputs.validation import Body
