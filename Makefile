@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The tests start many processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test check setup lock lowest weights
+.PHONY: demo test test-slow check setup lock lowest weights
 
 # Away from a terminal nobody could stop the web app, so the demo then ends after its report.
 demo: $(READY)
@@ -13,7 +13,10 @@ demo: $(READY)
 	else $(BIN)/erstwhile demo && printf '\nFor the web app: $(BIN)/erstwhile demo --serve\n'; fi
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow" $(ARGS)
+
+test-slow: $(READY)
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow $(ARGS)
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -51,7 +51,7 @@ def line_of(message: Message, previous: Message | None, screen: Screen, roles: C
     answers = previous is not None and (previous.role, previous.speaker) != (message.role, message.speaker)
     before = screen.message(previous, home=None) if previous and answers and previous.role != "tool" else None
     is_asked = before is not None and any(mark in before.text[-_CONTEXT_CHARS:] for mark in "?？")
-    if not shown or (_IDLE.issuperset(filter(str.isalnum, words(shown))) and not is_asked):
+    if not shown or (_IDLE.issuperset(word for word in words(shown) if word.isalnum()) and not is_asked):
         return None
     return Line(message, shown, text_of(message), before if before and before.role in ("user", "assistant") else None)
 
