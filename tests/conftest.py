@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
@@ -54,9 +55,19 @@ def _scratch_default_store(tmp_path, monkeypatch):
     monkeypatch.setenv("ERSTWHILE_STORE", str(tmp_path / "default.db"))
 
 
+_SLOW = re.compile(
+    r"^tests/(web/|server/test_fuzzing|stores/test_(outages|servers|forks))|Test(Postgres|Redis)\b"
+    r"|mongodb|dynamodb|upstash|cluster|valkey",
+    re.IGNORECASE,
+)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     lines = Path(__file__).with_name("facts").joinpath("known_misses.txt").read_text(encoding="utf-8").splitlines()
     for item in items:
+        if _SLOW.search(item.nodeid) or "llama_url" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
         if item.nodeid in lines:
             item.add_marker(pytest.mark.xfail(reason="a known miss of the shipped model"))
 

@@ -80,9 +80,13 @@ def test_a_flow_comes_back_filled_in_and_can_be_sent_again(api):
 def test_a_wrong_flow_is_explained_and_a_secret_is_never_kept_or_echoed(api):
     for body, words in [
         ({"memory": {"type": "mem0"}}, "no memory of that type"),
-        ({"memory": {"type": "bufferWindowMemory", "options": {"k": "many"}}}, "k must be a whole number"),
+        ({"memory": {"type": "bufferWindowMemory", "options": {"k": "many"}}}, "k: Input should be a valid integer"),
         ({"memory": {"type": "bufferMemory", "options": {"k": 1}}}, "has no option 'k'"),
-        ({"memory": {"type": "upstashRedisBackedChatMemory"}}, "baseURL is missing"),
+        ({"memory": {"type": "upstashRedisBackedChatMemory"}}, "baseURL: It is missing"),
+        ({"model": {"temperature": 3}}, "model.temperature: Input should be less than or equal to 2"),
+        ({"model": {"max_tokens": True}}, "model.max_tokens: It must be a number"),
+        ({"model": {"url": "llm.example"}}, "starts with http://"),
+        ({"prompt": {"style": "plain"}}, "'sections' or 'numbered'"),
         ({"model": {"credential": "sk-hunter2"}}, "never the secret"),
         ({"model": {"url": "https://me:hunter2@llm.example"}}, "no password"),
         ({"model": {"api_key": "hunter2"}}, "has no option 'api_key'"),
@@ -290,6 +294,18 @@ def test_the_worker_uses_each_flows_own_model(serve, fake_openai, monkeypatch):
 
     wait_until(lambda: fake_openai.requests and api.call("GET", "/v1/summary", user="ann")["text"], seconds=20)
     assert "bees" not in json.dumps([request.messages for request in fake_openai.requests])
+
+
+def test_a_flow_whose_memory_uses_no_facts_pays_for_none(serve, fake_openai):
+    fake_openai.respond = lambda _: '{"facts": []}'
+    api = serve()
+    for flow, memory in (("buffer", "bufferMemory"), ("long", "longTermMemory")):
+        api.call("PUT", f"/v1/flows/{flow}", {"memory": {"type": memory}, "model": {"url": fake_openai.url}})
+        api.call("POST", "/v1/messages", {"content": f"I keep {flow} hives."}, user="bob", flow=flow)
+    api.call("POST", "/v1/process-pending")
+
+    (asked,) = [json.dumps(request.messages) for request in fake_openai.requests if "response_format" in request.body]
+    assert "long hives" in asked
 
 
 def test_a_chatflow_is_imported_under_its_id_and_what_cannot_run_is_named(chatting, fake_openai):

@@ -18,9 +18,10 @@ from erstwhile._cli.common import (
     user_option,
     with_memory,
 )
-from erstwhile._facade import background
-from erstwhile._facade.memory import Memory
-from erstwhile._facade.plain import plain
+from erstwhile._memory import Memory
+from erstwhile._ops import background
+from erstwhile._plain import plain
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Retention
 
 
@@ -29,23 +30,15 @@ from erstwhile._types import Retention
 @user_option
 @click.option("--set", "text", metavar="TEXT", help="Create or replace the block NAME.")
 @click.option("--max-chars", type=int, help="With --set: the block's limit. Default: 2000.")
-@click.option("--if-version", type=int, help="With --set: only if the block is still at this version.")
+@click.option("--if-version", "version", type=int, help="With --set: only if the block is still at this version.")
 @json_option
 @with_memory
-def blocks(
-    memory: Memory,
-    name: str | None,
-    user: str,
-    text: str | None,
-    max_chars: int | None,
-    if_version: int | None,
-    as_json: bool,
-) -> None:
+def blocks(memory: Memory, name: str | None, user: str, text: str | None, as_json: bool, **limits: int | None) -> None:
     """Show or set core blocks, the texts that are in every context."""
     if text is not None and name is None:
         raise click.UsageError('Name the block to set, as in: erstwhile blocks persona --set "You are patient."')
     if text is not None and name is not None:
-        memory.user(user).set_block(name, text, max_chars=max_chars, version=if_version)
+        memory.user(user).set_block(name, text, **limits)
     found = [block for block in memory.user(user).blocks() if name in (None, block.name)]
     if as_json:
         print_json(found)
@@ -128,7 +121,7 @@ def worker(memory: Memory, once: bool, retry_parked: bool, interval: timedelta, 
         stop = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: stop.set())
         say("Working. Ctrl-C stops; nothing is lost.", err=True)
-        background.work_until(stop, memory._runtime, interval=interval.total_seconds())
+        background.work_until(stop, runtime_of(memory), interval=interval.total_seconds())
         return
     report = catch_up(memory, retry_parked=retry_parked)
     if as_json:
@@ -146,7 +139,7 @@ def worker(memory: Memory, once: bool, retry_parked: bool, interval: timedelta, 
 @with_memory
 def usage(memory: Memory, user: str | None, as_json: bool) -> None:
     """Show each user's LLM calls and tokens, and the jobs that failed."""
-    ids = [user] if user is not None else [partition.user for partition in memory._runtime.journal.partitions()]
+    ids = [user] if user is not None else [each.id for each in runtime_of(memory).users()]
     found = [(id, memory.user(id).usage(), memory.user(id).failures()) for id in sorted(ids)]
     if as_json:
         print_json([{"user": id, **plain(used), "failures": failures} for id, used, failures in found])

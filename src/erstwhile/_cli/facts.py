@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import click
 
-from erstwhile._cli.common import TIME, json_option, print_json, print_table, say, user_option, with_memory
-from erstwhile._facade.memory import Memory
+from erstwhile._cli.common import TIME, day, json_option, print_json, print_table, say, user_option, with_memory
 from erstwhile._facts.types import Fact
+from erstwhile._memory import Memory
 
 _as_of_option = click.option("--as-of", type=TIME, help="What held then, such as 2024-06-01. Default: now.")
 _subject_option = click.option("--subject", help='Only about this person or thing. The user is "user".')
@@ -21,6 +22,10 @@ _subject_option = click.option("--subject", help='Only about this person or thin
 @click.option("--category", help="Only this category, such as preferences.")
 @_subject_option
 @click.option("--add", metavar="TEXT", help="Store this as a fact.")
+@click.option("--replaces", metavar="ID", help="With --add: the fact that ends with it.")
+@click.option("--until", type=TIME, help="With --add or --end: when the fact ends.")
+@click.option("--end", metavar="ID", help="Say that a fact is no longer true. It stays in the history.")
+@click.option("--reopen", metavar="ID", help="Undo a wrong ending.")
 @click.option("--correct", nargs=2, metavar="ID TEXT", help="Put a fact right.")
 @click.option("--pin", metavar="ID", help="Keep a fact in every context.")
 @click.option("--unpin", metavar="ID", help="Undo --pin.")
@@ -36,6 +41,10 @@ def facts(
     category: str | None,
     subject: str | None,
     add: str | None,
+    replaces: str | None,
+    until: datetime | None,
+    end: str | None,
+    reopen: str | None,
     correct: tuple[str, str] | None,
     pin: str | None,
     unpin: str | None,
@@ -43,10 +52,16 @@ def facts(
 ) -> None:
     """List what is true about a user, search it with QUERY, or change it."""
     person = memory.user(user)
-    if sum(action is not None for action in (query, add, correct, pin, unpin)) > 1:
-        raise click.UsageError("Give only one of QUERY, --add, --correct, --pin and --unpin.")
+    if sum(action is not None for action in (query, add, end, reopen, correct, pin, unpin)) > 1:
+        raise click.UsageError("Give only one of QUERY, --add, --end, --reopen, --correct, --pin and --unpin.")
+    if add is None and (replaces is not None or (until is not None and end is None)):
+        raise click.UsageError("--replaces goes with --add, and --until with --add or --end.")
     if add is not None:
-        found = [person.add_fact(add, category=category, subject=subject)]
+        found = [person.add_fact(add, category=category, subject=subject, replaces=replaces, until=until)]
+    elif end is not None:
+        found = [person.end_fact(end, at=until)]
+    elif reopen is not None:
+        found = [person.reopen_fact(reopen)]
     elif correct is not None:
         found = [person.correct_fact(*correct, category=category)]
     elif (id := pin if unpin is None else unpin) is not None:
@@ -70,22 +85,14 @@ def facts(
 @json_option
 @with_memory
 def timeline(
-    memory: Memory,
-    *,
-    user: str,
-    subject: str | None,
-    relation: str | None,
-    events: str | None,
-    since: datetime | None,
-    until: datetime | None,
-    as_json: bool,
+    memory: Memory, user: str, relation: str | None, events: str | None, as_json: bool, **filters: Any
 ) -> None:
     """Show how a user's facts changed, oldest first."""
     person = memory.user(user)
     if events is None:
-        found = person.timeline(subject=subject, relation=relation, since=since, until=until)
+        found = person.timeline(relation=relation, **filters)
     else:
-        found = person.events(events, subject=subject, since=since, until=until)
+        found = person.events(events, **filters)
         found = [fact for fact in found if relation in (None, fact.relation)]
     _print(found, as_json, empty=f"Nothing was found for the user {user!r}.")
     if events is not None and found and not as_json:
@@ -101,24 +108,14 @@ def timeline(
 @_as_of_option
 @json_option
 @with_memory
-def graph(
-    memory: Memory,
-    *,
-    entity: str | None,
-    user: str,
-    to: str | None,
-    depth: int,
-    limit: int,
-    as_of: datetime | None,
-    as_json: bool,
-) -> None:
+def graph(memory: Memory, entity: str | None, user: str, as_json: bool, **options: Any) -> None:
     """Show the relations around ENTITY, or all of a user's."""
-    found = memory.user(user).graph(entity, to=to, depth=depth, as_of=as_of, limit=limit)
+    found = memory.user(user).graph(entity, **options)
     if as_json:
         print_json(found)
         return
     rows = [
-        (edge.source, edge.relation, edge.target, _day(edge.fact.valid_at), edge.fact.status) for edge in found.edges
+        (edge.source, edge.relation, edge.target, day(edge.fact.valid_at), edge.fact.status) for edge in found.edges
     ]
     print_table(("Entity", "Relation", "Entity", "Since", "Status"), rows, empty="No relations were found.")
     for known in found.entities:
@@ -132,8 +129,8 @@ def _print(found: Sequence[Fact], as_json: bool, *, empty: str) -> None:
         return
     rows = [
         (
-            _day(fact.valid_at),
-            _day(fact.invalid_at),
+            day(fact.valid_at),
+            day(fact.invalid_at),
             fact.status + (", pinned" if fact.pinned else ""),
             fact.category,
             f"{fact.speaker}: {fact.text}" if fact.speaker else fact.text,
@@ -142,7 +139,3 @@ def _print(found: Sequence[Fact], as_json: bool, *, empty: str) -> None:
         for fact in found
     ]
     print_table(("From", "Until", "Status", "Category", "Fact", "Id"), rows, empty=empty)
-
-
-def _day(moment: datetime | None) -> str:
-    return moment.date().isoformat() if moment else ""

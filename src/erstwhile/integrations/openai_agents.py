@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from itertools import islice
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from erstwhile._errors import MissingExtra
-from erstwhile._facade import checks
-from erstwhile._facade.inputs import ROLES
+from erstwhile._inputs import checks
+from erstwhile._inputs.messages import ROLES
+from erstwhile._ops import read
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Message
 from erstwhile.integrations import _shared
 from erstwhile.integrations._originals import original_of, with_original
@@ -76,14 +77,8 @@ class ErstwhileSession:
         """A `call_model_input_filter` that puts what the reply needs after the agent's instructions."""
         data = call.model_data
         said = [_fields(item) for item in data.input]
-        question = _shared.question_span([fields["role"] for fields in said])
         text = await asyncio.to_thread(
-            _shared.memory_text,
-            self._user,
-            "\n".join(said[index]["content"] for index in question),
-            conversation=self.session_id,
-            budget=self._budget,
-            prompt=[fields["content"] for fields in said],
+            _shared.memory_for, self._user, said, conversation=self.session_id, budget=self._budget
         )
         return ModelInputData(data.input, "\n\n".join(filter(None, (data.instructions, text))) or None)
 
@@ -91,7 +86,7 @@ class ErstwhileSession:
         return [] if run is None else self._unanswered.get(run, [])
 
     def _newest(self, limit: int | None) -> list[Message]:
-        return list(islice(self._user._partition.messages(self.session_id, reverse=True), limit))
+        return read.latest(runtime_of(self._user), self.session_id, limit)
 
     def _store(self, items: Sequence[TResponseInputItem]) -> None:
         _shared.store(self._user, self.session_id, [with_original(_fields(item), _FRAMEWORK, item) for item in items])

@@ -8,10 +8,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from erstwhile._plain import dumps
 from erstwhile.server._callers import told_to
 from erstwhile.server._failures import Refusal, refusal_for
 from erstwhile.server._service import visit_of
-from erstwhile.server._wire import dumps
 
 HEARTBEAT_SECONDS = 30.0
 _HEADERS = [
@@ -29,6 +29,7 @@ class EventStream(Response):
     """Headers wait for the first frame, so that a failure before it is a real status. Later ones go to `on_error`.
 
     A client that leaves ends the source at once. So does setting `stop`, which sends `on_stop` last.
+    FastAPI's and Starlette's streaming responses send status 200 before they ask for a frame, and can't be stopped.
     """
 
     def __init__(

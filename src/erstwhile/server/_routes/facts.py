@@ -7,13 +7,15 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from erstwhile._errors import InvalidInput, NotFound
-from erstwhile._facade.user import User
 from erstwhile._facts.types import Fact, Graph
+from erstwhile._inputs.validation import Body
+from erstwhile._ops.idempotency import once
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Block, Erased
-from erstwhile.server._idempotency import once
+from erstwhile._user import User
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser
-from erstwhile.server._wire import After, Body, IdempotencyKey, Limit, Page, answer, page, page_of
+from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, page_of
 
 routes = router("Facts and blocks")
 
@@ -30,6 +32,8 @@ class NewFact(Body):
     at: Time = None
     pinned: bool = False
     metadata: dict[str, Any] | None = None
+    replaces: str | None = Field(None, description="The id of a fact that ends with this one.")
+    until: Time = None
 
 
 class Correction(Body):
@@ -79,7 +83,9 @@ def facts(
 def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a fact that no message gave."""
     user = scope.user()
-    return answer(_fact(user, once(user, idempotency_key, dict(body), lambda: user.add_fact(**dict(body)).id)), 201)
+    return answer(
+        _fact(user, once(runtime_of(user), idempotency_key, dict(body), lambda: user.add_fact(**dict(body)).id)), 201
+    )
 
 
 @routes.get("/fact", response_model=Fact)
@@ -96,6 +102,18 @@ def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
         raise InvalidInput(f"There is nothing to change. Give any of: {', '.join(Correction.model_fields)}.")
     fact = user.correct_fact(id, **changes) if changes else None
     return answer(fact if body.pinned is None else user.pin_fact(id, body.pinned))
+
+
+@routes.post("/fact/end", response_model=Fact)
+def end_fact(scope: ForUser, id: str, at: Time = None) -> Response:
+    """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
+    return answer(scope.user().end_fact(id, at=at))
+
+
+@routes.post("/fact/reopen", response_model=Fact)
+def reopen_fact(scope: ForUser, id: str) -> Response:
+    """Undo a wrong ending."""
+    return answer(scope.user().reopen_fact(id))
 
 
 @routes.delete("/fact", response_model=Erased)
@@ -155,7 +173,7 @@ def blocks(scope: ForUser) -> Response:
 def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
     """Create or replace a block."""
     user = scope.user()
-    once(user, idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
+    once(runtime_of(user), idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
     return answer(_block(user, name))
 
 
@@ -163,7 +181,9 @@ def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: Idemp
 def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
     """Replace one passage of a block, or add a line."""
     user = scope.user()
-    once(user, idempotency_key, [name, dict(body)], lambda: str(user.edit_block(name, **dict(body)).version))
+    once(
+        runtime_of(user), idempotency_key, [name, dict(body)], lambda: str(user.edit_block(name, **dict(body)).version)
+    )
     return answer(_block(user, name))
 
 

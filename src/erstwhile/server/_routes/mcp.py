@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from erstwhile._errors import InvalidInput
-from erstwhile._facade.user import User
+from erstwhile._user import User
 from erstwhile.server import _scope
 from erstwhile.server._scope import header_text
 from erstwhile.server._service import caller_of, visit_of
@@ -17,11 +17,10 @@ class McpRoute:
     """The user comes from the key, or from a header in the client's configuration; never from a tool's argument."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["erstwhile.route"] = "/mcp"
         # The SDK is an extra, and takes a second to import.
         tools = await run_in_threadpool(import_module, "erstwhile._mcp")
         user = await run_in_threadpool(_user, Request(scope))
-        await tools.http_app(lambda _: user)(scope, receive, send)
+        await tools.serve_http(user, scope, receive, send)
 
 
 def _user(request: Request) -> User:
