@@ -505,7 +505,8 @@ export interface EarlierContext {
  * `text` is in the speaker's words and `quote` is the sentence around it. `relation` and `value` are None for a plain
  * statement. `when` is the date that the speaker gave, with its precision. `sources` are message ids, and
  * `expired_sources` those of them whose messages have been pruned. `ended_by` holds the later words that ended it. A
- * fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`.
+ * fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`. `role` is
+ * "assistant" or "tool" if the words are not a person's.
  *
  * This interface was referenced by `Shapes`'s JSON-Schema
  * via the `definition` "Fact".
@@ -534,6 +535,7 @@ export interface Fact {
   };
   ended_by: string | null;
   corrected: boolean;
+  role: string;
 }
 /**
  * A fact as a link between two entities, by their names.
@@ -804,6 +806,11 @@ export interface NewFact {
   metadata: {
     [k: string]: unknown;
   } | null;
+  /**
+   * The id of a fact that ends with this one.
+   */
+  replaces: string | null;
+  until: string | null;
 }
 /**
  * This interface was referenced by `Shapes`'s JSON-Schema
