@@ -2,36 +2,20 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
 import click
 
-from erstwhile._cli.common import (
-    TIME,
-    Command,
-    json_option,
-    print_json,
-    printable,
-    say,
-    user_option,
-    with_memory,
-)
-from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
+from erstwhile._agents.agent import Agent
+from erstwhile._agents.dialogue import talk
+from erstwhile._cli.common import TIME, Command, json_option, print_json, printable, say, user_option, with_memory
+from erstwhile._context.policies import POLICIES, LongTerm, Policy
 from erstwhile._errors import InvalidInput, ModelError, Stale
-from erstwhile._facade.agents.agent import Agent
-from erstwhile._facade.agents.dialogue import talk
-from erstwhile._facade.memory import Memory
+from erstwhile._memory import Memory
 
-_POLICIES: dict[str, tuple[Policy, str | None]] = {
-    "long-term": (LongTerm(), None),
-    "buffer": (Buffer(), "last"),
-    "window": (Window(), "k"),
-    "summary": (Summary(), "max_chars"),
-    "summary-buffer": (SummaryBuffer(), "max_tokens"),
-}
+_POLICIES = {name.replace("_", "-"): kind for name, kind in POLICIES.items()}
 _SIZE_HELP = "The policy's size: a buffer's messages, a window's exchanges, a summary's characters, or the tokens kept."
 
 
@@ -49,13 +33,10 @@ def _prompt_options(command: Command) -> Command:
 
 
 def _policy(name: str, size: int | None) -> Policy:
-    policy, field = _POLICIES[name]
-    if size is None:
-        return policy
-    if field is None:
+    if size is not None and _POLICIES[name] is LongTerm:
         raise click.UsageError("The long-term policy has no --size. Use --budget.")
-    sized: dict[str, Any] = {field: size}
-    return replace(policy, **sized)
+    sizes: list[Any] = [] if size is None else [size]
+    return _POLICIES[name](*sizes)
 
 
 @click.command()
@@ -67,17 +48,10 @@ def _policy(name: str, size: int | None) -> Policy:
 @json_option
 @with_memory
 def context(
-    memory: Memory,
-    query: str,
-    user: str,
-    policy: str,
-    size: int | None,
-    now: datetime | None,
-    as_json: bool,
-    **options: Any,
+    memory: Memory, query: str, user: str, policy: str, size: int | None, as_json: bool, **options: Any
 ) -> None:
     """Print what a model needs to answer QUERY, within a token budget."""
-    found = memory.user(user).context(query, policy=_policy(policy, size), now=now, **options)
+    found = memory.user(user).context(query, policy=_policy(policy, size), **options)
     if as_json:
         print_json(found)
         return

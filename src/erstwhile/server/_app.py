@@ -8,13 +8,18 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
-from erstwhile._facade import checks
-from erstwhile._facade.memory import Memory
+from erstwhile._errors import ErstwhileError
+from erstwhile._flows.registry import Flows
+from erstwhile._inputs import checks
+from erstwhile._inputs.checks import MAX_NESTING
+from erstwhile._inputs.validation import invalid
+from erstwhile._memory import Memory
+from erstwhile._runtime import runtime_of
 from erstwhile.server._callers import Keys
-from erstwhile.server._failures import Refusal, invalid
-from erstwhile.server._flows import Flows
+from erstwhile.server._failures import Refusal
 from erstwhile.server._gate import Gate
 from erstwhile.server._routes import (
     admin,
@@ -33,7 +38,7 @@ from erstwhile.server._routes import (
 )
 from erstwhile.server._routes.mcp import McpRoute
 from erstwhile.server._service import Service
-from erstwhile.server._wire import MAX_BODY_BYTES, MAX_NESTING
+from erstwhile.server._wire import MAX_BODY_BYTES
 from erstwhile.server._worker import working
 
 _DESCRIPTION = f"""\
@@ -67,7 +72,7 @@ def create_app(
         raise checks.wrong("memory", memory, "a Memory")
     if isinstance(allowed_hosts, str):
         raise checks.wrong("allowed_hosts", allowed_hosts, "a list of names")
-    service = Service(memory=memory, keys=Keys(memory, admin_key), flows=Flows(memory))
+    service = Service(memory=memory, keys=Keys(memory, admin_key), flows=Flows(runtime_of(memory)))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -102,6 +107,9 @@ async def _refused(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         raise invalid(error.errors())
     assert isinstance(error, HTTPException)
+    # FastAPI wraps whatever is raised while it reads a body.
+    if isinstance(error.__cause__, ErstwhileError | ClientDisconnect):
+        raise error.__cause__
     ours = {404: "There is no such route. See /docs.", 405: "This route takes another method. See /docs."}
     detail = ours.get(error.status_code, f"{error.detail}.")
     raise Refusal(error.status_code, detail, error.headers)

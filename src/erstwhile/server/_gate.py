@@ -1,7 +1,6 @@
 """What every request passes: the checks of Host, Origin and key, and on the way out errors, metrics and the log."""
 
 import ipaddress
-import logging
 import re
 import time
 from collections.abc import Sequence
@@ -14,11 +13,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from erstwhile.server._callers import ADMIN, Caller, told_to
-from erstwhile.server._failures import Refusal, refusal_for, unauthorized
+from erstwhile.server._failures import Refusal, log, refusal_for, unauthorized
 from erstwhile.server._service import Service, Visit
 from erstwhile.server._wire import answer
-
-log = logging.getLogger("erstwhile.server")
 
 # Set by a route to the origin that may read its response.
 ALLOWED_ORIGIN = "erstwhile.origin"
@@ -130,7 +127,7 @@ class Gate:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         """By the route's pattern: paths and queries hold ids, which can be personal."""
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        route, metrics = scope.get("erstwhile.route", "other"), self._service.metrics
+        route, metrics = getattr(scope.get("route"), "path_format", "other"), self._service.metrics
         metrics.requests.labels(method, route, status).inc()
         metrics.seconds.labels(method, route).observe(seconds)
         log.info("%s %s %d %.1f ms", method, route, status, seconds * 1000)
