@@ -85,3 +85,10 @@ def test_an_undone_ending_survives_reading_again_and_later_news_still_counts(use
     assert values(user.facts()) == ["Costa", "Lidl"]
     user.add("I work at Airbus.")
     assert values(user.facts()) == ["Airbus"]
+
+
+def test_an_ending_before_the_last_telling_leaves_one_fact(user):
+    for date in ("2023-01-01", "2023-06-01"):
+        user.add("I live in Oslo.", at=day(date))
+    user.end_fact(user.facts()[0].id, at=day("2023-03-01"))
+    assert [(fact.invalid_at, len(fact.sources)) for fact in user.timeline()] == [(day("2023-03-01"), 2)]

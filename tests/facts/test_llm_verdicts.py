@@ -2,10 +2,11 @@
 
 import json
 import re
+from datetime import timedelta
 
 import pytest
 
-from erstwhile import InvalidInput, Memory
+from erstwhile import Claim, InvalidInput, Memory, Reading, Retention
 from erstwhile._ops import background
 from erstwhile._runtime import runtime_of
 from erstwhile.testing import ScriptedLLM, SentenceExtractor
@@ -250,3 +251,166 @@ def test_the_worker_gathers_live_turns_until_a_pause_and_process_pending_does_no
     assert work() == 1
     memory.process_pending()
     assert len(script.llm.calls) == 2
+
+
+def restored(memory, tmp_path):
+    memory.export(tmp_path / "export.jsonl")
+    with Memory(tmp_path / "copy.db", embedder=None, extractor=SentenceExtractor()) as copy:
+        copy.restore(tmp_path / "export.jsonl")
+        return copy.user("runa").facts(history=True)
+
+
+def expire_before(memory, clock, date):
+    memory.prune(Retention(max_age=clock.now - day(date) + timedelta(hours=1), keep_facts=True))
+
+
+def test_what_was_written_with_facts_off_is_never_sent(memory, user, script):
+    user.configure(facts=False)
+    user.add("I keep wasps.")
+    user.configure(facts=True)
+    user.add("I love jazz.")
+    memory.process_pending()
+    assert ("wasps" in script.sent, "jazz" in script.sent) == (False, True)
+
+
+def test_the_words_that_end_a_fact_hold_no_secret(say, script, user):
+    say("I work at Lidl.")
+    script.judges("quit today", "ends", "Lidl")
+    say("quit today. My wifi password is plum-otter-92")
+    (job,) = user.facts(history=True)
+    assert job.status == "ended"
+    assert "plum" not in job.ended_by
+
+
+def test_what_is_forgotten_during_a_pass_is_kept_from_its_later_calls(memory, user, script):
+    user.add("I live in Tartu.")
+    user.add_many([{"content": f"vergiss meinen Wohnort {n}"} for n in range(11)] + [{"content": "Tartu is cold"}])
+    script.judges("vergiss meinen Wohnort", "forgets", "Tartu")
+    memory.process_pending()
+    assert ["Tartu" in call.text for call in script.llm.calls] == [True, False]
+
+
+def test_a_request_to_forget_outlasts_the_erasure_of_an_unrelated_message(say, script, user):
+    other = say("I keep bees.")
+    say("I live in Tartu.")
+    script.judges("vergiss meinen Wohnort", "forgets", "Tartu")
+    say("bitte vergiss meinen Wohnort")
+    user.forget_message(other.id)
+    assert user.facts(history=True) == []
+
+
+def test_what_is_told_again_after_a_request_to_forget_is_known_again(say, script, user):
+    say("I live in Tartu.")
+    script.judges("vergiss meinen Wohnort", "forgets", "Tartu")
+    say("bitte vergiss meinen Wohnort")
+    again = say("I live in Tartu.")
+    assert [(fact.value, fact.sources) for fact in user.facts()] == [("Tartu", (again.id,))]
+
+
+def test_keeping_the_facts_of_an_old_message_sends_no_other_again(say, script, memory, clock):
+    say("I keep bees.")
+    say("the hives are fine")
+    expire_before(memory, clock, "2024-01-02")
+    memory.process_pending()
+    assert len(script.llm.calls) == 2
+
+
+def test_an_answer_is_kept_when_retention_takes_the_start_of_its_segment(memory, user, script, clock):
+    user.add("I work at Lidl.", at=day("2024-01-01"))
+    user.add("quit today, Katze heißt Mo", at=day("2024-01-05"))
+    script.tells("Katze heißt Mo", "has_cat", "Mo")
+    script.judges("quit today", "ends", "Lidl")
+    memory.process_pending()
+    expire_before(memory, clock, "2024-01-02")
+    script.facts.clear()  # A model is silent on a note that is right.
+    memory.process_pending()
+    assert values(user.facts()) == ["Mo"]
+
+
+@pytest.fixture
+def named_and_expired(say, script, memory, clock):
+    named = say("My sister is Quillfeather.")
+    expire_before(memory, clock, "2024-01-02")
+    script.tells("she moved to Lima", "lives_in", "Lima", subject="Quillfeather")
+    memory.user("runa").add("she moved to Lima")
+    memory.process_pending()
+    return named
+
+
+def test_erasure_reaches_an_answer_that_drew_on_a_kept_fact(named_and_expired, user, tmp_path):
+    assert user.facts(subject="Quillfeather")[0].expired_sources == ()
+    user.forget_message(named_and_expired.id)
+    assert b"quillfeather" not in stored_bytes(tmp_path)
+
+
+def test_answers_that_drew_on_kept_facts_survive_a_restore(say, script, memory, user, clock, tmp_path):
+    say("My sister is Quillfeather.")
+    script.tells("she moved to Lima", "lives_in", "Lima", subject="Quillfeather")
+    say("she moved to Lima")
+    expire_before(memory, clock, "2024-01-02")
+    script.tells("Katze heißt Mo", "has_cat", "Mo")
+    say("Katze heißt Mo")
+    assert restored(memory, tmp_path) == user.facts(history=True)
+    assert values(user.facts()) == ["Lima", "Mo"]
+
+
+def test_a_relative_who_is_named_by_their_role_ties_no_answer_to_older_messages(say, script, user):
+    first = say("I keep bees.")
+    for n in range(9):
+        script.tells(f"my sister got pet{n}", "has", f"pet{n}", role="sister")
+        say(f"my sister got pet{n}")
+    user.forget_message(first.id)
+    assert "pet8" in values(user.facts())
+
+
+def test_a_pinned_fact_is_not_swallowed_by_a_wider_reading(memory, user, script):
+    user.add("I keep bees. I live in Oslo.")
+    pinned = user.pin_fact(next(fact.id for fact in user.facts() if fact.value == "Oslo"))
+    script.tells("I keep bees. I live in Oslo", "", "")
+    memory.process_pending()
+    assert pinned in user.facts()
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "expected"),
+    [
+        ("turned 34", {"relation": "age", "value": 34}, ("user", "age", "34")),
+        ("we prefer R", {"relation": "uses", "value": "R"}, ("user", "uses", "R")),
+        ("wohne in Ulm", {"relation": "lives_in", "value": "Ulm", "role": "self"}, ("user", "lives_in", "Ulm")),
+        (
+            "Maja got a kayak",
+            {"relation": "has", "value": "kayak", "subject": "Maja (user's sister)"},
+            ("Maja", "has", "kayak"),
+        ),
+    ],
+)
+def test_a_reply_that_strays_a_little_from_the_schema_is_understood(say, script, user, text, given, expected):
+    script.verbatim = json.dumps({"facts": [{"text": text, **given}], "changes": None})
+    say(text)
+    assert triples(user.facts()) == {expected}
+
+
+def test_a_change_with_no_number_ends_no_fact_that_has_none(memory, user, script):
+    user.add_many([{"content": "Katze heißt Mo"}, {"content": "quit today"}])
+    script.tells("Katze heißt Mo", "has_cat", "Mo")
+    script.judges("quit today", "ends", None)
+    memory.process_pending()
+    assert values(user.facts()) == ["Mo"]
+
+
+def test_the_user_is_never_another_name_for_something(say, script, user):
+    say("I live in Oslo.")
+    script.tells("the accounts table is also called user", "same_as", "user", subject="accounts")
+    say("the accounts table is also called user")
+    assert ("user", "lives_in", "Oslo") in triples(user.facts())
+
+
+def test_a_statement_that_only_calls_something_off_is_no_note(open_memory, script):
+    class CallsOff(SentenceExtractor):
+        def read(self, text, question):
+            return Reading(claims=[Claim(span=(0, len(text)), mode="cancelled")])
+
+    memory = open_memory(extractor=CallsOff())
+    memory.user("runa").add("Lima is off")
+    assert not memory.process_pending().failures
+    assert "Notes:\nnone" in script.sent

@@ -10,7 +10,6 @@ from erstwhile._facts.entries import Entry, Order, source_for
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.statement import LONG_AGO, SILENT
-from erstwhile._facts.types import USER
 from erstwhile._journal.records import Span
 from erstwhile._text.words import terms
 
@@ -29,6 +28,8 @@ class Noted:
     entry: Entry
     places: tuple[Span, ...]
     """The messages that its words and its subject come from."""
+    expired: bool
+    """Retention may have removed some of them."""
     line: int | None = None
     ended_in: int | None = None
 
@@ -49,7 +50,7 @@ def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]
 
     scores: dict[Episode, float] = {}
     for line in lines:
-        near = {ledger.episode_of[entry]: score for entry, score in _near(ledger, reader, line).items()}
+        near = _near(ledger, reader, line)
         for episode in nlargest(_PER_LINE, filter(stood, near), key=lambda episode: (near[episode], episode.id)):
             scores[episode] = max(scores.get(episode, 0), near[episode])
     standing = [episode for episode in ledger.episodes.values() if stood(episode)]
@@ -62,26 +63,30 @@ def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]
     own = [entry for source in numbers for entry in ledger.entries(source) if entry.said.mode not in SILENT]
     found = []
     for entry in [*sorted(earlier, key=lambda entry: (entry.order, entry.id)), *own]:
-        episode, places = ledger.episode_of[entry], _places(ledger, entry)
+        episode, (places, expired) = ledger.episode_of[entry], _places(ledger, entry)
         if not episode.hidden and len(places) <= _MOST_PLACES:
             ended_in = numbers.get(episode.cause.source) if episode.cause else None
-            found.append(Noted(entry, places, numbers.get(entry.source), ended_in))
+            found.append(Noted(entry, places, expired, numbers.get(entry.source), ended_in))
     return found
 
 
-def _near(ledger: Ledger, reader: str, line: Line) -> dict[Entry, float]:
+def _near(ledger: Ledger, reader: str, line: Line) -> dict[Episode, float]:
     receipt, own = ledger.receipts.get(line.message.id), ledger.entries(source_for(line.message.id))
     vectors = [passage.vector for passage in receipt.passages] if receipt and receipt.reader == reader else []
     vectors += [entry.said.vector for entry in own if entry.reader == reader]
     near = ledger.neighbours.nearest_before(reader, vectors, _LEAST_COSINE, order_of(line))
     near |= {entry: near.get(entry, 0) + 0.5 for entry in ledger.neighbours.naming(terms(line.shown))}
-    return dict(sorted(near.items(), key=lambda pair: pair[1]))
+    # A statement that only calls something off may belong to no fact.
+    return {ledger.episode_of[e]: near[e] for e in sorted(near, key=near.__getitem__) if e in ledger.episode_of}
 
 
-def _places(ledger: Ledger, entry: Entry) -> tuple[Span, ...]:
+def _places(ledger: Ledger, entry: Entry) -> tuple[tuple[Span, ...], bool]:
     said, records = entry.said, [record for record in ledger.records(entry.source) if record.depends]
-    is_borrowed = said.subject != (said.speaker or USER) and said.subject.casefold() not in said.quote.casefold()
-    if entry.expired or entry.message is None or not records:
-        return ()
-    borrowed = (span for record in records if is_borrowed for span in record.depends)
-    return tuple(dict.fromkeys([min(records, key=lambda record: len(record.depends)).depends[0], *borrowed]))
+    if entry.message is None or not records:
+        return (), False
+    name = said.subject.rpartition("'s ")[2]
+    is_borrowed = said.subject not in (said.speaker, said.role) and name.casefold() not in said.quote.casefold()
+    lenders = [r for r in records if is_borrowed and (entry.origin != "rules" or not r.name.startswith("llm/"))]
+    own = min(records, key=lambda record: len(record.depends)).depends[0]
+    places = dict.fromkeys([own, *(span for record in lenders for span in record.depends)])
+    return tuple(places), entry.expired or any(record.expired for record in lenders)

@@ -38,8 +38,10 @@ class Line:
         pattern = re.compile(re.sub("['’]", "['’]", r"\s++".join(map(re.escape, parts))), re.IGNORECASE)
         if not parts or MASK in quoted or not pattern.search(self.shown):
             return None
-        found = (within and pattern.search(self.own, *within)) or pattern.search(self.own)
-        return found.span() if found else None
+        # Whole words first, or "R" would be found in "prefer".
+        patterns = re.compile(rf"(?<!\w){pattern.pattern}(?!\w)", re.IGNORECASE), pattern
+        found = (one.search(self.own, *area) for area in (within, (0, len(self.own))) if area for one in patterns)
+        return next((match.span() for match in found if match), None)
 
 
 def line_of(message: Message, previous: Message | None, screen: Screen, roles: Collection[str]) -> Line | None:

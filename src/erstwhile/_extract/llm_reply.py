@@ -13,13 +13,13 @@ from erstwhile._extract.llm_prompt import STATES, VERDICTS
 from erstwhile._extract.protocol import Claim
 from erstwhile._extract.reader import Reader, tidy
 from erstwhile._facts.entries import Order, id_for, source_for
-from erstwhile._facts.relations import EVENTS, KNOWN, describe, relation_named
+from erstwhile._facts.relations import EVENTS, KNOWN, SAME_AS, describe, relation_named
 from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, Effect, Link, Statement, TextSpan, overlap
 from erstwhile._facts.types import USER
 from erstwhile._models.llm_replies import parse_json_reply
 from erstwhile._types import Completion, DateSpan, Message, Precision
 
-_THE_SPEAKER: Final = ("", "i", "me", "we", USER, "the user", "speaker")
+_THE_SPEAKER: Final = ("", "i", "me", "we", USER, "the user", "speaker", "self")
 _DATE: Final = re.compile(r"([12]\d{3})(?:-(\d\d)(?:-(\d\d))?)?")
 
 Fields = dict[str, Any]
@@ -69,7 +69,7 @@ class Answers:
 
     def _take_change(self, fields: Fields) -> bool:
         verdict, number = _text(fields, "verdict"), _number(fields, "id")
-        if verdict not in VERDICTS or number not in self._targets:
+        if verdict not in VERDICTS or number < 0 or number not in self._targets:
             return False
         target, order = self._targets[number]
         if verdict == "rejects":
@@ -84,7 +84,7 @@ class Answers:
                 answer.links[target.fact_id] = Link(
                     target=target.fact_id,
                     effect=cast("Effect", verdict),
-                    words="" if verdict in ("repeats", "leaves", "forgets") else _around(line, span),
+                    words="" if verdict in ("repeats", "leaves", "forgets") else self._around(line, span),
                     by=by if verdict in ("replaces", "corrects", "repeats") else None,
                     said_at=line.message.at,
                     when=_date(_text(fields, "date"), line.message, ahead=False),
@@ -94,16 +94,21 @@ class Answers:
 
     def _places_of(self, fields: Fields) -> Iterator[tuple[Line, Answer, TextSpan]]:
         """A wrong number is a slip. What counts is that some line has the words, and the cited one is tried first."""
-        for place in sorted(range(len(self._lines)), key=lambda place: place + 1 != fields.get("source")):
+        for place in sorted(range(len(self._lines)), key=lambda place: place + 1 != _number(fields, "source")):
             if span := self._lines[place].place_of(_text(fields, "text")):
                 yield self._lines[place], self.by_line[place], span
 
     def _statement(self, fields: Fields, line: Line, span: TextSpan) -> Statement | None:
-        message, subject, role = line.message, _text(fields, "subject"), relation_named(_text(fields, "role"))
+        message, role = line.message, relation_named(_text(fields, "role"))
+        subject = _text(fields, "subject").partition(" (")[0]  # The notes show a subject as "Maja (user's sister)".
         relation, state = relation_named(_text(fields, "relation")), _text(fields, "state")
         value = line.place_of(_text(fields, "value"), span)
-        if subject.casefold() in (*_THE_SPEAKER, role, (message.speaker or "").casefold()):
+        if subject.casefold() in (*_THE_SPEAKER, role, message.role, (message.speaker or "").casefold()):
             subject = ""
+        if role in (*_THE_SPEAKER, message.role):
+            role = ""
+        if relation == SAME_AS and _text(fields, "value").casefold() == USER:  # It would take all of the user's facts.
+            return None
         if (_text(fields, "value") and not value) or subject.casefold() not in self._all_shown:
             return None
         if relation == f"has_{role}":  # It is the speaker who has the sister.
@@ -130,6 +135,11 @@ class Answers:
             said = replace(said, category=describe(relation).category)
         return said if said is None or message.role == "user" else _not_the_users(said, message)
 
+    def _around(self, line: Line, span: TextSpan) -> str:
+        """All of a short message, since a few words of it may not show why it ends a fact."""
+        words = line.own if len(line.shown) <= MAX_QUOTE_CHARS // 2 else line.own[slice(*span)]
+        return tidy(self._reader.secrets.masked(words), MAX_QUOTE_CHARS)
+
     def _counterpart(self, target: Statement, line: Line, answer: Answer, span: TextSpan) -> str | None:
         """The id of the line's statement that takes the target's place, or tells it again."""
         read = [
@@ -146,7 +156,7 @@ class Answers:
 
 def _lists_in(reply: Completion) -> tuple[list[Fields], list[Fields]]:
     parsed = parse_json_reply(reply.text)
-    lists = [parsed.get(name, []) for name in ("facts", "changes")] if isinstance(parsed, dict) else [parsed, []]
+    lists = [parsed.get(name) or [] for name in ("facts", "changes")] if isinstance(parsed, dict) else [parsed, []]
     if not all(isinstance(items, list) for items in lists) or (parsed and not any(lists) and "facts" not in parsed):
         raise ModelError('The model\'s reply has no list of "facts". Use a model that follows instructions better.')
     facts, changes = ([item if isinstance(item, dict) else {"text": item} for item in items] for items in lists)
@@ -155,17 +165,12 @@ def _lists_in(reply: Completion) -> tuple[list[Fields], list[Fields]]:
 
 def _text(fields: Fields, name: str) -> str:
     value = fields.get(name)
-    return tidy(value, MAX_TEXT_CHARS) if isinstance(value, str) else ""
+    return tidy(str(value), MAX_TEXT_CHARS) if type(value) in (str, int, float) else ""
 
 
 def _number(fields: Fields, name: str) -> int:
     digits = str(fields.get(name)).removeprefix("#")
     return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 9 else -1
-
-
-def _around(line: Line, span: TextSpan) -> str:
-    """All of a short message, since a few words of it may not show why it ends a fact."""
-    return tidy(line.own if len(line.shown) <= MAX_QUOTE_CHARS // 2 else line.own[slice(*span)], MAX_QUOTE_CHARS)
 
 
 def _not_the_users(said: Statement, message: Message) -> Statement:

@@ -74,14 +74,15 @@ class ExtractionTask:
                 yield Job(messages[0].id, run, conversation.id, (Span.of(messages),))
 
     def _extract(self, partition: Partition, llm: LLM, messages: list[Message], lines: list[Line]) -> list[Record]:
-        span, first = Span.of(messages), messages[0].id
+        span, first, screen = Span.of(messages), messages[0].id, Screen(partition, self.reader.secrets)
+        lines = self._still_to_read(partition, messages, screen) if lines else []
         data = {"messages": len(messages), "shown": bool(lines)}
         watermark = Record("note", _WATERMARK + first, data, span.conversation, (span,))
         if not lines:
             return [watermark]
         with open_ledger(partition) as ledger:
             noted = noted_for(ledger, self.reader.fingerprint, lines)
-        screen, most = Screen(partition, self.reader.secrets), most_items(lines)
+        most = most_items(lines)
         asked = prompt(lines, noted, screen, self.reader.categories, self.keep.instructions)
         reply = llm.complete(asked, max_tokens=_TOKENS_PER_ITEM * most + _TOKENS_TO_THINK, schema=schema(most))
         answers = Answers(reply, lines, noted, self.reader)
@@ -96,7 +97,16 @@ class ExtractionTask:
                 for record in self._records(ledger, line.message, answer, noted, shown, salt_of(partition))
             ]
         # A conversation's record can't depend on another conversation, so the watermark only counts beside this one.
-        return [*records, Record("note", _SHOWN + first, {}, None, shown), watermark]
+        records.append(Record("note", _SHOWN + first, {}, None, shown))
+        expired = any(found.expired for found in noted)  # Or a restore would drop them, for lack of a message.
+        return [*(replace(record, expired=expired) for record in records), watermark]
+
+    def _still_to_read(self, partition: Partition, messages: list[Message], screen: Screen) -> list[Line]:
+        """Screened anew, since an earlier call of this pass may have had something forgotten."""
+        pairs = pairwise([partition.message_before(messages[0]), *messages])
+        lines = [line for before, one in pairs if one and (line := line_of(one, before, screen, self.keep.roles))]
+        with open_ledger(partition) as ledger:
+            return [line for line in lines if not _is_settled(ledger, line)]
 
     def _records(
         self, ledger: Ledger, message: Message, answer: Answer, noted: Sequence[Noted], shown: Sequence[Span], salt: str
@@ -112,7 +122,18 @@ class ExtractionTask:
         for found in (found for found in noted if found.entry.id in forgotten):
             hidden = hiding([found.entry], ledger.entries(found.entry.source), message, salt)
             name = f"llm.{digest('', found.entry.id)}/{message.id}"
-            yield Record("hide", name, hidden, None, (own, *found.places[:1]))
+            depends = own, *found.places[:1]
+            yield Record("hide", name, hidden, None, depends)
+            # Also by itself, so that erasing something else that was shown doesn't bring the fact back.
+            yield Record("fact", name, {"links": [answer.links[found.entry.id].to_json()]}, None, depends)
+
+
+def _is_settled(ledger: Ledger, line: Line) -> bool:
+    """It was written while facts were off, or has an answer that retention has kept, which a new one would replace."""
+    turn = line.message if line.message.role == "user" else line.before
+    receipt = ledger.receipts.get(turn.id) if turn else None
+    is_answered = any(record.name.startswith("llm/") for record in ledger.records(source_for(line.message.id)))
+    return is_answered or (receipt is not None and not receipt.reader)
 
 
 def _segments(

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from erstwhile._errors import InvalidInput, NotFound
@@ -73,7 +73,8 @@ def reopen(partition: Partition, id: str, now: datetime) -> None:
 
 def ending(target: str, at: datetime, told: datetime) -> Link:
     """A link can only follow what it ends, even where it dates the end before that was `told`."""
-    return Link(target=target, effect="ends", said_at=max(at, told), when=DateSpan(at, at, "time", ""))
+    said_at = at if at >= told else told + timedelta.resolution
+    return Link(target=target, effect="ends", said_at=said_at, when=DateSpan(at, at, "time", ""))
 
 
 def changeable(ledger: Ledger, id: str) -> Episode:
@@ -240,10 +241,9 @@ def _edit_record(ledger: Ledger, source: str) -> Record:
         return edit
     # A link counts as expired once its other message is, so it is the last to go by.
     about = min(records, key=lambda record: (record.name.startswith("link."), len(record.depends)))
-    name = "edit/" + source.removeprefix("message/")
-    return Record(
-        "edit", name, {}, about.conversation or about.depends[0].conversation, about.depends[:1], about.expired
-    )
+    message, conversation = source.removeprefix("message/"), about.conversation or about.depends[0].conversation
+    expired = about.expired and message not in ledger.receipts
+    return Record("edit", f"edit/{message}", {}, conversation, about.depends[:1], expired)
 
 
 def _by_source(episode: Episode) -> dict[str, list[Entry]]:

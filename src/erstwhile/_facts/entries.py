@@ -104,7 +104,7 @@ def standing(records: Sequence[Record], stored: Container[str | None]) -> list[E
         rejected = rejected_in(modelled)
         entries = [e for e in entries if e.id in pins or not any(overlap(e.said.anchor or (0, 0), r) for r in rejected)]
         found = _not_forgotten(entries_in(modelled, "llm"), markers)
-        entries = _with_model(entries, [replace(e, expired=e.expired and e.message not in stored) for e in found])
+        entries = _with_model(entries, [replace(e, expired=e.expired and e.message not in stored) for e in found], pins)
     if edit:
         entries += entries_in(edit, "manual")
         if (reopened := reopened_in(edit)) or pins:
@@ -185,7 +185,7 @@ def key_of(said: Statement) -> tuple[str, ...]:
     return (*_SYMBOLS.findall(text), *stems(words(text))) or (text.casefold(),)
 
 
-def _with_model(read: list[Entry], modelled: list[Entry]) -> list[Entry]:
+def _with_model(read: list[Entry], modelled: list[Entry], pins: Container[str]) -> list[Entry]:
     """Where both read the same words, it is one statement, and the LLM's."""
     entries = list(read)
     for entry in modelled:
@@ -194,7 +194,8 @@ def _with_model(read: list[Entry], modelled: list[Entry]) -> list[Entry]:
             entries = [
                 e
                 for e in entries
-                if e.origin == "llm" or not (e.id == entry.id or overlap(e.said.anchor or (0, 0), place))
+                if e.origin == "llm"
+                or (e.id != entry.id and (e.id in pins or not overlap(e.said.anchor or (0, 0), place)))
             ]
         # Format 1 kept the LLM's own wording, with no place.
         if entry.said.anchor or not any(_says_the_same(other, entry) for other in read):

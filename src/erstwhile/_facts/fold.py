@@ -187,7 +187,7 @@ class _Fold:
         """The open episode that the statement tells again."""
         slot, linked = self._slots[entry], self._linked(entry, "repeats")
         nearby = [other for other in self._open[slot][:-_COMPARED:-1] if _is_same_value(other.lead, entry)]
-        for other in (*linked, *nearby):
+        for other in (episode for episode in (*linked, *nearby) if not episode.hidden):
             if other.is_event or entry.said.mode == "happened":
                 if _is_same_event(other, entry, linked=other in linked):
                     return other

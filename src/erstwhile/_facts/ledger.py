@@ -167,6 +167,8 @@ class Ledger:
             if record.kind == "read":
                 self._receipt_at[key] = record.name
                 self.receipts[record.name] = receipt = Receipt.of(record)
+                if any(kept.expired for kept in self.records(source_for(record.name))):
+                    sources.add(source_for(record.name))  # Its own message is there after all.
                 self.latest_judged = max(self.latest_judged, receipt.order) if receipt.asked else self.latest_judged
                 continue
             source = self._source_at[key] = source_of(record)

@@ -121,10 +121,16 @@ def _dependents(rows: Rows, head: Head, targets: Sequence[Target], *, keep_facts
                 record = Record.decode(kind, raw)
                 if not (whole or any(map(doomed.reaches, record.depends))):
                     continue
-                if not (keep_facts and kind in FACT_KINDS):
+                if not (keep_facts and (kind in FACT_KINDS or _only_drew_on(doomed, record))):
                     yield {key: None} | _to_make_again(head, record)
                 elif not record.expired:
                     yield {key: replace(record, expired=True).encode()}
+
+
+def _only_drew_on(doomed: _Doomed, record: Record) -> bool:
+    """An empty note of work on messages that stay. While its facts are kept, the work need not be paid for again."""
+    is_mark = record.kind == "note" and record.conversation is None and not record.data
+    return is_mark and not doomed.reaches(record.depends[0])
 
 
 def _to_make_again(head: Head, record: Record) -> Writes:
