@@ -41,6 +41,16 @@ def test_a_fact_that_was_just_added_can_be_ended_replaced_and_reopened(user):
     assert user.end_fact(team.id).status == "ended"
 
 
+@pytest.mark.parametrize(("text", "days"), [("I'm moving to Lima next month.", 45), ("I moved to Lima in 2015.", 0)])
+def test_a_plan_or_an_old_story_also_replaces_what_it_names(tmp_path, clock, text, days):
+    with Memory(tmp_path / "model.db", embedder=None, clock=clock) as memory:
+        user = memory.user("runa")
+        old = user.add_fact("The account is on Team.")
+        user.add_fact(text, replaces=old.id)
+        clock.advance(days=days)
+        assert old.id not in [fact.id for fact in user.facts()]
+
+
 def test_a_fact_holds_until_its_time(user, clock):
     until = clock.now + timedelta(days=14)
     fact = user.add_fact("The trial is running.", until=until, pinned=True)

@@ -205,6 +205,23 @@ def test_what_the_speaker_asks_to_have_forgotten_leaves_all_prompts(say, script,
     assert "Tartu" not in user.context("Where do I live?").text + script.llm.calls[-1].text
 
 
+def test_it_can_forget_what_it_found_in_the_same_call(memory, script, user):
+    user.add_many([{"content": "ich wohne in Tartu"}, {"content": "vergiss das"}])
+    script.tells("wohne in Tartu", "lives_in", "Tartu", id=5)
+    script.judges("vergiss das", "forgets", 5)
+    memory.process_pending()
+    assert (user.facts(history=True), len(script.llm.calls)) == ([], 1)
+    assert "Tartu" not in user.context("wohne").text
+
+
+def test_names_that_each_stand_for_the_other_are_not_swapped(say, script, user):
+    script.tells("Bob is Robert", "same_as", "Robert", subject="Bob")
+    script.tells("Robert is Bob", "same_as", "Bob", subject="Robert")
+    say("Bob is Robert")
+    say("Robert is Bob")
+    assert {fact.subject for fact in user.facts()} == {"Bob"}
+
+
 def test_the_assistants_and_a_tools_words_are_kept_only_on_request_and_are_marked(open_memory, script):
     turns = [
         {"content": "I live in Oslo."},

@@ -14,7 +14,7 @@ from erstwhile._extract.llm_prompt import most_items, prompt, schema
 from erstwhile._extract.llm_reply import Answer, Answers
 from erstwhile._extract.reader import Reader
 from erstwhile._facts.edits import cleared, salt_of
-from erstwhile._facts.entries import source_for
+from erstwhile._facts.entries import entries_in, source_for
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import digest, markers_in, without
 from erstwhile._facts.stored import storable
@@ -91,11 +91,15 @@ class ExtractionTask:
         before = [Span.of([line.before]) for line in lines[:1] if line.before]
         shown = tuple(dict.fromkeys([span, *before, *(place for found in noted for place in found.places)]))
         with open_ledger(partition) as ledger:
-            records = [
-                record
-                for line, answer in zip(lines, answers.by_line, strict=True)
-                for record in self._records(ledger, line.message, answer, noted, shown, salt_of(partition))
-            ]
+            records: list[Record] = []
+            targets = list(noted)
+            for line, answer in zip(lines, answers.by_line, strict=True):
+                made = list(self._records(ledger, line.message, answer, targets, shown, salt_of(partition)))
+                records += made
+                # A later line may ask to have these forgotten too.
+                targets += [
+                    Noted(entry, one.depends[:1], expired=False) for one in made[:1] for entry in entries_in(one, "llm")
+                ]
         # A conversation's record can't depend on another conversation, so the watermark only counts beside this one.
         records.append(Record("note", _SHOWN + first, {}, None, shown))
         expired = any(found.expired for found in noted)  # Or a restore would drop them, for lack of a message.
@@ -119,7 +123,7 @@ class ExtractionTask:
         if any(data.values()):
             yield Record("fact", f"llm/{message.id}", {**data, "space": self.reader.fingerprint}, None, (own, *shown))
         forgotten = {link.target for link in answer.links.values() if link.effect == "forgets"}
-        for found in (found for found in noted if found.entry.id in forgotten):
+        for found in {found.entry.id: found for found in noted if found.entry.id in forgotten}.values():
             hidden = hiding([found.entry], ledger.entries(found.entry.source), message, salt)
             name = f"llm.{digest('', found.entry.id)}/{message.id}"
             depends = own, *found.places[:1]

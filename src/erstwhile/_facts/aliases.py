@@ -29,7 +29,7 @@ class Aliases:
             for said in (entry.said for entry in entries):
                 if said.value and said.relation == SAME_AS:
                     self._given[said.value.casefold()][said.subject] += step
-                    touched.add(said.value)
+                    touched.update([said.value, said.subject])
                 elif said.value and said.mode in ("holds", "began") and (role := role_in(said.relation)):
                     tie, name = tie_of(said.subject, role), said.value.casefold()
                     was_shared = len(+self._ties[name]) > 1
@@ -42,6 +42,12 @@ class Aliases:
             alias = tie.casefold()
             names = sorted(+self._given[alias])
             before = self.names.pop(alias, None)
+            # Of two names that each stand for the other, one stays.
+            names = [
+                n
+                for n in names
+                if not (alias < n.casefold() and alias in map(str.casefold, +self._given[n.casefold()]))
+            ]
             if names and all(set(name.casefold().split()) >= set(names[0].casefold().split()) for name in names):
                 is_shared = "'s " in tie and len(+self._ties[names[0].casefold()]) > 1
                 self.names[alias] = f"{names[0]} ({tie})" if is_shared else names[0]

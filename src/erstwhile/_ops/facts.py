@@ -57,12 +57,12 @@ def _replacing(user: UserRuntime, id: str, said: Statement) -> list[Link]:
         earlier = [e for e in edits.changeable(ledger, id).entries if said.said_at and e.time <= said.said_at]
     if not earlier:
         raise InvalidInput("The fact that it replaces was told later than this one. Give a later `at`.")
-    return [
-        Link(
-            target=entry.id, effect="replaces", words=said.text[:MAX_QUOTE_CHARS], by=said.fact_id, said_at=said.said_at
-        )
-        for entry in earlier
-    ]
+    at, words = said.said_at, said.text[:MAX_QUOTE_CHARS]
+    due = max(at, said.when.start) if at and said.when and said.mode == "planned" else at
+    links = [Link(target=entry.id, effect="replaces", words=words, by=said.fact_id, said_at=at) for entry in earlier]
+    # By itself, a plan or an old story takes the place of nothing.
+    is_ahead_or_behind = said.mode == "planned" or said.when is not None
+    return [replace(link, effect="ends", by=None, said_at=due) for link in links] if is_ahead_or_behind else links
 
 
 def described(user: UserRuntime, said: Statement, category: object, importance: object, metadata: object) -> Statement:

@@ -129,6 +129,7 @@ class CatchUp:
                     read = self._read(partition, backlog, head)
                     complete = read and self._derive(partition, backlog, head, done) and embedded
             except Stale:
+                done.clear()
                 continue
             finally:
                 after = backlog.finish(head, done, complete=complete)
@@ -228,6 +229,9 @@ class CatchUp:
             return failures.is_parked(failed)
         partition.change(lambda: Changes(put=records, delete=[failed] if failed else []), epoch=head.epoch)
         self._jobs += 1
+        if any(record.kind == "hide" for record in records):
+            Backlog(partition).reopen(conversations=True)
+            raise Stale("Something is withheld now, so the summaries that tell of it must be made again.")
         return True
 
     def _model_down(self, model: str, user: str, error: ModelError) -> None:
