@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { defineConfig, type Plugin } from "vite";
 
 export const outDir = process.env.ERSTWHILE_WEB_OUT ?? "../src/erstwhile/server/static";
@@ -20,7 +21,7 @@ function moreLicenses(): Plugin {
         const notices = bundle[NOTICES];
         if (notices?.type !== "asset") throw new Error(`The build made no ${NOTICES}.`);
         for (const file of MORE_NOTICES) {
-          notices.source += `\n## ${file}\n\n${readFileSync(`node_modules/${file}`, "utf8")}`;
+          notices.source += `\n## ${dirname(file)} (${basename(file)})\n\n${readFileSync(`node_modules/${file}`, "utf8")}`;
         }
       },
     },

@@ -169,6 +169,14 @@ def test_a_change_that_points_nowhere_is_dropped_and_counted(say, script, user, 
     assert "1 of the model's facts were dropped" in caplog.text
 
 
+def test_a_reply_that_invents_much_takes_no_fact_away(say, script, user):
+    say("I work at Lidl.")
+    script.tells("nice weather", "has_sister", "Maja")
+    script.judges("nice weather", "ends", "Lidl")
+    say("nice weather")
+    assert values(user.facts()) == ["Lidl"]
+
+
 def test_erasure_reaches_all_that_it_was_shown_and_the_rest_is_read_again(say, script, user, memory, tmp_path):
     named = say("My sister is Quillfeather.")
     script.tells("she moved to Lima", "lives_in", "Lima", subject="Quillfeather", state="began", date="2023-12")

@@ -348,3 +348,10 @@ def test_facts_are_replaced_ended_and_reopened(api):
     assert api.call("GET", "/v1/fact", user="bob", id=team["id"])["status"] == "ended"
     after = [api.call("POST", f"/v1/fact/{step}", user="bob", id=scale["id"])["status"] for step in ("end", "reopen")]
     assert after == ["ended", "current"]
+
+
+@pytest.mark.parametrize("route", ["messages", "history", "conversations"])
+def test_lists_are_filtered_by_tag(api, route):
+    api.call("POST", "/v1/messages", {"content": "I love this, it is wonderful!"}, user="bob")
+    found = [api.call("GET", f"/v1/{route}", user="bob", sentiment=tone)["items"] for tone in ("positive", "negative")]
+    assert list(map(len, found)) == [1, 0]

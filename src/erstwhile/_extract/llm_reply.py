@@ -51,6 +51,9 @@ class Answers:
         self.by_line = [Answer() for _ in lines]
         facts, changes = _lists_in(reply)
         self.dropped = [*map(self._take_fact, facts), *map(self._take_change, changes)].count(False)
+        # A model that invents so much can't be trusted to take a fact away.
+        if self.dropped and 3 * self.dropped >= len(facts) + len(changes):
+            self.by_line = [Answer(answer.statements) for answer in self.by_line]
 
     def _take_fact(self, fields: Fields) -> bool:
         for line, answer, span in self._places_of(fields):

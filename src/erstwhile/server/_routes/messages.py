@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Response
-from pydantic import Field, create_model
+from pydantic import Field
 
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._inputs import checks
@@ -52,12 +52,11 @@ class NewMessages(NewMessage):
     ttl: float | None = Field(None, gt=0, le=3e10, description="Erase the conversation this many seconds from now.")
 
 
-_TAG_FIELDS: dict[str, Any] = {name: (str, Field("", description="Only with this tag.")) for name in TAG_NAMES}
-_TagFilter = create_model("TagFilter", **_TAG_FIELDS)
+_Tag = Annotated[str, Query(description="Only with this tag.")]
 
 
-async def _tags(given: Annotated[_TagFilter, Query()]) -> dict[str, str]:  # type: ignore[valid-type]
-    return {name: value for name in TAG_NAMES if (value := getattr(given, name))}
+async def _tags(topic: _Tag = "", sentiment: _Tag = "", type: _Tag = "") -> dict[str, str]:
+    return {name: value for name, value in zip(TAG_NAMES, (topic, sentiment, type), strict=True) if value}
 
 
 Tags = Annotated[dict[str, str], Depends(_tags)]
