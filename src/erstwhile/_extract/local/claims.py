@@ -17,28 +17,41 @@ from erstwhile._text.words import UNSPACED_LETTERS
 
 _INSIDE: Final = 0.13
 """The probability from which a token is part of a statement."""
-_SURE: Final = 0.2
-"""A statement is kept if its likeliest tokens reach this."""
-_SURE_OF_NEWS: Final = 0.12
-"""The same in a passage that surely changes something, which seldom does so without telling what holds now."""
-_SURE_IF_LONG: Final = 0.88
-"""Long requests are full of half-thoughts and of the task in hand, so there a less sure statement is faint."""
-_SURE_IF_SCANT: Final = 0.5
-"""For a statement with no value, and for a message of a word or two."""
-_SCANT_TOKENS: Final = 3
+_TRACE: Final = 0.002
+"""In a sentence where none is, the likeliest stretch is still looked at from this probability."""
+
+# How sure of a statement the network must be. One that falls short is faint.
+_SURE_OF_OWN: Final = 0.08
+"""For one in the first person, or in a message that surely changes something."""
+_SURE_OF_BARE: Final = 0.15
+_SURE_IF_SCANT: Final = 0.62
+"""For one with no value, and for a message of a word or two."""
+_SURE_OF_INSTRUCTION: Final = 0.6
+"""A one-off request that is taken for a standing one would steer every later reply."""
+_SURE_IF_LONG: Final = 0.93
+"""Long requests are full of half-thoughts and of the task in hand. The bar rises to this with a message's length."""
+_SURE_IF_PLAIN: Final = 0.7
+_PLAIN_RELATION: Final = 0.97
+"""For one in the first person whose relation is this clear, the bar rises less."""
+_SHORT_TOKENS: Final = 22
+_LONG_TOKENS: Final = 42
+_QUESTION_TOKENS: Final = 8
+"""A message that asks something counts as so much longer."""
+_SCANT_TOKENS: Final = 4
+_WORDY: Final = 0.2
+"""From so far up, what is slight, unclear or only mentioned is faint too, unless it is as vital as an illness."""
 _SLIGHT_IF_LONG: Final = 0.4
+_VITAL: Final = 0.85
+_SURE_OF_RELATION: Final = 0.5
+"""A wrong home or job would end the right one, so below this a relation with one value is only a detail."""
 _LINKING_CHARS: Final = 6
-_SHORT_TOKENS: Final = 25
 _NEWS: Final = 0.4
-_FAINT_NEWS: Final = 0.012
-_FAINT_STATEMENT: Final = 0.1
-"""Where nothing is sure, the likeliest stretch is still taken from these: in news, and as a faint claim elsewhere."""
 _BEGINS: Final = 0.6
 """How sure the network must be that a second statement starts right where one ends."""
 _TO_THE_STOP: Final = 3
 _TO_THE_STOP_IF_LONG: Final = 8
 """A statement that is this few words short of a stop goes on to it."""
-_FAINT: Final = 0.08
+_FAINT: Final = 0.02
 """Where no token is likely to be a statement's value or name, the likeliest still is, from this probability."""
 _UNSURE: Final = 0.08
 """A plan that comes due ends what is true now, so a little doubt is enough to keep it a plan."""
@@ -62,6 +75,8 @@ _FEW_WORDS: Final = f"(?: [^\\s,.;:!?()]++){{1,{_TO_THE_STOP_IF_LONG}}}|[{UNSPAC
 _REST_OF_CLAUSE: Final = re.compile(f"({_FEW_WORDS})(?:[,.;!?，。！？、]|$)")
 _SPEAKER: Final = re.compile(r"\b(?:i|i?m|ive|my|me|we|our|us|always|never|don.?t|please)\b", re.IGNORECASE)
 _REST_OF_QUESTION: Final = re.compile(r"[^,.!?\n]{0,200}\?")
+_LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|on|or|the|to|when|with))+$")
+_MENTION: Final = re.compile(r"(?:(?:at|in|of|on|to|the|my|our) +)+(?:\S+ +)?", re.IGNORECASE)
 _PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
 _ARTICLE: Final = re.compile(r"(?:an?|the) +(?=\S)")
 _POSSESSIVE: Final = re.compile(r"(?<=\w)['’]s$")
@@ -69,49 +84,52 @@ _EDGES: Final = " \t\r\n,;:!?…—–-，。、；：！？"
 
 
 class Scored:
-    """`scores` has one line for each of the `pieces` of `text`."""
+    """`scores` has one line for each of the `pieces`, which are some of the `tokens` of `text`."""
 
-    def __init__(self, network: Network, text: str, pieces: Sequence[Piece], scores: dict[str, Scores]) -> None:
+    def __init__(
+        self,
+        network: Network,
+        text: str,
+        pieces: Sequence[Piece],
+        scores: dict[str, Scores],
+        *,
+        news: float,
+        tokens: int,
+    ) -> None:
+        self._is_news = news >= _NEWS
         self.network, self.text, self.pieces, self.scores = network, text, pieces, scores
         self._inside: dict[str, list[float]] = {
             head: (1 - softmax(scores[head])[:, 0]).tolist() for head in ("span", "value", "name", "attribute")
         }
         self._words = [word.span() for word in _WORD.finditer(text, pieces[0].start, pieces[-1].end)]
-        self._length = min(max(len(pieces) / _SHORT_TOKENS - 1, 0), 1)
+        tokens += _QUESTION_TOKENS * (network.name == "english" and "?" in text)
+        self._length = min(max((tokens - _SHORT_TOKENS) / (_LONG_TOKENS - _SHORT_TOKENS), 0), 1)
         """From 0 for a remark to 1 for a long request."""
 
-    def claims(self, news: float) -> list[Claim]:
-        inside, least = self._inside["span"], _SURE + (_SURE_OF_NEWS - _SURE) * news
+    def claims(self) -> list[Claim]:
         runs = self._joined(self._runs("span", range(len(self.pieces)), _INSIDE))
         runs = [part for run in runs for part in self._parted(run)]
-        sure = [run for run in runs if median_high(inside[run.start : run.stop]) >= least]
-        if found := self._claims_of(sure):
-            return found
-        if (
-            news >= _NEWS
-            and not self._length
-            and (found := [c for c in self._claims_of(self._best(_FAINT_NEWS)) if c.value])
-        ):
-            return found
-        return [replace(c, faint=True, importance=SLIGHT) for c in self._claims_of(self._best(_FAINT_STATEMENT))]
-
-    def _best(self, least: float) -> list[range]:
-        """The stretch that comes nearest to being a statement."""
-        inside = self._inside["span"]
-        top = max(inside)
-        runs = self._joined(self._runs("span", range(len(inside)), top / 3)) if top >= least else []
-        return sorted(runs, key=lambda run: sum(inside[run.start : run.stop]))[-1:]
-
-    def _claims_of(self, runs: Sequence[range]) -> list[Claim]:
+        runs = sorted([*runs, *self._traces(runs)], key=lambda run: run.start)
         found: list[Claim] = []
         for run, following in pairwise([*runs, None]):
             end = self.pieces[following.start].start if following else self.pieces[-1].end
             if run and (span := self._span(run)):
                 rest = _REST_OF_CLAUSE.match(self.text, span[1], end + 1)
-                if rest and rest.end(1) <= end and (self._length > 0.5 or len(rest[1].split()) <= _TO_THE_STOP):
+                if rest and rest.end(1) <= end and (self._length or len(rest[1].split()) <= _TO_THE_STOP):
                     span = span[0], rest.end(1)
                 found += self._claims_in(run, span, found)
         return found
+
+    def _traces(self, runs: Sequence[range]) -> Iterator[range]:
+        """Of each sentence with no statement, the stretch that comes nearest to being one."""
+        inside, count = self._inside["span"], len(self.pieces)
+        starts = [0, *(place for place in range(1, count) if self._has_stop(place - 1, place)), count]
+        for start, stop in pairwise(starts):
+            is_own = _SPEAKER.search(self.text, self.pieces[start].start, self.pieces[stop - 1].end)
+            least = _TRACE if is_own else _SURE_OF_OWN
+            if (top := max(inside[start:stop])) >= least and not any(r.start < stop and start < r.stop for r in runs):
+                some = self._joined(self._runs("span", range(start, stop), top / 3))
+                yield max(some, key=lambda run: sum(inside[run.start : run.stop]))
 
     def _joined(self, runs: Sequence[range]) -> list[range]:
         """A stretch with no value of its own is a part of the statement that it touches."""
@@ -153,22 +171,31 @@ class Scored:
             role = next(filter(None, ties), None)
         is_work = self.network.odds("work", self.scores, run)["yes"] > 0.5 and relation not in _ABOUT_THE_PERSON
         slight = self.network.odds("minor", self.scores, run)["yes"]
-        values = self._values(run, None if role_in(relation) else name, one=known.one_valued)
+        values = self._values(
+            run, None if role_in(relation) else name, one=known.one_valued or relation == "instruction"
+        )
         if not values and len(self.text[slice(*span)].split()) < 3 and self.text[slice(*span)].isascii():
             return
-        sure = median_high(self._inside["span"][run.start : run.stop])
         is_bare = not self._is_the_speakers(span, before)
-        is_vague = not values or slight > _SLIGHT_IF_LONG or (is_bare and not name)
-        is_scant = sure < _SURE_IF_SCANT and (not values or len(self.pieces) <= _SCANT_TOKENS)
-        is_asked = is_bare and sure < _SURE_IF_LONG and _REST_OF_QUESTION.match(self.text, span[1]) is not None
+        is_faint = not self._is_sure(run, span, is_bare=is_bare, has_value=bool(values))
+        is_faint |= relation == "instruction" and self._sureness(run) < _SURE_OF_INSTRUCTION
+        if self._length > _WORDY:
+            is_unclear = self._relation_odds(run) < _SURE_OF_RELATION
+            is_faint |= not values or is_unclear or slight > _SLIGHT_IF_LONG or (is_bare and not name)
+            is_faint |= self._only_mentions(span, values) and not role_in(relation) and known.importance < _VITAL
+        if is_faint and is_bare:
+            return
+        if values and (loose := _LOOSE_END.search(self.text, values[-1][1], span[1])):
+            span = span[0], loose.start()
+        importance = round(known.importance * (1 - _SLIGHT_SHARE * slight) * (0.8 if name or role else 1), 2)
         claim = Claim(
-            faint=sure < self._length * _SURE_IF_LONG or (self._length > 0.5 and is_vague) or is_asked or is_scant,
+            faint=is_faint,
             span=(min([span[0], *(value[0] for value in values)]), max([span[1], *(value[1] for value in values)])),
             subject=self._subject(name) if name else None,
             role=role,
             mode=mode,
             category="projects" if is_work else known.category,
-            importance=round(known.importance * (1 - _SLIGHT_SHARE * slight) * (0.8 if name or role else 1), 2),
+            importance=SLIGHT if self._sureness(run) < _INSIDE and is_faint else importance,
             unsure=mode == "planned" and self.network.odds("tense", self.scores, run)["maybe"] >= _UNSURE,
             passing=relation == "feels",
             vector=packed(self.scores["vector"], run),
@@ -182,13 +209,34 @@ class Scored:
                 claim, relation=relation, value=value, text=with_one_value(self.text, claim.span, values, place)
             )
 
+    def _sureness(self, run: range) -> float:
+        return median_high(self._inside["span"][run.start : run.stop])
+
+    def _relation_odds(self, run: range) -> float:
+        return max(self.network.odds("relation", self.scores, run).values())
+
+    def _is_sure(self, run: range, span: TextSpan, *, is_bare: bool, has_value: bool) -> bool:
+        least = _SURE_OF_BARE if (is_bare or self.network.name != "english") and not self._is_news else _SURE_OF_OWN
+        if not has_value or len(self.pieces) <= _SCANT_TOKENS:
+            least = _SURE_IF_SCANT
+        is_asked = is_bare and _REST_OF_QUESTION.match(self.text, span[1]) is not None
+        is_plain = not is_bare and self._relation_odds(run) >= _PLAIN_RELATION
+        most = _SURE_IF_PLAIN if is_plain else _SURE_IF_LONG
+        return self._sureness(run) >= least + (most - least) * (1 if is_asked else self._length)
+
+    def _only_mentions(self, span: TextSpan, values: Sequence[TextSpan]) -> bool:
+        """Nothing but "my" or the like comes before its value, as with a sock drawer that a request is about."""
+        return bool(values) and _MENTION.fullmatch(self.text, span[0], values[0][0]) is not None
+
     def _is_the_speakers(self, span: TextSpan, before: Sequence[Claim]) -> bool:
         """A bare phrase in a long English text is usually part of a question, or of something pasted."""
         goes_on = bool(before) and not before[-1].faint and span[0] - before[-1].span[1] <= _LINKING_CHARS
         return goes_on or self.network.name != "english" or _SPEAKER.search(self.text, *span) is not None
 
     def _relation(self, run: range) -> str:
-        relation = self._likeliest("relation", run)
+        relation, odds = max(self.network.odds("relation", self.scores, run).items(), key=lambda pair: pair[1])
+        if odds < _SURE_OF_RELATION and describe(relation).one_valued:
+            return "detail"
         if relation not in _REFINED:
             return relation
         attributes = self._spans("attribute", run)

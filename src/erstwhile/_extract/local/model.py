@@ -16,7 +16,7 @@ from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
 from erstwhile._facts.statement import Effect
 
-_READING_VERSION: Final = 1
+_READING_VERSION: Final = 2
 """Raise it when a change to this package's code should have stored messages read again."""
 
 _PASSAGE_TOKENS: Final = 112
@@ -28,10 +28,12 @@ _MOST_FOR_A_WORD: Final = 6.0
 """So that one rare name doesn't decide a text's language."""
 
 # The least log-odds of a change. A wrong ending costs more than a missed one, most of all where health is at stake.
-_CHANGED: Final = 0.25
+_CHANGED: Final = -0.4
 _CHANGED_HEALTH: Final = 1.1
 _CHANGED_CONTESTED: Final = -2.8
-_MAY_CHANGE: Final = -1.0
+_MAY_CHANGE: Final = -1.6
+_DOUBT_ABROAD: Final = 1.5
+"""The multilingual network is wrong more often."""
 # Most news is of one matter. So a verdict counts for less where another statement is nearer, or likelier to be meant.
 _BEHIND_NEAREST: Final = 2.7
 _BEHIND_LIKELIEST: Final = 0.7
@@ -69,7 +71,7 @@ class LocalExtractor:
             scores, own = network.run(row), row.message[len(lead) :]
             news = round(network.odds("news", scores, own)["yes"], 2)
             by_piece = {head: lines[own.start : own.stop] for head, lines in scores.items()}
-            claims += Scored(network, text, some, by_piece).claims(news)
+            claims += Scored(network, text, some, by_piece, news=news, tokens=len(pieces)).claims()
             if not lead:
                 odds = network.odds("role_play", scores, own)
                 role_play = True if odds["play"] > _ROLE_PLAY else False if odds["real"] > _OUT_OF_ROLE else None
@@ -80,10 +82,10 @@ class LocalExtractor:
         judged = list(zip(earlier, self.odds(text, question, earlier), strict=True))
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
         nearest = max((known.nearness for known in earlier), default=0.0)
-        effects = []
+        effects, abroad = [], self._network_for(f"{text} {question}") is self._multilingual
         for (known, odds), change in zip(judged, changes, strict=True):
             doubt = _BEHIND_NEAREST * (nearest - known.nearness) + _BEHIND_LIKELIEST * (max(changes) - change)
-            effects.append(_effect(known, odds, change if known.contested else change - doubt))
+            effects.append(_effect(known, odds, change - (0 if known.contested else doubt) - _DOUBT_ABROAD * abroad))
         return effects
 
     def odds(self, text: str, question: str, earlier: Sequence[Known]) -> list[dict[str, float]]:
