@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from erstwhile import Memory
@@ -82,6 +82,7 @@ def test_an_erased_message_might_never_have_been_said(story):
 
 @settings(max_examples=50)
 @given(stories, st.integers(0, 200))
+@example([(0, TEXTS[2]), (1, TEXTS[5]), (2, TEXTS[2])], 0)
 def test_there_is_at_most_one_home_at_any_moment(story, offset):
     user = opened().user("a")
     tell(user, story)

@@ -88,7 +88,7 @@ class _Fold:
             displaced += [rival for rival in self._rivals(entry) if rival.is_under_way and rival not in displaced]
         displaced = [other for other in displaced if other is not same]
         if same is None:
-            same = self._begin(Episode(entry, [entry], _start(entry, None, displaced)))
+            same = self._begin(Episode(entry, [entry], self._after_the_last(entry, _start(entry, None, displaced))))
         elif same.planned:
             start = same.start if same.is_under_way else _start(entry, same.start, displaced)
             same.confirm(entry, _start(entry, None, []) if entry.said.when and entry.said.mode == "happened" else start)
@@ -102,6 +102,12 @@ class _Fold:
             self._close(
                 other, entry, same.start if is_new else entry.said.said_at, never_held=other in wrong, successor=entry
             )
+
+    def _after_the_last(self, entry: Entry, start: datetime | None) -> datetime | None:
+        """A value that is told as new again can't have begun before it last ended."""
+        last = self._last.get((self._slots[entry], entry.key))
+        ended = last.end if last and last.closed and not last.undated and not last.is_event else None
+        return max(start, ended) if start and ended else start
 
     def _planned(self, entry: Entry) -> None:
         plan, start = self._same(entry), _due(entry)
