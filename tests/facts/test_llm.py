@@ -8,7 +8,7 @@ from erstwhile import Category, Memory, OpenAIChat, Reading
 from erstwhile._extract.local.model import LocalExtractor
 from erstwhile._types import Completion
 from erstwhile.testing import ScriptedLLM, SentenceExtractor
-from tests.facts.helpers import stored_bytes, triples, values
+from tests.facts.helpers import day, stored_bytes, triples, values
 
 
 def fact(text, relation="", value="", source=1, **more):
@@ -201,9 +201,10 @@ def test_a_real_model_adds_only_what_was_said(tmp_path, llama_url):
         summarize_every=0,
     ) as memory:
         user = memory.user("runa")
-        user.add(said)
+        user.add(said, at=day("2024-02-19"))
         failures = memory.process_pending().failures
         assert [failure.error for failure in failures if "cut off" not in failure.error] == []
         assert user.usage().calls == 1
-        assert {"Tartu", "bees"} <= set(values(user.facts()))
+        # Its reading wins, so it may cut a value otherwise.
+        assert all(any(word in value for value in values(user.facts())) for word in ("Tartu", "bees"))
         assert all(word.lower() in said.lower() for value in values(user.facts()) for word in value.split())

@@ -124,6 +124,12 @@ def test_its_reading_of_the_same_words_wins_and_keeps_the_facts_id(memory, scrip
     ]
 
 
+def test_a_reading_with_no_value_of_its_own_leaves_the_extractors(say, script, user):
+    script.tells("I work at Lidl", "has", "I work at Lidl")
+    say("I work at Lidl.")
+    assert triples(user.facts()) == {("user", "works_at", "Lidl")}
+
+
 def test_it_replaces_what_it_added_earlier_also_within_one_call(memory, script, user):
     user.add_many([{"content": "the API is on v2"}, {"content": "we migrated to v3"}])
     script.tells("the API is on v2", "uses", "v2", id=7)

@@ -64,7 +64,9 @@ class Answers:
                 twins = [twin for twin in twins if all(twin.id != other.fact_id for other in answer.statements)]
                 twin = next((twin for twin in twins if overlap(twin.said.anchor or (0, 0), anchor)), None)
                 said = replace(said, fact_id=twin.id if twin else id_for(source_for(line.message.id), said))
-                if all(other.anchor != anchor for other in answer.statements):
+                # One that names no value within its clause is no better than a reading which does.
+                is_vaguer = twin and twin.said.value not in (None, twin.said.text) and said.value in (None, said.text)
+                if not is_vaguer and all(other.anchor != anchor for other in answer.statements):
                     answer.statements.append(said)
                     self._targets.setdefault(_number(fields, "id"), (said, order_of(line)))
                 return True

@@ -226,6 +226,8 @@ class MongoDBStore(RemoteStore):
             remedy = f"The user needs the readWrite role on the database {self._rows.database.name}."
             return refused(self._address, "not authorized", remedy)  # The server's own words quote the command.
         passing = isinstance(error, errors.ConnectionFailure) or error.has_error_label("TransientTransactionError")
+        # A member that is still starting offers no sessions, and the driver takes that for its configuration.
+        passing = passing or (isinstance(error, errors.ConfigurationError) and "Sessions are not" in str(error))
         if passing or error.timeout or code in _SHARD_DOWN:
             return unavailable(self._address, _said(error))
         return refused(self._address, _said(error))
