@@ -92,9 +92,9 @@ class ExtractionTask:
         shown = tuple(dict.fromkeys([span, *before, *(place for found in noted for place in found.places)]))
         with open_ledger(partition) as ledger:
             records: list[Record] = []
-            targets = list(noted)
+            targets, salt = list(noted), salt_of(partition)
             for line, answer in zip(lines, answers.by_line, strict=True):
-                made = list(self._records(ledger, line.message, answer, targets, shown, salt_of(partition)))
+                made = list(self._records(ledger, line.message, answer, targets, shown, salt))
                 records += made
                 # A later line may ask to have these forgotten too.
                 targets += [
