@@ -1,8 +1,10 @@
 """Reads stored messages and judges them against what was known. A write and the worker both come this way."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
+from typing import TypeVar
 
 from erstwhile._extract import judge
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
@@ -25,10 +27,12 @@ from erstwhile._privacy.marks import gives_facts, hiding
 from erstwhile._types import Message
 
 Links = list[tuple[Entry, Link]]
-Earlier = tuple[tuple[Span, ...], list[Entry]]
-"""Where an earlier message is, and all of its statements."""
+T = TypeVar("T")
 
 _ALL_LOOKED_AT = 200
+_ROUNDS = 4
+_MESSAGES_PER_COMMIT = 30
+"""Few enough for one commit, so that meeting another writer never undoes much work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +45,6 @@ class _Case:
     later: Later
     candidates: list[Candidate]
     asked: str
-    stored: list[Record]
-    places: dict[str, Earlier]
 
 
 class Learner:
@@ -51,7 +53,8 @@ class Learner:
     def __init__(self, partition: Partition, reader: Reader, epoch: str) -> None:
         self._partition, self._reader, self._epoch = partition, reader, epoch
         self._questions: dict[str, str] = {}
-        self._has_hidden = False
+        self._has_hidden = self._is_outdated = False
+        self._known: object = None
         self._verdicts: dict[tuple[str, str], Links] = {}
 
     def learn(self, messages: Sequence[Message]) -> None:
@@ -92,16 +95,17 @@ class Learner:
         return Receipt.new(message, self._reader.fingerprint, told.passages)
 
     def _store(self, told: Sequence[tuple[Message, Told]]) -> None:
-        def plan() -> Changes:
-            put: list[Record] = []
-            delete: list[Record] = []
-            with open_ledger(self._partition) as ledger:
-                for message, found in told:
-                    self._records(message, found, ledger.records(source_for(message.id)), put, delete)
-            # Receipts go last, so that a crash in a long change leaves their messages to be read again.
-            return Changes(put=put + [self._receipt(message, found).record() for message, found in told], delete=delete)
+        for some in _by_commit(told):
+            self._partition.change(partial(self._readings, some), epoch=self._epoch)
 
-        self._partition.change(plan, epoch=self._epoch)
+    def _readings(self, told: Sequence[tuple[Message, Told]]) -> Changes:
+        put: list[Record] = []
+        delete: list[Record] = []
+        with open_ledger(self._partition) as ledger:
+            for message, found in told:
+                self._records(message, found, ledger.records(source_for(message.id)), put, delete)
+        # Receipts go last, so that a crash in a long change leaves their messages to be read again.
+        return Changes(put=put + [self._receipt(message, found).record() for message, found in told], delete=delete)
 
     def _records(
         self, message: Message, told: Told, stored: list[Record], put: list[Record], delete: list[Record]
@@ -123,18 +127,23 @@ class Learner:
             delete.append(old)
 
     def _judge_and_store(self, messages: Sequence[tuple[Message, Receipt | None]]) -> None:
-        def plan() -> Changes:
-            with open_ledger(self._partition) as ledger:
-                again = self._partition.messages_by_id(self._overtaken(ledger, {m.id for m, _ in messages}))
-            found = (self._case(*pair) for pair in (*((message, None) for message in again.values()), *messages))
-            cases = list(filter(None, found))
-            on_all_cores(self._decide, cases)
-            changes = [self._changes(case) for case in cases]
-            return Changes(put=[r for c in changes for r in c.put], delete=[r for c in changes for r in c.delete])
+        """The model works outside the commits, which would otherwise never get in between a busy user's writes.
 
-        if len(messages) > 1:
-            plan()  # Its verdicts are kept, so the model does its work while nobody waits for this user.
-        self._partition.change(plan, epoch=self._epoch)
+        Statements that arrived meanwhile may be candidates, so the messages are then looked at once more.
+        """
+        for _ in range(_ROUNDS):
+            with open_ledger(self._partition) as ledger:
+                self._known = ledger.version
+                overtaken = self._overtaken(ledger, {message.id for message, _ in messages})
+            again = [(message, None) for message in self._partition.messages_by_id(overtaken).values()]
+            cases = list(filter(None, (self._case(*pair) for pair in (*again, *messages))))
+            on_all_cores(self._decide, cases)
+            self._is_outdated = False
+            for some in _by_commit(cases):
+                self._partition.change(partial(self._judgements, some), epoch=self._epoch)
+            if not self._is_outdated:
+                break
+            messages = [(message, None) for message, _ in messages]
         if self._has_hidden:
             Backlog(self._partition).reopen(conversations=True)  # Summaries that tell of it must be made again.
 
@@ -145,37 +154,45 @@ class Learner:
         with open_ledger(self._partition) as ledger:
             if (receipt := receipt or ledger.receipts.get(message.id)) is None or receipt.reader != fingerprint:
                 return None
-            stored, text = ledger.records(source), self._reader.shown(message, question)[0]
+            text = self._reader.shown(message, question)[0]
             later = Later(text, message.speaker, receipt.order, receipt.passages, ledger.entries(source))
             chosen = candidates(ledger, fingerprint, later)
-            sources = {found.entry.source for found in chosen}
-            places = {source: (_place(ledger.records(source)), ledger.entries(source)) for source in sources}
         asked = digest("", " ".join(found.entry.id for found in chosen))
-        if asked == receipt.asked:
-            return None
-        return _Case(message, question, receipt, later, chosen, asked, stored, places)
+        return None if asked == receipt.asked else _Case(message, question, receipt, later, chosen, asked)
 
     def _decide(self, case: _Case) -> None:
         if (case.message.id, case.asked) not in self._verdicts:
             links = judge.links(self._reader, case.message, case.question, case.later, case.candidates)
             self._verdicts[case.message.id, case.asked] = list(links)
 
-    def _changes(self, case: _Case) -> Changes:
-        links = self._verdicts[case.message.id, case.asked]
-        put = list(self._link_records(case.message, links, case.stored, case.places))
+    def _judgements(self, cases: Sequence[_Case]) -> Changes:
+        with open_ledger(self._partition) as ledger:
+            self._is_outdated |= ledger.version is not self._known
+            # A process with another extractor may have read one again meanwhile.
+            cases = [c for c in cases if ledger.receipts.get(c.message.id, c.receipt).reader == c.receipt.reader]
+            changes = [self._changes(ledger, case) for case in cases]
+        return Changes(put=[r for c in changes for r in c.put], delete=[r for c in changes for r in c.delete])
+
+    def _changes(self, ledger: Ledger, case: _Case) -> Changes:
+        stored = ledger.records(source_for(case.message.id))
+        # A statement that has been forgotten since it was judged must leave no trace in a link.
+        links = [
+            (entry, link)
+            for entry, link in self._verdicts[case.message.id, case.asked]
+            if any(entry.id == standing.id for standing in ledger.entries(entry.source))
+        ]
+        put = list(self._link_records(ledger, case.message, links, stored))
         names = {record.name for record in put}
-        stale = [record for record in case.stored if record.name.startswith("link.") and record.name not in names]
+        stale = [record for record in stored if record.name.startswith("link.") and record.name not in names]
         # A link whose other end has outlived its message may be all that is left of a change.
         delete = [gone for old in stale if not old.expired for gone in (old, replace(old, kind="hide"))]
         return Changes(put=[*put, replace(case.receipt, asked=case.asked).record()], delete=delete)
 
-    def _link_records(
-        self, message: Message, links: Links, stored: list[Record], places: Mapping[str, Earlier]
-    ) -> Iterator[Record]:
+    def _link_records(self, ledger: Ledger, message: Message, links: Links, stored: list[Record]) -> Iterator[Record]:
         """One for each earlier message, so that erasing either of the two undoes just their links."""
         markers = [marker for record in stored if record.kind == "edit" for marker in markers_in(record.data)]
         for source, group in groupby(sorted(links, key=lambda pair: pair[0].source), lambda pair: pair[0].source):
-            some, (place, entries) = list(group), places[source]
+            some, place, entries = list(group), _place(ledger.records(source)), ledger.entries(source)
             name, depends = f"link.{digest('', source)}/{message.id}", (Span.of([message]), *place)
             data = {"links": [replace(link, words=without(markers, link.words)).to_json() for _, link in some]}
             yield Record("fact", name, data, None, depends)
@@ -195,6 +212,10 @@ class Learner:
             if receipt.order > first and receipt.asked and receipt.reader == reader and id not in new
         }
         return sorted(later.keys() & _bearing_on(ledger, reader, entries, later.values()))
+
+
+def _by_commit(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + _MESSAGES_PER_COMMIT] for start in range(0, len(items), _MESSAGES_PER_COMMIT))
 
 
 def _bearing_on(ledger: Ledger, reader: str, entries: Sequence[Entry], receipts: Collection[Receipt]) -> set[str]:

@@ -48,6 +48,8 @@ class Ledger:
         self.pinned: set[str] = set()
         self.aliases = Aliases()
         self.latest = LONG_AGO
+        self.version = object()
+        """Another one after each change of a statement or a link."""
         self.vectors: dict[tuple[str, str], NDArray[np.float32]] = {}
         self.receipts: dict[str, Receipt] = {}
         """By message."""
@@ -106,7 +108,8 @@ class Ledger:
         return Slot(subject, "many", known.family, entry.key[-1] if is_valued else " ".join(entry.key))
 
     def apply(self, changed: Mapping[str, Record | None]) -> None:
-        sources = self._file(changed)
+        if sources := self._file(changed):
+            self.version = object()
         removed = [entry for source in sources for entry in self.entries(source)]
         # What was joined to these may fall apart now, so it is found while it is still joined.
         dirty = self._joined({self.slots[entry] for entry in removed} | self._judged_slots(sources))
