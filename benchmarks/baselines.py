@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.vector_cache import CachedEmbedder
+from benchmarks.cached_models import CachedEmbedder
 from erstwhile._evaluation.labelled import History
 from erstwhile._text.passages import opening
 from erstwhile._text.words import terms

@@ -8,8 +8,8 @@ from itertools import count, groupby, islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks.cached_models import CachedEmbedder
 from benchmarks.sets import SETS, read_set
-from benchmarks.vector_cache import CachedEmbedder
 from erstwhile import Memory
 
 NOW = datetime(2024, 1, 1, tzinfo=UTC)

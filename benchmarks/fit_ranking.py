@@ -18,16 +18,23 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import minimize
 
-from benchmarks.lessons import variants
-from benchmarks.sets import SETS, WORK, read_set
-from benchmarks.vector_cache import CachedEmbedder
+from benchmarks.cached_models import CachedEmbedder, CachedExtractor
+from benchmarks.lessons import invented_lives, variants, with_requests
+from benchmarks.sets import REQUEST_SETS, SETS, WORK, read_set
 from erstwhile._evaluation.labelled import History
+from erstwhile._extract.own_words import question_before
+from erstwhile._extract.reader import Reader
+from erstwhile._facts.stored import storable
+from erstwhile._journal.records import Record, Span
+from erstwhile._privacy.secrets import Secrets
 from erstwhile._search import weights as shipped
 from erstwhile._search.entry import make_entry
 from erstwhile._search.index import Index
+from erstwhile._search.matches import ToldMatch
 from erstwhile._search.query import read_query
 from erstwhile._search.ranking import SHORTLIST, gather, shortlist
 from erstwhile._search.signals import signals_of
+from erstwhile._search.tellings import Tellings
 from erstwhile._search.vectors import embed_messages
 from erstwhile._text.dates import find_dates
 from erstwhile._types import Message
@@ -37,6 +44,7 @@ K = 10
 PENALTY = 0.001
 # Evidence need only reach the first ten, so its rivals count for less than in a plain softmax.
 RIVALRY = 0.15
+THOROUGH = ", in a context"
 EMPHASIS = {
     "locomo": 2.0,
     "beam": 1.0,
@@ -48,7 +56,17 @@ EMPHASIS = {
     "details": 0.15,
     "short details": 0.15,
     "short updates": 0.1,
-    "standing": 0.2,
+    "standing": 0.4,
+    "prefeval": 0.6,
+    "cues": 0.4,
+    "lives": 0.3,
+    "lives_abroad": 0.5,
+    "invented lives": 0.3,
+    "locomo" + THOROUGH: 0.7,
+    "beam" + THOROUGH: 0.3,
+    "longmemeval" + THOROUGH: 0.3,
+    "prefeval" + THOROUGH: 0.2,
+    "lives" + THOROUGH: 0.8,
 }
 LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -65,39 +83,63 @@ class Case:
     evidence: int
 
 
-def index_of(history: History, embedder: CachedEmbedder) -> Index:
-    messages = []
-    for given in history.messages:
-        at = given["at"] if isinstance(given["at"], datetime) else None
-        fields = {"conversation": "default", "role": "user", **given, "at": at}
-        messages.append(Message(**fields, stored_at=LONG_AFTER, dates=find_dates(given["content"], at)))
-    index = Index()
-    index.add_entries((n, message.conversation, make_entry(message)) for n, message in enumerate(messages, start=1))
-    index.add_vectors(enumerate(embed_messages(embedder, messages), start=1))
-    return index
+class Models:
+    def __init__(self, work: Path) -> None:
+        self.embedder, self.extractor = CachedEmbedder(work / "vectors"), CachedExtractor(work / "readings")
+        self.reader = Reader(self.extractor, (), Secrets("keep"))
+
+    def views_of(self, history: History) -> tuple[Index, Tellings]:
+        messages, records, last = [], {}, {}
+        for sequence, given in enumerate(history.messages, start=1):
+            at = given["at"] if isinstance(given["at"], datetime) else None
+            fields = {"conversation": "default", "role": "user", **given, "at": at, "sequence": sequence}
+            dates = find_dates(given["content"], at)
+            messages.append(message := Message(**fields, stored_at=LONG_AFTER, dates=dates))
+            if message.role == "user":
+                told = self.reader.read(message, question_before(last.get(message.conversation), message))
+                data = {"statements": storable(told.statements), "reader": self.reader.fingerprint}
+                records[message.id] = Record("fact", f"rules/{message.id}", data, None, (Span.of([message]),))
+            last[message.conversation] = message
+        index, tellings = Index(), Tellings(self.reader.fingerprint)
+        index.add_entries((message.sequence, message.conversation, make_entry(message)) for message in messages)
+        index.add_vectors(enumerate(embed_messages(self.embedder, messages), start=1))
+        tellings.apply(records)
+        return index, tellings
+
+    def save(self) -> None:
+        self.embedder.save()
+        self.extractor.save()
 
 
 def lessons(data: Path) -> Iterator[tuple[str, str, int, History]]:
     """(group, source set, fold, history). A chat's variants stay in its fold."""
     rng = random.Random(0)
-    for source in SETS:
+    for source in (*SETS, *REQUEST_SETS):
         histories = read_set(data, source)
         for n, history in enumerate(histories):
-            yield source, source, n % FOLDS, history
-            for group, variant in variants(history, rng, 1 / len(histories)):
+            yield source, source, n % FOLDS, with_requests(history)
+            for group, variant in variants(history, rng, 1 / len(histories)) if source in SETS else ():
                 yield group, source, n % FOLDS, variant
+    for n, history in enumerate(invented_lives(rng)):
+        yield "invented lives", "invented lives", n % FOLDS, history
 
 
 def cases_of(
-    group: str, source: str, fold: int, history: History, index: Index, embedder: CachedEmbedder | None
+    lesson: tuple[str, str, int, History], views: tuple[Index, Tellings], models: Models, *, vectors: bool
 ) -> Iterator[Case]:
+    """Each question as a search asks it, and some also as a context does, which has the extractor read it."""
+    (group, source, fold, history), (index, tellings) = lesson, views
     ids = np.array(["", *(message["id"] for message in history.messages)])
     for question in history.questions:
         query = read_query(question.text, question.asked_at or LONG_AFTER, index.speakers_by_name)
-        evidence = gather(index, query, embedder.embed([query.text])[0] if embedder else None)
-        rows = shortlist(evidence, None, SHORTLIST)
-        signals = signals_of(evidence, rows) if len(rows) else {}
-        yield Case(group, source, fold, signals, np.isin(ids[rows], question.evidence), len(question.evidence))
+        vector = models.embedder.embed([query.text])[0] if vectors else None
+        for name in EMPHASIS.keys() & {group, group + THOROUGH}:
+            is_read = name != group or "foreign" in query.intents
+            told = ToldMatch(index, tellings, models.reader.meaning(question.text) if is_read else b"")
+            evidence = gather(index, told, query, vector, models.embedder.fingerprint)
+            rows = shortlist(evidence, None, SHORTLIST)
+            signals = signals_of(evidence, rows) if len(rows) else {}
+            yield Case(name, source, fold, signals, np.isin(ids[rows], question.evidence), len(question.evidence))
 
 
 class Problem:
@@ -148,10 +190,14 @@ class Problem:
         return scores
 
     def recall(self, scores: np.ndarray) -> dict[str, float]:
-        """Recall at K by group. A short history has hardly more than K messages, so there it is the first place."""
+        """Recall at K by group. A short history has hardly more than K messages, so there it is the first place.
+
+        In a life, it is whether either message of a thread is among the first three.
+        """
         right = np.take_along_axis(self.right, np.argsort(-(scores + self.padding), axis=1), axis=1)
         first_only = np.char.startswith(self.group, "short")
         found = np.where(first_only, right[:, 0], right[:, :K].sum(axis=1) / self.evidence)
+        found = np.where(np.char.find(self.group, "lives") >= 0, right[:, :3].max(axis=1), found)
         return {group: round(100 * float(found[self.group == group].mean()), 1) for group in EMPHASIS}
 
 
@@ -164,13 +210,13 @@ def write_weights(with_vectors: dict[str, float], words_only: dict[str, float]) 
 
 
 def run(data: Path, work: Path, *, write: bool = False) -> dict[str, dict[str, dict[str, float]]]:
-    embedder = CachedEmbedder(work / "vectors")
+    models = Models(work)
     cases: dict[str, list[Case]] = {"with vectors": [], "words only": []}
     for lesson in lessons(data):
-        index = index_of(lesson[-1], embedder)
-        cases["with vectors"] += cases_of(*lesson, index, embedder)
-        cases["words only"] += cases_of(*lesson, index, None)
-    embedder.save()
+        views = models.views_of(lesson[-1])
+        cases["with vectors"] += cases_of(lesson, views, models, vectors=True)
+        cases["words only"] += cases_of(lesson, views, models, vectors=False)
+    models.save()
     report, fitted = {}, []
     for mode, its_cases in cases.items():
         problem = Problem(its_cases)

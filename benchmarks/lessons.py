@@ -9,6 +9,29 @@ from benchmarks.standing import STANDING, UPDATES
 from erstwhile._evaluation.labelled import History, Question
 from erstwhile._text.passages import pieces
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
+from training import bearing
+
+_UNSEEN = [lesson for lesson in bearing.lessons() if lesson.held_out]
+
+
+def with_requests(history: History) -> History:
+    """A thread's request is a question whose evidence is the thread's two messages."""
+    asked = [Question(text=t.request, evidence=(t.first, t.later), kind=t.kind, asked_at=None) for t in history.threads]
+    return replace(history, questions=[*history.questions, *asked])
+
+
+def invented_lives(rng: random.Random) -> Iterator[History]:
+    """Statements among other people's requests, each alone in its conversation."""
+    for number in range(30):
+        chosen = rng.sample(_UNSEEN, 40)
+        texts = {f"m{n}": lesson.statement if n < 20 else rng.choice(lesson.later) for n, lesson in enumerate(chosen)}
+        messages = [{"id": id, "conversation": id, "content": text, "at": None} for id, text in texts.items()]
+        rng.shuffle(messages)
+        questions = [
+            Question(text=rng.choice(lesson.later), evidence=(f"m{n}",), kind="request", asked_at=None)
+            for n, lesson in enumerate(chosen[:12])
+        ]
+        yield History(id=f"life {number}", messages=messages, questions=questions)
 
 
 def variants(history: History, rng: random.Random, share: float) -> Iterator[tuple[str, History]]:
@@ -87,7 +110,7 @@ def _with_update(history: History, rng: random.Random) -> History:
 def _with_standing(history: History, rng: random.Random) -> History:
     """A standing preference dropped into a long history, among others that the request has no use for."""
     messages = list(history.messages)
-    chosen = rng.sample(STANDING, 3)
+    chosen = [*rng.sample(STANDING, 1), *((lesson.statement, lesson.later) for lesson in rng.sample(_UNSEEN, 3))]
     questions = []
     for n, (statement, requests) in enumerate(chosen):
         place = rng.choice([place for place, message in enumerate(messages) if message["role"] == "user"])

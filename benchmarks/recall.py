@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks import baselines
+from benchmarks.cached_models import CachedEmbedder
 from benchmarks.sets import SETS, read_set
-from benchmarks.vector_cache import CachedEmbedder
 from erstwhile import Memory
 from erstwhile._context.tokens import estimate_tokens
 from erstwhile._evaluation.labelled import History

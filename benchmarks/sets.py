@@ -5,6 +5,7 @@ from pathlib import Path
 from erstwhile._evaluation.labelled import History, read_histories
 
 SETS = ("locomo", "longmemeval", "beam")
+REQUEST_SETS = ("prefeval", "cues", "lives", "lives_abroad")
 WORK = Path(__file__).parent / "work"
 
 

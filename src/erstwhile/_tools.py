@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from erstwhile._context.quoting import shown_text
 from erstwhile._errors import InvalidInput, NotFound
+from erstwhile._extract.manual import typed
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
 from erstwhile._privacy.marks import QUOTED
@@ -67,7 +68,11 @@ def _remember(
         raise InvalidInput("This holds a password, key or other secret, so nothing was stored. Leave that out.")
     known = next((fact for fact in user.facts() if fact.text == wording), None)
     if known is None or replaces is not None or until is not None:
-        known = user.add_fact(text, pinned=pinned, replaces=replaces, until=checks.optional_time("until", until))
+        # A model may have the words from a web page, and only a person's own become a standing instruction.
+        said = typed(runtime_of(user).reader, wording, runtime_of(user).now())
+        category = "preferences" if said.category == "instructions" else None
+        ends = checks.optional_time("until", until)
+        known = user.add_fact(text, category=category, pinned=pinned, replaces=replaces, until=ends)
     elif checks.flag("pinned", pinned):
         known = user.pin_fact(known.id)
     return {"remembered": _fact(known)}

@@ -1,19 +1,22 @@
 """From a policy and a budget to a context."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
 from erstwhile._context.blocks import read_blocks
+from erstwhile._context.condensing import letters
+from erstwhile._context.fact_lines import FactLines
 from erstwhile._context.layout import Layout
 from erstwhile._context.material import Line
 from erstwhile._context.packer import Packer
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Summary, SummaryBuffer, Window
-from erstwhile._context.quoting import label, one_line, quote
+from erstwhile._context.quoting import label, quote
 from erstwhile._context.window import Limits, newest
 from erstwhile._extract.reader import Reader
-from erstwhile._facts.service import asks_for_all, corrections_for, facts_for_context
-from erstwhile._facts.wording import Shown, wording
+from erstwhile._facts.service import asks_for_all
+from erstwhile._facts.wording import Shown
 from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder, TokenCounter
 from erstwhile._privacy.screen import Screen
@@ -21,6 +24,7 @@ from erstwhile._search.filters import Filters
 from erstwhile._summaries.points import Point, render
 from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import Summarizer
+from erstwhile._text.idle import is_idle
 from erstwhile._text.tags import Tagger
 from erstwhile._types import Context, Message, Source
 
@@ -28,6 +32,8 @@ DEFAULT_BUDGET = 2000
 # Shares of the long-term budget that a section may take before recall has had its turn.
 _RECENT_SHARE = 0.4
 _FACT_SHARE = 0.15
+_INSTRUCTION_SHARE = 0.3
+_SUMMARY_SHARE = 0.1
 # "How many concerts?" is answered wrongly unless all of them are there.
 _LISTING_SHARE = 0.6
 _FACT_TOKENS_AT_LEAST = 120
@@ -47,6 +53,7 @@ class Builder:
     query: str
     conversation: str | None
     now: datetime
+    speaker: str | None = None
     # An agent always starts from its summary of the person; otherwise that gets what room is left.
     person_first: bool = False
     # The ids of messages that the caller's own prompt holds already.
@@ -81,63 +88,77 @@ class Builder:
         return packer.finish(user_follows=self.user_follows)
 
     def _long_term(self, packer: Packer, policy: LongTerm) -> None:
-        from erstwhile._context.recall import recall  # Brings numpy, which the other policies don't need.
-
         settings, whole = self.partition.settings(), packer.left
-        across = settings.get("recall", True)
+        across, has_query = settings.get("recall", True), bool(self.query.strip())
+        is_small_talk = has_query and is_idle(self.query)
+        facts = FactLines(self.partition, self.screen, self.now, settings.get("facts", True))
+        known = facts.briefing(self.embedder, self.reader, "" if is_small_talk else self.query, self._asker())
+        self._instructions(packer, facts, known.instructions, int(whole * _INSTRUCTION_SHARE))
         left_out = packer.take_recent(self._newest_first(), most=int(whole * _RECENT_SHARE))
+        self._correct_turns(packer, facts)
         if across and self.person_first:
-            self._person(packer)
-        facts = self._fact_lines() if settings.get("facts", True) else []
+            self._person(packer, facts)
         share = _LISTING_SHARE if asks_for_all(self.query) else _FACT_SHARE
         floor = packer.left - max(int(whole * share), min(whole // 2, _FACT_TOKENS_AT_LEAST))
-        facts = [line for line in facts if not packer.take_line("facts", line, most=packer.left - floor)]
+        lines = [x for x in map(facts.line, known.needed) if not packer.take_line("facts", x, most=packer.left - floor)]
+        for_summary = int(whole * _SUMMARY_SHARE) if left_out else 0
+        with packer.holding_back(for_summary):
+            if has_query and not is_small_talk and (across or self.conversation is not None):
+                self._recall(packer, policy, facts, None if across else self.conversation)
+            for line in (*lines, *map(facts.line, known.background)):
+                packer.take_line("facts", line)
+            if left_out and not is_small_talk:
+                left_out = packer.take_recent(self._newest_first(before=left_out.sequence + 1))
+        self._correct_turns(packer, facts)
         if left_out:
-            self._summary(packer, before=left_out.sequence + 1, max_chars=self.summarizer.max_chars, most=whole // 10)
-        if self.query.strip() and (across or self.conversation is not None):
-            filters = Filters(conversation=None if across else self.conversation, min_score=policy.min_score)
-            topic = self.tagger.tag(self.query)["topic"] if policy.favor_topic else None
-            topic = None if topic == "other" else topic
-            corrections = self._corrections if settings.get("facts", True) else lambda _: {}
-            recall(
-                self.partition,
-                self.embedder,
-                self.query,
-                packer,
-                now=self.now,
-                filters=filters,
-                topic=topic,
-                corrections=corrections,
-                screened=lambda message: self.screen.message(message, home=self.conversation),
-            )
-        for line in facts:
-            packer.take_line("facts", line)
-        if left_out:
-            packer.take_recent(self._newest_first(before=left_out.sequence + 1))
-        if across and not self.person_first and (policy.min_score is None or not self.query.strip()):
-            self._person(packer)
+            points, lags = self._points(packer, before=left_out.sequence + 1)
+            points = _unsaid(facts.still_true(points), packer)
+            self._take_summary(packer, points, self.conversation, self.summarizer.max_chars, for_summary, lags=lags)
+        if across and not self.person_first and not is_small_talk and (policy.min_score is None or not has_query):
+            self._person(packer, facts)
 
-    def _fact_lines(self) -> list[Line]:
-        return self._lines(facts_for_context(self.partition, self.embedder, self.reader, self.query, now=self.now))
+    def _asker(self) -> str | None:
+        latest = (message for message in islice(self._as_stored(after=0, before=None), 8) if message.role == "user")
+        return self.speaker or next((message.speaker for message in latest), None)
 
-    def _corrections(self, messages: list[str]) -> dict[str, list[Line]]:
-        found = corrections_for(self.partition, messages, now=self.now)
-        return {id: self._lines(facts) for id, facts in found.items()}
+    def _instructions(self, packer: Packer, facts: FactLines, instructions: Sequence[Shown], most: int) -> None:
+        floor = packer.left - most
+        for line in map(facts.instruction, instructions):
+            if not packer.take_line("instructions", line, most=packer.left - floor):
+                packer.material.notes.append("Some standing instructions do not fit the budget, and were left out.")
 
-    def _lines(self, facts: Sequence[Shown]) -> list[Line]:
-        lines = []
-        for fact, doubt in facts:
-            doubt = doubt and replace(doubt, words=self.screen.later_words(doubt.words))
-            lines.append(Line(f"- {one_line(wording(self.screen.fact(fact), doubt))}", Source("fact", fact.id)))
-        return lines
+    def _correct_turns(self, packer: Packer, facts: FactLines) -> None:
+        """A turn of this conversation is shown as it was said, so a change from elsewhere gets a line of its own."""
+        turns = {*self.in_prompt, *(excerpt.message.id for excerpt in packer.material.recent)}
+        for outdated in facts.outdated(sorted(turns)).values():
+            for shown in outdated:
+                if not shown.later or shown.later[-1].message not in turns:
+                    packer.take_line("facts", facts.line(shown))
 
-    def _person(self, packer: Packer) -> None:
+    def _recall(self, packer: Packer, policy: LongTerm, facts: FactLines, within: str | None) -> None:
+        from erstwhile._context.recall import recall  # These bring numpy, which the other policies don't need.
+        from erstwhile._search.service import Searcher
+
+        topic = self.tagger.tag(self.query)["topic"] if policy.favor_topic else None
+        recall(
+            Searcher(self.partition, self.embedder, self.reader),
+            self.query,
+            packer,
+            now=self.now,
+            filters=Filters(conversation=within, min_score=policy.min_score),
+            topic=None if topic == "other" else topic,
+            facts=facts,
+            screened=lambda message: self.screen.message(message, home=self.conversation),
+        )
+
+    def _person(self, packer: Packer, facts: FactLines) -> None:
         stored = read_summary(self.partition, None)
         # When each conversation that it draws on is shown anyway, it would only repeat them.
         shown = {excerpt.message.conversation for excerpt in (*packer.material.recent, *packer.material.recalled)}
         # One that format 1 made may tell of what was for one conversation alone.
         if stored and stored.is_screened and (self.person_first or not stored.conversations <= shown):
-            self._take_summary(packer, stored.points, None, self.summarizer.max_chars, packer.left)
+            points = _unsaid(facts.still_true(stored.points), packer)
+            self._take_summary(packer, points, None, self.summarizer.max_chars, packer.left)
 
     def _turns(self, packer: Packer, messages: Sequence[Message]) -> None:
         if packer.take_recent(reversed(messages)):
@@ -145,20 +166,22 @@ class Builder:
 
     def _summary_then(self, packer: Packer, tail: Sequence[Message], max_chars: int) -> None:
         before = tail[0].sequence if tail else None
-        self._summary(packer, before=before, max_chars=max_chars, most=packer.left // 2 if tail else packer.left)
+        points, lags = self._points(packer, before=before)
+        most = packer.left // 2 if tail else packer.left
+        self._take_summary(packer, points, self.conversation, max_chars, most, lags=lags)
         self._turns(packer, tail)
 
-    def _summary(self, packer: Packer, *, before: int | None, max_chars: int, most: int) -> None:
-        """The stored summary, with sentences from those messages before `before` that it doesn't cover yet."""
+    def _points(self, packer: Packer, *, before: int | None) -> tuple[list[Point], bool]:
+        """The stored summary, with sentences from those messages before `before` that it lacks, and whether it does."""
         if self.conversation is None or next(self._newest_first(before=before), None) is None:
-            return
+            return [], False
         stored = read_summary(self.partition, self.conversation)
         points = list(stored.points) if stored else []
         lacking = self._as_stored(after=stored.through if stored else 0, before=before)
         if uncovered := newest(lacking, Limits(messages=100), self.count, partial=False):
             points += self.summarizer.extract(self.partition, self.screen, uncovered)
             packer.material.notes.append(_LAGS)
-        self._take_summary(packer, points, self.conversation, max_chars, most, lags=bool(uncovered))
+        return points, bool(uncovered)
 
     def _take_summary(
         self,
@@ -195,3 +218,13 @@ class Builder:
             return iter(())
         found = self.partition.messages(self.conversation, after=after, before=before, reverse=True, page=32)
         return (message for message in found if message.id not in self.in_prompt)
+
+
+def _unsaid(points: Sequence[Point], packer: Packer) -> list[Point]:
+    """A point that quotes a sentence adds nothing to that sentence, or to a fact that is most of it."""
+    said, told = packer.said(), [letters(line.words) for line in packer.material.facts]
+    return [
+        point
+        for point in points
+        if (own := letters(point.text)) not in said and not any(t in own and 2 * len(t) > len(own) for t in told)
+    ]

@@ -1,9 +1,12 @@
 """The pieces chosen for a context, before they are laid out."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from erstwhile._facts.wording import Note
 from erstwhile._types import Message, Source
+
+Section: TypeAlias = Literal["instructions", "blocks", "facts", "summaries"]
 
 
 class Excerpt(NamedTuple):
@@ -11,19 +14,26 @@ class Excerpt(NamedTuple):
 
     message: Message
     text: str
+    notes: tuple[Note, ...] = ()
 
 
 class Line(NamedTuple):
-    """One line of a block, fact or summary section, already made safe."""
+    """One line of a section, already made safe. A fact's line quotes `words` from its `messages`."""
 
     text: str
     source: Source
+    notes: tuple[Note, ...] = ()
+    words: str = ""
+    messages: tuple[str, ...] = ()
+    explains: bool = False
+    """It says what the words are about, which their message does not."""
 
 
 @dataclass
 class Material:
     """`recent` is oldest first. In the other lists the most wanted come first."""
 
+    instructions: list[Line] = field(default_factory=list)
     blocks: list[Line] = field(default_factory=list)
     facts: list[Line] = field(default_factory=list)
     summaries: list[Line] = field(default_factory=list)
@@ -41,7 +51,7 @@ class Material:
 
     def sources(self) -> tuple[Source, ...]:
         return (
-            *(line.source for line in (*self.blocks, *self.facts, *self.summaries)),
+            *(line.source for line in (*self.instructions, *self.blocks, *self.facts, *self.summaries)),
             *(Source("recalled", e.message.id, e.message.conversation) for e in self.recalled_in_order()),
             *(Source("recent", e.message.id, e.message.conversation) for e in self.recent),
         )

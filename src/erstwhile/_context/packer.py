@@ -1,12 +1,13 @@
 """Filling a budget with material, and making sure that the result fits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Literal
 
+from erstwhile._context.condensing import condensed, letters
 from erstwhile._context.layout import Layout, chat_message
-from erstwhile._context.material import Excerpt, Line, Material, sitting
-from erstwhile._context.quoting import shown_text
+from erstwhile._context.material import Excerpt, Line, Material, Section, sitting
+from erstwhile._context.quoting import noted, shown_text
 from erstwhile._context.tokens import MESSAGE_TOKENS, content_tokens
 from erstwhile._context.window import unanswered, with_their_calls
 from erstwhile._errors import InvalidInput
@@ -19,13 +20,18 @@ _MOST_CHARS_PER_TOKEN = 64
 
 
 class Packer:
-    """Takes pieces while they fit. Their costs are added up one by one, and `finish` checks the real total."""
+    """Takes pieces while they fit. Each is charged in full, though some of its words may be there already.
+
+    So when one doesn't fit, the real total is counted before it is refused. `finish` checks that total too.
+    """
 
     def __init__(self, layout: Layout, count: TokenCounter, budget: int | None) -> None:
         self.material = Material()
         self._layout, self._count, self._budget = layout, count, budget
         self._sittings: set[tuple[str, ...]] = set()
         self.shown: set[str] = set()
+        self._held = 0
+        self._is_counted = True
         if budget is None:
             self.left = 2**62
             return
@@ -36,16 +42,35 @@ class Packer:
         frame = Material(facts=[Line("", Source("fact", ""))])
         self.left = budget - self._size(*layout.render(frame)) + _TITLE_TOKENS
 
-    def take_line(
-        self, section: Literal["blocks", "facts", "summaries"], line: Line, *, most: int | None = None
-    ) -> bool:
+    @contextmanager
+    def holding_back(self, tokens: int) -> Iterator[None]:
+        self.left, self._held = self.left - tokens, self._held + tokens
+        yield
+        self.left, self._held = self.left + tokens, self._held - tokens
+
+    def take_line(self, section: Section, line: Line, *, most: int | None = None) -> bool:
         lines: list[Line] = getattr(self.material, section)
-        if any(line.text == shown.text for shown in lines):
+        if any((line.text, line.notes) == (shown.text, shown.notes) for shown in lines):
             return True
-        if not self._spend(self._count(line.text + "\n") + (0 if lines else _TITLE_TOKENS), most):
+        cost = self._count(noted(line.text, line.notes) + "\n")
+        if not self._spend(cost + (0 if lines else _TITLE_TOKENS), most):
             return False
         lines.append(line)
+        if section == "instructions" and len(lines) == 1:
+            self.recount()  # Their title is a long one.
         return True
+
+    def recount(self) -> None:
+        if self._budget is not None and not self._is_counted:
+            self.left = self._budget - self._held - self._size(*self._layout.render(condensed(self.material)))
+            self._is_counted = True
+
+    def said(self) -> str:
+        """The letters of all that is quoted so far."""
+        material = self.material
+        lines, excerpts = (*material.instructions, *material.facts), (*material.recalled, *material.recent)
+        later = (step.words for notes in (p.notes for p in lines + excerpts) for note in notes for step in note.later)
+        return " ".join(map(letters, (*(line.words for line in lines), *(e.text for e in excerpts), *later)))
 
     def cost(self, excerpt: Excerpt, *, recent: bool = False) -> int:
         """What taking this excerpt would spend."""
@@ -89,19 +114,19 @@ class Packer:
         if broken := unanswered([excerpt.message for excerpt in material.recent], user_follows=user_follows):
             material.recent = [
                 Excerpt(replace(message, tool_calls=None) if message.id in broken else message, text)
-                for message, text in material.recent
+                for message, text, _ in material.recent
             ]
             material.notes.append("A tool call lacks a result, so it is shown as text and without its other results.")
         while True:
             kept = {message.id for message in with_their_calls(excerpt.message for excerpt in material.recent)}
             material.recent = [excerpt for excerpt in material.recent if excerpt.message.id in kept]
-            text, messages = self._layout.render(material)
+            text, messages = self._layout.render(condensed(material))
             tokens = self._size(text, messages)
             if self._budget is None or tokens <= self._budget:
                 break
             least_wanted = material.recalled or material.summaries or material.facts
             if least_wanted or not material.recent:
-                (least_wanted or material.blocks).pop()
+                (least_wanted or material.instructions or material.blocks).pop()
             else:
                 material.recent.pop(0)
         return Context(
@@ -133,9 +158,13 @@ class Packer:
             self.left += refund
 
     def _spend(self, cost: int, most: int | None) -> bool:
-        if cost > self.left or (most is not None and cost > most):
+        if most is not None and cost > most:
             return False
-        self.left -= cost
+        if cost > self.left and (self.material.facts or any(excerpt.notes for excerpt in self.material.recalled)):
+            self.recount()
+        if cost > self.left:
+            return False
+        self.left, self._is_counted = self.left - cost, False
         return True
 
     def _size(self, text: str, messages: list[ChatMessage]) -> int:

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from erstwhile._context.tokens import attachments, billed_text
+from erstwhile._facts.wording import Note, worded
 from erstwhile._text.role_names import passes_for_role
 from erstwhile._types import Message
 
@@ -23,6 +25,10 @@ def quote(text: str) -> str:
 def one_line(text: str) -> str:
     """For our own wording with stored text inside it."""
     return _WRAPPER.sub("‹", _UNSAFE.sub("\ufffd", " ".join(text.split())))
+
+
+def noted(line: str, notes: Sequence[Note]) -> str:
+    return f"{line} {one_line(worded(notes))}" if notes else line
 
 
 def label(name: str) -> str:

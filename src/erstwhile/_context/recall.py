@@ -1,29 +1,33 @@
 """Choosing the past messages that a context quotes."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from erstwhile._context.material import Excerpt, Line
+from erstwhile._context.fact_lines import FactLines
+from erstwhile._context.material import Excerpt
 from erstwhile._context.packer import Packer
 from erstwhile._context.quoting import shown_text
-from erstwhile._journal.partition import Partition
-from erstwhile._ports import Embedder
+from erstwhile._facts.wording import Note
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.excerpts import best_passages
 from erstwhile._search.filters import Filters
 from erstwhile._search.ranking import rank
-from erstwhile._search.service import fetch
+from erstwhile._search.service import Searcher
 from erstwhile._search.signals import Evidence
 from erstwhile._types import Message
 
 _TOKENS_PER_CANDIDATE = 30
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 1000
-# Below this, a message is plainly about something else, and would only be padding.
-_LEAST_SCORE = 0.05
+# Below the first score a message is plainly about something else. Below the second it is a long shot: what a request
+# depends on often shares no word with it, so the best of those get a little room, and the rest would be padding.
+_LEAST_SCORE, _LIKELY_SCORE = 0.02, 0.15
+_LONG_SHOT_TOKENS = 400
+_DAYS_NAMED = 8
 _LEADING = 3
 _WHOLE_CHARS = 1000
 _LEADING_PASSAGE_CHARS, _PASSAGE_CHARS = 600, 300
@@ -39,6 +43,7 @@ _NEIGHBOUR_LOG_ODDS = -2.5
 class _Candidate:
     row: int
     log_odds: float
+    likely: bool
     leading: bool = False
     beside: int | None = None
     """The row of the hit that this message is only there to make sense of."""
@@ -46,26 +51,24 @@ class _Candidate:
 
 
 def recall(
-    partition: Partition,
-    embedder: Embedder | None,
+    searcher: Searcher,
     query: str,
     packer: Packer,
     *,
     now: datetime,
     filters: Filters,
     topic: str | None,
-    corrections: Callable[[list[str]], Mapping[str, list[Line]]],
+    facts: FactLines,
     screened: Callable[[Message], Message | None],
 ) -> None:
     """Fill the packer with the messages that matter to `query`. Those on `topic`, if one is given, are preferred.
 
     The best few come first whatever their size. The rest compete by how likely they are to matter for what they cost.
-    A message that is out of date brings its `corrections` with it. Each is shown as `screened` gives it.
+    A message that is out of date is taken only with what changed it. Each is shown as `screened` gives it.
     """
     wanted = min(max(packer.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
-    least = _LEAST_SCORE if filters.min_score is None else filters.min_score
-    found, notes = fetch(
-        partition, embedder, query, now, filters, lambda evidence, allowed: _choose(evidence, allowed, wanted, least)
+    found, notes = searcher.fetch(
+        query, now, filters, lambda evidence, rows: _choose(evidence, rows, wanted, filters.min_score), thorough=True
     )
     packer.material.notes += notes
 
@@ -79,24 +82,56 @@ def recall(
             chars, log_odds = _PASSAGE_CHARS, log_odds + _PART_LOG_ODDS
         return False, log_odds - math.log(chars + _LINE_CHARS)
 
-    taken, correcting = set(), corrections([message.id for message, _ in found])
-    for message, candidate in sorted(found, key=priority, reverse=True):
-        wanted_here = candidate.beside is None or candidate.beside in taken
-        is_worth_screening = wanted_here and packer.left > 0 and not message.metadata.get(QUOTED)
-        if is_worth_screening and (shown := screened(message)) and _take(packer, shown, candidate, query):
+    taken, outdated = set(), facts.outdated([message.id for message, _ in found])
+    long_shots_until = packer.left - _LONG_SHOT_TOKENS
+    for message, candidate, repeats in _once_each(sorted(found, key=priority, reverse=True)):
+        is_wanted = (candidate.beside is None or candidate.beside in taken) and not message.metadata.get(QUOTED)
+        if not is_wanted or packer.left <= 0 or not (candidate.likely or packer.left > long_shots_until):
+            continue
+        if not (shown := screened(message)):
+            continue
+        again = _said_again([other for other in repeats if screened(other)])
+        for excerpt in () if message.id in packer.shown else _forms(shown, candidate, query, packer.left):
+            if packer.take(excerpt._replace(notes=facts.notes(outdated.get(message.id, ()), excerpt) + again)):
+                break
+        if message.id in packer.shown:
             taken.add(candidate.row)
-            for line in correcting.get(message.id, ()):
-                packer.take_line("facts", line)
 
 
-def _choose(evidence: Evidence, allowed: Array | None, wanted: int, least: float) -> list[tuple[int, _Candidate]]:
+def _once_each(found: list[tuple[Message, _Candidate]]) -> Iterator[tuple[Message, _Candidate, list[Message]]]:
+    """Of the hits in which someone says the same, the last stands for the others, in the place of the best."""
+    alike: defaultdict[object, list[tuple[Message, _Candidate]]] = defaultdict(list)
+    for message, candidate in found:
+        text = message.text
+        # "Yes" and "yesterday" mean something else each time.
+        stands_alone = candidate.beside is None and len(text) <= _WHOLE_CHARS and text.count(" ") > 1
+        is_fixed = stands_alone and not message.dates and not message.tool_calls
+        key = (message.role, message.speaker, " ".join(text.casefold().split())) if is_fixed else message.id
+        alike[key].append((message, candidate))
+    for group in alike.values():
+        *earlier, last = sorted((m for m, _ in group), key=lambda m: (m.at or m.stored_at, m.sequence))
+        yield last, group[0][1], earlier
+
+
+def _said_again(earlier: list[Message]) -> tuple[Note, ...]:
+    if not earlier:
+        return ()
+    days = list(dict.fromkeys(message.at.date().isoformat() for message in earlier if message.at))
+    named = f": {', '.join(days)}" if 0 < len(days) <= _DAYS_NAMED else ""
+    return (Note(f"said {'once' if len(earlier) == 1 else f'{len(earlier)} times'} before{named}"),)
+
+
+def _choose(
+    evidence: Evidence, allowed: Array | None, wanted: int, least: float | None
+) -> list[tuple[int, _Candidate]]:
     """The best hits, and for the leading ones the question that they answer, or the answer that they got."""
     index, meaning = evidence.index, evidence.meaning
-    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= least]
+    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= (_LEAST_SCORE if least is None else least)]
     chosen = {
         hit.row: _Candidate(
             hit.row,
             hit.log_odds,
+            likely=least is not None or hit.score >= _LIKELY_SCORE,
             leading=place < _LEADING,
             closest_chunk=meaning.closest_chunk(hit.row) if meaning else None,
         )
@@ -110,23 +145,21 @@ def _choose(evidence: Evidence, allowed: Array | None, wanted: int, least: float
         for row, closely in ((before, answers), (after, answered)):
             log_odds = hit.log_odds + _NEIGHBOUR_LOG_ODDS * (1 if closely else 2)
             if row and (row not in chosen or (not chosen[row].leading and chosen[row].log_odds < log_odds)):
-                chosen[row] = _Candidate(row, log_odds, beside=None if row in chosen else hit.row)
+                chosen[row] = _Candidate(
+                    row, log_odds, chosen[hit.row].likely, beside=None if row in chosen else hit.row
+                )
     return list(chosen.items())
 
 
-def _take(packer: Packer, message: Message, candidate: _Candidate, query: str) -> bool:
-    """Show the message whole if it is short, or else the passages of it that matter."""
-    if message.id in packer.shown:
-        return True
+def _forms(message: Message, candidate: _Candidate, query: str, room: int) -> Iterator[Excerpt]:
+    """The message whole if it is short, and then ever less of the passages that matter."""
     text = shown_text(message)
-    if len(text) <= _WHOLE_CHARS and packer.take(Excerpt(message, text)):
-        return True
+    if len(text) <= _WHOLE_CHARS:
+        yield Excerpt(message, text)
     chars = _LEADING_PASSAGE_CHARS if candidate.leading else _PASSAGE_CHARS
-    if not candidate.leading and (len(text) <= _WHOLE_CHARS or packer.left < chars // 3):
-        return False
-    chars = min(chars, 3 * packer.left)
+    if not candidate.leading and (len(text) <= _WHOLE_CHARS or room < chars // 3):
+        return
+    chars = min(chars, 3 * room)
     while chars >= _SHORTEST_PASSAGE_CHARS:
-        if packer.take(Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk))):
-            return True
+        yield Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk))
         chars = chars // 2 if candidate.leading else 0
-    return False

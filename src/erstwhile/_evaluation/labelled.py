@@ -36,6 +36,8 @@ class Thread:
     old: str
     later: str
     new: str
+    request: str = ""
+    """One that the two bear on."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,15 +10,11 @@ from erstwhile._facts.statement import TextSpan
 from erstwhile._privacy.marks import QUOTED, gives_facts
 from erstwhile._privacy.screen import Screen
 from erstwhile._privacy.secrets import MASK
-from erstwhile._text.words import words
+from erstwhile._text.idle import is_idle
 from erstwhile._types import Message
 
 _MOST_CHARS: Final = {"user": 3_000, "assistant": 1_000, "tool": 400}
 _CONTEXT_CHARS: Final = 240
-_IDLE: Final = frozenset(
-    words("ok okay k thanks thank you thx ty hi hello hey bye lol haha cool great nice go carry on continue please")
-    + words("gracias hola vale merci salut bonjour danke hallo obrigado obrigada oi grazie ciao 谢谢 好的 ありがとう")
-)
 _FAILURE: Final = re.compile(r"error|fail|exception|denied|refused|invalid|not found|timed? ?out|\b[45]\d\d\b", re.I)
 
 
@@ -53,7 +49,7 @@ def line_of(message: Message, previous: Message | None, screen: Screen, roles: C
     answers = previous is not None and (previous.role, previous.speaker) != (message.role, message.speaker)
     before = screen.message(previous, home=None) if previous and answers and previous.role != "tool" else None
     is_asked = before is not None and any(mark in before.text[-_CONTEXT_CHARS:] for mark in "?？")
-    if not shown or (_IDLE.issuperset(word for word in words(shown) if word.isalnum()) and not is_asked):
+    if not shown or (is_idle(shown) and not is_asked):
         return None
     return Line(message, shown, text_of(message), before if before and before.role in ("user", "assistant") else None)
 

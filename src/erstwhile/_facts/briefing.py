@@ -1,12 +1,14 @@
 """Chooses the facts that open a context."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Final
 
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger
+from erstwhile._facts.outdated import moment_of, shown, successors
 from erstwhile._facts.queries import HOLDING, Meaning, events_like
 from erstwhile._facts.ranking import Question, best, by_meaning, by_words, foremost, outward
 from erstwhile._facts.statement import SLIGHT
@@ -27,6 +29,7 @@ _TASTES: Final = 16
 _COMPARED: Final = 200
 _RELEVANT_SHARE: Final = 0.55
 _CORE_RELATIONS: Final = ("name", "allergic_to", "lives_in", "works_at", "works_as", "diet")
+_VITAL: Final = ("name", "allergic_to")
 _TASTE_RELATIONS: Final = ("likes", "dislikes", "listens_to")
 _COUNTING: Final = re.compile(r"\bhow (?:many|often)\b|\b(?:list|count|all|which|what) (?:the |my |of )*\w+s\b")
 _EXHAUSTIVE: Final = re.compile(r"\bhow many\b.{0,80}\b(?:have|has|did|were)\b|\b(?:list|count) (?:all|every|the|my)\b")
@@ -40,46 +43,51 @@ _ABOUT_ALL: Final = re.compile(r"\b(?:know|remember|learn\w*|tell me) about (?:m
 _PERIOD_WORDS: Final = frozenset(terms("year month week last past far total since attend visit see list count often"))
 
 
-def briefing(ledger: Ledger, embedder: Embedder | None, meaning: Meaning, query: str, now: datetime) -> list[Shown]:
-    moment = _moment(ledger, now)
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """Each is best first. `background` is worth the room that is left after the messages that bear on the query."""
+
+    instructions: Sequence[Shown] = ()
+    needed: Sequence[Shown] = ()
+    background: Sequence[Shown] = ()
+
+
+def briefing(
+    ledger: Ledger, embedder: Embedder | None, meaning: Meaning, query: str, speaker: str | None, now: datetime
+) -> Briefing:
+    """`speaker` is who asks, if they have a name."""
+    moment = moment_of(ledger, now)
     question = Question(ledger, query)
     lower = question.text.lower()
     scores = by_words(ledger, question, moment, history=True)
-    chosen = foremost(_holding(ledger, ledger.pinned, moment), _PINNED)
+    instructions = _instructions(ledger, speaker, scores, moment)
+    needed = foremost(_holding(ledger, ledger.pinned, moment), _PINNED)
     events = events_asked_for(ledger, meaning, question, now, moment)
-    chosen += events
+    needed += events
     if _TASTE.search(lower):
-        chosen += _tastes(ledger, embedder, question, scores, moment)
+        needed += _tastes(ledger, embedder, question, scores, moment)
     scores = {id: score for id, score in scores.items() if _adds_something(ledger.episodes[id], listed=bool(events))}
-    chosen += _relevant(ledger, scores, moment)
-    chosen += _core(ledger, question, moment)
-    if len(ledger.episodes) <= _FEW or _ABOUT_ALL.search(lower):
+    needed += _relevant(ledger, scores, moment)
+    core = _core(ledger, question, moment)
+    needed += [episode for episode in core if episode.lead.said.relation in (*_VITAL, *ledger.own_relations)]
+    is_about_all = _ABOUT_ALL.search(lower) is not None
+    if len(ledger.episodes) <= _FEW or is_about_all:
         rest = (episode for episode in ledger.episodes.values() if episode.status(moment) in (*HOLDING, "planned"))
-        chosen += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
-    return _as_facts({episode.id: episode for episode in chosen}.values(), moment)
+        core += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
+    placed = dict.fromkeys(instructions, 0)
+    for part, episodes in ((1, needed), (1 if is_about_all else 2, core)):
+        placed |= {episode: part for episode in episodes if episode not in placed}
+    return Briefing(*(shown(ledger, (e for e, its in placed.items() if its == part), moment) for part in range(3)))
 
 
-def corrections(ledger: Ledger, messages: Sequence[str], now: datetime) -> dict[str, list[Shown]]:
-    """For each message, what it told that is no longer so, after what took its place."""
-    moment = _moment(ledger, now)
-    found: dict[str, list[Shown]] = {}
-    for message, episode in ledger.asserted_in(messages):
-        if episode.status(moment) == "ended" or episode.doubt:
-            found.setdefault(message, []).extend(_as_facts([*_successors(ledger, episode, moment), episode], moment))
-    return found
-
-
-def _as_facts(episodes: Iterable[Episode], moment: datetime) -> list[Shown]:
-    return [
-        Shown(episode.fact(status), doubt.link if doubt and doubt.time <= moment and status != "ended" else None)
-        for episode, doubt in ((episode, episode.doubt) for episode in episodes)
-        if (status := episode.status(moment))
+def _instructions(ledger: Ledger, speaker: str | None, scores: dict[str, float], moment: datetime) -> list[Episode]:
+    """Only those in the words of whoever asks. Where not all fit, those that share words with the query go first."""
+    own = [
+        episode
+        for episode in _holding(ledger, ledger.instructions, moment)
+        if episode.lead.said.role == "user" and episode.lead.said.speaker in (None, speaker)
     ]
-
-
-def _moment(ledger: Ledger, now: datetime) -> datetime:
-    """Messages from a clock that runs a little ahead count as said. Further back, `now` asks what was so then."""
-    return ledger.latest if now < ledger.latest < now + timedelta(days=1) else now
+    return sorted(foremost(own, _COMPARED), key=lambda e: (e.id not in ledger.pinned, -scores.get(e.id, 0.0)))
 
 
 def asks_for_all(query: str) -> bool:
@@ -101,21 +109,12 @@ def _relevant(ledger: Ledger, scores: dict[str, float], moment: datetime) -> lis
     top = max(scores.values(), default=0.0)
     kept = {id: scores[id] for id in best(scores, _RELEVANT) if scores[id] >= top * _RELEVANT_SHARE}
     for id, score in list(kept.items()):
-        kept.update((other.id, score) for other in _successors(ledger, ledger.episodes[id], moment))
+        # An old home leads to the one that holds in its place.
+        latest = successors(ledger, ledger.episodes[id], moment)[-1:]
+        kept.update((other.id, score) for other in latest if other.status(moment) in (*HOLDING, "planned"))
     outward(ledger, kept, moment)
     found = [ledger.episodes[id] for id in best(kept, _RELEVANT + _HOPS)]
     return sorted(found, key=lambda episode: episode.status(moment) not in HOLDING)
-
-
-def _successors(ledger: Ledger, episode: Episode, moment: datetime) -> Iterator[Episode]:
-    """An old home is never shown without the one that holds in its place."""
-    seen = {episode}
-    while episode.status(moment) == "ended" and episode.successor:
-        if (episode := ledger.episode_of[episode.successor]) in seen:
-            return
-        seen.add(episode)
-    if len(seen) > 1 and episode.status(moment) in (*HOLDING, "planned") and not episode.hidden:
-        yield episode
 
 
 def _is_asked_about(ledger: Ledger, question: Question, episode: Episode) -> bool:

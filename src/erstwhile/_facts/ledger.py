@@ -46,6 +46,7 @@ class Ledger:
         self.own_relations: set[str] = set()
         """Those of the application's one-valued categories, such as a current mood."""
         self.pinned: set[str] = set()
+        self.instructions: set[str] = set()
         self.aliases = Aliases()
         self.latest = LONG_AGO
         self.version = object()
@@ -267,6 +268,8 @@ class Ledger:
         groups += [self.by_entity[name.casefold()] for name in (episode.subject, said.value) if name and said.relation]
         if any(entry.pinned for entry in episode.entries):
             groups.append(self.pinned)
+        if said.category == "instructions":
+            groups.append(self.instructions)
         for group in groups:
             (group.add if add else group.discard)(id)
         if add:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from erstwhile._facts.briefing import asks_for_all, briefing, corrections, events_asked_for
+from erstwhile._facts.briefing import asks_for_all, events_asked_for
 from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.queries import Meaning, present
@@ -11,35 +11,17 @@ from erstwhile._facts.ranking import Question
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.stored import statements_in
 from erstwhile._facts.types import Fact
-from erstwhile._facts.wording import Shown
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
-from erstwhile._ports import Embedder
 from erstwhile._types import Message
 
 __all__ = [
     "asks_for_all",
-    "corrections_for",
     "count_facts",
     "events_for",
-    "facts_for_context",
     "merge_duplicates",
     "statements_of",
 ]
-
-
-def facts_for_context(
-    partition: Partition, embedder: Embedder | None, meaning: Meaning, query: str, *, now: datetime
-) -> list[Shown]:
-    """The facts that a reply to `query` may need, best first."""
-    with open_ledger(partition) as ledger:
-        return briefing(ledger, embedder, meaning, query, now) if ledger.episodes else []
-
-
-def corrections_for(partition: Partition, messages: Sequence[str], *, now: datetime) -> dict[str, list[Shown]]:
-    """For each of these messages, the facts that keep it from misleading."""
-    with open_ledger(partition) as ledger:
-        return corrections(ledger, messages, now)
 
 
 def events_for(partition: Partition, meaning: Meaning, query: str, *, now: datetime) -> list[Fact]:

@@ -160,10 +160,12 @@ class PartitionReader:
             yield from self._published(head, kind, (raw for _, raw in self._rows.under(keys.records(kind))))
 
     @contextmanager
-    def record_view(self, name: str, kinds: Sequence[Kind], make: Callable[[], Records]) -> Iterator[Records]:
-        """A cached, up-to-date view of these kinds of record. `name` tells it from other views of the user."""
+    def record_view(
+        self, name: str, kinds: Sequence[Kind], make: Callable[[], Records], head: Head | None = None
+    ) -> Iterator[Records]:
+        """A cached view of these kinds of record, as of `head` or else now. `name` tells it from the user's others."""
         with self.access.cache.lock(self.name):
-            head = self.head()
+            head = head or self.head()
             if head is None:
                 yield make()
                 return

@@ -22,6 +22,7 @@ def build(user: UserRuntime, query: str, conversation: str | None, prompting: Pr
         query=query,
         conversation=conversation,
         now=now,
+        speaker=prompting.speaker,
         person_first=prompting.person_first,
         in_prompt=prompting.in_prompt,
         user_follows=prompting.user_follows,

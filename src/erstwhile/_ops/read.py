@@ -77,9 +77,9 @@ def preview(user: UserRuntime, conversation: str) -> str:
 
 
 def search(user: UserRuntime, query: str, k: int, now: datetime, filters: Filters) -> Hits:
-    from erstwhile._search import service  # Brings numpy, which most commands don't need.
+    from erstwhile._search.service import Searcher  # Brings numpy, which most commands don't need.
 
-    return service.search(user.partition, user.embedder, query, k=k, now=now, filters=filters)
+    return Searcher(user.partition, user.embedder, user.reader).search(query, k=k, now=now, filters=filters)
 
 
 def checked_tags(tags: Mapping[str, str] | None) -> dict[str, str]:

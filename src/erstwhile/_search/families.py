@@ -7,12 +7,12 @@ from functools import cache
 FAMILIES = {
     "date": "the date",
     "speaker": "^speaker",
-    "standing rule": "for a request|for a meal|instruction|preference",
+    "standing rule": "for a request|for a meal|instruction|preference|tells a limit",
     "fits the question": "asked for|any role",
     "nearby words": "^words.*(turn|question before|sitting)",
     "nearby meaning": "^meaning.*(turn|question before|sitting)",
     "words": "^(words(?! and meaning)|any word|rare words|keywords|phrases)",
-    "meaning": "meaning|closest|typical",
+    "meaning": "meaning|closest|typical|bearing|first hit",
     "place in the history": "sitting|early|latest",
     "kind of message": "",
 }

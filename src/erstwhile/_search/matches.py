@@ -1,9 +1,10 @@
-"""How well every message matches a query by words, by meaning and by date. Each array has a value for each row."""
+"""How well every message matches a query by words, meaning, statements and date, with a value for each row."""
 
 import math
 
 import numpy as np
 
+from erstwhile._facts.neighbours import unit_rows
 from erstwhile._models.embed_calibration import Calibration
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
@@ -11,6 +12,7 @@ from erstwhile._search.entry import hours, microseconds
 from erstwhile._search.index import Index
 from erstwhile._search.query import Query
 from erstwhile._search.space import Space
+from erstwhile._search.tellings import Tellings
 from erstwhile._search.vectors import MAX_CHUNKS
 
 _MAX_TERMS = 32
@@ -79,21 +81,22 @@ class WordMatch:
 class MeaningMatch:
     """Similarity to the query beyond what all of the user's messages share, in standard deviations."""
 
-    def __init__(self, index: Index, space: Space, vector: Array, calibration: Calibration) -> None:
+    def __init__(
+        self, index: Index, space: Space, vector: Array, turned: Array | None, calibration: Calibration
+    ) -> None:
+        """`turned` is the query's vector, turned towards what bears on it."""
         self._index, self._space, self._scaled = index, space, calibration.scaled
         self.mean = space.mean(_DOUBT, calibration.centre)
-        direction = vector - self.mean
-        self._deviations = deviations = space.products(direction)
-        centre = float(self.mean @ direction)
-        deviations -= np.float32(centre)
+        directions = [one - self.mean for one in (vector, turned) if one is not None]
+        centres = np.array([[self.mean @ direction] for direction in directions], np.float32)
+        deviations = space.products(*directions) - centres
         typical = _TYPICAL_SPREAD / calibration.gain
-        spread = math.sqrt((float(np.square(deviations).sum()) + _DOUBT * typical**2) / (len(space) + _DOUBT))
-        deviations /= np.float32(spread)
-        self.scores: Array = np.full(len(index) + 1, -np.inf, np.float32)
-        np.maximum.at(self.scores, space.rows.values, deviations)
-        self.present = self.scores > -np.inf
-        self.scores[~self.present] = 0
-        self._centre, self._spread = centre, spread
+        spreads = np.sqrt((np.square(deviations).sum(axis=1) + _DOUBT * typical**2) / (len(space) + _DOUBT))
+        deviations /= spreads[:, None]
+        best = [_best_by_row(space.rows.values, line, len(index)) for line in deviations]
+        self.present = best[0] > -np.inf
+        self.scores, self.bearing = (np.where(self.present, line, 0) for line in (best[0], best[-1]))
+        self._deviations, self._centre, self._spread = deviations[0], float(centres[0, 0]), float(spreads[0])
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
         np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
 
@@ -107,15 +110,46 @@ class MeaningMatch:
 
     def cosines(self, rows: Array) -> Array:
         """About the calibrated cosine with the query, which does not depend on the user's other messages."""
-        shared = self._space.products_at(self._index.first_vector.values[rows], self.mean)
+        shared = self._openings(rows) @ self.mean
         cosines: Array = self._scaled(self.scores[rows] * self._spread + self._centre + shared) * self.present[rows]
         return cosines
 
     def typicality(self, rows: Array) -> Array:
         """How much each message's opening is like the user's messages in general."""
-        shared = self._space.products_at(self._index.first_vector.values[rows], self.mean)
+        shared = self._openings(rows) @ self.mean
         length = math.sqrt(max(self._scaled(float(self.mean @ self.mean)), 0))
         return np.where(self.present[rows], self._scaled(shared) / max(length, 0.1), 0)
+
+    def likeness(self, rows: Array, others: Array) -> Array:
+        """Each row's cosine with each of the others, without what all of the user's messages share."""
+        vectors = (self._openings(rows) - self.mean) * self.present[rows, None]
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6)
+        cosines: Array = vectors @ vectors[others].T
+        return cosines
+
+    def _openings(self, rows: Array) -> Array:
+        return self._space.at(self._index.first_vector.values[rows])
+
+
+class ToldMatch:
+    """What each message tells, and how near that is to what the query is about, if the extractor has read it."""
+
+    def __init__(self, index: Index, tellings: Tellings, about: bytes) -> None:
+        sequences, space = index.sequence.values, tellings.space
+        tellings.reach(int(sequences[-1]))
+        self.traits, self.importance = tellings.traits.values[sequences], tellings.importance.values[sequences]
+        self.cosines: Array | None = None
+        if space is not None and len(about) == space.dimensions:
+            (products,) = space.products(unit_rows([about])[0])
+            best = _best_by_row(space.rows.values, products, len(tellings.traits.values))
+            best[0] = 0
+            self.cosines = np.maximum(best[sequences], 0)
+
+
+def _best_by_row(rows: Array, values: Array, last: int) -> Array:
+    best = np.full(last + 1, -np.inf, np.float32)
+    np.maximum.at(best, rows, values)
+    return best
 
 
 class DateMatch:

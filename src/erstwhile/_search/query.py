@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from erstwhile._search.cues import word_set
 from erstwhile._search.entry import hashes, microseconds, significant
+from erstwhile._search.language import is_foreign
 from erstwhile._text.dates import find_dates
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
 from erstwhile._types import DateSpan
@@ -15,6 +16,7 @@ from erstwhile._types import DateSpan
 _MAX_CHARS = 4000
 _EMBEDDED_CHARS = 800
 _MAX_SPANS = 4
+_FOREIGN_KEYWORDS = 2
 _FRAMING_WEIGHT = 0.3
 _DATE_WEIGHT = 0.5
 # Words that shape a question, and are seldom in its answer.
@@ -49,6 +51,11 @@ _INTENTS = {
         "liking": r"\b(?:favou?rites?|likes?|loves?|enjoys?|prefer\w*|hobb(?:y|ies)|interests?|hates?|dislikes?)\b",
     }.items()
 }
+# Any other query is open: a request or a remark, which a memory may bear on but does not answer.
+_ASKS_OF_MEMORY = re.compile(
+    r"\b(?:did|have|had|was|were|do|am|are) (?:i|we)\b|\bremember\b"
+    r"|^(?:wh\w+|how)(?:'s)?\b.*\b(?:my|our|did|was|were)\b"
+)
 _CODE = re.compile(r"(?=(?:[a-z]*\d){3})[a-z\d]{5,}")
 _NAME = re.compile(r"(\w+)(['’]s\b)?")
 _TWICE = re.compile(r"\b(?:I|you) (I|my|you|your)\b")
@@ -111,8 +118,8 @@ def weighted_terms(text: str) -> dict[str, float]:
     return {term: _FRAMING_WEIGHT if term in _FRAMING else 1.0 for term in terms(_ends(text, _MAX_CHARS))}
 
 
-def text_to_embed(text: str) -> str:
-    return _ends(text.strip(), _EMBEDDED_CHARS)
+def text_to_embed(text: str, chars: int = _EMBEDDED_CHARS) -> str:
+    return _ends(text.strip(), chars)
 
 
 def _ends(text: str, chars: int) -> str:
@@ -145,6 +152,8 @@ def _named(text: str, found: list[str], speakers_by_name: Mapping[int, Sequence[
 
 
 def _intents(text: str, found: list[str], *, about_someone: bool) -> frozenset[str]:
+    if is_foreign(text, found):
+        return frozenset({"foreign", "keywords"} if len(found) <= _FOREIGN_KEYWORDS else {"foreign"})
     plain = " ".join(found)
     if "?" not in text and STOP_WORDS.isdisjoint(found) and not _INTENTS["advice"].search(plain):
         return frozenset({"keywords"})
@@ -155,4 +164,6 @@ def _intents(text: str, found: list[str], *, about_someone: bool) -> frozenset[s
         intents.discard("present")
     if not _FOOD.isdisjoint(found) and "assistant" not in intents and ("advice" in intents or "past" not in intents):
         intents.add("food")
+    if "advice" in intents or not (about_someone or "assistant" in intents or _ASKS_OF_MEMORY.search(plain)):
+        intents.add("open")
     return frozenset(intents)

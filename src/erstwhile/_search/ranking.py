@@ -6,16 +6,18 @@ import numpy as np
 
 from erstwhile._models.embed_calibration import UNCHANGED, Calibration
 from erstwhile._search.arrays import Array
+from erstwhile._search.bearing import turned
 from erstwhile._search.cues import Cue
 from erstwhile._search.families import FAMILIES, family_place
 from erstwhile._search.index import Index
-from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch
+from erstwhile._search.matches import DateMatch, MeaningMatch, ToldMatch, WordMatch
 from erstwhile._search.query import Query
 from erstwhile._search.relevance import scores_of
 from erstwhile._search.signals import Evidence, among, scaled, signals_of
 from erstwhile._search.weights import WEIGHTS
 
 SHORTLIST = 128
+_SAME_MATTER = 0.3
 # Rules, not fitted weights. Someone who types an order number wants the message that holds it, whatever its kind, and
 # someone who asks "what did you recommend?" wants the reply before their own request.
 _WEIGHTS = WEIGHTS | {"keywords looked up": (4.0, 4.0), "the assistant's words asked for": (1.5, 2.0)}
@@ -30,14 +32,21 @@ class Ranked:
     signals: dict[str, float]
 
 
-def gather(index: Index, query: Query, vector: Array | None, calibration: Calibration = UNCHANGED) -> Evidence:
-    return Evidence(
-        index,
-        query,
-        WordMatch(index, query),
-        MeaningMatch(index, index.space, vector, calibration) if index.space and vector is not None else None,
-        DateMatch(index, query) if query.spans else None,
-    )
+def gather(
+    index: Index,
+    told: ToldMatch,
+    query: Query,
+    vector: Array | None,
+    model: str | None,
+    calibration: Calibration = UNCHANGED,
+) -> Evidence:
+    """`vector` is the query's, and `model` the fingerprint of the embedder that made it."""
+    meaning = None
+    if index.space and vector is not None:
+        bearing = None if "foreign" in query.intents else turned(vector, model)
+        meaning = MeaningMatch(index, index.space, vector, bearing, calibration)
+    dates = DateMatch(index, query) if query.spans else None
+    return Evidence(index, query, WordMatch(index, query), meaning, told, dates)
 
 
 def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = False) -> list[Ranked]:
@@ -50,7 +59,7 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
         signals["keywords looked up"] = looked_up
     if "you said" in evidence.query.intents:
         signals["the assistant's words asked for"] = signals["assistant asked for"]
-    weights = np.array([_WEIGHTS[name][mode] for name in signals], np.float32)
+    weights = np.array([_WEIGHTS.get(name, (0, 0))[mode] for name in signals], np.float32)
     values = np.array(list(signals.values()), np.float32)
     totals = (weights[:, None] * values).sum(axis=0)
     order = np.lexsort((-rows, -totals))
@@ -72,12 +81,12 @@ def _explained(names: list[str], shares: Array) -> list[dict[str, float]]:
 
 
 def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
-    """The rows most worth ranking. One that nothing links to the query is never among them."""
+    """The rows most worth ranking, best first. One that nothing links to the query is never among them."""
     index, query = evidence.index, evidence.query
     words = scaled(evidence.words.scores if allowed is None else evidence.words.scores * allowed)
     own = (6.0 if query.codes or "keywords" in query.intents else 2.5) * words
     if evidence.meaning:
-        own += 0.7 * evidence.meaning.scores
+        own += 0.35 * (evidence.meaning.scores + evidence.meaning.bearing)
     before = own[index.before.values]
     quick = own + 0.4 * (before + before[index.before.values]) + 0.2 * own[index.after.values]
     linked = (words if "keywords" in query.intents else quick) > 0
@@ -85,6 +94,10 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
         linked |= evidence.meaning.present | (words > 0)
     quick += (1.5 * scaled(evidence.words.sitting_scores))[index.sitting.values]
     quick += _expected(index.cues.values, query)
+    quick += (3 if "open" in query.intents else 1) * evidence.told.importance
+    if (cosines := evidence.told.cosines) is not None:
+        quick += (8 if "foreign" in query.intents else 3) * cosines
+        linked |= cosines > _SAME_MATTER
     if query.speakers:
         named = among(index.speaker.values, query.speakers, index)
         quick += np.float32(2) * named
@@ -96,7 +109,9 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
         linked |= (index.cues.values & Cue.DIET) != 0
     linked[0] = False
     rows = (linked if allowed is None else linked & allowed).nonzero()[0]
-    return rows if len(rows) <= size else rows[quick[rows].argpartition(-size)[-size:]]
+    rows = rows if len(rows) <= size else rows[quick[rows].argpartition(-size)[-size:]]
+    best_first: Array = rows[np.lexsort((-rows, -quick[rows]))]
+    return best_first
 
 
 def _expected(cues: Array, query: Query) -> Array:

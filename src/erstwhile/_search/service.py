@@ -1,11 +1,16 @@
 """Searching one user's messages."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
 
+from erstwhile._errors import ModelError
+from erstwhile._extract.reader import Reader
+from erstwhile._facts.statement import MAX_QUOTE_CHARS
 from erstwhile._journal import keys
 from erstwhile._journal.head import Head
 from erstwhile._journal.keys import Address
@@ -15,52 +20,72 @@ from erstwhile._search.arrays import Array
 from erstwhile._search.entry import UNKNOWN_TIME, facets, hashes, microseconds
 from erstwhile._search.filters import Filters
 from erstwhile._search.index import Index
-from erstwhile._search.query import read_query
+from erstwhile._search.matches import ToldMatch
+from erstwhile._search.query import read_query, text_to_embed
 from erstwhile._search.query_vector import QueryVector, warn
 from erstwhile._search.ranking import Ranked, gather, rank
 from erstwhile._search.signals import Evidence
+from erstwhile._search.tellings import Tellings
 from erstwhile._types import Hit, Hits, Message
 
 T = TypeVar("T")
 
 
-def search(
-    partition: PartitionReader, embedder: Embedder | None, query: str, *, k: int, now: datetime, filters: Filters
-) -> Hits:
-    def choose(evidence: Evidence, allowed: Array | None) -> list[tuple[int, Ranked]]:
-        ranked = rank(evidence, allowed, k, explain=True)
-        return [(hit.row, hit) for hit in ranked if filters.min_score is None or hit.score >= filters.min_score]
+@dataclass(frozen=True, slots=True)
+class Searcher:
+    partition: PartitionReader
+    embedder: Embedder | None
+    reader: Reader
 
-    found, notes = fetch(partition, embedder, query, now, filters, choose) if k > 0 else ([], [])
-    return Hits([Hit(message, hit.score, hit.signals) for message, hit in found], notes)
+    def search(self, query: str, *, k: int, now: datetime, filters: Filters) -> Hits:
+        def choose(evidence: Evidence, allowed: Array | None) -> list[tuple[int, Ranked]]:
+            ranked = rank(evidence, allowed, k, explain=True)
+            return [(hit.row, hit) for hit in ranked if filters.min_score is None or hit.score >= filters.min_score]
 
+        found, notes = self.fetch(query, now, filters, choose) if k > 0 else ([], [])
+        return Hits([Hit(message, hit.score, hit.signals) for message, hit in found], notes)
 
-def fetch(
-    partition: PartitionReader,
-    embedder: Embedder | None,
-    query: str,
-    now: datetime,
-    filters: Filters,
-    choose: Callable[[Evidence, Array | None], Sequence[tuple[int, T]]],
-) -> tuple[list[tuple[Message, T]], list[str]]:
-    """The messages whose rows `choose` gives, each with what it said of them, and notes on what held it back."""
-    if not query.strip():
-        return [], []
-    embedding = QueryVector(embedder, query)
+    def fetch(
+        self,
+        query: str,
+        now: datetime,
+        filters: Filters,
+        choose: Callable[[Evidence, Array | None], Sequence[tuple[int, T]]],
+        *,
+        thorough: bool = False,
+    ) -> tuple[list[tuple[Message, T]], list[str]]:
+        """The messages whose rows `choose` gives, each with what it said of them, and notes on what held it back.
 
-    def pick(index: Index, head: Head) -> tuple[list[Address], tuple[list[T], list[str]]]:
-        if not len(index):
-            return [], ([], [])
-        read = read_query(query, now, index.speakers_by_name)
-        vector, notes = embedding.for_index(read.text, index, head)
-        chosen = choose(gather(index, read, vector, embedding.calibration), _allowed(index, head, filters))
-        return _addresses(index, [row for row, _ in chosen]), ([detail for _, detail in chosen], notes)
+        The extractor takes longer over a query than all the rest. So it reads an English one only if `thorough`.
+        """
+        if not query.strip():
+            return [], []
+        embedding, about = QueryVector(self.embedder, query), cache(partial(self._about, query))
 
-    messages, (details, notes) = partition.search_index(embedding.model, Index, pick) or ([], ([], []))
-    for note in notes:
-        warn(partition.name, note)
-    found = zip(messages, details, strict=True)
-    return [(message, detail) for message, detail in found if message and _passes(message, filters)], notes
+        def pick(index: Index, head: Head) -> tuple[list[Address], tuple[list[T], list[str]]]:
+            if not len(index):
+                return [], ([], [])
+            read = read_query(query, now, index.speakers_by_name)
+            vector, notes = embedding.for_index(read.text, index, head)
+            reader = self.reader.fingerprint
+            with self.partition.record_view(f"told/{reader}", ("fact",), partial(Tellings, reader), head) as tellings:
+                matter, failures = about() if tellings.space and (thorough or "foreign" in read.intents) else (b"", [])
+                told, notes = ToldMatch(index, tellings, matter), [*notes, *failures, *tellings.notes]
+            evidence = gather(index, told, read, vector, embedding.model, embedding.calibration)
+            chosen = choose(evidence, _allowed(index, head, filters))
+            return _addresses(index, [row for row, _ in chosen]), ([detail for _, detail in chosen], notes)
+
+        messages, (details, notes) = self.partition.search_index(embedding.model, Index, pick) or ([], ([], []))
+        for note in notes:
+            warn(self.partition.name, note)
+        found = zip(messages, details, strict=True)
+        return [(message, detail) for message, detail in found if message and _passes(message, filters)], notes
+
+    def _about(self, query: str) -> tuple[bytes, list[str]]:
+        try:
+            return self.reader.meaning(text_to_embed(query, MAX_QUOTE_CHARS - 1)), []
+        except ModelError as error:
+            return b"", [f"The query was not compared with what messages tell. {error}"]
 
 
 def _addresses(index: Index, rows: list[int]) -> list[Address]:

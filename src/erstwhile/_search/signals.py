@@ -8,8 +8,9 @@ import numpy as np
 from erstwhile._search.arrays import Array, ranges
 from erstwhile._search.cues import Cue
 from erstwhile._search.index import Index
-from erstwhile._search.matches import DateMatch, MeaningMatch, WordMatch, bm25
+from erstwhile._search.matches import DateMatch, MeaningMatch, ToldMatch, WordMatch, bm25
 from erstwhile._search.query import Query
+from erstwhile._search.tellings import Trait
 
 REACH = 5
 """How many turns on either side of a message are looked at."""
@@ -38,6 +39,28 @@ _BY_INTENT = {
     "constraint for a request": ("advice", Cue.CONSTRAINT),
     "diet for a meal": ("food", Cue.DIET),
 }
+_BY_TRAIT = {
+    "tells a state": Trait.STATE,
+    "tells an event": Trait.EVENT,
+    "tells a plan": Trait.PLAN,
+    "tells a change": Trait.CHANGE,
+    "tells a preference": Trait.PREFERENCE,
+    "tells an instruction": Trait.INSTRUCTION,
+    "tells a limit": Trait.LIMIT,
+}
+_WEIGHED_APART = {
+    "open": (
+        "when open",
+        (
+            *("importance", "tells a preference", "tells a limit", "tells an event", "first person", "is a question"),
+            *("words", "words within five turns", "words in the sitting", "meaning", "meaning in the sitting"),
+            *("bearing", "not said by a person", "length", "typical of the user", "changes the subject", "said early"),
+            *("meaning of what it tells", "early in a sitting", "meaning within five turns"),
+        ),
+    ),
+    "foreign": ("abroad", ("meaning", "meaning in the sitting", "meaning of what it tells", "words", "importance")),
+}
+_FIRST_HITS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +71,7 @@ class Evidence:
     query: Query
     words: WordMatch
     meaning: MeaningMatch | None
+    told: ToldMatch
     dates: DateMatch | None
 
 
@@ -74,7 +98,7 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
     sought = _BY_CUE | {name: cue for name, (intent, cue) in _BY_INTENT.items() if intent in intents}
     bits = np.array(list(map(int, sought.values())), np.int32)
     signals = dict(zip(sought, (evidence.index.cues.values[rows] & bits[:, None]) != 0, strict=True))
-    signals |= _standing_out(evidence, rows) | _speakers(evidence, rows)
+    signals |= _standing_out(evidence, rows) | _speakers(evidence, rows) | _told(evidence, rows)
     if len(evidence.words.weights):
         signals |= _words(evidence, around)
     if evidence.meaning:
@@ -92,6 +116,9 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
         # The answer to a broad question ("what are her hobbies?") seldom shares its few words.
         breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
         signals["words within five turns, for a broad query"] = signals["words within five turns"] * breadth
+    for intent, (situation, names) in _WEIGHED_APART.items():
+        if intent in intents:
+            signals |= {f"{name}, {situation}": signals[name] for name in names if name in signals}
     if "assistant" in intents:
         return {name: values for name, values in signals.items() if name not in _MARKS_OF_A_PERSONS_NEWS}
     return signals
@@ -117,6 +144,19 @@ def _standing_out(evidence: Evidence, rows: Array) -> dict[str, Array]:
 def _size(length: Array) -> Array:
     size: Array = np.log1p(np.minimum(np.maximum(length, _SHORTEST), _LONGEST))
     return size
+
+
+def _told(evidence: Evidence, rows: Array) -> dict[str, Array]:
+    told = evidence.told
+    signals = {name: told.traits[rows] & int(trait) != 0 for name, trait in _BY_TRAIT.items()}
+    signals["importance"] = told.importance[rows]
+    if told.cosines is not None:
+        cosines = told.cosines[rows]
+        # Against the usual, so that a message with no statement is not put behind all that have one.
+        usual = float(cosines.sum()) / max(np.count_nonzero(cosines), 1)
+        signals["meaning of what it tells"] = 5 * (cosines - usual) * (cosines > 0)
+        signals["meaning of what it tells, best match"] = scaled(cosines) ** 4
+    return signals
 
 
 def _speakers(evidence: Evidence, rows: Array) -> dict[str, Array]:
@@ -217,7 +257,16 @@ def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array) -> dict[s
     best = max(float(scores.max()), 1.0)
     asked = index.cues.values[around[REACH - 1]] & Cue.QUESTION != 0
     own, sitting = scores[REACH], meaning.sitting_scores[index.sitting.values[rows]]
+    first = np.arange(min(_FIRST_HITS, len(rows)))
+    like = meaning.likeness(rows, first)
+    like[first, first] = 0
     return {
+        "bearing": meaning.bearing[rows],
+        "bearing of what it tells": meaning.bearing[rows].clip(0, 6) * evidence.told.importance[rows],
+        "meaning of the first hits": like.max(axis=1),
+        "meaning of the first hit": like[:, 0],
+        "is a first hit": np.arange(len(rows)) < _FIRST_HITS,
+        "is the first hit": np.arange(len(rows)) < 1,
         "meaning": own,
         "meaning, best match": own / best,
         "meaning of the turn after": scores[REACH + 1],

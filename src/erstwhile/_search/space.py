@@ -42,23 +42,23 @@ class Space:
         """The mean vector, drawn towards `centre` as if there were `doubt` more: a few vectors say little about it."""
         return ((self._sum + doubt * centre) / (len(self) + doubt)).astype(np.float32)
 
-    def products(self, vector: Array) -> Array:
-        """The dot product with every vector."""
+    def products(self, *vectors: Array) -> Array:
+        """A line for each of these, of its dot products with every stored vector."""
         stored = self._bytes.values
-        products = np.empty(len(stored), np.float32)
+        products = np.empty((len(vectors), len(stored)), np.float32)
         floats = np.empty((min(_BLOCK, len(stored)), self.dimensions), np.float32)
         for start in range(0, len(stored), _BLOCK):
             block = stored[start : start + _BLOCK]
             copy = floats[: len(block)]
             copy[...] = block
-            np.dot(copy, vector, out=products[start : start + _BLOCK])
+            for vector, line in zip(vectors, products, strict=True):
+                np.dot(copy, vector, out=line[start : start + _BLOCK])
         products *= self._scales.values
         return products
 
-    def products_at(self, places: Array, vector: Array) -> Array:
-        products: Array = self._bytes.values.take(places, axis=0).astype(np.float32) @ vector
-        products *= self._scales.values[places]
-        return products
+    def at(self, places: Array) -> Array:
+        vectors: Array = self._bytes.values.take(places, axis=0) * self._scales.values[places, None]
+        return vectors
 
 
 def unpack(stored: Sequence[bytes], dimensions: int | None) -> tuple[list[int], Array]:

@@ -5,12 +5,15 @@ one signed byte a dimension. All numbers are little-endian.
 """
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Final
 
 from erstwhile._errors import ModelError
 from erstwhile._ports import Embedder
-from erstwhile._text.passages import chunks, opening
+from erstwhile._search.cues import Cue, cues_of
+from erstwhile._text.passages import chunks, opening, pieces
+from erstwhile._text.words import words
 from erstwhile._types import Message
 
 VERSION: Final = 1
@@ -18,6 +21,9 @@ HEADER: Final = struct.Struct("<BBH")
 MAX_CHUNKS: Final = 32
 
 _CHUNK_CHARS = 400
+_ASIDE = Cue.PREFERENCE | Cue.CONSTRAINT | Cue.DIET | Cue.NEWS
+_ASIDE_SHARE = 0.6
+_MOST_ASIDES = 2
 _MAX_ROW_BYTES = 200_000
 _MAX_DIMENSIONS = 65_535
 
@@ -35,8 +41,16 @@ def passages_of(message: Message) -> list[str]:
         return [opening(text, _CHUNK_CHARS)]
     found = chunks(text, _CHUNK_CHARS, MAX_CHUNKS)
     if len(found) <= MAX_CHUNKS:
-        return found
+        return [*found, *islice(_asides(found), _MOST_ASIDES)][:MAX_CHUNKS]
     return [found[n * (len(found) - 1) // (MAX_CHUNKS - 1)] for n in range(MAX_CHUNKS)]
+
+
+def _asides(runs: Sequence[str]) -> Iterator[str]:
+    """A taste, a limit or a piece of news that is dropped in passing would be lost in the vector of its whole run."""
+    for run in runs:
+        for piece in pieces(run):
+            if len(piece) < _ASIDE_SHARE * len(run) and cues_of("user", piece, words(piece)) & _ASIDE:
+                yield piece
 
 
 def embed_messages(embedder: Embedder, messages: Sequence[Message]) -> list[bytes]:

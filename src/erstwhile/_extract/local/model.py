@@ -82,7 +82,7 @@ class LocalExtractor:
         judged = list(zip(earlier, self.odds(text, question, earlier), strict=True))
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
         nearest = max((known.nearness for known in earlier), default=0.0)
-        effects, abroad = [], self._network_for(f"{text} {question}") is self._multilingual
+        effects, abroad = [], self.is_foreign(f"{text} {question}")
         for (known, odds), change in zip(judged, changes, strict=True):
             doubt = _BEHIND_NEAREST * (nearest - known.nearness) + _BEHIND_LIKELIEST * (max(changes) - change)
             effects.append(_effect(known, odds, change - (0 if known.contested else doubt) - _DOUBT_ABROAD * abroad))
@@ -101,8 +101,11 @@ class LocalExtractor:
             found |= {p: network.odds("verdict", scores, t) for p, t in zip(places, row.statements, strict=True)}
         return [found[place] for place in range(len(earlier))]
 
+    def is_foreign(self, text: str) -> bool:
+        return self._foreignness(text) > _FOREIGN
+
     def _network_for(self, text: str) -> Network:
-        return self._multilingual if self._foreignness(text) > _FOREIGN else self._english
+        return self._multilingual if self.is_foreign(text) else self._english
 
     def _foreignness(self, text: str) -> float:
         """How much likelier the text's words are in the multilingual vocabulary than in the English one."""

@@ -1,12 +1,15 @@
-"""The default model behind a cache on disk, so that each text is embedded once however often a benchmark runs."""
+"""The default models behind caches on disk, so that each text is read once however often a benchmark runs."""
 
 import hashlib
+import pickle
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from erstwhile._extract.local.model import LocalExtractor
+from erstwhile._extract.protocol import Reading
 from erstwhile._models.embedders import make_embedder
 
 
@@ -39,3 +42,21 @@ class CachedEmbedder:
             digests = np.frombuffer(b"".join(self._new), np.uint8).reshape(len(self._new), -1)
             np.savez(self._folder / f"{time.time_ns()}.npz", digests=digests, vectors=list(self._new.values()))
             self._new = {}
+
+
+class CachedExtractor(LocalExtractor):
+    """A text is read once, with the first question that it came with."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._path = folder / f"{self.fingerprint}.pickle"
+        self._known: dict[str, Reading] = pickle.loads(self._path.read_bytes()) if self._path.exists() else {}
+
+    def read(self, text: str, question: str) -> Reading:
+        if text not in self._known:
+            self._known[text] = super().read(text, question)
+        return self._known[text]
+
+    def save(self) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.write_bytes(pickle.dumps(self._known))

@@ -1,0 +1,83 @@
+"""Says each thing once. A fact, its message and a note on another often hold the same words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from erstwhile._context.material import Excerpt, Line, Material
+from erstwhile._facts.wording import Note
+
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+Noted = TypeVar("Noted", Line, Excerpt)
+
+
+def letters(text: str) -> str:
+    return _NOT_LETTERS.sub("", text.casefold())
+
+
+def condensed(material: Material) -> Material:
+    """The same knowledge in fewer lines. It is worked out anew each time, since pieces may be taken out again."""
+    recalled = {excerpt.message.id: excerpt for excerpt in material.recalled}
+    recent = {excerpt.message.id: excerpt for excerpt in material.recent}
+    for line in (*material.instructions, *material.facts):
+        for excerpt in _telling(line, recalled):
+            if letters(excerpt.text) == letters(line.words) and set(excerpt.notes) <= set(line.notes):
+                del recalled[excerpt.message.id]
+    facts = []
+    for line in material.facts:
+        # A recent turn is also sent as it was said, so it can't carry a note.
+        homes = [*_telling(line, recalled), *(() if line.notes else _telling(line, recent))]
+        if line.explains or not homes:
+            facts.append(line)
+        elif (home := homes[0]).message.id in recalled:
+            own = {note._replace(about="") for note in home.notes}
+            moved = [note._replace(about=about(line.words, home.text)) for note in line.notes if note not in own]
+            recalled[home.message.id] = home._replace(notes=(*home.notes, *moved))
+    said = _Said()
+    for line in (*material.instructions, *facts):
+        for message in line.messages:
+            said.add(message, line.words)
+    for excerpt in (*recalled.values(), *recent.values()):
+        said.add(excerpt.message.id, excerpt.text)
+    return replace(
+        material,
+        instructions=list(map(said.without_repeats, material.instructions)),
+        facts=list(map(said.without_repeats, facts)),
+        recalled=list(map(said.without_repeats, recalled.values())),
+    )
+
+
+def about(words: str, text: str) -> str:
+    """What a note on `text` must name to show which part of it is meant."""
+    if 2 * len(words) >= len(text):
+        return ""
+    return words if len(words) <= 50 else f"{words[:45].rpartition(' ')[0] or words[:45]} …"
+
+
+def _telling(line: Line, excerpts: dict[str, Excerpt]) -> list[Excerpt]:
+    own = (excerpts[id] for id in line.messages if id in excerpts)
+    return [excerpt for excerpt in own if line.words and letters(line.words) in letters(excerpt.text)]
+
+
+class _Said:
+    """The words of each message that the context holds already."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str | None, list[str]] = {}
+
+    def add(self, message: str | None, text: str) -> None:
+        self._texts.setdefault(message, []).append(text)
+
+    def without_repeats(self, piece: Noted) -> Noted:
+        return piece._replace(notes=tuple(self._shortened(piece.notes))) if piece.notes else piece
+
+    def _shortened(self, notes: tuple[Note, ...]) -> Iterator[Note]:
+        for note in notes:
+            steps = []
+            for later in note.later:
+                is_shown = any(letters(later.words) in letters(text) for text in self._texts.get(later.message, ()))
+                steps.append(later._replace(words="") if is_shown else later)
+                self.add(later.message, later.words)
+            yield note._replace(later=tuple(steps))

@@ -1,0 +1,81 @@
+"""What a user's facts add to a context: lines of their own, and notes on the messages that told them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from erstwhile._context.condensing import about, letters
+from erstwhile._context.material import Excerpt, Line
+from erstwhile._context.quoting import one_line, quote
+from erstwhile._extract.reader import Reader
+from erstwhile._facts.briefing import Briefing, briefing
+from erstwhile._facts.ledger import open_ledger
+from erstwhile._facts.outdated import is_outdated, outdated_in
+from erstwhile._facts.wording import Note, Shown, is_bare, notes_on, said_by, self_contained
+from erstwhile._journal.partition import Partition
+from erstwhile._ports import Embedder
+from erstwhile._privacy.screen import Screen
+from erstwhile._summaries.points import Point
+from erstwhile._types import Source
+
+
+@dataclass(frozen=True, slots=True)
+class FactLines:
+    """All is empty unless `wanted`: a user can turn facts off."""
+
+    partition: Partition
+    screen: Screen
+    now: datetime
+    wanted: bool
+
+    def briefing(self, embedder: Embedder | None, reader: Reader, query: str, speaker: str | None) -> Briefing:
+        if not self.wanted:
+            return Briefing()
+        with open_ledger(self.partition) as ledger:
+            return briefing(ledger, embedder, reader, query, speaker, self.now) if ledger.episodes else Briefing()
+
+    def outdated(self, messages: Sequence[str]) -> dict[str, list[Shown]]:
+        if not self.wanted or not messages:
+            return {}
+        with open_ledger(self.partition) as ledger:
+            return outdated_in(ledger, messages, self.now)
+
+    def still_true(self, points: Sequence[Point]) -> list[Point]:
+        if not self.wanted:
+            return list(points)
+        with open_ledger(self.partition) as ledger:
+            return [point for point in points if not is_outdated(ledger, point.text, self.now)]
+
+    def line(self, shown: Shown) -> Line:
+        fact = (shown := self._screened(shown)).fact
+        told = self_contained(fact.text, fact.subject, fact.speaker or fact.role, fact.relation, fact.value)
+        return Line(
+            one_line(f"- {said_by(fact)}: {told}"),
+            Source("fact", fact.id),
+            notes_on(shown),
+            words=fact.text,
+            messages=fact.sources,
+            explains=is_bare(fact.text, fact.relation, fact.value),
+        )
+
+    def instruction(self, shown: Shown) -> Line:
+        """It has its whole sentence, which says when it applies."""
+        fact = (shown := self._screened(shown)).fact
+        words = fact.quote if letters(fact.text) in letters(fact.quote) else fact.text
+        notes = notes_on(replace(shown, fact=replace(fact, when=None)))
+        return Line(f"- {quote(words)}", Source("fact", fact.id), notes, words, fact.sources)
+
+    def notes(self, outdated: Sequence[Shown], excerpt: Excerpt) -> tuple[Note, ...]:
+        """On those of a message's outdated facts that the excerpt may tell."""
+        found = []
+        text = letters(excerpt.text)
+        for shown in map(self._screened, outdated):
+            fact = shown.fact
+            is_told = any(letters(words)[:40] in text for words in (fact.value, fact.text, fact.quote) if words)
+            if is_told or len(excerpt.text) >= len(excerpt.message.text):
+                found += [note._replace(about=about(fact.text, excerpt.text)) for note in notes_on(shown)]
+        return tuple(dict.fromkeys(found))
+
+    def _screened(self, shown: Shown) -> Shown:
+        later = tuple(step._replace(words=self.screen.later_words(step.words)) for step in shown.later)
+        return Shown(self.screen.fact(shown.fact), later)

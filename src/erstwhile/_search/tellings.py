@@ -1,0 +1,112 @@
+"""What the extractor has read in each message, as arrays for ranking. Unlike the facts, it needs no folding."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+
+import numpy as np
+
+from erstwhile._errors import Damaged
+from erstwhile._facts.statement import Statement
+from erstwhile._facts.stored import check_shape, statements_in
+from erstwhile._journal.records import Record
+from erstwhile._search.arrays import Array, Column
+from erstwhile._search.space import Space
+
+_LIMITS = frozenset({"allergic_to", "has_condition", "takes", "fears", "diet", "does_not_eat"})
+_BYTES_PER_RECORD = 300
+
+
+class Trait(IntEnum):
+    STATE = 1 << 0
+    EVENT = 1 << 1
+    PLAN = 1 << 2
+    CHANGE = 1 << 3
+    PREFERENCE = 1 << 4
+    INSTRUCTION = 1 << 5
+    LIMIT = 1 << 6
+
+
+_BY_MODE = {"holds": Trait.STATE, "happened": Trait.EVENT, "planned": Trait.PLAN}
+_BY_CATEGORY = {"preferences": Trait.PREFERENCE, "instructions": Trait.INSTRUCTION}
+
+
+class Tellings:
+    """`traits` and `importance` go by a message's sequence, and so do the rows of `space`, where 0 is none."""
+
+    def __init__(self, reader: str) -> None:
+        self.traits = Column(np.uint8, start=1)
+        self.importance = Column(np.float32, start=1)
+        self.space: Space | None = None
+        """The vectors of the statements that `reader` made."""
+        self.notes: list[str] = []
+        self._reader = reader
+        self._told: dict[int, dict[str, tuple[int, float]]] = {}
+        self._places: dict[str, tuple[int, slice]] = {}
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.traits.nbytes + self.importance.nbytes + (self.space.nbytes if self.space else 0)
+        return arrays + 2 * _BYTES_PER_RECORD * len(self._places)
+
+    def reach(self, sequence: int) -> None:
+        """Make the arrays long enough to be asked about this message."""
+        for column in (self.traits, self.importance):
+            column.extend(np.zeros(max(sequence + 1 - len(column.values), 0), bool))
+
+    def apply(self, changed: Mapping[str, Record | None]) -> None:
+        touched = {self._remove(key) for key in changed if key in self._places}
+        vectors: list[tuple[int, bytes]] = []
+        for key, record in changed.items():
+            if record is not None and (statements := self._statements(record)):
+                sequence, start = record.depends[0].last, len(self.space or ()) + len(vectors)
+                if (record.data.get("space") or record.data.get("reader")) == self._reader:
+                    vectors += [(sequence, vector) for vector in self._comparable(statements)]
+                self._places[key] = sequence, slice(start, len(self.space or ()) + len(vectors))
+                self._told.setdefault(sequence, {})[key] = _traits(statements), max(s.importance for s in statements)
+                touched.add(sequence)
+        self.reach(max(touched, default=0))
+        for sequence in touched:
+            traits, importance = 0, 0.0
+            for its_traits, its_importance in self._told[sequence].values():
+                traits, importance = traits | its_traits, max(importance, its_importance)
+            self.traits.values[sequence], self.importance.values[sequence] = traits, importance
+        if vectors and self.space is not None:
+            self.space.add(np.array([sequence for sequence, _ in vectors]), _packed([raw for _, raw in vectors]))
+
+    def _statements(self, record: Record) -> list[Statement]:
+        """A malformed fact must not keep messages from being found."""
+        try:
+            check_shape(record)
+            is_of_message = record.name.startswith(("rules/", "llm/")) and record.depends and not record.expired
+            return statements_in(record) if is_of_message else []
+        except Damaged as error:
+            self.notes = [str(error)]
+            return []
+
+    def _remove(self, key: str) -> int:
+        sequence, vectors = self._places.pop(key)
+        del self._told[sequence][key]
+        if self.space is not None:
+            self.space.rows.values[vectors] = 0
+        return sequence
+
+    def _comparable(self, statements: Sequence[Statement]) -> list[bytes]:
+        vectors = list(dict.fromkeys(said.vector for said in statements if said.vector))
+        if vectors and self.space is None:
+            self.space = Space(len(vectors[0]))
+        return [vector for vector in vectors if self.space is not None and len(vector) == self.space.dimensions]
+
+
+def _traits(statements: Sequence[Statement]) -> int:
+    traits = 0
+    for said in statements:
+        traits |= _BY_MODE.get(said.mode, Trait.CHANGE) | _BY_CATEGORY.get(said.category, 0)
+        traits |= Trait.LIMIT if said.relation in _LIMITS else 0
+    return traits
+
+
+def _packed(vectors: Sequence[bytes]) -> Array:
+    """As a space takes them, with the scale that makes each a unit vector."""
+    rows = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
+    scales = 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1, keepdims=True), 1)
+    return np.hstack([scales.astype("<f4").view(np.int8), rows])
