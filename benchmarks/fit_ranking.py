@@ -19,7 +19,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.cached_models import CachedEmbedder, CachedExtractor
-from benchmarks.lessons import invented_lives, variants, with_requests
+from benchmarks.lessons import details_abroad, invented_lives, variants, with_requests
 from benchmarks.sets import REQUEST_SETS, SETS, WORK, read_set
 from erstwhile._evaluation.labelled import History
 from erstwhile._extract.own_words import question_before
@@ -41,24 +41,26 @@ from erstwhile._types import Message
 
 FOLDS = 5
 K = 10
+MOST_HISTORIES = 40
 PENALTY = 0.001
 # Evidence need only reach the first ten, so its rivals count for less than in a plain softmax.
 RIVALRY = 0.15
 THOROUGH = ", in a context"
 EMPHASIS = {
     "locomo": 2.0,
-    "beam": 1.0,
+    "beam": 1.6,
     "longmemeval": 0.8,
     "bursts": 0.6,
     "short": 0.5,
     "keywords": 0.4,
     "short keywords": 0.4,
-    "details": 0.15,
+    "details": 0.2,
     "short details": 0.15,
-    "short updates": 0.1,
+    "short details abroad": 0.15,
+    "short updates": 0.25,
     "standing": 0.4,
     "prefeval": 0.6,
-    "cues": 0.4,
+    "cues": 0.3,
     "lives": 0.3,
     "lives_abroad": 0.5,
     "invented lives": 0.3,
@@ -115,9 +117,11 @@ def lessons(data: Path) -> Iterator[tuple[str, str, int, History]]:
     """(group, source set, fold, history). A chat's variants stay in its fold."""
     rng = random.Random(0)
     for source in (*SETS, *REQUEST_SETS):
-        histories = read_set(data, source)
+        histories = read_set(data, source)[:MOST_HISTORIES]
         for n, history in enumerate(histories):
             yield source, source, n % FOLDS, with_requests(history)
+            if source == "lives_abroad":
+                yield "short details abroad", source, n % FOLDS, details_abroad(history, random.Random(n))
             for group, variant in variants(history, rng, 1 / len(histories)) if source in SETS else ():
                 yield group, source, n % FOLDS, variant
     for n, history in enumerate(invented_lives(rng)):

@@ -11,6 +11,7 @@ from erstwhile._text.passages import pieces
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
 from training import bearing
 
+_FRAMES = ("What was that about {}?", "Do you remember anything about {}?", "Where did {} come up?", "the {} thing")
 _UNSEEN = [lesson for lesson in bearing.lessons() if lesson.held_out]
 
 
@@ -66,9 +67,21 @@ def _keyword_questions(history: History, rng: random.Random, count: int) -> list
     return questions
 
 
-def _detail_questions(history: History, rng: random.Random, count: int) -> list[Question]:
+def details_abroad(history: History, rng: random.Random) -> History:
+    """Requests in other languages seldom share a word with what they need, but a question that does must find it."""
+    frames = (
+        "¿Qué era aquello de {}?",
+        "Was war da noch mit {}?",
+        "C'était quoi déjà, {} ?",
+        "Onde é que falei de {}?",
+    )
+    return replace(history, questions=_detail_questions(history, rng, 12, frames))
+
+
+def _detail_questions(
+    history: History, rng: random.Random, count: int, frames: tuple[str, ...] = _FRAMES
+) -> list[Question]:
     """The same rare words inside a question, which may be about any message, long or short, whoever said it."""
-    frames = ("What was that about {}?", "Do you remember anything about {}?", "Where did {} come up?", "the {} thing")
     return [replace(q, text=rng.choice(frames).format(q.text)) for q in _keyword_questions(history, rng, count)]
 
 

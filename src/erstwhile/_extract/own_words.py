@@ -1,4 +1,4 @@
-"""Which part of a message is its speaker's own, by its structure alone: the extractor knows the language.
+"""Which part of a message is its speaker's own, mostly by its structure: the extractor knows the language.
 
 What is left out is overwritten with spaces, so that every word keeps its place.
 """
@@ -36,6 +36,15 @@ _NOT_SPEECH: Final = re.compile(
     re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
 _TURN: Final = re.compile(r"^[ \t]*+([^\W\d][\w .]{0,24})[:：][ \t]++\S[^\n]*", re.MULTILINE)
+_QUOTED: Final = re.compile(r'"[^"]{0,2000}"|“[^”]{0,2000}”|„[^“”]{0,2000}[“”]|«[^»]{0,2000}»|「[^」]{0,2000}」')
+_LEAD_IN: Final = re.compile(r"([^.!?\n。:：]{0,200})(?::(?=\s)|：)")
+_OWN_LEAD: Final = re.compile(
+    r"\b(?:rules?|note|btw|ps|reminder|remember|important|request|favou?r|things?|preferences?|now on|forward|future"
+    r"|told you|again|reglas?|règles?|regeln?|regras?|regol[ae]|nota|importante?|wichtig|favor|bitte)\b"
+    "|规则|注意|お願い",
+    re.IGNORECASE,
+)
+_OTHERS_LEAD: Final = re.compile(r"\b(?:from(?! now| here)|sa(?:id|ys)|wr(?:ote|ites)|reads|this|these|de|von)\b", re.I)
 
 
 def own_words(message: Message) -> str:
@@ -70,6 +79,15 @@ def question_before(previous: Message | None, message: Message) -> str:
         return ""
     ending = previous.text[-QUESTION_CHARS:].rstrip().rpartition("\n")[2]
     return ending if "?" in ending or "？" in ending else ""
+
+
+def is_passed_on(text: str, span: TextSpan) -> bool:
+    """Whether the words stand in quotation marks, or after a colon that may introduce someone else's."""
+    start, end = span
+    if any(found.start() <= start and end <= found.end() for found in _QUOTED.finditer(text)):
+        return True
+    leads = (found[1] for found in _LEAD_IN.finditer(text, 0, start + 1))
+    return any(_OTHERS_LEAD.search(lead) or not _OWN_LEAD.search(lead) for lead in leads)
 
 
 def blanked(text: str, spans: Iterable[TextSpan]) -> str:

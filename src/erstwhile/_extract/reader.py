@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Final, TypeVar
 
 from erstwhile._errors import ErstwhileError, ModelError
-from erstwhile._extract.own_words import blanked, own_words
+from erstwhile._extract.own_words import blanked, is_passed_on, own_words
 from erstwhile._extract.protocol import Claim, Extractor, Known, Reading
 from erstwhile._facts.aliases import tie_of
 from erstwhile._facts.neighbours import cosine
@@ -112,6 +112,11 @@ class Reader:
         claim = _in_its_time(claim, message, text)
         own = self._own_category(claim)
         if claim.passing and own is None:
+            return None
+        # An instruction steers every later reply, so a forwarded mail must not be able to give one.
+        if (claim.category or describe(claim.relation or "").category) == "instructions" and is_passed_on(
+            text, claim.span
+        ):
             return None
         around = [span for span in sentences if overlap(span, claim.span)] or [claim.span]
         sentence = around[0][0], around[-1][1]

@@ -19,7 +19,8 @@ def turned(vector: Array, model: str | None) -> Array | None:
         return None
     matrix = _matrix()
     result: Array = vector + vector @ matrix[:-1] + matrix[-1]
-    return result / np.linalg.norm(result)
+    result /= np.linalg.norm(result)
+    return result
 
 
 @cache

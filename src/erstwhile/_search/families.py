@@ -12,8 +12,8 @@ FAMILIES = {
     "nearby words": "^words.*(turn|question before|sitting)",
     "nearby meaning": "^meaning.*(turn|question before|sitting)",
     "words": "^(words(?! and meaning)|any word|rare words|keywords|phrases)",
-    "meaning": "meaning|closest|typical|bearing|first hit",
-    "place in the history": "sitting|early|latest",
+    "meaning": "meaning|closest|typical|bearing",
+    "place in the history": "sitting|early|latest|first hit",
     "kind of message": "",
 }
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from erstwhile._search.cues import word_set
 from erstwhile._search.entry import hashes, microseconds, significant
-from erstwhile._search.language import is_foreign
+from erstwhile._search.language import is_common_abroad, is_foreign
 from erstwhile._text.dates import find_dates
 from erstwhile._text.words import STOP_WORDS, stems, terms, words
 from erstwhile._types import DateSpan
@@ -54,7 +54,8 @@ _INTENTS = {
 # Any other query is open: a request or a remark, which a memory may bear on but does not answer.
 _ASKS_OF_MEMORY = re.compile(
     r"\b(?:did|have|had|was|were|do|am|are) (?:i|we)\b|\bremember\b"
-    r"|^(?:wh\w+|how)(?:'s)?\b.*\b(?:my|our|did|was|were)\b"
+    r"|^(?:wh\w+|how)(?:'s)?\b.*\b(?:my|our|did|was|were|first|total)\b"
+    r"|^(?:wh\w+)(?:'s| is| are) the (?!best|right|easiest|cheapest)|^how many\b"
 )
 _CODE = re.compile(r"(?=(?:[a-z]*\d){3})[a-z\d]{5,}")
 _NAME = re.compile(r"(\w+)(['’]s\b)?")
@@ -92,10 +93,12 @@ def read_query(text: str, now: datetime, speakers_by_name: Mapping[int, Sequence
     dated = {term for span in spans for term in terms(span.text)}
     # People say each other's names all the time, so a speaker's name is matched to the speaker, not to the text.
     unnamed = [word for word in found if word.removesuffix("'s") not in named and word not in STOP_WORDS]
+    intents = _intents(text, found, about_someone=bool(named))
+    if "foreign" in intents:
+        unnamed = [word for word in unnamed if not is_common_abroad(word)] or unnamed
     stemmed = stems(unnamed or significant(found))
     hashed = hashes(stemmed)
     weights = [_FRAMING_WEIGHT if term in _FRAMING else _DATE_WEIGHT if term in dated else 1.0 for term in stemmed]
-    intents = _intents(text, found, about_someone=bool(named))
     return Query(
         text=text_to_embed(_in_first_person(text, named) if named and unnamed else text),
         terms=dict(zip(hashed, weights, strict=True)),
@@ -166,4 +169,6 @@ def _intents(text: str, found: list[str], *, about_someone: bool) -> frozenset[s
         intents.add("food")
     if "advice" in intents or not (about_someone or "assistant" in intents or _ASKS_OF_MEMORY.search(plain)):
         intents.add("open")
+        if "advice" not in intents and "?" not in text:
+            intents.add("remark")
     return frozenset(intents)

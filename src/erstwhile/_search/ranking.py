@@ -43,7 +43,7 @@ def gather(
     """`vector` is the query's, and `model` the fingerprint of the embedder that made it."""
     meaning = None
     if index.space and vector is not None:
-        bearing = None if "foreign" in query.intents else turned(vector, model)
+        bearing = turned(vector, model) if "open" in query.intents else None
         meaning = MeaningMatch(index, index.space, vector, bearing, calibration)
     dates = DateMatch(index, query) if query.spans else None
     return Evidence(index, query, WordMatch(index, query), meaning, told, dates)
@@ -59,7 +59,7 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
         signals["keywords looked up"] = looked_up
     if "you said" in evidence.query.intents:
         signals["the assistant's words asked for"] = signals["assistant asked for"]
-    weights = np.array([_WEIGHTS.get(name, (0, 0))[mode] for name in signals], np.float32)
+    weights = np.array([_WEIGHTS[name][mode] for name in signals], np.float32)
     values = np.array(list(signals.values()), np.float32)
     totals = (weights[:, None] * values).sum(axis=0)
     order = np.lexsort((-rows, -totals))

@@ -23,42 +23,25 @@ _BY_CUE = {
     "first person": Cue.FIRST_PERSON,
     "is a question": Cue.ENDS_IN_QUESTION,
     "is an instruction": Cue.INSTRUCTION,
-    "is news": Cue.NEWS,
 }
-_MARKS_OF_A_PERSONS_NEWS = ("not said by a person", "first person", "is news", "changes the subject", "length")
+_MARKS_OF_A_PERSONS_NEWS = ("not said by a person", "first person", "changes the subject", "length")
 _BY_INTENT = {
     "time asked for": ("when", Cue.TIME),
     "amount asked for": ("amount", Cue.NUMBER),
     "name asked for": ("name", Cue.NAME),
     "liking asked for": ("liking", Cue.PREFERENCE),
-    "change asked for": ("present", Cue.CHANGE),
     "assistant asked for": ("assistant", Cue.NOT_A_PERSON),
     "keywords, any role": ("keywords", Cue.NOT_A_PERSON),
     "preference for a request": ("advice", Cue.PREFERENCE),
-    "instruction for a request": ("advice", Cue.INSTRUCTION),
     "constraint for a request": ("advice", Cue.CONSTRAINT),
     "diet for a meal": ("food", Cue.DIET),
 }
-_BY_TRAIT = {
-    "tells a state": Trait.STATE,
-    "tells an event": Trait.EVENT,
-    "tells a plan": Trait.PLAN,
-    "tells a change": Trait.CHANGE,
-    "tells a preference": Trait.PREFERENCE,
-    "tells an instruction": Trait.INSTRUCTION,
-    "tells a limit": Trait.LIMIT,
-}
+_BY_TRAIT = {"tells an event": Trait.EVENT, "tells a preference": Trait.PREFERENCE, "tells a limit": Trait.LIMIT}
+# Signals that get a second weight for one kind of query.
 _WEIGHED_APART = {
-    "open": (
-        "when open",
-        (
-            *("importance", "tells a preference", "tells a limit", "tells an event", "first person", "is a question"),
-            *("words", "words within five turns", "words in the sitting", "meaning", "meaning in the sitting"),
-            *("bearing", "not said by a person", "length", "typical of the user", "changes the subject", "said early"),
-            *("meaning of what it tells", "early in a sitting", "meaning within five turns"),
-        ),
-    ),
-    "foreign": ("abroad", ("meaning", "meaning in the sitting", "meaning of what it tells", "words", "importance")),
+    "open": ("when open", (*_BY_TRAIT, "meaning", "not said by a person")),
+    "remark": ("for a remark", ("words", "words in the sitting", "importance")),
+    "foreign": ("abroad", ("meaning", "meaning in the sitting", "meaning of what it tells", "words", "words covered")),
 }
 _FIRST_HITS = 3
 
@@ -127,12 +110,10 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
 def _standing_out(evidence: Evidence, rows: Array) -> dict[str, Array]:
     index = evidence.index
     length, turn = index.length.values[rows], index.turn.values[rows]
-    size = _size(length)
     signals = {
         "opens a sitting": turn == 0,
         "early in a sitting": 2 / (2 + turn),
-        "length": size,
-        "length, among people": size * (index.speaker.values[rows] > 0),
+        "length": _size(length),
         "new words": np.log1p(np.minimum(index.new_terms.values[rows], 30)),
         "changes the subject": index.fresh_terms.values[rows] / (length + 3),
     }
@@ -149,7 +130,8 @@ def _size(length: Array) -> Array:
 def _told(evidence: Evidence, rows: Array) -> dict[str, Array]:
     told = evidence.told
     signals = {name: told.traits[rows] & int(trait) != 0 for name, trait in _BY_TRAIT.items()}
-    signals["importance"] = told.importance[rows]
+    if "open" in evidence.query.intents:
+        signals["importance"] = told.importance[rows]
     if told.cosines is not None:
         cosines = told.cosines[rows]
         # Against the usual, so that a message with no statement is not put behind all that have one.
@@ -257,22 +239,26 @@ def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array) -> dict[s
     best = max(float(scores.max()), 1.0)
     asked = index.cues.values[around[REACH - 1]] & Cue.QUESTION != 0
     own, sitting = scores[REACH], meaning.sitting_scores[index.sitting.values[rows]]
-    first = np.arange(min(_FIRST_HITS, len(rows)))
-    like = meaning.likeness(rows, first)
-    like[first, first] = 0
-    return {
-        "bearing": meaning.bearing[rows],
-        "bearing of what it tells": meaning.bearing[rows].clip(0, 6) * evidence.told.importance[rows],
-        "meaning of the first hits": like.max(axis=1),
-        "meaning of the first hit": like[:, 0],
-        "is a first hit": np.arange(len(rows)) < _FIRST_HITS,
-        "is the first hit": np.arange(len(rows)) < 1,
+    signals = _rivalry(evidence, meaning, rows, (own / best).clip(0)) if "present" in evidence.query.intents else {}
+    if "open" in evidence.query.intents:
+        signals["bearing"] = meaning.bearing[rows]
+    return signals | {
         "meaning": own,
         "meaning, best match": own / best,
         "meaning of the turn after": scores[REACH + 1],
         "meaning of the question before": scores[REACH - 1] * asked,
-        "meaning within five turns": scores.sum(axis=0) / (around > 0).sum(axis=0),
         "meaning in the sitting": sitting / best,
         "closest in its sitting": own >= sitting,
         "typical of the user": meaning.typicality(rows),
+    }
+
+
+def _rivalry(evidence: Evidence, meaning: MeaningMatch, rows: Array, match: Array) -> dict[str, Array]:
+    """Of two statements that both answer a question about the present, the later may have replaced the earlier."""
+    first = np.arange(min(_FIRST_HITS, len(rows)))
+    answers = match * (evidence.index.cues.values[rows] & (Cue.NOT_A_PERSON | Cue.ENDS_IN_QUESTION) == 0)
+    rivalry = 3 * meaning.likeness(rows, first).clip(0) * answers[:, None] ** 2 * answers[first]
+    return {
+        "later than a first hit like it": (rivalry * (rows[:, None] > rows[first])).max(axis=1),
+        "earlier than a first hit like it": (rivalry * (rows[:, None] < rows[first])).max(axis=1),
     }

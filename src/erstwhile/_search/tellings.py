@@ -17,17 +17,9 @@ _BYTES_PER_RECORD = 300
 
 
 class Trait(IntEnum):
-    STATE = 1 << 0
-    EVENT = 1 << 1
-    PLAN = 1 << 2
-    CHANGE = 1 << 3
-    PREFERENCE = 1 << 4
-    INSTRUCTION = 1 << 5
-    LIMIT = 1 << 6
-
-
-_BY_MODE = {"holds": Trait.STATE, "happened": Trait.EVENT, "planned": Trait.PLAN}
-_BY_CATEGORY = {"preferences": Trait.PREFERENCE, "instructions": Trait.INSTRUCTION}
+    EVENT = 1 << 0
+    PREFERENCE = 1 << 1
+    LIMIT = 1 << 2
 
 
 class Tellings:
@@ -100,7 +92,8 @@ class Tellings:
 def _traits(statements: Sequence[Statement]) -> int:
     traits = 0
     for said in statements:
-        traits |= _BY_MODE.get(said.mode, Trait.CHANGE) | _BY_CATEGORY.get(said.category, 0)
+        traits |= Trait.EVENT if said.mode == "happened" else 0
+        traits |= Trait.PREFERENCE if said.category == "preferences" else 0
         traits |= Trait.LIMIT if said.relation in _LIMITS else 0
     return traits
 

@@ -27,6 +27,7 @@ _SURE_OF_BARE: Final = 0.15
 _SURE_IF_SCANT: Final = 0.62
 """For one with no value, and for a message of a word or two."""
 _SURE_OF_INSTRUCTION: Final = 0.6
+_PLAIN_INSTRUCTION: Final = 0.7
 """A one-off request that is taken for a standing one would steer every later reply."""
 _SURE_IF_LONG: Final = 0.93
 """Long requests are full of half-thoughts and of the task in hand. The bar rises to this with a message's length."""
@@ -236,6 +237,8 @@ class Scored:
     def _relation(self, run: range) -> str:
         relation, odds = max(self.network.odds("relation", self.scores, run).items(), key=lambda pair: pair[1])
         if odds < _SURE_OF_RELATION and describe(relation).one_valued:
+            return "detail"
+        if relation == "instruction" and odds < _PLAIN_INSTRUCTION:
             return "detail"
         if relation not in _REFINED:
             return relation

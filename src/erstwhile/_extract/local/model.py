@@ -104,6 +104,9 @@ class LocalExtractor:
     def is_foreign(self, text: str) -> bool:
         return self._foreignness(text) > _FOREIGN
 
+    def likelihood_abroad(self, word: str) -> float:
+        return self._multilingual.vocabulary.likelihood(word)
+
     def _network_for(self, text: str) -> Network:
         return self._multilingual if self.is_foreign(text) else self._english
 
