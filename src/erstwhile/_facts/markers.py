@@ -35,7 +35,8 @@ class Marker:
         if self.span and said.anchor:
             return overlap(self.span, said.anchor) > 0
         # With no places to go by, half of its words are enough, since an LLM may word it anew.
-        shared = self.words.intersection(digest(self.salt, word) for word in (*terms(said.text), *value_terms(said)))
+        its = (*terms(said.text), *value_terms(said), *terms(f"{said.text} {said.value or ''}", format_1=True))
+        shared = self.words.intersection(digest(self.salt, word) for word in its)
         return 2 * len(shared) >= len(self.words)
 
     def to_json(self) -> dict[str, Any]:
@@ -72,7 +73,16 @@ def places_of(markers: Iterable[Marker], text: str) -> list[TextSpan]:
     by_salt: dict[str, list[Marker]] = {}
     for marker in markers:
         by_salt.setdefault(marker.salt, []).append(marker)
-    placed = placed_terms(text) if by_salt else []
+    if not by_salt:
+        return []
+    found = _runs(by_salt, placed_terms(text))
+    # Only a marker without a span can be one of format 1, which parted some words differently.
+    if any(marker.span is None for some in by_salt.values() for marker in some):
+        found += [span for span in _runs(by_salt, placed_terms(text, format_1=True)) if span not in found]
+    return found
+
+
+def _runs(by_salt: Mapping[str, list[Marker]], placed: list[tuple[str, TextSpan]]) -> list[TextSpan]:
     found = []
     for salt, some in by_salt.items():
         digests = {term: digest(salt, term) for term in {term for term, _ in placed}}

@@ -1,7 +1,7 @@
 """The work that a user's partition still needs. It is stored with the messages, so a crash loses none."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -64,6 +64,11 @@ class Backlog:
             addresses = [keys.Address(key, sequence) for sequence, key in some.items() if sequence not in done]
             yield list(filter(None, self._partition.messages_at(addresses))), range(first, stop)
             first = stop
+
+    def entries(self, page: Sequence[Message]) -> dict[int, bytes]:
+        """The search entries of messages that follow each other, by sequence."""
+        found = views.entries(self._access.rows, page[0].sequence, page[-1].sequence)
+        return {sequence: entry for sequence, _, entry in found}
 
     def annotate(self, message: Message, entry: bytes, *, epoch: str) -> None:
         """Store a message again, with new tags and dates. One that is too large for a row stays as it is."""

@@ -1,12 +1,14 @@
 """Words and stems in any script.
 
-Stored search entries are made from `terms`, so a change to what it returns needs a new entry version.
+Search entries and the markers of forgotten facts store digests of `terms`. After a change to what it returns, the worker
+must renew the entries, and old markers need the old terms: `format_1` gives those.
 Nothing is cached here: a cache of words would outlive the erasure of the message that they came from.
 """
 
 import re
 import threading
 import unicodedata
+from collections.abc import Callable
 from typing import Any, Final
 
 import Stemmer
@@ -46,6 +48,11 @@ _BASE_FORM: Final = {
     form: base for base, forms in (group.split(":") for group in _IRREGULAR_FORMS.split()) for form in forms.split(",")
 }
 
+_ENGLISH_ENDINGS: Final = frozenset({"s", "t", "d", "m", "ll", "re", "ve"})
+# The articles, pronouns and prepositions that French, Italian and Catalan join to the next word.
+_ELIDED = "c d j l m n s t v ch qu un all dall dell nell sull coll quest quell anch senz jusqu lorsqu puisqu quoiqu"
+_ELIDED_WORDS: Final = frozenset(_ELIDED.split())
+
 _MAX_WORD_CHARS = 48
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
 _WORD = re.compile(r"[^ ']+(?:'[a-z]+)?")
@@ -69,14 +76,17 @@ _STEMMER_BY_SCRIPT = (
 class _Folding(dict[int, str]):
     """A table for `str.translate` that works out each character when it first comes."""
 
+    def __init__(self, fold: Callable[[str], str]) -> None:
+        self._fold = fold
+
     def __missing__(self, code: int) -> str:
-        folded = _fold(chr(code))
+        folded = self._fold(chr(code))
         if code < 0x20000:
             self[code] = folded
         return folded
 
 
-def _fold(char: str) -> str:
+def _spaced(char: str) -> str:
     if char in "'’ʼ":
         return "'"
     category = unicodedata.category(char)
@@ -84,25 +94,55 @@ def _fold(char: str) -> str:
         return f" {char} "  # An emoji is a word.
     if char in "\u00ad\u200c\u200d" or "\ufe00" <= char <= "\ufe0f" or "\u0300" <= char <= "\u036f":
         return ""
-    if category[0] not in "LMN":
-        return " "
+    return char if category[0] in "LMN" else " "
+
+
+def _unaccented(char: str) -> str:
     if char < "\u0250" or "\u1e00" <= char <= "\u1eff":
         return unicodedata.normalize("NFD", char)[0]  # People often type Latin letters without their accents.
     return char
 
 
-_FOLDING = _Folding()
+_SPACED, _UNACCENTED = _Folding(_spaced), _Folding(_unaccented)
 _STEMMERS = threading.local()
 _PIECE = re.compile(r".{1,2000}(?:\s|\Z)|.{1,2000}", re.DOTALL)
 
 
-def words(text: str) -> list[str]:
+def words(text: str, *, format_1: bool = False) -> list[str]:
     """The words of a text in lower case. Scripts without spaces give overlapping pairs of characters."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
+        found = _ASCII_WORD.findall(text.lower())
+        return _parted(found) if "'" in text and not format_1 else found
     # In pieces, because normalising a long run of combining marks takes quadratic time.
     normal = "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text))
-    return _WORD.findall(_UNSPACED.sub(_pairs, normal.casefold().translate(_FOLDING)))
+    accented = _UNSPACED.sub(_pairs, normal.casefold().translate(_SPACED))
+    plain = accented.translate(_UNACCENTED)
+    if format_1:
+        return _WORD.findall(plain)
+    # "Thé" keeps its accent, without which it would be taken for a stop word.
+    return _parted(
+        [
+            accented[word.start() : word.end()] if word[0] in STOP_WORDS and len(word[0]) > 1 else word[0]
+            for word in _WORD.finditer(plain)
+        ]
+    )
+
+
+def _parted(found: list[str]) -> list[str]:
+    """Gives "escalade" for "l'escalade", and parts "Ankara'da". "Ada's", "O'Brien" and "l'ours" stay whole."""
+    parted = []
+    for word in found:
+        if "'" not in word:
+            parted.append(word)
+            continue
+        left, _, right = word.partition("'")
+        if right in _ENGLISH_ENDINGS:
+            parted.append(word)
+        elif left in _ELIDED_WORDS:
+            parted.append(word if right in STOP_WORDS else right)
+        else:
+            parted += [left, right] if len(left) > 2 else [word]
+    return parted
 
 
 def _pairs(run: re.Match[str]) -> str:
@@ -120,12 +160,12 @@ def stems(found: list[str]) -> list[str]:
     return [_stem_by_script(word) for word in stemmed]
 
 
-def terms(text: str) -> list[str]:
+def terms(text: str, *, format_1: bool = False) -> list[str]:
     """The stems of a text's words in order, without stop words."""
-    return stems([word for word in words(text) if word not in STOP_WORDS])
+    return stems([word for word in words(text, format_1=format_1) if word not in STOP_WORDS])
 
 
-def placed_terms(text: str) -> list[tuple[str, tuple[int, int]]]:
+def placed_terms(text: str, *, format_1: bool = False) -> list[tuple[str, tuple[int, int]]]:
     """Like `terms`, with where each stands in the text."""
     found = []
     for run in _RUN.finditer(text):
@@ -136,7 +176,7 @@ def placed_terms(text: str) -> list[tuple[str, tuple[int, int]]]:
                 single = words(text[at]) if end - start == 1 or _WORD_BY_ITSELF.match(text[at]) else []
                 found += [(term, (at, at + len(term))) for term in (*single, *pair)]
         else:
-            found += [(term, (start, end)) for term in terms(run.group())]
+            found += [(term, (start, end)) for term in terms(run.group(), format_1=format_1)]
     return found
 
 

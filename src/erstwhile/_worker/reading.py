@@ -42,7 +42,8 @@ def catch_up(
     while page := list(islice(messages, _PAGE)):
         _mark(partition, page, reader, head.epoch)
         if fingerprint not in head.read:
-            page = [_annotated_anew(backlog, message, head.epoch) for message in page]
+            entries = backlog.entries(page)
+            page = [_annotated_anew(backlog, message, entries.get(message.sequence), head) for message in page]
         asked = [(message.id, message.conversation) for message in page if wanted and gives_facts(message)]
         receipts = {record.name: Receipt.of(record) for record in partition.records_at("read", asked)}
         unread = {id for id, _ in asked if id not in receipts or receipts[id].reader not in ("", fingerprint)}
@@ -62,12 +63,12 @@ def catch_up(
     backlog.mark_read(head, fingerprint, head.last)
 
 
-def _annotated_anew(backlog: Backlog, message: Message, epoch: str) -> Message:
+def _annotated_anew(backlog: Backlog, message: Message, stored_entry: bytes | None, head: Head) -> Message:
     """Its topic stays, since this process may not have the list that it was chosen from."""
     text = message.text
     renewed = replace(message, tags={**message.tags, **tone_of(sample(text))}, dates=find_dates(text, message.at))
-    if renewed != message:
-        backlog.annotate(renewed, make_entry(renewed), epoch=epoch)
+    if (entry := make_entry(renewed)) != stored_entry or renewed != message:
+        backlog.annotate(renewed, entry, epoch=head.epoch)
     return renewed
 
 
