@@ -20,6 +20,7 @@ from erstwhile._summaries.summarizer import Summarizer
 from erstwhile._text.tags import Tagger
 from erstwhile._worker.usage import Meter, MeteredLLM
 from erstwhile._worker.whole_replies import WholeReplies
+from erstwhile._zones import fixed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +97,17 @@ class UserRuntime(Runtime):
     def digest(self) -> str:
         """Names the user in the store, and tells nothing of their id."""
         return self.partition.name
+
+    def local_now(self, given: object = None) -> datetime:
+        """As `now`, in the user's zone. A time that is given keeps an offset of its own, other than UTC's."""
+        zone = self.partition.zone()
+        now = self.now() if given is None else checks.time_as_given("now", given)
+        return zone.with_rules(now) if given is not None and now.utcoffset() else zone.local(now)
+
+    def local_time(self, what: str, given: object) -> datetime:
+        """A moment that the caller asks about. Without an offset, it is on the user's clock."""
+        time = checks.time_as_given(what, given)
+        return fixed(time if time.tzinfo else self.partition.zone().local(time))
 
     def screen(self) -> Screen:
         return Screen(self.partition, self.secrets)

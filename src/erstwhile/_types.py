@@ -123,7 +123,10 @@ class Page(Sequence[T], Generic[T]):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Conversation:
-    """A conversation's outline. `tags` counts its messages by tag name and value."""
+    """A conversation's outline. `tags` counts its messages by tag name and value.
+
+    `first_at` and `last_at` are the earliest and the latest of their times, and `undated` counts those without one.
+    """
 
     id: str
     messages: int
@@ -132,6 +135,7 @@ class Conversation:
     last_sequence: int
     expires_at: datetime | None = None
     tags: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    undated: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -214,10 +218,14 @@ class StoredSummary:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
-    """A user's switches: whether facts are kept, and whether a context draws on their other conversations."""
+    """Whether facts are kept, whether a context draws on the user's other conversations, and their time zone.
+
+    With no `timezone`, it is that of their latest message.
+    """
 
     facts: bool = True
     recall: bool = True
+    timezone: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -159,19 +159,18 @@ class User:
         min_score: float | None = None,
     ) -> Hits:
         """The messages that best answer `query`, by words and by meaning. `now` is the day that it is asked on."""
+        query, period = checks.text("query", query), checks.period(since, until)
         filters = Filters(
             conversation=checks.optional_name("conversation", conversation),
             role=checks.optional_name("role", role),
             speaker=checks.optional_name("speaker", speaker),
-            since=checks.optional_time("since", since),
-            until=checks.optional_time("until", until),
+            since=period.since,
+            until=period.until,
             metadata=None if metadata is None else checks.json_object("metadata", metadata),
             tags=read.checked_tags(tags) or None,
             min_score=checks.optional_number("min_score", min_score),
         )
-        return read.search(
-            self._runtime, checks.text("query", query), checks.count("k", k), self._runtime.now(now), filters
-        )
+        return read.search(self._runtime, query, checks.count("k", k), now, filters)
 
     # Prompts and chat
 
@@ -195,7 +194,7 @@ class User:
         prompting = Prompting(policy=policy, budget=budget, style=style, template=template, show_tags=show_tags)
         conversation = checks.optional_name("conversation", conversation)
         return context.build(
-            self._runtime, checks.text("query", query), conversation, prompting, self._runtime.now(now)
+            self._runtime, checks.text("query", query), conversation, prompting, self._runtime.local_now(now)
         )
 
     @overload
@@ -242,7 +241,7 @@ class User:
 
         `since` and `until` keep the facts that began in that period; `until` is the first moment after it.
         """
-        wanted = facts.selection(history=history, category=category, subject=subject, since=since, until=until)
+        wanted = facts.selection(self._runtime, history=history, category=category, subject=subject, since=since, until=until)
         return queries.by_importance(facts.select(self._runtime, wanted, as_of))
 
     def timeline(
@@ -254,7 +253,7 @@ class User:
         until: datetime | None = None,
     ) -> list[Fact]:
         """All facts, the ended and planned too, in the order in which they began."""
-        wanted = facts.selection(history=True, subject=subject, relation=relation, since=since, until=until)
+        wanted = facts.selection(self._runtime, history=True, subject=subject, relation=relation, since=since, until=until)
         return queries.by_time(facts.select(self._runtime, wanted))
 
     def events(
@@ -267,7 +266,7 @@ class User:
     ) -> list[Fact]:
         """What has happened, oldest first, each once however often it was told. `query` is their kind or words."""
         query = None if query is None else checks.text("query", query)
-        wanted = facts.selection(history=False, subject=subject, since=since, until=until)
+        wanted = facts.selection(self._runtime, history=False, subject=subject, since=since, until=until)
         with open_ledger(self._partition) as ledger:
             return queries.events(ledger, facts.moment(self._runtime, ledger), query, self._runtime.reader, wanted)
 
@@ -326,19 +325,19 @@ class User:
         """
         if (relation is None) != (value is None):
             raise InvalidInput('Give relation and value together, as in relation="lives_in", value="Oslo".')
-        at = self._runtime.now() if at is None else checks.time("at", at)
+        at = facts.told_at(self._runtime, "at", at)
         said = manual.typed(self._runtime.reader, facts.checked_text(text), at)
         if relation is not None:
             said = manual.related(said, checks.name("relation", relation), checks.name("value", value))
         said = replace(said, subject=checks.optional_name("subject", subject) or said.subject)
         said = facts.described(self._runtime, said, category, importance, metadata)
-        replaces, until = checks.optional_name("replaces", replaces), checks.optional_time("until", until)
+        replaces = checks.optional_name("replaces", replaces)
+        until = None if until is None else facts.told_at(self._runtime, "until", until)
         return facts.add(self._runtime, said, pinned=checks.flag("pinned", pinned), replaces=replaces, until=until)
 
     def end_fact(self, id: str, *, at: datetime | None = None) -> Fact:
         """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
-        at = self._runtime.now() if at is None else checks.time("at", at)
-        edits.end(self._partition, checks.name("id", id), at)
+        edits.end(self._partition, checks.name("id", id), facts.told_at(self._runtime, "at", at))
         return facts.get(self._runtime, id)
 
     def reopen_fact(self, id: str) -> Fact:
@@ -364,7 +363,7 @@ class User:
 
         def change(said: Statement) -> Statement:
             if text is not None:
-                said = manual.reworded(self._runtime.reader, said, text, self._runtime.now())
+                said = manual.reworded(self._runtime.reader, said, text, self._runtime.local_now())
             if value is not None:
                 said = manual.revalued(said, value)
             return facts.described(self._runtime, said, category, importance, metadata)
@@ -429,13 +428,17 @@ class User:
 
     def settings(self) -> Settings:
         stored = self._partition.settings()
-        return Settings(facts=stored.get("facts", True), recall=stored.get("recall", True))
+        return Settings(facts=stored.get("facts", True), recall=stored.get("recall", True), timezone=stored.get("timezone"))
 
-    def configure(self, *, facts: bool | None = None, recall: bool | None = None) -> Settings:
-        """Turn facts, or recall across conversations, on or off. Turning one off erases nothing."""
+    def configure(self, *, facts: bool | None = None, recall: bool | None = None, timezone: str | None = None) -> Settings:
+        """Turn facts, or recall across conversations, on or off. Turning one off erases nothing.
+
+        `timezone` is a name such as "Europe/Berlin", an offset, or "auto" for that of the user's latest message.
+        """
         given = {"facts": facts, "recall": recall}
         changed = {name: checks.flag(name, value) for name, value in given.items() if value is not None}
-        self._partition.configure({name: None if on else False for name, on in changed.items()})
+        zone = {} if timezone is None else {"timezone": checks.zone_setting(timezone)}
+        self._partition.configure({name: None if on else False for name, on in changed.items()} | zone)
         return self.settings()
 
     def usage(self) -> Usage:
@@ -475,7 +478,7 @@ class User:
             format=format,
             me=me,
             day_first=day_first,
-            timezone=timezone,
+            timezone=self.settings().timezone if timezone is None else timezone,
             columns=columns,
             encoding=encoding,
         )

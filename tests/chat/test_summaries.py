@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,11 +20,35 @@ def test_an_extractive_summary_is_dated_ordered_and_tells_the_tenses(open_memory
     bob.add("I went to Rome last week. I live in Tartu.", at="2024-01-10", conversation="c1")
     memory.process_pending()
     assert bob.summary().text == (
-        "[2024-01-10] User: I went to Rome last week. (past, 2024-01-01) I live in Tartu. "
+        "[2024-01-10] User: I went to Rome last week. (past, 2024-01-01)\nUser: I live in Tartu.\n"
         "[2024-02-10] User: I'm moving to Berlin in two months. (planned for 2024-04)"
     )
     clock.advance(days=100)
     assert "(was planned for 2024-04)" in bob.summary("c2").text
+
+
+@pytest.mark.parametrize("at_once", [400, 7])
+@pytest.mark.parametrize(
+    ("line", "filler"),
+    [
+        ("Station {} reported heavy {} along the northern ridge.", "Thanks!"),
+        ("Die Station {} meldet starken {} entlang des Kamms.", "Danke!"),
+        ("第{}号气象站报告北面山脊一带有{}。", "谢谢"),
+    ],
+)
+def test_a_long_chat_is_summarised_from_all_over_in_lines(line, filler, at_once):
+    rng = random.Random(1)
+    texts = [line.format(n, "".join(rng.choices("bcdfgklm", k=6))) if n % 2 else filler for n in range(400)]
+    with Memory(InMemoryStore(), embedder=None, extractor=SentenceExtractor()) as memory:
+        bob = memory.user("bob")
+        bob.configure(facts=False)
+        for start in range(0, 400, at_once):
+            bob.add_many([{"content": text} for text in texts[start : start + at_once]])
+            lines = bob.summarize("default").text.splitlines()
+    places = [texts.index(line.partition("User: ")[2]) for line in lines]
+    assert places == sorted(places)
+    assert {place // 100 for place in places if place % 2} == {0, 1, 2, 3}
+    assert all(place % 2 for place in places)
 
 
 def test_the_important_is_kept_before_the_trivial(open_memory):

@@ -199,7 +199,8 @@ def test_retention_settings_and_summaries(api):
     for n in range(3):
         api.add("bob", f"I adopted tortoise number {n}.")
 
-    assert api.call("PATCH", "/v1/settings", {"recall": False}, user="bob") == {"facts": True, "recall": False}
+    changes = {"recall": False, "timezone": "Asia/Tokyo"}
+    assert api.call("PATCH", "/v1/settings", changes, user="bob") == {"facts": True, **changes}
     assert "tortoise" in api.call("POST", "/v1/summary", user="bob", conversation="default")["text"]
     api.call("PUT", "/v1/retention", {"max_messages": 1})
     assert api.call("POST", "/v1/prune", {"dry_run": True})["messages"] == 2

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from erstwhile._text.dates import find_dates
+from erstwhile._text.dates import find_dates, find_duration
 from erstwhile._text.dates.grammar import OPENERS
 from erstwhile._text.dates.vocabulary import FUNCTION_WORDS, UNITS, words
 
@@ -35,6 +35,17 @@ I was ill [last week] | 2024-03-04 2024-03-10 week
 Maybe [the week after next] | 2024-03-25 2024-03-31 week
 I began [two weeks ago] | 2024-02-28 2024-03-03 week
 I began [a couple of days ago] | 2024-03-11 2024-03-11 day
+I began [2 years, 3 months and 5 days ago] | 2021-12-08 2021-12-08 day
+I move [in two years and three months] | 2026-06-13 2026-06-30 month
+It is [a week and two days from now] | 2024-03-22 2024-03-22 day
+I start [in two weeks], three days a week | 2024-03-27 2024-03-31 week
+We meet on [5 April (Friday)] | 2024-04-05 2024-04-05 day
+I went on [March 5th, Friday] | 2024-03-05 2024-03-05 day
+Come [Friday evening, March 29] | 2024-03-29 2024-03-29 day
+Come [Friday night (the 29th)] | 2024-03-29 2024-03-29 day
+Due [Fri. Mar. 29] | 2024-03-29 2024-03-29 day
+Due [Tuesday - April 2] | 2024-04-02 2024-04-02 day
+I am away [Monday - April 2] | 2024-03-18 2024-04-02 day
 I began [a year and a half ago] | 2022-09-13 2022-12-31 year
 Posted [3d ago] | 2024-03-10 2024-03-10 day
 I'm moving to Berlin [in two months] | 2024-05-13 2024-05-31 month
@@ -93,7 +104,7 @@ Sent [03 Nov 19] | 2019-11-03 2019-11-03 day
 I'm off [the week of May 8] | 2024-05-06 2024-05-12 week
 I'm back [May twenty-first] | 2024-05-21 2024-05-21 day
 Sales for [H2 2020] | 2020-07-01 2020-12-31 season
-İİİ 昨天 😀 [yesterday] | 2024-03-12 2024-03-12 day
+İİİ 你好 😀 [yesterday] | 2024-03-12 2024-03-12 day
 """
 
 NO_DATE = """
@@ -187,6 +198,33 @@ def test_days_stay_whole_and_hours_stay_hours_when_the_clocks_change():
         "2024-04-01T00:00:00+02:00",
     )
     assert said_at.timestamp() - earlier.start.timestamp() == 3 * 3600
+
+
+def test_a_weekday_lends_its_time_to_the_date_beside_it():
+    (span,) = find_dates("Come Friday at 3pm, March 29", WEDNESDAY)
+    assert (span.start, span.precision) == (datetime(2024, 3, 29, 15, tzinfo=UTC), "time")
+
+
+def test_a_weekday_in_another_sentence_or_clause_is_its_own_date():
+    for text in ("I left on March 5. Friday was fun.", "Either Friday or March 29", "Friday, in two weeks"):
+        assert len(find_dates(text, WEDNESDAY)) == 2
+
+
+@pytest.mark.parametrize(
+    ("sentence", "began"),
+    [
+        ("I've lived here for two years and three months", date(2021, 12, 13)),
+        ("I've lived here for a year and a half", date(2022, 9, 13)),
+        ("I've been vegan for just over two and a half years", date(2021, 9, 13)),
+        ("I have been here for the last twenty-one years", date(2003, 3, 13)),
+        ("Sober 1 year, 2 months now", date(2023, 1, 13)),
+        ("I'm going away for a year and a half", None),
+        ("I've been here for years", None),
+    ],
+)
+def test_a_duration_tells_when_something_began(sentence, began):
+    span = find_duration(sentence, WEDNESDAY)
+    assert (span and span.start.date()) == began
 
 
 def test_a_naive_time_is_utc():

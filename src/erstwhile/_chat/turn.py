@@ -45,7 +45,7 @@ class Turn:
     ) -> None:
         """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn."""
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
-        self.quoted, now = QuotedAnswer(""), user.now()
+        self.quoted, now = QuotedAnswer(""), user.local_now()
         if self.llm is None or zep is None:
             notes = self._summarise_the_rest(prompting.policy)
             recalled = context.build(user, question.text, question.conversation, prompting, now)

@@ -26,6 +26,7 @@ _COMMANDS = {
     "timeline": "facts:timeline",
     "graph": "facts:graph",
     "blocks": "care:blocks",
+    "settings": "care:settings",
     "users": "messages:users",
     "conversations": "messages:conversations",
     "forget": "care:forget",

@@ -4,6 +4,7 @@ import signal
 import threading
 from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 import click
 
@@ -16,6 +17,7 @@ from erstwhile._cli.common import (
     print_table,
     say,
     user_option,
+    when,
     with_memory,
 )
 from erstwhile._memory import Memory
@@ -23,6 +25,7 @@ from erstwhile._ops import background
 from erstwhile._plain import plain
 from erstwhile._runtime import runtime_of
 from erstwhile._types import Retention
+from erstwhile._zones import zone_name
 
 
 @click.command()
@@ -45,6 +48,24 @@ def blocks(memory: Memory, name: str | None, user: str, text: str | None, as_jso
         return
     rows = [(block.name, block.version, f"{len(block.text)}/{block.max_chars}", block.text) for block in found]
     print_table(("Block", "Version", "Size", "Text"), rows, empty=f"No such block for the user {user}.")
+
+
+@click.command()
+@user_option
+@click.option("--timezone", metavar="ZONE", help="Such as Europe/Berlin, or auto for that of the latest message.")
+@click.option("--facts/--no-facts", default=None, help="Whether facts are drawn and shown.")
+@click.option("--recall/--no-recall", default=None, help="Whether a context draws on other conversations.")
+@json_option
+@with_memory
+def settings(memory: Memory, user: str, as_json: bool, **changes: Any) -> None:
+    """Show or change a user's settings."""
+    found = memory.user(user).configure(**changes)
+    if as_json:
+        print_json(found)
+        return
+    now = runtime_of(memory.user(user)).local_now()
+    say(f"Facts: {'on' if found.facts else 'off'}\nRecall: {'on' if found.recall else 'off'}")
+    say(f"Time zone: {found.timezone or f'auto, now {zone_name(now)}'}. It is {when(now)} there.")
 
 
 @click.command()

@@ -18,7 +18,8 @@ from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder, TokenCounter
 from erstwhile._privacy.screen import Screen
 from erstwhile._search.filters import Filters
-from erstwhile._summaries.points import Point, render
+from erstwhile._summaries.choice import render
+from erstwhile._summaries.points import Point
 from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import Summarizer
 from erstwhile._text.tags import Tagger

@@ -1,7 +1,7 @@
 """Listing a ledger's facts as they stand at some moment."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from erstwhile._facts.markers import value_terms
 from erstwhile._facts.statement import LONG_AGO
 from erstwhile._facts.types import Fact
 from erstwhile._text.words import terms
+from erstwhile._zones import Period, UserZone
 
 HOLDING = ("current", "expected")
 _OF_A_KIND = 0.56
@@ -33,8 +34,8 @@ class Selection:
     category: str | None = None
     subject: str | None = None
     relation: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
+    period: Period = field(default_factory=Period)
+    zone: UserZone = field(default_factory=UserZone)
 
 
 def present(ledger: Ledger, now: datetime) -> datetime:
@@ -61,7 +62,7 @@ def select(
         if wanted.category in (None, fact.category)
         and wanted.relation in (None, fact.relation)
         and (subject is None or fact.subject.casefold() == subject)
-        and is_within(fact, wanted.since, wanted.until)
+        and wanted.period.holds(fact.valid_at, wanted.zone)
     ]
 
 
@@ -93,13 +94,6 @@ def events_like(ledger: Ledger, query: str, meaning: Meaning) -> set[str]:
 
 def _has_as_value(episode: Episode, words: Sequence[str]) -> bool:
     return any(set(words) <= set(value_terms(entry.said)) for entry in episode.entries)
-
-
-def is_within(fact: Fact, since: datetime | None, until: datetime | None) -> bool:
-    if since is None and until is None:
-        return True
-    start = fact.valid_at
-    return start is not None and (since is None or since <= start) and (until is None or start < until)
 
 
 def by_importance(facts: list[Fact]) -> list[Fact]:

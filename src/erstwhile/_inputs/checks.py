@@ -3,10 +3,11 @@
 import math
 import sys
 from collections.abc import Mapping
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from typing import Any
 
 from erstwhile._errors import InvalidInput
+from erstwhile._zones import Period, fixed, zone_named
 
 MAX_NAME_CHARS = 512
 MAX_NESTING = 64
@@ -79,6 +80,10 @@ def optional_duration(what: str, value: object) -> timedelta | None:
 
 def time(what: str, value: object) -> datetime:
     """A time with a fixed offset, which is how it is stored. A naive time is UTC."""
+    return fixed(time_as_given(what, value))
+
+
+def time_as_given(what: str, value: object) -> datetime:
     if isinstance(value, str):
         try:
             value = datetime.fromisoformat(value)
@@ -90,8 +95,20 @@ def time(what: str, value: object) -> datetime:
         raise InvalidInput(
             f"{what} is in the year {value.year}, outside {_YEARS.start} to {_YEARS.stop - 1}. Check it."
         )
-    offset = value.utcoffset()
-    return datetime.combine(value.date(), value.time(), timezone(offset) if offset else UTC)
+    return datetime.combine(value.date(), value.time(), value.tzinfo)
+
+
+def period(since: object, until: object) -> Period:
+    bounds = {"since": since, "until": until}
+    return Period(*(None if value is None else time_as_given(what, value) for what, value in bounds.items()))
+
+
+def zone_setting(value: object) -> str | None:
+    """The zone's name, or None for "auto"."""
+    if (given := name("timezone", value)) == "auto":
+        return None
+    zone_named(given)
+    return given
 
 
 def optional_time(what: str, value: object) -> datetime | None:

@@ -16,6 +16,7 @@ from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import KINDS, Record, Span
 from erstwhile._journal.rows import Writes, batches, split
 from erstwhile._journal.settling import at_rest, settle
+from erstwhile._journal.whereabouts import noting, offset_told
 from erstwhile._ports import HEAD
 from erstwhile._types import Message
 
@@ -28,13 +29,15 @@ Status: TypeAlias = Literal["added", "present", "erased", "conflict"]
 class Draft:
     """A message with what is derived from it alone. The journal numbers it, and makes the records depend on it.
 
-    They also depend on the `sources`: ids of messages in the same batch, which have no number yet either.
+    They also depend on the `sources`: ids of messages in the same batch, which have no number yet either. `zone` names
+    the speaker's zone, where the caller said more than the stored time shows.
     """
 
     message: Message
     entry: bytes
     records: tuple[Record, ...] = ()
     sources: tuple[str, ...] = ()
+    zone: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,9 +149,10 @@ class Append:
         first = list(islice(pending, 2))
         soonest = min((time for time in (head.expires, expires) if time is not None), default=None)
         last = head.last + len(plan.added)
+        told = [(outcome.message, draft.zone or offset_told(outcome.message)) for draft, outcome, *_ in plan.added]
         if len(first) == 1:
             return self._access.commit(
-                replace(head, last=last, expires=soonest), first[0], announce=_records_in(first[0])
+                replace(noting(head, told), last=last, expires=soonest), first[0], announce=_records_in(first[0])
             )
 
         # Undo rows of a published batch are deleted afterwards, so a crash may have left some.
@@ -157,7 +161,7 @@ class Append:
         for number, batch in enumerate(chain(first, pending)):
             undo = {keys.undo(number): encoding.encode("undo", {"keys": list(batch)})}
             head = self._access.commit(head, batch | undo, announce=_records_in(batch) or None)
-        head = self._access.commit(replace(head, stage=None, last=last, expires=soonest), {}, announce=[])
+        head = self._access.commit(replace(noting(head, told), stage=None, last=last, expires=soonest), {}, announce=[])
         try:
             return clear_undo(self._access, head)
         except StoreError as error:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from erstwhile._journal import encoding, keys, views
@@ -12,6 +13,7 @@ from erstwhile._journal.head import Head, new_token, require_epoch
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.rows import Writes, batches
+from erstwhile._journal.whereabouts import noting, offset_told
 from erstwhile._ports import MAX_VALUE_BYTES
 from erstwhile._types import Conversation, Message
 
@@ -89,6 +91,21 @@ class Backlog:
 
         if len(row) + len(entry) < MAX_VALUE_BYTES:
             self._partition.transact(attempt)
+
+    def renew_outlines(self) -> None:
+        """Give those of format 1 their earliest and latest times, and the user the zone that their messages tell."""
+
+        def attempt(key: str, head: Head | None) -> None:
+            if head and (outline := Outline.decode(self._access.rows.get([key]).get(key), head.last)):
+                # Without their contents, so that a long conversation fits in memory.
+                messages = [replace(found, content="") for found in self._partition.messages(outline.id, page=512)]
+                outline.retime(messages)
+                told = ((message, offset_told(message)) for message in messages)
+                self._access.commit(noting(head, told), {key: outline.encode()}, announce=[key])
+
+        for key, raw in self._access.rows.under(keys.CONVERSATIONS):
+            if (found := Outline.decode(raw, keys.LAST_SEQUENCE)) and not found.exact:
+                self._partition.transact(partial(attempt, key))
 
     def mark_read(self, started: Head, reader: str, sequence: int) -> None:
         def attempt(head: Head | None) -> None:

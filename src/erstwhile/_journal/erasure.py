@@ -12,6 +12,7 @@ from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import FACT_KINDS, KINDS, Record, Span
 from erstwhile._journal.rows import Rows, Writes, batches
+from erstwhile._journal.whereabouts import from_outlines
 from erstwhile._ports import HEAD
 from erstwhile._types import Erased, Message
 
@@ -58,7 +59,7 @@ def begin(
 
 def begin_everything(access: PartitionAccess, head: Head, *, for_good: bool = False) -> Head:
     """`for_good` leaves a note that keeps the user out of a restore. One who merely expired leaves none."""
-    nameless = replace(access.filed(head, work=True), user="", settings={})
+    nameless = replace(access.filed(head, work=True), user="", settings={}, zone=None)
     return access.commit(
         replace(nameless, erasure={"everything": True, "for_good": for_good}, epoch=new_token(), lease=None), {}
     )
@@ -85,6 +86,9 @@ def finish(access: PartitionAccess, head: Head) -> None:
             head = access.commit(head, batch)
     for batch in batches(_remains(access.rows, head, targets)):
         head = access.commit(head, batch)
+    if head.zone and not access.rows.get([keys.entry(head.zone["sequence"])]):
+        outlines = (Outline.decode(raw, head.last) for _, raw in access.rows.under(keys.CONVERSATIONS))
+        head = from_outlines(head, filter(None, outlines))
     access.commit(replace(head, erasure=None, epoch=new_token()), {})
 
 
@@ -169,10 +173,10 @@ def _remains(rows: Rows, head: Head, targets: Sequence[Target]) -> Iterator[Writ
     for conversation in dict.fromkeys(target.conversation_key for target in targets):
         outline_key = keys.CONVERSATIONS + conversation
         outline = Outline.decode(rows.get([outline_key]).get(outline_key), head.last)
-        oldest = next(_between(rows, Target(conversation), page=1), None)
         newest = next(_between(rows, Target(conversation), page=1, reverse=True), None)
-        if outline and oldest and newest:
-            outline.first_at, outline.last_at = encoding.time_to_text(oldest.at), encoding.time_to_text(newest.at)
+        if outline and newest:
+            if not outline.exact:
+                outline.retime(_between(rows, Target(conversation)))
             outline.last = newest.sequence
             yield {outline_key: outline.encode(), keys.TODO + conversation: TODO_ROW}
         else:

@@ -1,5 +1,6 @@
 """The row that sums up one conversation, so that listing reads no messages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -13,18 +14,37 @@ class Outline:
     messages: int = 0
     first_at: str | None = None
     last_at: str | None = None
+    undated: int = 0
+    # Whether the times are the earliest and the latest. Format 1 kept the first and the last that were stored.
+    exact: bool = True
     last: int = 0
     expires: float | None = None
     tags: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def include(self, message: Message) -> None:
-        at = encoding.time_to_text(message.at)
-        self.first_at = self.first_at if self.messages else at
-        self.last_at, self.last = at, message.sequence
+        self.last = message.sequence
+        self._span(message.at)
         self._count(message, 1)
 
     def exclude(self, message: Message) -> None:
+        if message.at is None:
+            self.undated = max(self.undated - 1, 0)
+        elif message.at.isoformat() in (self.first_at, self.last_at):
+            self.exact = False
         self._count(message, -1)
+
+    def retime(self, messages: Iterable[Message]) -> None:
+        """Make it exact again, from all of its messages."""
+        self.first_at, self.last_at, self.undated, self.exact = None, None, 0, True
+        for message in messages:
+            self._span(message.at)
+
+    def _span(self, at: datetime | None) -> None:
+        if at is None:
+            self.undated += 1
+            return
+        known = [time for text in (self.first_at, self.last_at) if (time := encoding.time_from_text(text))]
+        self.first_at, self.last_at = min([*known, at]).isoformat(), max([at, *known]).isoformat()
 
     def retag(self, old: Message, new: Message) -> None:
         self._count(old, -1)
@@ -39,14 +59,17 @@ class Outline:
                 del counts[value]
 
     def public(self) -> Conversation:
+        # Those of format 1 can be in either order, and one can be missing.
+        times = sorted(filter(None, map(encoding.time_from_text, (self.first_at, self.last_at))))
         return Conversation(
             id=self.id,
             messages=self.messages,
-            first_at=encoding.time_from_text(self.first_at),
-            last_at=encoding.time_from_text(self.last_at),
+            first_at=times[0] if times else None,
+            last_at=times[-1] if times else None,
             last_sequence=self.last,
             expires_at=None if self.expires is None else datetime.fromtimestamp(self.expires, UTC),
             tags=self.tags,
+            undated=self.undated,
         )
 
     def encode(self, *, before: "Outline | None" = None) -> bytes:
@@ -61,6 +84,6 @@ class Outline:
         before = fields.pop("before", None)
         try:
             visible = fields if fields["last"] <= last_published else before
-            return cls(**visible) if visible else None
+            return cls(**{"exact": False, **visible}) if visible else None
         except (KeyError, TypeError) as error:
             raise encoding.damaged("conversation") from error

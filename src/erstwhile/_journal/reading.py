@@ -14,8 +14,10 @@ from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.settling import at_rest, settle
 from erstwhile._journal.views import Index, Records
+from erstwhile._journal.whereabouts import zone_of
 from erstwhile._ports import HEAD
 from erstwhile._types import Conversation, Message
+from erstwhile._zones import UserZone
 
 T = TypeVar("T")
 
@@ -44,6 +46,10 @@ class PartitionReader:
     def settings(self) -> dict[str, Any]:
         head = self.head()
         return dict(head.settings) if head else {}
+
+    def zone(self, *, fresh: bool = True) -> UserZone:
+        """Without `fresh`, the last head seen will do, which saves a round trip."""
+        return zone_of((None if fresh else self.access.cache.head(self.name)) or self.head())
 
     def messages(
         self,

@@ -18,6 +18,8 @@ from erstwhile._types import Erased, Message
 
 log = logging.getLogger("erstwhile")
 
+_CHOICES = {"facts", "recall", "timezone"}
+
 
 def message(user: UserRuntime, id: str) -> Erased:
     return _counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
@@ -50,7 +52,7 @@ def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Messa
             else:
                 spans += [Span.of(run) for goes, run in runs if goes]
         partition.erase_spans(spans, salt=head.salt, keep_facts=False)
-        if not (partition.conversations() or any(_derived(user)) or {"facts", "recall"} & partition.settings().keys()):
+        if not (partition.conversations() or any(_derived(user)) or _CHOICES & partition.settings().keys()):
             _everything(user)
 
     with_zep(user, erase)

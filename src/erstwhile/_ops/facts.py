@@ -12,12 +12,18 @@ from erstwhile._facts.statement import MAX_QUOTE_CHARS, Link, Statement
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
 from erstwhile._runtime import UserRuntime
+from erstwhile._zones import UserZone, fixed
 
 MAX_FACT_CHARS = 10_000
 
 
 def moment(user: UserRuntime, ledger: Ledger, as_of: object = None) -> datetime:
-    return queries.present(ledger, user.now()) if as_of is None else checks.time("as_of", as_of)
+    return queries.present(ledger, user.now()) if as_of is None else user.local_time("as_of", as_of)
+
+
+def told_at(user: UserRuntime, what: str, given: object) -> datetime:
+    """A time of a change by hand, read as a message's `at` is."""
+    return fixed(user.local_now() if given is None else user.partition.zone().said(checks.time_as_given(what, given)))
 
 
 def select(user: UserRuntime, wanted: Selection, as_of: object = None) -> list[Fact]:
@@ -84,10 +90,11 @@ def checked_text(text: object) -> str:
     return found
 
 
-def selection(*, history: object, since: object, until: object, **names: object) -> Selection:
+def selection(user: UserRuntime, *, history: object, since: object, until: object, **names: object) -> Selection:
+    period = checks.period(since, until)
     return Selection(
         history=checks.flag("history", history),
-        since=checks.optional_time("since", since),
-        until=checks.optional_time("until", until),
+        period=period,
+        zone=user.partition.zone() if period.is_local else UserZone(),
         **{what: checks.optional_name(what, name) for what, name in names.items()},
     )

@@ -1,6 +1,7 @@
 """Reading and searching a user's messages."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice, takewhile
 
@@ -9,9 +10,12 @@ from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
+from erstwhile._text.dates import find_dates
 from erstwhile._types import TAG_NAMES, Conversation, Hits, Message
+from erstwhile._zones import Period
 
 _PREVIEW_CHARS = 140
+_MORE = 4
 
 
 def exists(user: UserRuntime) -> bool:
@@ -76,10 +80,23 @@ def preview(user: UserRuntime, conversation: str) -> str:
     return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
 
 
-def search(user: UserRuntime, query: str, k: int, now: datetime, filters: Filters) -> Hits:
+def search(user: UserRuntime, query: str, k: int, now: datetime | None, filters: Filters) -> Hits:
     from erstwhile._search import service  # Brings numpy, which most commands don't need.
 
-    return service.search(user.partition, user.embedder, query, k=k, now=now, filters=filters)
+    # The zone costs a round trip, so it is read only for a query with a date.
+    now = user.local_now(now) if find_dates(query, user.now(now)) else user.now(now)
+    period = Period(filters.since, filters.until)
+    if not period.is_local:
+        return service.search(user.partition, user.embedder, query, k=k, now=now, filters=filters)
+    # The index knows moments and not clocks, so it is asked for a wider period, and for more until enough are left.
+    zone, wide, asked = user.partition.zone(), period.anywhere(), k
+    filters = replace(filters, since=wide.since, until=wide.until)
+    while True:
+        asked *= _MORE
+        hits = service.search(user.partition, user.embedder, query, k=asked, now=now, filters=filters)
+        kept = [hit for hit in hits if period.holds(hit.message.at, zone)]
+        if len(kept) >= k or len(hits) < asked:
+            return Hits(kept[:k], hits.notes)
 
 
 def checked_tags(tags: Mapping[str, str] | None) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Everyone's conversations, the latest first. No store keeps that order, so it is made from all outlines."""
+"""Conversations, the latest first. No store keeps that order, so it is made from all outlines."""
 
 import hashlib
 import logging
@@ -14,8 +14,9 @@ from typing import NamedTuple
 from erstwhile._errors import ErstwhileError, InvalidInput
 from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
-from erstwhile._runtime import Runtime
+from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Conversation
+from erstwhile._zones import Period, UserZone
 
 log = logging.getLogger("erstwhile")
 
@@ -25,6 +26,7 @@ _REST_FACTOR = 10
 _FORGOTTEN_SECONDS = 60
 _MOST_KEPT = 16
 _LEAST_KEPT = 1000
+_OLDEST = 2**62
 
 
 class Place(NamedTuple):
@@ -36,7 +38,7 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, partition: Partition, outline: Conversation) -> "Place":
-        return cls(min(_age(outline.first_at), _age(outline.last_at)), partition.name, _digest(outline.id))
+        return cls(_age(outline.last_at), partition.name, _digest(outline.id))
 
     @classmethod
     def read(cls, cursor: str) -> "Place":
@@ -48,6 +50,19 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return ".".join(map(str, self))
+
+
+def of_user(user: UserRuntime, after: str | None) -> Iterator[tuple[Place, str, Conversation]]:
+    """One user's. Of those that end at the same time, or have none, the last written is first."""
+    start = Place.read(after) if after else None
+    placed = {Place(_age(one.last_at), "", f"{_OLDEST - one.last_sequence}"): one for one in user.partition.conversations()}
+    return ((place, user.id, placed[place]) for place in sorted(placed) if start is None or place > start)
+
+
+def is_in(period: Period, user: UserRuntime, outline: Conversation) -> bool:
+    """Whether the time from its earliest message to its latest meets the period."""
+    zone = user.partition.zone(fresh=False) if period.is_local else UserZone()
+    return period.meets(outline.first_at, outline.last_at, zone)
 
 
 @dataclass
@@ -114,7 +129,7 @@ class Recency:
 
 
 def _age(time: datetime | None) -> int:
-    return -int(time.timestamp() * 1e6) if time else 2**62
+    return -int(time.timestamp() * 1e6) if time else _OLDEST
 
 
 def _key(journal: Journal) -> tuple[int, str]:

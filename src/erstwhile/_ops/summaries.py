@@ -8,7 +8,7 @@ from erstwhile._journal.jobs import Job
 from erstwhile._ops.read import search as search_messages
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
-from erstwhile._summaries.points import render
+from erstwhile._summaries.choice import render
 from erstwhile._summaries.stored import Stored, conversation_summaries, matching, read_summary
 from erstwhile._summaries.task import SummaryTask
 from erstwhile._types import StoredSummary
@@ -38,7 +38,7 @@ def summarize(user: UserRuntime, conversation: str | None) -> StoredSummary:
 
 def search(user: UserRuntime, query: str, k: int) -> list[StoredSummary]:
     by_meaning: dict[str, float] = {}
-    for hit in search_messages(user, query, 50, user.now(), Filters(min_score=_RELATED_SCORE)):
+    for hit in search_messages(user, query, 50, None, Filters(min_score=_RELATED_SCORE)):
         by_meaning.setdefault(hit.message.conversation, hit.score)
     found = matching(conversation_summaries(user.partition), query, by_meaning)[:k]
     return [read(user, stored.record.conversation) for stored in found]

@@ -25,7 +25,7 @@ class TransferTarget:
         """Facts are left to the worker, unless the import has at most `read_at_once` messages."""
         self._runtime, self._read_at_once = user, read_at_once
         self._partition = user.partition
-        self._writer = Writer(user)
+        self._writer = Writer(user, importing=True)
 
     @property
     def user(self) -> str:

@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
+from zoneinfo import ZoneInfo
 
 from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
 from erstwhile._extract.learner import Learner
@@ -15,18 +17,32 @@ from erstwhile._privacy.marks import gives_facts, is_bare_secret, marks_for
 from erstwhile._privacy.secrets import MASK
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
-from erstwhile._text.dates import find_dates
+from erstwhile._text.dates import stored_dates
 from erstwhile._types import Message
+from erstwhile._zones import UserZone, fixed, zone_name
 
 log = logging.getLogger("erstwhile")
 
 _EMBEDDING_PAGE = 512
 _ATTEMPTS = 5
+_STATED_UTC = timezone(timedelta(0), "UTC")
+"""Equal to UTC, and told from it by identity: the caller gave this one, where the other is only a default."""
+
+
+def _placed(message: Message, zone: UserZone) -> tuple[datetime | None, str | None]:
+    """Its time on the speaker's clock, and the name of the zone that it tells."""
+    at, stored_at = message.at, message.stored_at
+    if at is None:
+        return None, None
+    if at == stored_at and at.tzinfo == stored_at.tzinfo and at.tzinfo is not _STATED_UTC:
+        return zone.local(at), None
+    return zone.with_rules(zone.said(at)), None if at.tzinfo is UTC else zone_name(at)
 
 
 class Writer:
-    def __init__(self, user: UserRuntime) -> None:
-        self._runtime, self._partition = user, user.partition
+    def __init__(self, user: UserRuntime, *, importing: bool = False) -> None:
+        """Files hold UTC wherever their people live, so when `importing`, it tells nothing of the user's zone."""
+        self._runtime, self._partition, self._importing = user, user.partition, importing
 
     def write(
         self, inputs: Iterable[Mapping[str, object]], *, defer: bool = False, strict: bool = True
@@ -50,17 +66,38 @@ class Writer:
             if len(given) == 1:
                 raise
             raise InvalidInput(f"Message {len(messages) + 1} of {len(given)}: {error} Nothing was stored.") from None
-        return messages
+        times = [
+            checks.time_as_given("at", at) if (at := fields.get("at")) and message.at else None
+            for fields, message in zip(given, messages, strict=True)
+        ]
+        # What a naive time means rests on the setting, so that is read afresh.
+        zone = self._partition.zone() if any(at and at.tzinfo is None for at in times) else UserZone()
+        return [self._with_zone(message, at, zone) for message, at in zip(messages, times, strict=True)]
 
-    def drafts(self, messages: Iterable[Message]) -> list[Draft]:
+    def _with_zone(self, message: Message, at: datetime | None, zone: UserZone) -> Message:
+        """Its time keeps what the caller said of the zone, until it is drafted."""
+        if at is None:
+            return message
+        is_stated_utc = at.tzinfo and not (at.utcoffset() or self._importing or isinstance(at.tzinfo, ZoneInfo))
+        return replace(message, at=at.replace(tzinfo=_STATED_UTC) if is_stated_utc else zone.said(at))
+
+    def drafts(self, messages: Sequence[Message]) -> list[Draft]:
+        zone = self._partition.zone(fresh=False)
+        drafts = self._drafts(messages, zone)
+        # Another process may have changed the zone, which is worth a round trip only when dates rest on it.
+        if any(draft.message.dates for draft in drafts) and (current := self._partition.zone()) != zone:
+            return self._drafts(messages, current)
+        return drafts
+
+    def _drafts(self, messages: Sequence[Message], zone: UserZone) -> list[Draft]:
         drafts: list[Draft] = []
         last: dict[str, Message] = {}
         for message in messages:
-            drafts.append(self.draft(message, previous=last.get(message.conversation)))
+            drafts.append(self._draft(message, zone, previous=last.get(message.conversation)))
             last[message.conversation] = message
         return drafts
 
-    def draft(self, message: Message, *, previous: Message | None = None) -> Draft:
+    def _draft(self, message: Message, zone: UserZone, *, previous: Message | None) -> Draft:
         """`previous` is the message before it, if that is not stored yet. A short answer is read with its question."""
 
         @cache
@@ -71,9 +108,10 @@ class Writer:
         if secrets.policy == "mask":
             is_bare = is_bare_secret(message, before, secrets)
             message = replace(message, content=MASK) if is_bare else secrets.masked_message(message)
-        text = message.text
-        message = replace(message, tags=self._runtime.tagger.tag(text), dates=find_dates(text, message.at))
-        return Draft(message, make_entry(message), marks_for(message, before, secrets))
+        text, (at, told) = message.text, _placed(message, zone)
+        tags, dates = self._runtime.tagger.tag(text), stored_dates(text, at)
+        message = replace(message, at=at and fixed(at), tags=tags, dates=dates)
+        return Draft(message, make_entry(message), marks_for(message, before, secrets), zone=told)
 
     def commit(
         self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True, epoch: str | None = None

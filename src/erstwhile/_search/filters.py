@@ -10,8 +10,8 @@ from typing import Any
 class Filters:
     """Every condition that is given must hold.
 
-    `since` is included and `until` is not; a message of unknown time passes neither. Each key of `metadata` and `tags`
-    must be in the message with an equal value.
+    `since` is included and `until` is not; a message of unknown time passes neither. `_ops.read.search` compares a naive
+    one with the speaker's clock. Each key of `metadata` and `tags` must be in the message with an equal value.
     """
 
     conversation: str | None = None

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-_SHORTEST_CLIP = 20
-
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
@@ -16,6 +14,8 @@ class Point:
     day: str
     weight: float
     who: str = ""
+    place: int = 0
+    """The sequence of the message that it quotes. An LLM's points have none."""
     tense: Literal["past", "present", "planned"] = "present"
     when: str = ""
     ends: str = ""
@@ -39,40 +39,17 @@ def from_json(points: Iterable[Mapping[str, Any]]) -> tuple[Point, ...]:
     return tuple(Point(**point) for point in points)
 
 
-def most_important(points: Sequence[Point], max_chars: int, now: datetime) -> list[Point]:
-    """The weightiest points whose text fits, in order of time. Of equals, the later win."""
-    chosen: list[int] = []
-    said: set[tuple[str, str]] = set()
-    used = 0
-    for index in sorted(range(len(points)), key=lambda n: (points[n].weight, points[n].day, n), reverse=True):
-        point = points[index]
-        if (point.who, point.text.lower()) in said or used + len(point.text) > max_chars:
-            continue
-        trial = sorted([*chosen, index], key=lambda n: (points[n].day, n))
-        if (length := len(joined([points[n] for n in trial], now))) <= max_chars:
-            chosen, used = trial, length
-            said.add((point.who, point.text.lower()))
-    return [points[index] for index in chosen]
-
-
 def joined(points: Sequence[Point], now: datetime) -> str:
-    words: list[str] = []
-    day, who = None, ""
+    """Each quoted sentence has a line with its speaker, and an LLM's run on. A line names its day when that changes."""
+    lines: list[str] = []
+    day = None
     for point in points:
+        text = f"{point.who}: {point.worded(now)}" if point.who else point.worded(now)
         if point.day != day:
-            words.append(f"[{point.day or 'date unknown'}]")
-            day, who = point.day, ""
-        if point.who and point.who != who:
-            words.append(f"{point.who}:")
-        who = point.who
-        words.append(point.worded(now))
-    return " ".join(words)
-
-
-def render(points: Sequence[Point], max_chars: int, now: datetime) -> str:
-    """Never longer than `max_chars`."""
-    if fitting := most_important(points, max_chars, now):
-        return joined(fitting, now)
-    if not points or max_chars < _SHORTEST_CLIP:
-        return ""
-    return joined([max(points, key=lambda point: point.weight)], now)[: max_chars - 1] + "…"
+            lines.append(f"[{point.day or 'date unknown'}] {text}")
+        elif point.who:
+            lines.append(text)
+        else:
+            lines[-1] += f" {text}"
+        day = point.day
+    return "\n".join(lines)

@@ -1,6 +1,7 @@
 """Turning messages into points, and many points into few: by choosing sentences, or with an LLM."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,14 +17,21 @@ from erstwhile._ports import LLM
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._privacy.screen import Screen
 from erstwhile._privacy.secrets import MASK, Secrets
-from erstwhile._summaries.points import Point, joined, most_important
+from erstwhile._summaries.choice import most_important
+from erstwhile._summaries.points import Point, joined
 from erstwhile._text.role_names import passes_for_role
 from erstwhile._text.sentences import split_sentences
-from erstwhile._text.words import terms
+from erstwhile._text.words import UNSPACED_LETTERS, terms
 from erstwhile._types import DateSpan, Message
 
 MESSAGE_CHARS = 1200
 _SENTENCE_CHARS = 200
+_GOOD_LINE_CHARS = 110
+_AROUND_AN_ANSWER = 12
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_UNSPACED = re.compile(f"[{UNSPACED_LETTERS}]")
+# After a comma, a name is more often that of whom the speaker is thanking.
+_PARTICULAR = re.compile(r"(?<=\w )[A-ZÀ-ÞА-Я][^\W\dA-Z]{2}|\d+")
 _LABEL_CHARS = {"year": 4, "season": 7, "month": 7}
 _TENSES = {"held": "past", "ended": "past", "happened": "past", "planned": "planned"}
 
@@ -94,28 +102,47 @@ class Summarizer:
 
     def _sentences(self, message: Message, statements: list[Statement]) -> Iterator[Point]:
         who, day = _who(message), _day(message)
-        statements = [said for said in statements if said.mode not in SILENT]
-        for quote in dict.fromkeys(map(_telling, statements)):
-            said = max((said for said in statements if _telling(said) == quote), key=lambda s: s.importance)
+        statements = sorted((said for said in statements if said.mode not in SILENT), key=_weight)
+        best = {_telling(said, message): said for said in statements}
+        for quote, said in sorted(best.items(), key=lambda pair: pair[1].span or (0, 0)):
             yield Point(
                 text=_clipped(quote),
                 day=day,
                 who=who,
-                weight=round(0.5 + said.importance / 2, 3),
+                place=message.sequence,
+                weight=round(_weight(said), 3),
                 tense=_TENSES.get(said.mode, "present"),  # type: ignore[arg-type]
                 when=_label(said.when) if said.when else "",
                 ends=said.when.end.isoformat() if said.when else "",
             )
         if not statements:
-            sentences = [s for s in split_sentences(_words(message)[: 3 * _SENTENCE_CHARS])[:3] if MASK not in s]
-            richness, best = max(((min(len(set(terms(text))), 10), text) for text in sentences), default=(0, ""))
-            if richness:
-                weight = richness / 25 if message.role == "user" else richness / 40
-                yield Point(text=_clipped(best), day=day, who=who, weight=round(weight, 3))
+            sentences = [s for s in split_sentences(_CODE.sub("\n", _words(message)))[:8] if MASK not in s and terms(s)]
+            if text := max(sentences, key=_substance, default=""):
+                weight = _substance(text) * (0.45 if message.role == "user" else 0.35)
+                yield Point(text=_clipped(text), day=day, who=who, place=message.sequence, weight=round(weight, 3))
 
 
-def _telling(said: Statement) -> str:
+def _weight(said: Statement) -> float:
+    """A statement that is a word or two of a long sentence is often a misreading, and says little of that sentence."""
+    sentence = max(said.quote, said.text, key=len)
+    share = min(1.0, 0.4 + len(said.text) / len(sentence))
+    return 0.3 + 0.6 * said.importance * share * (0.35 + 0.65 * _substance(sentence)) + (0.1 if said.when else 0)
+
+
+def _substance(sentence: str) -> float:
+    """From 0 to 1, by signs that need no word list: enough long words, names and numbers, in a line's length."""
+    found = {term for term in terms(sentence) if len(term) > 3 or not term.isascii()}
+    # Scripts without spaces give about four terms for each word.
+    words = len(found) / (4 if _UNSPACED.search(sentence) else 1)
+    score = 0.7 * min(words / 6, 1) + 0.15 * min(len(_PARTICULAR.findall(sentence)), 2)
+    score *= min(1.0, _GOOD_LINE_CHARS / len(sentence)) ** 2
+    return score * (0.6 if sentence.endswith(("?", "？", "؟", ":", "：")) or sentence.startswith(("#", "|")) else 1)
+
+
+def _telling(said: Statement, message: Message) -> str:
     """Its sentence, unless that says less than the statement, as the answer "Berlin" does."""
+    if len(message.text) > len(said.text) + _AROUND_AN_ANSWER:
+        return max(said.quote, said.text, key=len)
     return max(said.quote, self_contained(said.text, said.subject, said.speaker, said.relation, said.value), key=len)
 
 

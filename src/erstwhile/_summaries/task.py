@@ -13,7 +13,8 @@ from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
 from erstwhile._ports import LLM
 from erstwhile._privacy.screen import Screen
-from erstwhile._summaries.points import Point, from_json, most_important
+from erstwhile._summaries.choice import most_important
+from erstwhile._summaries.points import Point, from_json
 from erstwhile._summaries.stored import Stored, conversation_summaries, is_sound, read_summary, stamped, summary_record
 from erstwhile._summaries.summarizer import MESSAGE_CHARS, Summarizer
 from erstwhile._types import Conversation, Message

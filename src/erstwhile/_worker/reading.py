@@ -16,9 +16,10 @@ from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.head import Head
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import FACT_KINDS, Changes, Record
+from erstwhile._journal.whereabouts import zone_of
 from erstwhile._privacy.marks import gives_facts, marks_for
 from erstwhile._search.entry import make_entry
-from erstwhile._text.dates import find_dates
+from erstwhile._text.dates import stored_dates
 from erstwhile._text.tags.sample import sample
 from erstwhile._text.tags.tagger import tone_of
 from erstwhile._types import Message
@@ -37,6 +38,8 @@ def catch_up(
     done = head.read.get(fingerprint, 0)
     if done >= head.last and fingerprint in head.read:
         return
+    if fingerprint not in head.read:
+        backlog.renew_outlines()
     learner, waiting = Learner(partition, reader, head.epoch), []
     messages = partition.messages(None, after=done, before=head.last + 1, page=_PAGE)
     while page := list(islice(messages, _PAGE)):
@@ -65,8 +68,8 @@ def catch_up(
 
 def _annotated_anew(backlog: Backlog, message: Message, stored_entry: bytes | None, head: Head) -> Message:
     """Its topic stays, since this process may not have the list that it was chosen from."""
-    text = message.text
-    renewed = replace(message, tags={**message.tags, **tone_of(sample(text))}, dates=find_dates(text, message.at))
+    text, at = message.text, message.at and zone_of(head).with_rules(message.at)
+    renewed = replace(message, tags={**message.tags, **tone_of(sample(text))}, dates=stored_dates(text, at))
     if (entry := make_entry(renewed)) != stored_entry or renewed != message:
         backlog.annotate(renewed, entry, epoch=head.epoch)
     return renewed

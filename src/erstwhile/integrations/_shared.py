@@ -42,7 +42,7 @@ def memory_text(user: User, query: str, *, conversation: str, budget: int, promp
     # Frameworks give their messages no lasting ids, and one of theirs may be stored as several.
     latest = read.latest(runtime, conversation, 2 * len(prompt) + 16)
     prompting = Prompting(budget=budget, in_prompt=frozenset(m.id for m in latest if m.text in texts))
-    return encodable(context.build(runtime, query, conversation, prompting, runtime.now()).text)
+    return encodable(context.build(runtime, query, conversation, prompting, runtime.local_now()).text)
 
 
 def memory_for(user: User, said: Sequence[Fields], *, conversation: str, budget: int) -> str:

@@ -6,11 +6,14 @@ export const FILTER_NAMES = ["from", "to", ...TAG_NAMES] as const;
 
 const isDay = (text?: string): text is string => /^[1-8]\d{3}-\d\d-\d\d$/.test(text ?? "") && !isNaN(Date.parse(text!));
 
-/** The page's days, `from` and `to`, as the API's times. There, `until` is the first moment after the period. */
+/**
+ * The page's days, `from` and `to`, as the API's times. There, `until` is the first moment after the period. Having no
+ * offset, they are compared with the speaker's clock, by which messages are shown.
+ */
 export function periodOf({ from, to }: Params) {
   return {
-    since: isDay(from) ? `${from}T00:00:00Z` : undefined,
-    until: isDay(to) ? `${isoDay(Date.parse(to) + DAY)}T00:00:00Z` : undefined,
+    since: isDay(from) ? `${from}T00:00:00` : undefined,
+    until: isDay(to) ? `${isoDay(Date.parse(to) + DAY)}T00:00:00` : undefined,
   };
 }
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useGet } from "../api/cache";
 import type { Statistics } from "../api/types";
 import { periodOf } from "../conversations/filters";
-import { DAY, capitalised, isoDay } from "../lib/format";
+import { DAY, capitalised, counted, isoDay } from "../lib/format";
 import { amend, href, useRoute, type Params } from "../lib/route";
 import { PersonPicker } from "../shell/PersonPicker";
 import { useScope } from "../shell/session";
@@ -16,11 +16,17 @@ import "./insights.css";
 const PERIODS = { "": "All time", 7: "Last 7 days", 30: "Last 30 days", 90: "Last 90 days", 365: "Last 12 months" };
 const MOST_BARS = 10;
 
+const undatedNote = ({ undated }: Statistics) =>
+  undated ? `Left out for lack of a date: ${counted(undated, "message")}.` : "";
+
 export function InsightsPage() {
   const scope = useScope();
   const { user, days = "" } = useRoute().params;
-  const from = days && Object.hasOwn(PERIODS, days) ? isoDay(Date.now() - (Number(days) - 1) * DAY) : undefined;
-  const stats = useGet<Statistics>("stats", { ...scope, user, ...periodOf({ from }) });
+  const today = Date.now() - new Date().getTimezoneOffset() * 60_000;
+  const from = days && Object.hasOwn(PERIODS, days) ? isoDay(today - (Number(days) - 1) * DAY) : undefined;
+  // The end of the reader's day as a moment, so that what was just said counts whatever clock it was said on.
+  const until = from && new Date(new Date().setHours(24, 0, 0, 0)).toISOString();
+  const stats = useGet<Statistics>("stats", { ...scope, user, since: periodOf({ from }).since, until });
   return (
     <div className="page">
       <div className="page-header">
@@ -50,7 +56,7 @@ export function InsightsPage() {
             <Charts stats={stats} filters={{ ...scope, user, from }} />
           ) : (
             <Empty icon={ChartColumn} title="Nothing to chart">
-              There are no messages for this choice of flow, person and period.
+              There are no messages for this choice of flow, person and period. {undatedNote(stats)}
             </Empty>
           )
         }
@@ -99,6 +105,7 @@ function Charts({ stats, filters }: { stats: Statistics; filters: Params }) {
         whole
       >
         {stats.volume.length ? <Columns buckets={buckets} /> : <p className="muted">No message has a date.</p>}
+        {stats.volume.length > 0 && stats.undated > 0 && <p className="hint">{undatedNote(stats)}</p>}
       </Card>
       <Card title="Topics" hint="Messages that have one">
         {topics.length ? <Bars bars={most(topics)} /> : <p className="muted">No message has a topic.</p>}

@@ -230,10 +230,6 @@ def _measured(reader: Reader, i: int) -> Found | None:
     if amount is None:
         return None
     count, unit, j = amount
-    if (finer := reader.amount(reader.skip(j, ",", "and"))) and tokens[finer[2]] == "ago":
-        return Found(
-            offset(replace(reader, now=shift(reader.now, -count, unit)), -finer[0], finer[1]), finer[2] + 1, "relative"
-        )
     if tokens[j] == "ago" or (tokens[j] == "back" and tokens[j + 1] != "to" and unit not in CLOCK_UNITS):
         return Found(offset(reader, -count, unit), j + 1, "relative")
     direction = _FROM_A_DATE.get(tokens[j])

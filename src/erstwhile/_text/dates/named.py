@@ -151,8 +151,10 @@ def day_first(reader: Reader, i: int, direction: int | None = None) -> Found | N
 
 def _day_alone(reader: Reader, i: int, stop: int, first: int, last: int) -> Found | None:
     tokens = reader.tokens
-    before = tokens[i - 2] if tokens[i - 1] == "the" else ""
-    if before not in ("on", "by", "until", "till", "since", "from", "before", "after", "for", *WEEKDAYS):
+    j = i - 1 - (tokens[i - 1] == "the")
+    led = j < i - 1 and tokens[j] in ("on", "by", "until", "till", "since", "from", "before", "after", "for")
+    j -= tokens[j] in (",", "(")
+    if not led and tokens[j - (tokens[j] in TIMES_OF_DAY)] not in WEEKDAYS:
         return None
     if not ends_phrase(reader, stop) or tokens[stop] in ("of", "-", "and", "or"):
         return None
@@ -172,8 +174,11 @@ def weekday(reader: Reader, i: int, direction: int | None = None) -> Found | Non
     """Reads "Friday", "Friday of next week" and "Friday, 3 May", in which the date decides."""
     tokens, today = reader.tokens, reader.today
     number = WEEKDAYS[tokens[i]]
-    if dated := _date_on_weekday(reader, reader.skip(i + 1, ",", "(", "the"), number):
-        return dated._replace(next=reader.skip(dated.next, ")")) if tokens[i + 1] == "(" else dated
+    j = i + 1 + (tokens[i + 1] in TIMES_OF_DAY)
+    dated = _date_on_weekday(reader, reader.skip(j, "-", ",", "(", "the"), number)
+    # "Monday - March 29" is a range, unless that day is a Monday.
+    if dated and (tokens[j] != "-" or dated.period.start.weekday() == number):
+        return dated._replace(next=reader.skip(dated.next, ")")) if tokens[j] == "(" else dated
     if tokens[i] in DOUBTFUL_WEEKDAYS:
         introduced = direction is not None or tokens[i - 1] in ("on", "by", "until", "till", "since")
         if not (introduced and (ends_phrase(reader, i + 1) or tokens[i + 1] in TIMES_OF_DAY)):

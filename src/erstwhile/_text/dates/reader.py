@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from typing import Literal, NamedTuple, TypeAlias
 
-from erstwhile._text.dates.periods import Period, Tense
+from erstwhile._text.dates.periods import MONTHS_IN, Period, Tense, shift
 from erstwhile._text.dates.tense import intends, tense_at
 from erstwhile._text.dates.vocabulary import NUMBERS, ORDINALS, TENS, UNITS, VAGUE_COUNTS
 
@@ -23,6 +23,8 @@ _ORDINAL = re.compile(r"(\d{1,2})(?:st|nd|rd|th)")
 _CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d)(?::\d\d)?)?([ap]m?)?")
 _GLUED_AMOUNT = re.compile(r"(\d{1,3})([a-z]+)")
 _UNIT_LETTERS = {"h": "hour", "d": "day", "w": "week", "mo": "month", "mos": "month", "y": "year"}
+_COARSEST_FIRST = ("decade", "year", "month", "week", "day", "hour", "minute")
+_FINER = {unit: _COARSEST_FIRST[place + 1 : place + 4] for place, unit in enumerate(_COARSEST_FIRST)}
 FIRST_YEAR, LAST_YEAR = 1000, 2199
 PADDING = 16
 
@@ -31,6 +33,16 @@ class Found(NamedTuple):
     period: Period
     next: int
     kind: Kind
+
+
+class Mention(NamedTuple):
+    """A date, and where it stands in the text. One that `lasts` tells since when something has been so."""
+
+    start: int
+    end: int
+    period: Period | None
+    kind: Kind
+    lasts: bool = False
 
 
 @dataclass(slots=True)
@@ -101,6 +113,28 @@ class Reader:
         return (UNITS[self.tokens[i]], i + 1) if self.tokens[i] in UNITS else None
 
     def amount(self, i: int) -> tuple[float, str, int] | None:
+        """Also reads "two years and three months", as a count of the finest unit."""
+        if (first := self._plain_amount(i)) is None:
+            return None
+        parts = [first]
+        while finer := self._plain_amount(self.skip(parts[-1][2], ",", "and")):
+            # "In two weeks, three days a week" is no sum.
+            if finer[1] not in _FINER.get(parts[-1][1], ()) or self.tokens[finer[2]] in ("a", "per", "each", "every"):
+                break
+            parts.append(finer)
+        _, unit, stop = parts[-1]
+        if len(parts) == 1:
+            return first
+        if unit in MONTHS_IN:
+            return sum(count * MONTHS_IN[name] for count, name, _ in parts) / MONTHS_IN[unit], unit, stop
+        # How many days a month has depends on which way they are counted.
+        sign = -1 if self.tokens[stop] in ("ago", "back", "before") or self.tokens[i - 1] in ("last", "past") else 1
+        moment = self.today
+        for count, name, _ in parts:
+            moment = shift(moment, sign * count, name)
+        return abs(moment - self.today) / (shift(self.today, 1, unit) - self.today), unit, stop
+
+    def _plain_amount(self, i: int) -> tuple[float, str, int] | None:
         """Reads "two weeks", "a year and a half", or "2 or 3 days", which counts as the first of the two."""
         if glued := _GLUED_AMOUNT.fullmatch(self.tokens[i]):
             unit = UNITS.get(glued[2]) or _UNIT_LETTERS.get(glued[2])
@@ -119,6 +153,8 @@ class Reader:
         unit, j = measured
         if self.tokens[j : j + 3] == ["and", "a", "half"]:
             count, j = count + 0.5, j + 3
+        elif self.tokens[j : j + 3] == ["and", "a", "bit"]:
+            j += 3
         return count, unit, j + 2 if self.tokens[j : j + 2] in (["or", "so"], ["or", "two"]) else j
 
     def ordinal(self, i: int) -> tuple[int, int] | None:

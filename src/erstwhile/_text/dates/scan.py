@@ -2,22 +2,27 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, time, tzinfo
 from itertools import islice
 
 from erstwhile._text.dates.clues import places
+from erstwhile._text.dates.foreign.reading import mentions
+from erstwhile._text.dates.foreign.sentences import sentences
 from erstwhile._text.dates.grammar import OPENERS, expression
 from erstwhile._text.dates.periods import Period, midnight
-from erstwhile._text.dates.reader import PADDING, TOKEN, Found, Reader
+from erstwhile._text.dates.reader import PADDING, TOKEN, Found, Mention, Reader
 from erstwhile._text.dates.tense import is_habit
+from erstwhile._text.dates.weekdays import with_their_dates
 from erstwhile._types import DateSpan
+from erstwhile._zones import fixed
 
 MAX_SPANS = 32
 _MAX_CHARS = 200_000
 _MAX_PLACES = 1000
-_BEHIND, _AHEAD = 48, 64
-_TOKENS_BEHIND = 8
+_BEHIND, _AHEAD = 56, 64
+_TOKENS_BEHIND = 10
 _ANY_DAY = midnight(2024, 6, 12)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]{1,200}`", re.DOTALL)
 _NOT_PROSE = re.compile(r"://|www\.|[=_@\\{}<>]|\w\(|[a-z]\.[a-z]{2}|^/")
@@ -28,13 +33,19 @@ def find_dates(text: str, said_at: datetime | None) -> tuple[DateSpan, ...]:
 
     When `said_at` is None, only dates that name their year are given.
     """
-    spans = []
-    for found, written in _read(text, said_at):
-        if (said_at or found.kind == "absolute") and (span := _span(found.period, written, _zone_of(said_at))):
-            spans.append(span)
-        if len(spans) == MAX_SPANS:
-            break
-    return tuple(spans)
+    return tuple(span for span, _ in islice(spans_in(text, said_at), MAX_SPANS))
+
+
+def spans_in(text: str, said_at: datetime | None) -> Iterator[tuple[DateSpan, Mention]]:
+    for found in _in_any_language(text[:_MAX_CHARS], said_at):
+        period = found.period if said_at or found.kind == "absolute" else None
+        if period and (span := _span(period, text[found.start : found.end], _zone_of(said_at))):
+            yield span, found
+
+
+def stored_dates(text: str, said_at: datetime | None) -> tuple[DateSpan, ...]:
+    """The same with fixed offsets, as they come back from a store."""
+    return tuple(replace(span, start=fixed(span.start), end=fixed(span.end)) for span in find_dates(text, said_at))
 
 
 def _zone_of(said_at: datetime | None) -> tzinfo:
@@ -53,18 +64,38 @@ def _span(period: Period, written: str, zone: tzinfo) -> DateSpan | None:
 
 
 def _fold(text: str) -> str:
-    """The text in small ASCII letters and without its code, each character where it was."""
-    text = text[:_MAX_CHARS]
+    """The text in small ASCII letters, each character where it was."""
     if not text.isascii():
         for fancy, plain in ("’'", "–-", "—-", "\xa0 ", "€$", "£$"):
             text = text.replace(fancy, plain)
         text = text.encode("ascii", "replace").decode()
-    if "`" in text:
-        text = _CODE.sub(lambda code: "\n".ljust(len(code.group())), text)
     return text.lower()
 
 
-def _read(text: str, said_at: datetime | None) -> Iterator[tuple[Found, str]]:
+def _in_any_language(text: str, said_at: datetime | None) -> Iterable[Mention]:
+    if "`" in text:
+        text = _CODE.sub(lambda code: "\n".ljust(len(code.group())), text)
+    foreign = list(sentences(text))
+    if not foreign:
+        return with_their_dates(text, _in_english(text, said_at))
+    clock = _reader_around("", "", 0, said_at)
+    found = [mention for sentence in foreign for mention in mentions(sentence, clock)]
+    # English rules know nothing of another language's tenses and habits: "jeden November".
+    english = [
+        mention
+        for mention in with_their_dates(text, _in_english(text, said_at))
+        if mention.kind != "recurring" or not any(0 <= mention.start - one.start < len(one.text) for one in foreign)
+    ]
+    kept: list[Mention] = []
+    taken = bytearray(len(text))
+    for mention in (*sorted(found, key=lambda one: one.start - one.end), *english):
+        if not any(taken[mention.start : mention.end]):
+            taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
+            kept.append(mention)
+    return sorted(kept, key=lambda mention: mention.start)
+
+
+def _in_english(text: str, said_at: datetime | None) -> Iterator[Mention]:
     folded, done = _fold(text), 0
     for place in islice(places(folded), _MAX_PLACES):
         if place < done or not _is_prose(text, folded, place):
@@ -74,7 +105,7 @@ def _read(text: str, said_at: datetime | None) -> Iterator[tuple[Found, str]]:
             found, start = read
             done = reader.matches[found.next - 1].end()
             if not (found.kind == "recurring" and is_habit(folded, start, done)):
-                yield found, text[start:done]
+                yield Mention(start, done, found.period, found.kind)
 
 
 def _reader_around(text: str, folded: str, place: int, said_at: datetime | None) -> Reader:

@@ -5,30 +5,30 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _numbered(text: str, first: int = 1, step: int = 1) -> dict[str, int]:
+def numbered(text: str, first: int = 1, step: int = 1) -> dict[str, int]:
     return {word: first + step * n for n, forms in enumerate(text.split()) for word in forms.split("/")}
 
 
-MONTHS = _numbered(
+MONTHS = numbered(
     "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug september/sep/sept october/oct "
     "november/nov december/dec"
 )
-WEEKDAYS = _numbered(
+WEEKDAYS = numbered(
     "monday/mon tuesday/tue/tues wednesday/wed/weds thursday/thu/thur/thurs friday/fri saturday/sat sunday/sun", 0
 )
-SEASONS = _numbered("spring summer autumn/fall winter", 3, 3)
+SEASONS = numbered("spring summer autumn/fall winter", 3, 3)
 """Each season's first month, in the northern hemisphere."""
 
 # These are also verbs, nouns or names, so they need a neighbour that shows them to be a date.
 DOUBTFUL_MONTHS = words("jan feb march mar april apr may june jun jul august aug sep sept oct nov dec")
 DOUBTFUL_WEEKDAYS = words("mon wed weds sat sun thu")
 
-NUMBERS = _numbered(
+NUMBERS = numbered(
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen"
 )
-TENS = _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
-ORDINALS = _numbered(
+TENS = numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+ORDINALS = numbered(
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
     "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 ) | {"thirtieth": 30}

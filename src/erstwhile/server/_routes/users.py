@@ -1,7 +1,6 @@
 """Users and their conversations: listing, statistics, settings, retention and erasure."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -11,8 +10,8 @@ from pydantic import Field
 
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
-from erstwhile._ops import erase, read
-from erstwhile._ops.statistics import Period, Statistics, gather
+from erstwhile._ops import erase, read, recency
+from erstwhile._ops.statistics import Statistics, gather
 from erstwhile._plain import plain
 from erstwhile._runtime import runtime_of
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
@@ -20,7 +19,7 @@ from erstwhile.server import _worker
 from erstwhile.server._routes.messages import Tags
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser, InNamespace, Scope
-from erstwhile.server._wire import After, Limit, Page, answer, page, page_of, position
+from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
 
 routes = router("Users")
 
@@ -36,6 +35,7 @@ class UsersConversation(Conversation):
 class Switches(Body):
     facts: bool | None = None
     recall: bool | None = None
+    timezone: str | None = Field(None, description='Such as Europe/Berlin, or "auto" for that of the latest message.')
 
 
 class RetentionRule(Body):
@@ -91,20 +91,17 @@ def conversations(
     after: After = None,
 ) -> Response:
     """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
-    period, wanted, runtime = Period.of(since, until), contains.casefold(), runtime_of(scope.memory())
+    period, wanted, runtime = checks.period(since, until), contains.casefold(), runtime_of(scope.memory())
     if scope.user_id is None:
-        listed: Iterator[tuple[object, str, Conversation]] = scope.service.recency.conversations(
-            runtime, after, since=period.since
-        )
+        listed = scope.service.recency.conversations(runtime, after, since=period.anywhere().since)
     else:
-        user, below = runtime.user(scope.user_id), position(after)
-        outlines = read.conversations(user)
-        listed = ((c.last_sequence, user.id, c) for c in outlines if below is None or c.last_sequence < below)
+        listed = recency.of_user(runtime.user(scope.user_id), after)
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
     for place, id, outline in listed:
         named = wanted in outline.id.casefold() or wanted in id.casefold()
-        matches = named and period.meets(outline) and all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
+        tagged = all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
+        matches = named and tagged and recency.is_in(period, runtime.user(id), outline)
         if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
             return page(found, cursor)
         if matches:
@@ -117,7 +114,7 @@ def conversations(
 def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
     users = runtime_of(scope.memory()).users() if scope.user_id is None else [scope.runtime()]
-    return answer(gather(users, Period.of(since, until)))
+    return answer(gather(users, checks.period(since, until)))
 
 
 @routes.get("/settings", response_model=Settings)
@@ -127,8 +124,8 @@ def settings(scope: ForUser) -> Response:
 
 @routes.patch("/settings", response_model=Settings)
 def configure(scope: ForUser, body: Switches) -> Response:
-    """Turn facts, or recall across conversations, on or off."""
-    return answer(scope.user().configure(facts=body.facts, recall=body.recall))
+    """Turn facts, or recall across conversations, on or off, or set the time zone."""
+    return answer(scope.user().configure(facts=body.facts, recall=body.recall, timezone=body.timezone))
 
 
 @routes.get("/usage", response_model=Usage)

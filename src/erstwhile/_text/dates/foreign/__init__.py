@@ -1,0 +1,1 @@
+"""Everyday dates in Spanish, Portuguese, French, German, Chinese and Japanese."""
