@@ -241,7 +241,9 @@ class User:
 
         `since` and `until` keep the facts that began in that period; `until` is the first moment after it.
         """
-        wanted = facts.selection(self._runtime, history=history, category=category, subject=subject, since=since, until=until)
+        wanted = facts.selection(
+            self._runtime, history=history, category=category, subject=subject, since=since, until=until
+        )
         return queries.by_importance(facts.select(self._runtime, wanted, as_of))
 
     def timeline(
@@ -253,7 +255,9 @@ class User:
         until: datetime | None = None,
     ) -> list[Fact]:
         """All facts, the ended and planned too, in the order in which they began."""
-        wanted = facts.selection(self._runtime, history=True, subject=subject, relation=relation, since=since, until=until)
+        wanted = facts.selection(
+            self._runtime, history=True, subject=subject, relation=relation, since=since, until=until
+        )
         return queries.by_time(facts.select(self._runtime, wanted))
 
     def events(
@@ -428,9 +432,13 @@ class User:
 
     def settings(self) -> Settings:
         stored = self._partition.settings()
-        return Settings(facts=stored.get("facts", True), recall=stored.get("recall", True), timezone=stored.get("timezone"))
+        return Settings(
+            facts=stored.get("facts", True), recall=stored.get("recall", True), timezone=stored.get("timezone")
+        )
 
-    def configure(self, *, facts: bool | None = None, recall: bool | None = None, timezone: str | None = None) -> Settings:
+    def configure(
+        self, *, facts: bool | None = None, recall: bool | None = None, timezone: str | None = None
+    ) -> Settings:
         """Turn facts, or recall across conversations, on or off. Turning one off erases nothing.
 
         `timezone` is a name such as "Europe/Berlin", an offset, or "auto" for that of the user's latest message.

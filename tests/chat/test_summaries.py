@@ -51,6 +51,13 @@ def test_a_long_chat_is_summarised_from_all_over_in_lines(line, filler, at_once)
     assert all(place % 2 for place in places)
 
 
+def test_a_context_quotes_a_summary_line_by_line(open_memory):
+    bob = open_memory().user("bob")
+    bob.add("I live in Tartu. I work at a bakery.", at="2024-01-10", conversation="c1")
+    text = bob.context("Hello", conversation="c1", policy=Summary()).text
+    assert '"[2024-01-10] User: I live in Tartu."\n  "User: I work at a bakery."' in text
+
+
 def test_the_important_is_kept_before_the_trivial(open_memory):
     memory = open_memory(summary_chars=120)
     bob = memory.user("bob")

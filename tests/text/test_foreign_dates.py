@@ -76,6 +76,20 @@ Die Prüfung ist am [Freitag, den 5. April] | 2024-04-05 2024-04-05
 この会社に入って[2年]になります | 2022-03-13 2024-03-13
 [来月]、結婚します | 2024-04-01 2024-04-30
 [半年前]に猫を飼い始めた | 2023-09-13 2023-12-31
+Cobro [el día 5] | 2024-04-05 2024-04-05
+Me mudo [a finales de abril] | 2024-04-21 2024-04-30
+Paguei no [dia 5] | 2024-03-05 2024-03-05
+Viajo no [fim do mês] | 2024-03-21 2024-03-31
+Je pars [le 31] | 2024-03-31 2024-03-31
+J'ai commencé [début janvier] | 2024-01-01 2024-01-10
+Ich fange [Mitte Mai] an | 2024-05-10 2024-05-20
+Wir sind [2012] nach Ulm gezogen | 2012-01-01 2012-12-31
+[下周一]开始上班 | 2024-03-18 2024-03-18
+発表は[9月9日]です | 2024-09-09 2024-09-09
+[下个月底]要搬家 | 2024-04-21 2024-04-30
+我[18号]去上海 | 2024-03-18 2024-03-18
+[来月末]に引っ越します | 2024-04-21 2024-04-30
+[3日後]に会議がある | 2024-03-16 2024-03-16
 """
 
 NO_DATE = """
@@ -114,6 +128,13 @@ I had mayo on an egg in El Paso
 Tag me in the post about Mars
 Mira `hace dos años` en el código
 Abre el archivo ayer.txt
+Hoy en día todo es caro
+Hoje em dia ninguém liga
+Il y a trois heures de train
+Je prends le 12 pour aller au travail
+Ich habe 2000 Euro gespart
+我坐2号线上班
+1日に2回飲みます
 """
 
 
@@ -136,7 +157,9 @@ def test_each_sentence_is_read_in_its_own_language():
 
 
 def test_without_a_time_only_dates_with_a_year_are_resolved():
-    assert [span.text for span in find_dates("Ayer vi lo de mayo de 2020 y lo de hace un mes", None)] == ["mayo de 2020"]
+    assert [span.text for span in find_dates("Ayer vi lo de mayo de 2020 y lo de hace un mes", None)] == [
+        "mayo de 2020"
+    ]
 
 
 def test_only_a_stretch_up_to_now_is_a_duration():

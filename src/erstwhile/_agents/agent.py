@@ -144,7 +144,7 @@ class Agent:
             persona=self.persona,
             self_description=self.self_description,
             person=user.id,
-            now=runtime_of(self.memory).now(),
+            now=runtime_of(user).local_now(),
             last_spoke=last_spoke,
             over=[
                 screen.fact(fact) for fact in list({fact.text: fact for fact in over}.values())[-_PAST_EVENTS_SHOWN:]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from typing import Any
 
 from erstwhile._chat.turn import Turn
@@ -29,6 +30,7 @@ class Question:
     options: Mapping[str, Any] = field(default_factory=dict)
     earlier: Sequence[ChatMessage] = ()
     idempotency_key: str | None = None
+    zone: tzinfo | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +85,7 @@ class Exchange:
         }
         fields |= {"metadata": self._metadata, "id": self._ids[0]}
         prompting = replace(question.flow.prompting(), **question.options)
-        return Turn.asking(self._user, fields, prompting, zep=zep, earlier=question.earlier)
+        return Turn.asking(self._user, fields, prompting, zep=zep, earlier=question.earlier, zone=question.zone)
 
     def _answered_before(self) -> ChatReply | None:
         ids = [id for id in self._ids if id]

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import tzinfo
 from typing import Any, Self
 
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
@@ -19,7 +20,7 @@ from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._ops import context, facts, read, summaries
-from erstwhile._ops.write import Writer
+from erstwhile._ops.write import Writer, spoken_in
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime
 from erstwhile._summaries.stored import read_summary
@@ -41,11 +42,19 @@ class Turn:
     call: Call
 
     def __init__(
-        self, user: UserRuntime, question: Message, prompting: Prompting, zep: ZepSession | None, *, epoch: str
+        self,
+        user: UserRuntime,
+        question: Message,
+        prompting: Prompting,
+        zep: ZepSession | None,
+        *,
+        epoch: str,
+        zone: tzinfo | None = None,
     ) -> None:
         """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn."""
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
-        self.quoted, now = QuotedAnswer(""), user.local_now()
+        self.quoted, self._zone = QuotedAnswer(""), zone
+        now = user.now().astimezone(zone) if zone else user.local_now()
         if self.llm is None or zep is None:
             notes = self._summarise_the_rest(prompting.policy)
             recalled = context.build(user, question.text, question.conversation, prompting, now)
@@ -64,16 +73,21 @@ class Turn:
         *,
         zep: ZepSession | None = None,
         earlier: Sequence[ChatMessage] = (),
+        zone: tzinfo | None = None,
     ) -> Self:
-        """`fields` are those of `add`. `earlier` goes before the stored history, and is not stored."""
-        question = read_message(fields, user.now())
+        """`fields` are those of `add`. `earlier` goes before the stored history, and is not stored.
+
+        `zone` is where the speaker is now. It yields to the user's setting.
+        """
+        zone = None if zone is None or user.partition.zone().chosen else zone
+        question = spoken_in(zone, read_message(fields, user.now()))
         if not (question.text.strip() or (question.content and isinstance(question.content, list))):
             raise InvalidInput("The message is empty. Say something.")
         prompting = replace(prompting, speaker=question.speaker, user_follows=True)
         if earlier:
             # Stored turns must follow these, so they can't be inside the system message.
             prompting = replace(prompting, template=(prompting.template or "").replace(PLACEHOLDER, "").strip())
-        turn = cls(user, question, prompting, zep, epoch=user.partition.epoch())
+        turn = cls(user, question, prompting, zep, epoch=user.partition.epoch(), zone=zone)
         prompt = [*turn.context.messages, *([question.to_openai()] if zep or prompting.style != "numbered" else [])]
         first = int(prompt[0]["role"] == "system")
         turn.set_prompt([*prompt[:first], *earlier, *prompt[first:]])
@@ -129,7 +143,7 @@ class Turn:
     def _with_reply(self, writer: Writer, new: Sequence[Message], reply: Mapping[str, Any]) -> list[Draft]:
         metadata = {**(reply.get("metadata") or {}), **({} if self.llm else {QUOTED: True})}
         fields = {**reply, "role": "assistant", "conversation": self.question.conversation, "metadata": metadata}
-        *drafts, last = writer.drafts([*new, read_message(fields, self.user.now())])
+        *drafts, last = writer.drafts([*new, spoken_in(self._zone, read_message(fields, self.user.now()))])
         if self.quoted.sources or self.quoted.acknowledges:
             # With nothing to quote, the reply acknowledges what the question tells, and so must go with it.
             quoted = tuple(Span.of([message]) for message in self.quoted.sources)

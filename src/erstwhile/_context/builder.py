@@ -174,7 +174,7 @@ class Builder:
         about = "This conversation" if conversation else "All conversations"
         while text := render(points, chars, self.now):
             line = f"- {about}{' (the summary is behind; later parts are quoted)' if lags else ''}: "
-            line += quote(self.screen.text(text))
+            line += "\n  ".join(map(quote, self.screen.text(text).split("\n")))
             if packer.take_line(
                 "summaries", Line(line, Source("summary", conversation or "", conversation)), most=most
             ):

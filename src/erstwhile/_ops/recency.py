@@ -55,7 +55,9 @@ class Place(NamedTuple):
 def of_user(user: UserRuntime, after: str | None) -> Iterator[tuple[Place, str, Conversation]]:
     """One user's. Of those that end at the same time, or have none, the last written is first."""
     start = Place.read(after) if after else None
-    placed = {Place(_age(one.last_at), "", f"{_OLDEST - one.last_sequence}"): one for one in user.partition.conversations()}
+    placed = {
+        Place(_age(one.last_at), "", f"{_OLDEST - one.last_sequence}"): one for one in user.partition.conversations()
+    }
     return ((place, user.id, placed[place]) for place in sorted(placed) if start is None or place > start)
 
 

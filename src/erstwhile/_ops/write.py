@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo
 
@@ -27,6 +27,13 @@ _EMBEDDING_PAGE = 512
 _ATTEMPTS = 5
 _STATED_UTC = timezone(timedelta(0), "UTC")
 """Equal to UTC, and told from it by identity: the caller gave this one, where the other is only a default."""
+
+
+def spoken_in(zone: tzinfo | None, message: Message) -> Message:
+    """A message of this moment, on the clock of a speaker whose zone the caller knows."""
+    if zone is None:
+        return message
+    return replace(message, at=message.stored_at.astimezone(_STATED_UTC if zone is UTC else zone))
 
 
 def _placed(message: Message, zone: UserZone) -> tuple[datetime | None, str | None]:

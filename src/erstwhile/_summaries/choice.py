@@ -14,7 +14,7 @@ _USUAL_LINE = 100
 _CROWDED = 0.4
 _REPEATED = 0.8
 _STRETCHES = 100
-_FILLER = 0.1
+_FILLER = 0.2
 
 
 def most_important(points: Sequence[Point], max_chars: int, now: datetime) -> list[Point]:
@@ -29,7 +29,7 @@ def most_important(points: Sequence[Point], max_chars: int, now: datetime) -> li
     said: set[tuple[str, str]] = set()
     used = 0
     # Where much is left out, the last of the room is better empty than spent on "Thanks!".
-    least = _FILLER if sum(len(point.text) for point in ordered) > max_chars else 0.0
+    least = min(_FILLER, max(worth.values()) / 2) if len(joined(ordered, now)) > max_chars else 0.0
     while worth:
         best = max(worth, key=lambda n: (worth[n], n))
         point = ordered[best]

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { cache, changed, sentPrompts, useGet } from "../api/cache";
 import { stream } from "../api/http";
 import type { ChatReply, Message } from "../api/types";
+import { ownOffset } from "../lib/format";
 import type { Person } from "../shell/session";
 
 export const SHOWN_MESSAGES = 200;
@@ -22,7 +23,7 @@ export function useChat(person: Person, conversation: string, resumed: boolean) 
       setPending({ question, reply: "" });
       const request = {
         query: person,
-        body: { text: question, conversation, stream: true },
+        body: { text: question, conversation, stream: true, timezone: ownOffset() },
         signal: running.current.signal,
       };
       return stream<ChatReply>("chat", request, {

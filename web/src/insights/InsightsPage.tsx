@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useGet } from "../api/cache";
 import type { Statistics } from "../api/types";
 import { periodOf } from "../conversations/filters";
-import { DAY, capitalised, counted, isoDay } from "../lib/format";
+import { DAY, capitalised, counted, isoDay, ownDay } from "../lib/format";
 import { amend, href, useRoute, type Params } from "../lib/route";
 import { PersonPicker } from "../shell/PersonPicker";
 import { useScope } from "../shell/session";
@@ -22,7 +22,7 @@ const undatedNote = ({ undated }: Statistics) =>
 export function InsightsPage() {
   const scope = useScope();
   const { user, days = "" } = useRoute().params;
-  const today = Date.now() - new Date().getTimezoneOffset() * 60_000;
+  const today = ownDay();
   const from = days && Object.hasOwn(PERIODS, days) ? isoDay(today - (Number(days) - 1) * DAY) : undefined;
   // The end of the reader's day as a moment, so that what was just said counts whatever clock it was said on.
   const until = from && new Date(new Date().setHours(24, 0, 0, 0)).toISOString();
@@ -53,7 +53,7 @@ export function InsightsPage() {
       <Loaded query={stats}>
         {(stats) =>
           stats.messages ? (
-            <Charts stats={stats} filters={{ ...scope, user, from }} />
+            <Charts stats={stats} filters={{ ...scope, user, from, to: from && isoDay(today) }} />
           ) : (
             <Empty icon={ChartColumn} title="Nothing to chart">
               There are no messages for this choice of flow, person and period. {undatedNote(stats)}

@@ -12,6 +12,13 @@ export const day = (iso: string | null) => (iso ? dayFormat.format(calendarDay(i
 export const month = (iso: string) => monthFormat.format(calendarDay(iso));
 export const clock = (iso: string | null) => iso?.slice(11, 16) ?? "";
 export const isoDay = (time: number) => new Date(time).toISOString().slice(0, 10);
+/** The reader's own day, as the time of its start in UTC. */
+export const ownDay = () => Math.floor((Date.now() - new Date().getTimezoneOffset() * 60_000) / DAY) * DAY;
+/** An offset and not a zone's name, which the server might not know. */
+export function ownOffset(): string {
+  const minutes = new Date().getTimezoneOffset();
+  return `${minutes > 0 ? "-" : "+"}${new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16)}`;
+}
 export const number = (value: number) => value.toLocaleString("en-US");
 export const counted = (count: number, noun: string, plural = `${noun}s`) =>
   `${number(count)} ${count === 1 ? noun : plural}`;

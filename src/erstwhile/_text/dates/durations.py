@@ -42,5 +42,7 @@ def _in_english(sentence: str, said_at: datetime) -> DateSpan | None:
         start = end - len(began.text.removesuffix(" ago"))
         lead = _FOR.search(sentence, 0, start)
         if found["now"] or (lead and _UP_TO_NOW.search(sentence, 0, lead.start())):
-            return DateSpan(began.start, said_at, began.precision, sentence[lead.start() if lead else start : found.end()])
+            return DateSpan(
+                began.start, said_at, began.precision, sentence[lead.start() if lead else start : found.end()]
+            )
     return None

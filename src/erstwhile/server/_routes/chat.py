@@ -8,6 +8,7 @@ from fastapi import Response
 from pydantic import Field
 
 from erstwhile._chat.exchange import ChatReply, Exchange, Question
+from erstwhile._zones import zone_named
 from erstwhile.server._routes.recall import PromptOptions
 from erstwhile.server._routing import ALSO_STREAMS, router
 from erstwhile.server._scope import ForUser
@@ -24,6 +25,7 @@ class Chat(PromptOptions):
 
     text: str | list[dict[str, Any]] = Field(description="Text, or OpenAI-style parts.")
     speaker: str | None = None
+    timezone: str | None = Field(None, description="Where the speaker is now, such as Europe/Berlin or +02:00.")
     metadata: dict[str, Any] = Field({})
     stream: bool = Field(False, description="Send the events `context`, `token` many times, and `done` or `error`.")
 
@@ -43,6 +45,7 @@ async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = Non
             speaker=body.speaker,
             metadata=body.metadata | {"chat_type": "INTERNAL"},
             idempotency_key=idempotency_key,
+            zone=None if body.timezone is None else zone_named(body.timezone),
         )
         return Exchange(scope.service.flows, question)
 

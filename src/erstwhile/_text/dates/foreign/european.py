@@ -6,11 +6,14 @@ from erstwhile._text.dates.foreign.language import Language, counting, units
 
 _IN_DIGITS = r"<first>[/.-]<month_number>[/.-]<year>"
 _SHORT_YEAR = r"(?:/(?P<short_year>\d\d))?"
+# A number is a day of the month only where no noun follows it.
+_DAY_ALONE = r"(?=\d)<first>(?= ?(?:[,.!?;](?!\d)|$)| (?:{})\b)"
 
 _ES_DATE = r"(?:<weekday>,? )?<first>(?: (?:al|y) (?:el )?<last>)? de "
 SPANISH: Final = Language(
-    common="""el la los las un una de del al en y que no me mi mis se te lo le es por para con pero muy ya yo he ha hay
-    estoy soy tengo voy fui fue esta este desde hace llevo dentro pasado pasada proximo proxima viene noche tarde nos""",
+    common="""a el la los las un una de del al en y que no me mi mis se te lo le es por para con pero muy ya yo he ha
+    hay estoy soy tengo voy fui fue esta este desde hace llevo dentro pasado pasada proximo proxima viene noche tarde
+    nos""",
     days=counting("anteayer/antier/antes_de_ayer/anteanoche/antenoche ayer/anoche", -2)
     | counting("hoy/esta_manana/esta_tarde/esta_noche manana pasado_manana", 0),
     ways=counting("antepasado/antepasada pasado/pasada este/esta proximo/proxima/que_viene/que_entra/entrante", -2),
@@ -21,14 +24,19 @@ SPANISH: Final = Language(
     | counting("cuatro/varios/varias cinco seis siete ocho nueve diez/dieci once doce trece catorce quince", 4)
     | counting("veinte/veinti treinta cuarenta cincuenta sesenta", 20, 10)
     | {"medio": 0.5, "media": 0.5},
-    months=counting("enero febrero marzo abril mayo junio julio agosto septiembre/setiembre octubre noviembre diciembre"),
+    months=counting(
+        "enero febrero marzo abril mayo junio julio agosto septiembre/setiembre octubre noviembre diciembre"
+    ),
     weekdays=counting("lunes martes miercoles jueves viernes sabado domingo", 0),
     seasons=counting("primavera verano otono invierno", 3, 3),
+    parts=counting("principios/principio/comienzos/inicios mediados finales/final/fines/fin", 0),
     joiner=" y |",
     amount=r"(?:(?:casi|como|unos|unas|mas de|cerca de|ya|apenas|solo) )?<count>(?: [ou] \w+)? <unit>"
     r"(?P<half> y medi[oa])?(?:(?: y|,) <count2> <unit2>)?",
     patterns={
-        "day": (r"(?<!\bla )(?<!cada )(?<!\buna )(?<!media )(?<!\besa )(?<!aquella )(?<!turno de )(?<!ario de )<day>",),
+        "day": (
+            r"(?<!\bla )(?<!cada )(?<!\buna )(?<!media )(?<!\besa )(?<!aquella )(?<!turno de )(?<!ario de )(?<!dia de )<day>(?! (?:en )?dia\b)",
+        ),
         "calendar": (
             r"<way> (?:<unit>|<weekday>|<month>|<season>)",
             r"(?:<unit>|<weekday>|<month>|<season>) (?!est)<way>",
@@ -42,6 +50,11 @@ SPANISH: Final = Language(
             r"el <weekday> (?!est)<way>",
             rf"el {_ES_DATE}<month>(?: del? <year>)?",
             rf"el <first>/<month_number>{_SHORT_YEAR}(?! de)",
+            r"el dia " + _DAY_ALONE.format("a|por|me|nos|y|tengo|voy|es|empiezo"),
+            r"el (?=fin)<unit>",
+            r"a <part> del? (?=mes|ano)<unit>(?! de| pasado| que| proximo)",
+            r"a <part> de <month>(?: del? <year>)?",
+            r"(?<=desde el )<season>",
             _IN_DIGITS,
         ),
         "bare": ("<month>", r"<year>(?! ?[%$]| (?!(?:nos|los|las|mis|mas)\b)\w+s\b)"),
@@ -95,11 +108,12 @@ PORTUGUESE: Final = Language(
     ),
     # Most speakers live south of the equator and some north of it, so a season tells no months.
     seasons={},
+    parts=counting("inicio/comeco meados/meio fim/final", 0),
     joiner=" e ",
     amount=r"(?:(?:quase|uns|umas|mais de|cerca de|ja|apenas|so) )?<count>(?: ou \w+)? <unit>"
     r"(?P<half> e mei[oa])?(?:(?: e|,) <count2> <unit2>)?",
     patterns={
-        "day": (r"(?<!\bo )<day>",),
+        "day": (r"(?<!\bo )(?<!dias de )<day>(?! em dia\b)",),
         "calendar": (
             r"(?<!meu )(?<!minha )(?<!seu )(?<!sua )<way> (?:<unit>|<month>)(?! d[aeo]s? )",
             rf"<way> {_PT_WEEKDAY}(?! d[ao] )",
@@ -110,11 +124,18 @@ PORTUGUESE: Final = Language(
             rf"{_PT_DATE}<month>",
             rf"(?:dia|em) <first>/<month_number>{_SHORT_YEAR}(?! d[aeo])",
             r"(?=\w+[ -]feira|sabado|domingo)<weekday>",
+            r"(?<!todo )dia " + _DAY_ALONE.format("eu|a|as|e|vou|tenho|tem|vai"),
+            r"no (?=fi)<unit>",
+            r"<part> d[eo] (?=mes|ano)<unit>(?! de| passado| que)",
+            r"<part> de <month>(?: de <year>)?",
             _IN_DIGITS,
         ),
         "bare": ("<month>", _PT_WEEKDAY, r"<year>(?! ?[%$]| (?!(?:nos|os|as|mas|mais)\b)\w+s\b)"),
         "ago": (r"(?:(?:ha|faz) )?<amount> atras",),
-        "ago_or_for": (r"(?:ha|faz|fazem) <amount>(?! n[ao] | em uma? )", r"(?:ha|faz) <amount>(?= n[ao] (?!ano|semana))"),
+        "ago_or_for": (
+            r"(?:ha|faz|fazem) <amount>(?! n[ao] | em uma? )",
+            r"(?:ha|faz) <amount>(?= n[ao] (?!ano|semana))",
+        ),
         "ahead": (r"(?:daqui(?: a)?|dentro de) <amount>", r"(?<!vez )(?<!vezes )(?P<if_planned>em) <amount>"),
         "for": (r"desde ha <amount>", r"tem <amount>(?= que)"),
         "recent": (r"ultim[oa]s <amount>(?! d[aeo])",),
@@ -148,6 +169,7 @@ FRENCH: Final = Language(
     months=counting("janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre"),
     weekdays=counting("lundi mardi mercredi jeudi vendredi samedi dimanche", 0),
     seasons=counting("printemps ete automne hiver", 3, 3),
+    parts=counting("debut mi/milieu fin", 0),
     joiner="-| et |-et-",
     amount=r"(?:(?:presque|environ|bientot|deja|plus d[e']|pres d[e']|a peu pres|maintenant|a peine) ?)?"
     r"<count>(?: ou \w+)? ?<unit>(?P<half> et demie?)?(?:(?: et|,) <count2> <unit2>)?",
@@ -162,10 +184,13 @@ FRENCH: Final = Language(
             r"<season> <year>",
             r"(?<!\ble )(?<!\bun )(?<!\bdu )(?<!\bau )(?<!premier )<weekday>(?! gras| saint)",
             rf"le <first>/<month_number>{_SHORT_YEAR}(?! d[eu])",
+            r"le " + _DAY_ALONE.format("je|j|on|au soir|au matin"),
+            r"<part> (?:du |de l'|d')(?=mois|annee)<unit>(?! d[e']| prochain| dernier)",
+            r"<part>[ -]<month>(?: <year>)?",
             _IN_DIGITS,
         ),
         "bare": ("<month>", r"<year>(?! ?[%$]| (?!(?:nous|vous|les|mais|dans|apres)\b)\w+s\b)"),
-        "ago": (r"(?:il y a|il ya|y'? ?a) <amount>(?! dans (?:une?|l)\b)",),
+        "ago": (r"(?:il y a|il ya|y'? ?a) <amount>(?! dans (?:une?|l)\b| d[e']| entre)",),
         "ahead": (r"(?:dans|d'ici) <amount>",),
         "for": (r"depuis <amount>", r"(?:(?:ca|cela) fait|voila|il y a) <amount>(?= qu)"),
         "recent": (r"<count> dernier(?:e?s) <unit>(?! d[eu'])",),
@@ -205,11 +230,10 @@ GERMAN: Final = Language(
     | counting("sechs/sech sieben/sieb acht neun zehn elf zwolf/zwoelf", 6)
     | counting("zwanzig dreisig/dreissig vierzig funfzig sechzig", 20, 10)
     | {"anderthalb": 1.5, "eineinhalb": 1.5, "einem halben": 0.5, "einer halben": 0.5},
-    months=counting(
-        "januar/janner februar marz/maerz april mai juni juli august september oktober november dezember"
-    ),
+    months=counting("januar/janner februar marz/maerz april mai juni juli august september oktober november dezember"),
     weekdays=counting("montag dienstag mittwoch donnerstag freitag samstag/sonnabend sonntag", 0),
     seasons=counting("fruhling/fruhjahr sommer herbst winter", 3, 3),
+    parts=counting("anfang mitte ende", 0),
     joiner="und|",
     amount=r"(?:(?:fast|etwa|ca\.?|circa|uber|knapp|gut|rund|ungefahr|genau|nun|nunmehr) )?<count>(?P<half>einhalb)?"
     r"(?: (?:oder|bis) \w+)? <unit>(?:(?: und|,) <count2> <unit2>)?",
@@ -230,10 +254,14 @@ GERMAN: Final = Language(
             r"<season> <year>",
             r"(?<!\bein )(?<!einem )(?<!ersten )<weekday>(?:morgen|vormittag|mittag|nachmittag|abend|nacht)?",
             r"am (?=wochenende)<unit>",
+            r"(?:am|zum) (?=\d)<first>\.(?= ?(?:[,.!?;]|$)| (?:um|ist|habe?|bin|muss|kommt|geht)\b)",
+            r"<part> de[rs] (?=woche|monats|jahres)<unit>",
+            r"<part> <month>(?: <year>)?",
+            r"(?:(?<=\bhabe )|(?<=\bhab )|(?<=\bbin )|(?<=\bhaben )|(?<=\bsind ))<year>(?= (?:mein|de[nm]|d[ia][es]|ge|in |nach ))",
             r"am <first>\.<month_number>\.(?P<short_year>\d\d)?",
             _IN_DIGITS,
         ),
-        "bare": ("<month>", r"<year>(?! ?[%$]| (?:euro|\w*meter|kalorien|leute)\b)"),
+        "bare": ("<month>", "<season>", r"<year>(?! ?[%$]| (?:euro|\w*meter|kalorien|leute)\b)"),
         "ago": (r"vor <amount>", r"<amount>(?= her\b)"),
         "ahead": (r"(?<!mal )(?P<unless_past>in) <amount>",),
         "for": (r"seit <amount>",),

@@ -64,6 +64,8 @@ class Language:
     months: Mapping[str, int]
     weekdays: Mapping[str, int]
     seasons: Mapping[str, int]
+    parts: Mapping[str, int]
+    """The words for the start, middle and end of a period."""
     joiner: str
     """What stands between the tens and the ones of a number."""
     amount: str
@@ -88,7 +90,7 @@ class Language:
         spelled = f"{word}(?:(?:{self.joiner}){word})?"
         count, day = rf"(?<![\d.,])\d{{1,3}}(?:[.,]5)?|{spelled}", rf"(?<![\d.,:])\d\d?(?!\d)|{spelled}"
         tables = {"day": self.days, "way": self.ways, "unit": self.units, "unit2": self.units}
-        tables |= {"month": self.months, "weekday": self.weekdays, "season": self.seasons}
+        tables |= {"month": self.months, "weekday": self.weekdays, "season": self.seasons, "part": self.parts}
         slots = {name: any_of(table) for name, table in tables.items()}
         slots |= {"count": count, "count2": count, "first": day, "last": day, "year": r"(?<!\d)(?:19|20)\d\d(?!\d)"}
         slots["month_number"] = r"\d\d?"

@@ -16,6 +16,7 @@ from erstwhile._text.dates.periods import (
     midnight,
     months,
     occurrence,
+    part_of,
     shift,
     weekday_from,
     whole_day,
@@ -24,7 +25,9 @@ from erstwhile._text.dates.reader import Kind, Mention, Reader
 from erstwhile._text.dates.relative import offset, stretch
 
 _LEAD_CHARS = 32
+_TWO_MONTHS = 63
 _WHOLE_SENTENCE = 5
+_PARTS = ("start", "mid", "end")
 
 
 def mentions(sentence: Sentence, clock: Reader) -> Iterator[Mention]:
@@ -86,7 +89,10 @@ class _Phrase:
         if meaning == "day":
             return whole_day(self.clock.today + self.language.days[self.match["day"]] * DAY), "relative"
         if meaning in ("calendar", "bare"):
-            return self._calendar(tense)
+            found = self._calendar(tense)
+            if found and (part := self.parts.get("part")):
+                return part_of(found[0], _PARTS[self.language.parts[part]]), found[1]
+            return found
         sign, unit, clock = 1 if meaning == "ahead" else -1, self.language.units[self.match["unit"]], self.clock
         # "In two days" may as well tell how long something takes.
         is_doubtful = self.parts.get("if_planned") or (self.parts.get("unless_past") and unit in CLOCK_UNITS)
@@ -128,10 +134,14 @@ class _Phrase:
             return months(year, 1, 12, "year"), "absolute"
         if name := parts.get("weekday"):
             return self._weekday(language.weekdays[name], way, unit, tense), "recurring" if way is None else "relative"
+        if unit is None and parts.get("first"):
+            return self._day_of_a_month(tense), "recurring"
         if unit is None or unit == "day" or unit in CLOCK_UNITS:
             return None
         if unit == "weekend" and today.weekday() < 5 and (way or tense == "past"):
-            return enclosing(shift(today, min(way or -1, 0), unit), unit), "relative" if way is not None else "recurring"
+            return enclosing(
+                shift(today, min(way or -1, 0), unit), unit
+            ), "relative" if way is not None else "recurring"
         period = enclosing(shift(today, way or 0, unit), unit)
         if parts.get("first"):
             period = whole_day(period.start.replace(day=int(self._number("first"))))
@@ -148,6 +158,14 @@ class _Phrase:
             return lambda year: months(year, month, 1, "month")
         first, last = int(self._number("first")), int(self._number("last" if parts.get("last") else "first"))
         return lambda year: Period(midnight(year, month, first), midnight(year, month, last) + DAY, "day")
+
+    def _day_of_a_month(self, tense: Tense) -> Period:
+        """The nearest such day, in the direction of the tense."""
+        number, today, step = int(self._number("first")), self.clock.today, -1 if tense == "past" else 1
+        for distance in range(_TWO_MONTHS):
+            if (day := today + step * distance * DAY).day == number:
+                return whole_day(day)
+        raise ValueError("no such date")
 
     def _weekday(self, number: int, way: int | None, unit: str | None, tense: Tense) -> Period:
         today = self.clock.today

@@ -17,7 +17,7 @@ from erstwhile._text.words import STOP_WORDS
 _MAX_SENTENCES = 200
 # The stop in "am 3. Mai" and "ca. zwei Jahre" ends nothing.
 _SENTENCE = re.compile(r"(?:[^.!?;\n。！？；]|(?<=\b\d)\.|(?<=\b\d\d)\.|(?<=\bca)\.|\.(?=\w)){1,400}[.!?]?")
-_UNSPACED_CLUE = re.compile("[天日晚晩夜早朝周週期拜月年前后後曜時时]|きのう|あした|あさって|おと[とつ]い|ゆうべ")
+_UNSPACED_CLUE = re.compile("[天日晚晩夜早朝号號周週期拜月年前后後曜時时]|きのう|あした|あさって|おと[とつ]い|ゆうべ")
 _KANA = re.compile("[\u3041-\u30fa]")
 _JAPANESE_ALONE = re.compile("[先来]週|先月|昨年|曜")
 _NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
