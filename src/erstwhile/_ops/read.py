@@ -81,19 +81,20 @@ def preview(user: UserRuntime, conversation: str) -> str:
 
 
 def search(user: UserRuntime, query: str, k: int, now: datetime | None, filters: Filters) -> Hits:
-    from erstwhile._search import service  # Brings numpy, which most commands don't need.
+    from erstwhile._search.service import Searcher  # Brings numpy, which most commands don't need.
 
+    searcher = Searcher(user.partition, user.embedder, user.reader)
     # The zone costs a round trip, so it is read only for a query with a date.
     now = user.local_now(now) if find_dates(query, user.now(now)) else user.now(now)
     period = Period(filters.since, filters.until)
     if not period.is_local:
-        return service.search(user.partition, user.embedder, query, k=k, now=now, filters=filters)
+        return searcher.search(query, k=k, now=now, filters=filters)
     # The index knows moments and not clocks, so it is asked for a wider period, and for more until enough are left.
     zone, wide, asked = user.partition.zone(), period.anywhere(), k
     filters = replace(filters, since=wide.since, until=wide.until)
     while True:
         asked *= _MORE
-        hits = service.search(user.partition, user.embedder, query, k=asked, now=now, filters=filters)
+        hits = searcher.search(query, k=asked, now=now, filters=filters)
         kept = [hit for hit in hits if period.holds(hit.message.at, zone)]
         if len(kept) >= k or len(hits) < asked:
             return Hits(kept[:k], hits.notes)

@@ -1,7 +1,7 @@
 """Words and stems in any script.
 
-Search entries and the markers of forgotten facts store digests of `terms`. After a change to what it returns, the worker
-must renew the entries, and old markers need the old terms: `format_1` gives those.
+Search entries and the markers of forgotten facts store digests of `terms`. After a change to what it returns, the
+worker must renew the entries, and old markers need the old terms: `format_1` gives those.
 Nothing is cached here: a cache of words would outlive the erasure of the message that they came from.
 """
 

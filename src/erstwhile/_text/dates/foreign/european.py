@@ -35,7 +35,8 @@ SPANISH: Final = Language(
     r"(?P<half> y medi[oa])?(?:(?: y|,) <count2> <unit2>)?",
     patterns={
         "day": (
-            r"(?<!\bla )(?<!cada )(?<!\buna )(?<!media )(?<!\besa )(?<!aquella )(?<!turno de )(?<!ario de )(?<!dia de )<day>(?! (?:en )?dia\b)",
+            r"(?<!\bla )(?<!cada )(?<!\buna )(?<!media )(?<!\besa )(?<!aquella )"
+            r"(?<!turno de )(?<!ario de )(?<!dia de )<day>(?! (?:en )?dia\b)",
         ),
         "calendar": (
             r"<way> (?:<unit>|<weekday>|<month>|<season>)",
@@ -257,7 +258,8 @@ GERMAN: Final = Language(
             r"(?:am|zum) (?=\d)<first>\.(?= ?(?:[,.!?;]|$)| (?:um|ist|habe?|bin|muss|kommt|geht)\b)",
             r"<part> de[rs] (?=woche|monats|jahres)<unit>",
             r"<part> <month>(?: <year>)?",
-            r"(?:(?<=\bhabe )|(?<=\bhab )|(?<=\bbin )|(?<=\bhaben )|(?<=\bsind ))<year>(?= (?:mein|de[nm]|d[ia][es]|ge|in |nach ))",
+            r"(?:(?<=\bhabe )|(?<=\bhab )|(?<=\bbin )|(?<=\bhaben )|(?<=\bsind ))"
+            r"<year>(?= (?:mein|de[nm]|d[ia][es]|ge|in |nach ))",
             r"am <first>\.<month_number>\.(?P<short_year>\d\d)?",
             _IN_DIGITS,
         ),
