@@ -54,6 +54,7 @@ def test_a_long_chat_is_summarised_from_all_over_in_lines(line, filler, at_once)
 def test_a_context_quotes_a_summary_line_by_line(open_memory):
     bob = open_memory().user("bob")
     bob.add("I live in Tartu. I work at a bakery.", at="2024-01-10", conversation="c1")
+    bob.summarize("c1")
     text = bob.context("Hello", conversation="c1", policy=Summary()).text
     assert '"[2024-01-10] User: I live in Tartu."\n  "User: I work at a bakery."' in text
 
