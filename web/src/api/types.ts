@@ -253,6 +253,10 @@ export interface Chat {
         [k: string]: unknown;
       }[];
   speaker: string | null;
+  /**
+   * Where the speaker is now, such as Europe/Berlin or +02:00.
+   */
+  timezone: string | null;
   metadata: {
     [k: string]: unknown;
   };
@@ -1067,6 +1071,7 @@ export interface UsersConversation {
       [k: string]: number;
     };
   };
+  undated: number;
   user: string;
   preview: string;
 }
@@ -1165,7 +1170,9 @@ export interface Search {
   min_score: number | null;
 }
 /**
- * A user's switches: whether facts are kept, and whether a context draws on their other conversations.
+ * Whether facts are kept, whether a context draws on the user's other conversations, and their time zone.
+ *
+ * With no `timezone`, it is that of their latest message.
  *
  * This interface was referenced by `Shapes`'s JSON-Schema
  * via the `definition` "Settings".
@@ -1173,9 +1180,12 @@ export interface Search {
 export interface Settings {
   facts: boolean;
   recall: boolean;
+  timezone: string | null;
 }
 /**
- * Days are UTC. With `approximate`, some long conversations are counted whole on their last day.
+ * Days are the speakers' own. With `approximate`, some long conversations are counted whole on their last day.
+ *
+ * `undated` counts the messages that have no time. They are on no day, and only in a period that has no bounds.
  *
  * This interface was referenced by `Shapes`'s JSON-Schema
  * via the `definition` "Statistics".
@@ -1184,6 +1194,7 @@ export interface Statistics {
   users: number;
   conversations: number;
   messages: number;
+  undated: number;
   volume: Day[];
   approximate: boolean;
   tags: {
@@ -1228,6 +1239,10 @@ export interface Status {
 export interface Switches {
   facts: boolean | null;
   recall: boolean | null;
+  /**
+   * Such as Europe/Berlin, or "auto" for that of the latest message.
+   */
+  timezone: string | null;
 }
 /**
  * What `process_pending` did. All has caught up when there are no `failures`.
