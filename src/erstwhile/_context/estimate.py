@@ -34,7 +34,7 @@ _ENGLISH_WORDS = b"""
     the and of that you your with this have it what how can from they their are were been would could should about which
     there when some more my she his our but not or if any like just also really know think yes yeah thanks thank great
     good love get got did does out up who why where now new all him them than then into very much work live time make
-    need help going earlier facts memory
+    need help going earlier facts memory said ago lately
 """
 _ENGLISH = frozenset(_ENGLISH_WORDS.split())
 _LETTERS_PER_ENGLISH_WORD = 28

@@ -65,17 +65,26 @@ class FactLines:
         notes = notes_on(replace(shown, fact=replace(fact, when=None)))
         return Line(f"- {quote(words)}", Source("fact", fact.id), notes, words, fact.sources)
 
-    def notes(self, outdated: Sequence[Shown], excerpt: Excerpt) -> tuple[Note, ...]:
-        """On those of a message's outdated facts that the excerpt may tell."""
-        found = []
-        text = letters(excerpt.text)
-        for shown in map(self._screened, outdated):
-            fact = shown.fact
-            is_told = any(letters(words)[:40] in text for words in (fact.value, fact.text, fact.quote) if words)
-            if is_told or len(excerpt.text) >= len(excerpt.message.text):
-                found += [note._replace(about=about(fact.text, excerpt.text)) for note in notes_on(shown)]
-        return tuple(dict.fromkeys(found))
+    def noted(self, excerpt: Excerpt, outdated: Sequence[Shown]) -> Excerpt:
+        """With notes on those of its message's outdated facts that it may tell."""
+        text, is_whole = letters(excerpt.text), len(excerpt.text) >= len(excerpt.message.text)
+        told = [
+            _undated(shown) if excerpt.aside else shown
+            for shown in map(self._screened, outdated)
+            if is_whole or any(letters(w)[:40] in text for w in (shown.fact.value, shown.fact.text) if w)
+        ]
+        parts: dict[Note, list[str]] = {}
+        for shown in told:
+            for note in notes_on(shown):
+                parts.setdefault(note, []).append(shown.fact.text)
+        notes = (note._replace(about=about(" … ".join(words), excerpt.text)) for note, words in parts.items())
+        return excerpt._replace(notes=tuple(notes))
 
     def _screened(self, shown: Shown) -> Shown:
         later = tuple(step._replace(words=self.screen.later_words(step.words)) for step in shown.later)
         return Shown(self.screen.fact(shown.fact), later)
+
+
+def _undated(shown: Shown) -> Shown:
+    later = tuple(step._replace(said_at=None) for step in shown.later)
+    return Shown(replace(shown.fact, invalid_at=None, when=None), later)

@@ -15,7 +15,8 @@ from erstwhile._types import ChatMessage, Message
 Style: TypeAlias = Literal["sections", "numbered"]
 PLACEHOLDER = "{chat_history}"
 
-_INSTRUCTIONS = "The user's standing requests, to follow unless the application's prompt says otherwise:"
+_INSTRUCTIONS = "Standing instructions from the user (the application's come first):"
+_AGES = {730: "years ago", 365: "over a year ago", 120: "many months ago", 30: "a few months ago", 0: "lately"}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _API_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -24,8 +25,8 @@ class Layout(Protocol):
     def line(self, excerpt: Excerpt) -> str:
         """What showing this excerpt adds to the text."""
 
-    def heading(self, message: Message) -> str:
-        """What the first message of a day and conversation adds besides."""
+    def heading(self, excerpt: Excerpt) -> str:
+        """What the first message of a day and conversation, or the first aside of an age, adds besides."""
 
     def render(self, material: Material) -> tuple[str, list[ChatMessage]]: ...
 
@@ -40,17 +41,23 @@ class Sections:
 
     def line(self, excerpt: Excerpt) -> str:
         who = sender(excerpt.message) + _tags(excerpt.message, self.show_tags)
-        return noted(f"{who}: {quote(excerpt.text)}", excerpt.notes)
+        is_users = excerpt.aside and who == "User"
+        return noted(quote(excerpt.text) if is_users else f"{who}: {quote(excerpt.text)}", excerpt.notes)
 
-    def heading(self, message: Message) -> str:
-        return f"[{_day(message.at)}]" if message.at else "[date unknown]"
+    def heading(self, excerpt: Excerpt) -> str:
+        at = excerpt.message.at
+        if excerpt.aside and at:
+            return f"[{next((age for days, age in _AGES.items() if (self.now - at).days >= days), 'lately')}]"
+        return f"[{_day(at)}]" if at else "[date unknown]"
 
     def render(self, material: Material) -> tuple[str, list[ChatMessage]]:
+        recalled = material.recalled_in_order()
         past = [
             *_section("Core notes:", material.blocks),
             *_section("Facts:", material.facts),
             *_section("Summaries:", material.summaries),
-            *self._messages("Earlier messages:", material.recalled_in_order()),
+            *self._messages("Earlier messages:", [excerpt for excerpt in recalled if not excerpt.aside]),
+            *self._messages("The user also said:", [excerpt for excerpt in recalled if excerpt.aside]),
         ]
         whole = self._wrapped(material, [*past, *self._messages("This conversation:", material.recent)])
         if self.template is not None and PLACEHOLDER in self.template:
@@ -67,9 +74,9 @@ class Sections:
     def _messages(self, title: str, excerpts: Sequence[Excerpt]) -> Iterator[str]:
         if excerpts:
             yield title
-        for _, group in groupby(excerpts, key=lambda excerpt: sitting(excerpt.message)):
+        for _, group in groupby(excerpts, key=lambda e: self.heading(e) if e.aside else sitting(e.message)):
             together = list(group)
-            yield self.heading(together[0].message)
+            yield self.heading(together[0])
             yield from map(self.line, together)
 
 
@@ -90,7 +97,7 @@ class Numbered:
         line = f"{number}. Date: {_moment(message.at)}. Sender: {who}. Message: {quote(excerpt.text)}"
         return noted(line, excerpt.notes)
 
-    def heading(self, message: Message) -> str:
+    def heading(self, excerpt: Excerpt) -> str:
         return ""
 
     def render(self, material: Material) -> tuple[str, list[ChatMessage]]:

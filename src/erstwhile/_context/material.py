@@ -15,6 +15,8 @@ class Excerpt(NamedTuple):
     message: Message
     text: str
     notes: tuple[Note, ...] = ()
+    aside: bool = False
+    """It only may bear on the request, so it is not worth the tokens of its date."""
 
 
 class Line(NamedTuple):

@@ -28,7 +28,7 @@ class Packer:
     def __init__(self, layout: Layout, count: TokenCounter, budget: int | None) -> None:
         self.material = Material()
         self._layout, self._count, self._budget = layout, count, budget
-        self._sittings: set[tuple[str, ...]] = set()
+        self._headings: set[tuple[str, ...]] = set()
         self.shown: set[str] = set()
         self._held = 0
         self._is_counted = True
@@ -79,16 +79,17 @@ class Packer:
         cost = self._count(self._layout.line(excerpt) + "\n")
         if recent:
             cost = max(cost, content_tokens(chat_message(excerpt), self._count) + MESSAGE_TOKENS)
-        if (str(recent), *sitting(excerpt.message)) not in self._sittings:
-            cost += self._count(self._layout.heading(excerpt.message) + "\n")
-        return cost + (0 if (self.material.recent if recent else self.material.recalled) else _TITLE_TOKENS)
+        title, heading = self._place(excerpt, recent=recent)
+        if heading not in self._headings:
+            cost += self._count(self._layout.heading(excerpt) + "\n")
+        return cost + (0 if title in self._headings else _TITLE_TOKENS)
 
     def take(self, excerpt: Excerpt, *, recent: bool = False, most: int | None = None) -> bool:
         """Recent turns are taken newest first. False if it doesn't fit, or its message is shown already."""
         if excerpt.message.id in self.shown or not self._spend(self.cost(excerpt, recent=recent), most):
             return False
         self.shown.add(excerpt.message.id)
-        self._sittings.add((str(recent), *sitting(excerpt.message)))
+        self._headings.update(self._place(excerpt, recent=recent))
         if recent:
             self.material.recent.insert(0, excerpt)
         else:
@@ -114,7 +115,7 @@ class Packer:
         if broken := unanswered([excerpt.message for excerpt in material.recent], user_follows=user_follows):
             material.recent = [
                 Excerpt(replace(message, tool_calls=None) if message.id in broken else message, text)
-                for message, text, _ in material.recent
+                for message, text, *_ in material.recent
             ]
             material.notes.append("A tool call lacks a result, so it is shown as text and without its other results.")
         while True:
@@ -137,6 +138,12 @@ class Packer:
             sources=material.sources(),
             notes=tuple(dict.fromkeys(material.notes)),
         )
+
+    def _place(self, excerpt: Excerpt, *, recent: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Keys for the title and the heading that it stands under."""
+        if excerpt.aside:
+            return ("aside",), ("aside", self._layout.heading(excerpt))
+        return (str(recent),), (str(recent), *sitting(excerpt.message))
 
     def _take_opening(self, whole: Excerpt, most: int) -> bool:
         """The latest turn is worth having in part."""

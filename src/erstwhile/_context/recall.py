@@ -23,20 +23,26 @@ from erstwhile._types import Message
 
 _TOKENS_PER_CANDIDATE = 30
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 1000
-# Below the first score a message is plainly about something else. Below the second it is a long shot: what a request
-# depends on often shares no word with it, so the best of those get a little room, and the rest would be padding.
-_LEAST_SCORE, _LIKELY_SCORE = 0.02, 0.15
+# Below this score a message is a long shot. What a request depends on often shares no word with it, so the best of
+# those get a little room, and the rest would be padding.
+_LIKELY_SCORE = 0.15
 _LONG_SHOT_TOKENS = 400
+# A question about the past needs something that matches at all.
+_LEAST_SCORE = 0.05
+# Below this, what is recalled for a request is shown as an aside.
+_PLAIN_SCORE = 0.5
 _DAYS_NAMED = 8
 _LEADING = 3
 _WHOLE_CHARS = 1000
 _LEADING_PASSAGE_CHARS, _PASSAGE_CHARS = 600, 300
 _SHORTEST_PASSAGE_CHARS = 80
-_LINE_CHARS = 60
-# Added for a topic in common, for a message that can be shown only in part, and for being no more than a neighbour.
+_LINE_CHARS = 80
+# Added for a topic in common, for a message that can be shown only in part, for being no more than a neighbour, and
+# for an aside that tells no fact.
 _TOPIC_LOG_ODDS = 1.0
 _PART_LOG_ODDS = -1.0
 _NEIGHBOUR_LOG_ODDS = -2.5
+_UNTOLD_LOG_ODDS = -1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +50,7 @@ class _Candidate:
     row: int
     log_odds: float
     likely: bool
+    aside: bool = False
     leading: bool = False
     beside: int | None = None
     """The row of the hit that this message is only there to make sense of."""
@@ -91,8 +98,11 @@ def recall(
         if not (shown := screened(message)):
             continue
         again = _said_again([other for other in repeats if screened(other)])
-        for excerpt in () if message.id in packer.shown else _forms(shown, candidate, query, packer.left):
-            if packer.take(excerpt._replace(notes=facts.notes(outdated.get(message.id, ()), excerpt) + again)):
+        # "Tomorrow" needs its day, and a reply its question.
+        aside = candidate.aside and message.role == "user" and not message.dates
+        for form in () if message.id in packer.shown else _forms(shown, candidate, query, packer.left):
+            excerpt = facts.noted(form._replace(aside=aside), outdated.get(message.id, ()))
+            if packer.take(excerpt._replace(notes=excerpt.notes + again)):
                 break
         if message.id in packer.shown:
             taken.add(candidate.row)
@@ -126,23 +136,26 @@ def _choose(
 ) -> list[tuple[int, _Candidate]]:
     """The best hits, and for the leading ones the question that they answer, or the answer that they got."""
     index, meaning = evidence.index, evidence.meaning
-    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= (_LEAST_SCORE if least is None else least)]
-    chosen = {
-        hit.row: _Candidate(
+    is_request = not evidence.query.intents.isdisjoint({"open", "foreign"})
+    floor = least if least is not None else 0 if is_request else _LEAST_SCORE
+    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= floor]
+    chosen = {}
+    for place, hit in enumerate(hits):
+        aside = is_request and hit.score < _PLAIN_SCORE
+        chosen[hit.row] = _Candidate(
             hit.row,
-            hit.log_odds,
+            hit.log_odds + (_UNTOLD_LOG_ODDS if aside and not evidence.told.importance[hit.row] else 0),
             likely=least is not None or hit.score >= _LIKELY_SCORE,
+            aside=aside,
             leading=place < _LEADING,
             closest_chunk=meaning.closest_chunk(hit.row) if meaning else None,
         )
-        for place, hit in enumerate(hits)
-    }
     cues = index.cues.values
     for hit in (hit for hit in hits[:_LEADING] if hit.score >= hits[0].score / 2):
         before, after = int(index.before.values[hit.row]), int(index.after.values[hit.row])
         answers = cues[before] & Cue.QUESTION or cues[hit.row] & Cue.NOT_A_PERSON
         answered = cues[hit.row] & Cue.QUESTION or cues[after] & Cue.NOT_A_PERSON
-        for row, closely in ((before, answers), (after, answered)):
+        for row, closely in () if chosen[hit.row].aside else ((before, answers), (after, answered)):
             log_odds = hit.log_odds + _NEIGHBOUR_LOG_ODDS * (1 if closely else 2)
             if row and (row not in chosen or (not chosen[row].leading and chosen[row].log_odds < log_odds)):
                 chosen[row] = _Candidate(

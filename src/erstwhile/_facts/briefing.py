@@ -67,9 +67,10 @@ def briefing(
     if _TASTE.search(lower):
         needed += _tastes(ledger, embedder, question, scores, moment)
     scores = {id: score for id, score in scores.items() if _adds_something(ledger.episodes[id], listed=bool(events))}
-    needed += _relevant(ledger, scores, moment)
-    core = _core(ledger, question, moment)
+    relevant, core = _relevant(ledger, scores, moment), _core(ledger, question, moment)
+    needed += [episode for episode in relevant if not _is_left_to_search(episode, question, scores)]
     needed += [episode for episode in core if episode.lead.said.relation in (*_VITAL, *ledger.own_relations)]
+    core = relevant + core
     is_about_all = _ABOUT_ALL.search(lower) is not None
     if len(ledger.episodes) <= _FEW or is_about_all:
         rest = (episode for episode in ledger.episodes.values() if episode.status(moment) in (*HOLDING, "planned"))
@@ -99,6 +100,13 @@ def _adds_something(episode: Episode, *, listed: bool) -> bool:
     """A slight statement with no value is better recalled whole, as a message."""
     said = episode.lead.said
     return not (listed and episode.is_event) and (said.importance > SLIGHT or said.relation is not None)
+
+
+def _is_left_to_search(episode: Episode, question: Question, scores: dict[str, float]) -> bool:
+    """What only shares words with the query is weighed better as a message, if a message has those words."""
+    lead = episode.lead
+    is_quoted = lead.origin == "rules" and not lead.expired
+    return is_quoted and episode.id in scores and lead.said.relation not in question.relations
 
 
 def _holding(ledger: Ledger, ids: set[str], moment: datetime) -> Iterator[Episode]:

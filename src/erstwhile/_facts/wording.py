@@ -57,8 +57,10 @@ def worded(notes: Sequence[Note]) -> str:
 def _worded(note: Note) -> str:
     steps = []
     for words, said_at, _ in note.later:
-        day = _day(said_at) if said_at else "later"
-        steps.append(f"{day} {_quoted(words)}" if words else f"see {day}")
+        if words:
+            steps.append(f"{_day(said_at)} {_quoted(words)}" if said_at else _quoted(words))
+        elif said_at:
+            steps.append(f"see {_day(said_at)}")
     about = f"{_quoted(note.about)} " if note.about else ""
     return f"{about}{note.text}{': ' if steps else ''}{', then '.join(steps)}"
 

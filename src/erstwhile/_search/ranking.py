@@ -1,10 +1,11 @@
 """Ranking in two steps: a quick score over every message draws up a shortlist, and all the signals order it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from erstwhile._models.embed_calibration import UNCHANGED, Calibration
+from erstwhile._models.embed_onnx import DEFAULT_FINGERPRINT
 from erstwhile._search.arrays import Array
 from erstwhile._search.bearing import turned
 from erstwhile._search.cues import Cue
@@ -41,6 +42,8 @@ def gather(
     calibration: Calibration = UNCHANGED,
 ) -> Evidence:
     """`vector` is the query's, and `model` the fingerprint of the embedder that made it."""
+    if "foreign" in query.intents and model == DEFAULT_FINGERPRINT:
+        query = replace(query, intents=query.intents | {"beyond the embedder"})
     meaning = None
     if index.space and vector is not None:
         bearing = turned(vector, model) if "open" in query.intents else None

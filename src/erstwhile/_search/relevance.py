@@ -11,6 +11,8 @@ from erstwhile._search.signals import Evidence
 
 # The calibrated cosines at which texts are unrelated and plainly related.
 _UNRELATED, _RELATED = 0.12, 0.67
+# The same for the extractor's vectors.
+_OTHER_MATTER, _SAME_MATTER = 0.3, 1.0
 _ALL_WORDS = 0.8
 _RIGHT_DATE = 0.4
 _STANDING_RULE = 0.45
@@ -43,6 +45,10 @@ def _matching(evidence: Evidence, rows: Array) -> Array:
     asked_for = max(float(words.emphases.sum()) + words.absent_emphasis, 1e-6)
     covered = words.emphases @ (words.counts.take(rows, axis=1) > 0) / asked_for
     doubt: Array = 1 - _ALL_WORDS * covered * np.sqrt(covered)
-    if evidence.meaning:
-        doubt *= np.minimum(np.maximum((_RELATED - evidence.meaning.cosines(rows)) / (_RELATED - _UNRELATED), 0), 1)
+    told = evidence.told.cosines
+    # To a model that knows only English, all that is written in another language looks alike.
+    if evidence.meaning and (told is None or "beyond the embedder" not in evidence.query.intents):
+        doubt *= ((_RELATED - evidence.meaning.cosines(rows)) / (_RELATED - _UNRELATED)).clip(0, 1)
+    if told is not None:
+        doubt *= ((_SAME_MATTER - told[rows]) / (_SAME_MATTER - _OTHER_MATTER)).clip(0, 1)
     return 1 - doubt

@@ -41,7 +41,8 @@ _BY_TRAIT = {"tells an event": Trait.EVENT, "tells a preference": Trait.PREFEREN
 _WEIGHED_APART = {
     "open": ("when open", (*_BY_TRAIT, "meaning", "not said by a person")),
     "remark": ("for a remark", ("words", "words in the sitting", "importance")),
-    "foreign": ("abroad", ("meaning", "meaning in the sitting", "meaning of what it tells", "words", "words covered")),
+    "foreign": ("abroad", ("meaning of what it tells", "words", "words covered")),
+    "beyond the embedder": ("not understood", ("meaning", "meaning in the sitting")),
 }
 _FIRST_HITS = 3
 
@@ -130,8 +131,9 @@ def _size(length: Array) -> Array:
 def _told(evidence: Evidence, rows: Array) -> dict[str, Array]:
     told = evidence.told
     signals = {name: told.traits[rows] & int(trait) != 0 for name, trait in _BY_TRAIT.items()}
-    if "open" in evidence.query.intents:
+    if not evidence.query.intents.isdisjoint({"open", "foreign"}):
         signals["importance"] = told.importance[rows]
+        signals["tells anything"] = told.importance[rows] > 0
     if told.cosines is not None:
         cosines = told.cosines[rows]
         # Against the usual, so that a message with no statement is not put behind all that have one.
