@@ -30,6 +30,8 @@ from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
 from erstwhile._memory import Memory
 from erstwhile._models.embedders import OpenAIEmbedder, PrefixedEmbedder
 from erstwhile._models.llm import OpenAIChat
+from erstwhile._ops.api_keys import Key
+from erstwhile._ops.audit import AuditEntry
 from erstwhile._ports import LLM, Embedder, Store
 from erstwhile._types import (
     UNKNOWN,
@@ -64,6 +66,7 @@ __all__ = [
     "AsyncMemory",
     "AsyncReplyStream",
     "AsyncUser",
+    "AuditEntry",
     "Block",
     "Buffer",
     "Category",
@@ -91,6 +94,7 @@ __all__ = [
     "ImportProgress",
     "ImportReport",
     "InvalidInput",
+    "Key",
     "Known",
     "LongTerm",
     "Memory",

@@ -112,15 +112,19 @@ class AsyncMemory:
     def scoped(self, namespace: str | None = None, **options: Any) -> Self:
         return type(self)(self.sync.scoped(namespace, **options))
 
+    audit = _awaited(Memory.audit)
     close = _awaited(Memory.close)
+    create_key = _awaited(Memory.create_key)
     doctor = _awaited(Memory.doctor)
     export = _awaited(Memory.export)
     forget_user = _awaited(Memory.forget_user)
     import_flowise = _awaited(Memory.import_flowise)
+    list_keys = _awaited(Memory.list_keys)
     namespaces = _awaited(Memory.namespaces)
     process_pending = _awaited(Memory.process_pending)
     prune = _awaited(Memory.prune)
     restore = _awaited(Memory.restore)
+    revoke_key = _awaited(Memory.revoke_key)
     set_retention = _awaited(Memory.set_retention)
     users = _awaited(Memory.users)
 

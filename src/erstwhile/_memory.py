@@ -29,10 +29,13 @@ from erstwhile._models.embedders import EmbedderSpec, make_embedder
 from erstwhile._models.llm import llm_from_environment, make_llm
 from erstwhile._models.tokenizer_file import file_counter
 from erstwhile._ops import background, doctor, erase, pruning
+from erstwhile._ops.api_keys import ApiKeys, Key
+from erstwhile._ops.audit import Audit, AuditEntry, Effect
 from erstwhile._ports import LLM, Clock, Store, TokenCounter
 from erstwhile._privacy.secrets import SecretDetector, Secrets, SecretsPolicy
 from erstwhile._runtime import Runtime
 from erstwhile._text.tags import Tagger
+from erstwhile._tracing import traced
 from erstwhile._types import Erased, Finding, Page, PruneReport, Retention, WorkReport
 from erstwhile._user import User
 from erstwhile.stores import open_store
@@ -41,6 +44,7 @@ _DEFAULT_CACHE_BYTES = 256 * 2**20
 _MOST_INSTRUCTION_CHARS = 4_000
 
 
+@traced(but=("user", "scoped", "close"))
 class Memory:
     """Memory for many users, on one store. Safe to share between threads; any number of processes can share a store.
 
@@ -204,6 +208,43 @@ class Memory:
         run = transfer.run_of(dry_run, progress, restore_erased)
         flow, collection = checks.optional_name("flow", flow), checks.optional_name("collection", collection)
         return transfer.import_flowise(self._runtime, source, run, user=user, flow=flow, collection=collection)
+
+    def create_key(
+        self,
+        *,
+        name: str | None = None,
+        namespace: str | None = None,
+        user: str | None = None,
+        read_only: bool = False,
+        expires: datetime | timedelta | None = None,
+    ) -> tuple[Key, str]:
+        """A key to this store's servers, and its secret. With neither a namespace nor a user, it is an admin's."""
+        keys = ApiKeys(self._runtime)
+        return keys.create(name=name, namespace=namespace, user=user, read_only=read_only, expires=expires)
+
+    def list_keys(self) -> list[Key]:
+        return ApiKeys(self._runtime).all()
+
+    def revoke_key(self, id: str) -> Key:
+        """It stops working at once, on every server of the store."""
+        return ApiKeys(self._runtime).revoke(checks.name("id", id))
+
+    def audit(
+        self,
+        *,
+        key: str | None = None,
+        user: str | None = None,
+        effect: Effect | None = None,
+        target: str | None = None,
+        since: datetime | None = None,
+        limit: int = 100,
+        after: str | None = None,
+    ) -> Page[AuditEntry]:
+        """What was erased, exported, changed and added through this store's servers, the newest first."""
+        with closing(FlowStores(self._runtime)) as stores:
+            return Audit(self._runtime, stores).entries(
+                key=key, user=user, effect=effect, target=target, since=since, limit=limit, after=after
+            )
 
     def doctor(self) -> list[Finding]:
         """Check the store and the models, and say how to mend what is wrong."""

@@ -1,7 +1,7 @@
 """What one Memory and all of its users share."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Protocol, TypeVar
@@ -18,6 +18,7 @@ from erstwhile._privacy.screen import Screen
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._summaries.summarizer import Summarizer
 from erstwhile._text.tags import Tagger
+from erstwhile._types import Usage
 from erstwhile._worker.usage import Meter, MeteredLLM
 from erstwhile._worker.whole_replies import WholeReplies
 
@@ -39,6 +40,8 @@ class Runtime:
     summary_chars: int
     llm_token_cap: int | None
     resting_users: dict[str, float] = field(default_factory=dict)
+    # Each is told what an LLM call adds. That is below zero where a streamed reply was estimated too high.
+    usage_watchers: list[Callable[[Usage], None]] = field(default_factory=list)
     _room_needed: dict[str, int] = field(default_factory=dict)
     _last_warning: list[str] = field(default_factory=list)
 
@@ -101,7 +104,9 @@ class UserRuntime(Runtime):
         return Screen(self.partition, self.secrets)
 
     def meter(self) -> Meter:
-        return Meter(self.partition, self.count_tokens, self.llm_token_cap, self.accounts, self.namespace)
+        return Meter(
+            self.partition, self.count_tokens, self.llm_token_cap, self.accounts, self.namespace, self.usage_watchers
+        )
 
     def careful_llm(self) -> LLM | None:
         """For summaries and extraction, whose results are kept, so no reply may be cut off."""

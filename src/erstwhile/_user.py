@@ -24,6 +24,7 @@ from erstwhile._ops import blocks, context, erase, facts, pruning, read, summari
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
+from erstwhile._tracing import traced
 from erstwhile._types import (
     Block,
     Content,
@@ -47,6 +48,7 @@ from erstwhile._worker.usage import read_usage
 MAX_DEPTH = 6
 
 
+@traced()
 class User:
     """One person's messages, facts, summaries and blocks. Get one from `Memory.user`. Safe to share between threads."""
 

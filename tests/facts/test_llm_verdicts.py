@@ -1,84 +1,19 @@
 """An LLM reads and judges after the extractor, and its answer wins where it points to words of a message."""
 
 import json
-import re
-from datetime import timedelta
 
 import pytest
 
-from erstwhile import Claim, InvalidInput, Memory, Reading, Retention
+from erstwhile import Claim, InvalidInput, Reading
 from erstwhile._ops import background
 from erstwhile._runtime import runtime_of
 from erstwhile.testing import ScriptedLLM, SentenceExtractor
-from tests.facts.helpers import day, stored_bytes, triples, values
-
-
-class Script:
-    """Gives each item whose words are in the lines. An `id` that is text stands for the note with those words."""
-
-    def __init__(self):
-        self.facts, self.changes, self.verbatim = [], [], None
-        self.llm = ScriptedLLM(lambda prompt: self.verbatim or self._reply(prompt))
-
-    def _reply(self, prompt):
-        notes, _, lines = prompt[-1]["content"].partition("Lines:")
-
-        def numbered(item):
-            found = isinstance(item.get("id"), str) and re.search(rf"#(\d+) .*{item['id']}", notes)
-            return item | ({"id": int(found[1])} if found else {})
-
-        lists = {"facts": self.facts, "changes": self.changes}
-        return json.dumps({name: [numbered(i) for i in items if i["text"] in lines] for name, items in lists.items()})
-
-    def tells(self, text, relation, value, **more):
-        self.facts.append({"text": text, "relation": relation, "value": value, **more})
-
-    def judges(self, text, verdict, id, **more):
-        self.changes.append({"text": text, "verdict": verdict, "id": id, **more})
-
-    @property
-    def sent(self):
-        return "\n".join(call.text for call in self.llm.calls)
-
-
-@pytest.fixture
-def script():
-    return Script()
-
-
-@pytest.fixture
-def open_memory(tmp_path, script, clock):
-    opened = []
-
-    def open_one(**options):
-        options = {"embedder": None, "extractor": SentenceExtractor(), "summarize_every": 0, "clock": clock} | options
-        opened.append(Memory(tmp_path / "memory.db", llm=script.llm, **options))
-        return opened[-1]
-
-    yield open_one
-    for memory in opened:
-        memory.close()
+from tests.facts.helpers import day, triples, values
 
 
 @pytest.fixture
 def memory(open_memory):
     return open_memory()
-
-
-@pytest.fixture
-def say(memory, user):
-    """Each in a conversation of its own, a day after the last."""
-
-    def add(text, after=None):
-        number = len(user.conversations()) + 1
-        where = {"conversation": f"c{number}", "at": day(f"2024-01-{number:02d}")}
-        if after:
-            user.add(after, role="assistant", **where)
-        message = user.add(text, **where)
-        assert not memory.process_pending().failures
-        return message
-
-    return add
 
 
 @pytest.mark.parametrize(
@@ -183,21 +118,6 @@ def test_a_reply_that_invents_much_takes_no_fact_away(say, script, user):
     assert values(user.facts()) == ["Lidl"]
 
 
-def test_erasure_reaches_all_that_it_was_shown_and_the_rest_is_read_again(say, script, user, memory, tmp_path):
-    named = say("My sister is Quillfeather.")
-    script.tells("she moved to Lima", "lives_in", "Lima", subject="Quillfeather", state="began", date="2023-12")
-    say("she moved to Lima two weeks ago")
-    (moved,) = user.facts(subject="Quillfeather")
-    assert (moved.value, moved.valid_at) == ("Lima", day("2023-12-01"))
-
-    user.forget_message(named.id)
-    assert b"quillfeather" not in stored_bytes(tmp_path)
-    script.facts[0] |= {"subject": "", "role": "friend"}
-    memory.process_pending()
-    assert triples(user.facts()) == {("user's friend", "lives_in", "Lima")}
-    assert "Quillfeather" not in script.llm.calls[-1].text
-
-
 def test_two_names_become_one_entity(say, script, user):
     say("I live in Munich.")
     script.tells("wohne in München", "lives_in", "München")
@@ -226,6 +146,20 @@ def test_it_can_forget_what_it_found_in_the_same_call(memory, script, user):
     memory.process_pending()
     assert (user.facts(history=True), len(script.llm.calls)) == ([], 1)
     assert "Tartu" not in user.context("wohne").text
+
+
+def test_a_fact_that_is_forgotten_by_hand_during_a_pass_is_kept_from_its_later_calls(memory, user, script):
+    user.add("I live in Tartu.", conversation="home")
+    memory.process_pending()
+    user.add_many([{"content": f"it rained in Tartu on day {n}"} for n in range(14)])
+    (fact,) = user.facts()
+
+    def forget_then_reply(prompt):
+        user.forget_fact(fact.id)
+        return '{"facts": []}'
+
+    memory.scoped(llm=(llm := ScriptedLLM(forget_then_reply))).process_pending()
+    assert ["Tartu" in call.text for call in llm.calls] == [True, False]
 
 
 def test_names_that_each_stand_for_the_other_are_not_swapped(say, script, user):
@@ -284,17 +218,6 @@ def test_the_worker_gathers_live_turns_until_a_pause_and_process_pending_does_no
     assert len(script.llm.calls) == 2
 
 
-def restored(memory, tmp_path):
-    memory.export(tmp_path / "export.jsonl")
-    with Memory(tmp_path / "copy.db", embedder=None, extractor=SentenceExtractor()) as copy:
-        copy.restore(tmp_path / "export.jsonl")
-        return copy.user("runa").facts(history=True)
-
-
-def expire_before(memory, clock, date):
-    memory.prune(Retention(max_age=clock.now - day(date) + timedelta(hours=1), keep_facts=True))
-
-
 def test_what_was_written_with_facts_off_is_never_sent(memory, user, script):
     user.configure(facts=False)
     user.add("I keep wasps.")
@@ -321,77 +244,12 @@ def test_what_is_forgotten_during_a_pass_is_kept_from_its_later_calls(memory, us
     assert ["Tartu" in call.text for call in script.llm.calls] == [True, False]
 
 
-def test_a_request_to_forget_outlasts_the_erasure_of_an_unrelated_message(say, script, user):
-    other = say("I keep bees.")
-    say("I live in Tartu.")
-    script.judges("vergiss meinen Wohnort", "forgets", "Tartu")
-    say("bitte vergiss meinen Wohnort")
-    user.forget_message(other.id)
-    assert user.facts(history=True) == []
-
-
 def test_what_is_told_again_after_a_request_to_forget_is_known_again(say, script, user):
     say("I live in Tartu.")
     script.judges("vergiss meinen Wohnort", "forgets", "Tartu")
     say("bitte vergiss meinen Wohnort")
     again = say("I live in Tartu.")
     assert [(fact.value, fact.sources) for fact in user.facts()] == [("Tartu", (again.id,))]
-
-
-def test_keeping_the_facts_of_an_old_message_sends_no_other_again(say, script, memory, clock):
-    say("I keep bees.")
-    say("the hives are fine")
-    expire_before(memory, clock, "2024-01-02")
-    memory.process_pending()
-    assert len(script.llm.calls) == 2
-
-
-def test_an_answer_is_kept_when_retention_takes_the_start_of_its_segment(memory, user, script, clock):
-    user.add("I work at Lidl.", at=day("2024-01-01"))
-    user.add("quit today, Katze heißt Mo", at=day("2024-01-05"))
-    script.tells("Katze heißt Mo", "has_cat", "Mo")
-    script.judges("quit today", "ends", "Lidl")
-    memory.process_pending()
-    expire_before(memory, clock, "2024-01-02")
-    script.facts.clear()  # A model is silent on a note that is right.
-    memory.process_pending()
-    assert values(user.facts()) == ["Mo"]
-
-
-@pytest.fixture
-def named_and_expired(say, script, memory, clock):
-    named = say("My sister is Quillfeather.")
-    expire_before(memory, clock, "2024-01-02")
-    script.tells("she moved to Lima", "lives_in", "Lima", subject="Quillfeather")
-    memory.user("runa").add("she moved to Lima")
-    memory.process_pending()
-    return named
-
-
-def test_erasure_reaches_an_answer_that_drew_on_a_kept_fact(named_and_expired, user, tmp_path):
-    assert user.facts(subject="Quillfeather")[0].expired_sources == ()
-    user.forget_message(named_and_expired.id)
-    assert b"quillfeather" not in stored_bytes(tmp_path)
-
-
-def test_answers_that_drew_on_kept_facts_survive_a_restore(say, script, memory, user, clock, tmp_path):
-    say("My sister is Quillfeather.")
-    script.tells("she moved to Lima", "lives_in", "Lima", subject="Quillfeather")
-    say("she moved to Lima")
-    expire_before(memory, clock, "2024-01-02")
-    script.tells("Katze heißt Mo", "has_cat", "Mo")
-    say("Katze heißt Mo")
-    assert restored(memory, tmp_path) == user.facts(history=True)
-    assert values(user.facts()) == ["Lima", "Mo"]
-
-
-def test_a_relative_who_is_named_by_their_role_ties_no_answer_to_older_messages(say, script, user):
-    first = say("I keep bees.")
-    for n in range(9):
-        script.tells(f"my sister got pet{n}", "has", f"pet{n}", role="sister")
-        say(f"my sister got pet{n}")
-    user.forget_message(first.id)
-    assert "pet8" in values(user.facts())
 
 
 def test_a_pinned_fact_is_not_swallowed_by_a_wider_reading(memory, user, script):

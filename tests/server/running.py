@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 
 import httpx
 import uvicorn
@@ -83,6 +83,19 @@ def as_a_process(store, *arguments, env=None, stderr=subprocess.PIPE):
             yield process
         finally:
             process.terminate()
+
+
+@asynccontextmanager
+async def mcp_client(url, key, **headers):
+    import httpx2
+    from mcp import Client
+    from mcp.client.streamable_http import streamable_http_client
+
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}", **headers}, trust_env=False) as http,
+        Client(streamable_http_client(f"{url}/mcp", http_client=http)) as client,
+    ):
+        yield client
 
 
 def frames(response):

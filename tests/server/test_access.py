@@ -4,13 +4,11 @@ import uuid
 
 import anyio
 import httpx
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from erstwhile.server import create_app
 from erstwhile.server._wire import MAX_BODY_BYTES, MAX_VISITOR_BYTES
+from tests.server.running import mcp_client
 
 SHOP = "https://shop.example"
 SECRET = str(uuid.UUID(int=0x0123456789ABCDEF0123456789ABCDEF))
@@ -252,10 +250,7 @@ def test_mcp_takes_its_user_from_the_key_or_the_configuration(api):
     anns = api.using(admin).new_key("user", user="ann")
 
     async def call(key, tool, arguments, **headers):
-        async with (
-            httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}", **headers}, trust_env=False) as http,
-            Client(streamable_http_client(f"{api.url}/mcp", http_client=http)) as client,
-        ):
+        async with mcp_client(api.url, key, **headers) as client:
             return json.dumps((await client.call_tool(tool, arguments)).structured_content)
 
     async def scenario():

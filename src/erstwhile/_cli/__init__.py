@@ -35,6 +35,7 @@ _COMMANDS = {
     "mcp": "mcp:mcp",
     "serve": "serve:serve",
     "keys": "keys:keys",
+    "audit": "audit:audit",
     "flows": "flows:flows",
     "worker": "care:worker",
     "usage": "care:usage",

@@ -86,6 +86,10 @@ def duration(value: str) -> timedelta:
     return timedelta(seconds=float(found[1]) * _UNIT_SECONDS[found[2]])
 
 
+def time_or_duration(value: str) -> datetime | timedelta:
+    return duration(value) if value[-1:].islower() else time(value)
+
+
 def json_object(value: str) -> dict[str, Any]:
     try:
         parsed = json.loads(value)

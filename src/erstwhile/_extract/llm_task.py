@@ -17,6 +17,7 @@ from erstwhile._facts.edits import cleared, salt_of
 from erstwhile._facts.entries import entries_in, source_for
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import digest, markers_in, without
+from erstwhile._facts.receipts import Receipt
 from erstwhile._facts.stored import storable
 from erstwhile._journal.catalog import PAUSE
 from erstwhile._journal.jobs import Job, Postponed
@@ -65,7 +66,9 @@ class ExtractionTask:
             return
         # While facts are off, segments are marked as done unread, so that turning facts on doesn't reach back.
         roles = self.keep.roles if partition.settings().get("facts", True) else ()
-        for messages, lines in _segments(partition, conversation, Screen(partition, self.reader.secrets), roles):
+        for messages, lines in _segments(
+            partition, conversation, partial(Screen, partition, self.reader.secrets), roles
+        ):
             paused, is_open = messages[-1].stored_at + PAUSE, messages[-1].sequence == conversation.last_sequence
             if self.now and is_open and 0 < len(lines) < _SEGMENT_LINES and self.now() < paused <= self.now() + PAUSE:
                 yield Postponed(paused, for_a_pause=True)
@@ -74,22 +77,42 @@ class ExtractionTask:
                 yield Job(messages[0].id, run, conversation.id, (Span.of(messages),))
 
     def _extract(self, partition: Partition, llm: LLM, messages: list[Message], lines: list[Line]) -> list[Record]:
-        span, first, screen = Span.of(messages), messages[0].id, Screen(partition, self.reader.secrets)
-        lines = self._still_to_read(partition, messages, screen) if lines else []
-        data = {"messages": len(messages), "shown": bool(lines)}
+        span, first = Span.of(messages), messages[0].id
+        kept: list[Record] = []
+        noted: list[Noted] = []
+        if lines:
+            with open_ledger(partition) as ledger:
+                kept = [answer for line in lines for answer in _answers_to(ledger, line)]
+                lines = [line for line in lines if not _is_settled(ledger, line)]
+                noted = noted_for(ledger, self.reader.fingerprint, lines) if lines else []
+        data = {"messages": len(messages), "shown": bool(lines or kept)}
         watermark = Record("note", _WATERMARK + first, data, span.conversation, (span,))
-        if not lines:
+        if not (lines or kept):
             return [watermark]
-        with open_ledger(partition) as ledger:
-            noted = noted_for(ledger, self.reader.fingerprint, lines)
-        most = most_items(lines)
+        before = [Span.of([line.before]) for line in lines[:1] if line.before]
+        shown = tuple(dict.fromkeys([span, *before, *(place for found in noted for place in found.places)]))
+        expired = any(found.expired for found in noted)  # Or a restore would drop them, for lack of a message.
+        answers = [replace(one, expired=expired) for one in self._ask(partition, llm, lines, noted, shown)]
+        # A conversation's record can't depend on another conversation, so the watermark only counts beside this one.
+        # It must go with any answer in the segment, also one that retention has kept from an earlier call.
+        depends = tuple(dict.fromkeys([*shown, *(place for answer in kept for place in answer.depends)]))
+        mark = Record("note", _SHOWN + first, {}, None, depends, expired or any(answer.expired for answer in kept))
+        # A receipt shows that a message is still stored, and only the user's get one from the extractor.
+        others = (line.message for line in lines if line.message.role != "user")
+        receipts = [Receipt.new(message, self.reader.fingerprint, ()).record() for message in others]
+        return [*answers, *receipts, mark, watermark]
+
+    def _ask(
+        self, partition: Partition, llm: LLM, lines: list[Line], noted: list[Noted], shown: Sequence[Span]
+    ) -> list[Record]:
+        if not lines:
+            return []
+        most, screen = most_items(lines), Screen(partition, self.reader.secrets)
         asked = prompt(lines, noted, screen, self.reader.categories, self.keep.instructions)
         reply = llm.complete(asked, max_tokens=_TOKENS_PER_ITEM * most + _TOKENS_TO_THINK, schema=schema(most))
         answers = Answers(reply, lines, noted, self.reader)
         if answers.dropped:
             log.warning("%d of the model's facts were dropped, because no message supports them.", answers.dropped)
-        before = [Span.of([line.before]) for line in lines[:1] if line.before]
-        shown = tuple(dict.fromkeys([span, *before, *(place for found in noted for place in found.places)]))
         with open_ledger(partition) as ledger:
             records: list[Record] = []
             targets, salt = list(noted), salt_of(partition)
@@ -100,17 +123,7 @@ class ExtractionTask:
                 targets += [
                     Noted(entry, one.depends[:1], expired=False) for one in made[:1] for entry in entries_in(one, "llm")
                 ]
-        # A conversation's record can't depend on another conversation, so the watermark only counts beside this one.
-        records.append(Record("note", _SHOWN + first, {}, None, shown))
-        expired = any(found.expired for found in noted)  # Or a restore would drop them, for lack of a message.
-        return [*(replace(record, expired=expired) for record in records), watermark]
-
-    def _still_to_read(self, partition: Partition, messages: list[Message], screen: Screen) -> list[Line]:
-        """Screened anew, since an earlier call of this pass may have had something forgotten."""
-        pairs = pairwise([partition.message_before(messages[0]), *messages])
-        lines = [line for before, one in pairs if one and (line := line_of(one, before, screen, self.keep.roles))]
-        with open_ledger(partition) as ledger:
-            return [line for line in lines if not _is_settled(ledger, line)]
+        return records
 
     def _records(
         self, ledger: Ledger, message: Message, answer: Answer, noted: Sequence[Noted], shown: Sequence[Span], salt: str
@@ -136,27 +149,35 @@ def _is_settled(ledger: Ledger, line: Line) -> bool:
     """It was written while facts were off, or has an answer that retention has kept, which a new one would replace."""
     turn = line.message if line.message.role == "user" else line.before
     receipt = ledger.receipts.get(turn.id) if turn else None
-    is_answered = any(record.name.startswith("llm/") for record in ledger.records(source_for(line.message.id)))
-    return is_answered or (receipt is not None and not receipt.reader)
+    return bool(_answers_to(ledger, line)) or (receipt is not None and not receipt.reader)
+
+
+def _answers_to(ledger: Ledger, line: Line) -> list[Record]:
+    return [record for record in ledger.records(source_for(line.message.id)) if record.name.startswith("llm/")]
 
 
 def _segments(
-    partition: Partition, conversation: Conversation, screen: Screen, roles: Sequence[str]
+    partition: Partition, conversation: Conversation, new_screen: Callable[[], Screen], roles: Sequence[str]
 ) -> Iterator[tuple[list[Message], list[Line]]]:
+    """Each has a screen of its own, since something may be forgotten while the LLM reads the one before."""
+    screen = new_screen()
     for gap in _gaps(partition, conversation):
         messages: list[Message] = []
         lines: list[Line] = []
         for message in gap:
-            line = line_of(message, messages[-1] if messages else partition.message_before(message), screen, roles)
+            previous = messages[-1] if messages else partition.message_before(message)
+            line = line_of(message, previous, screen, roles)
             size = sum(len(some.shown) for some in (*lines, line) if some)
             is_full = line and lines and (len(lines) == _SEGMENT_LINES or size > _SEGMENT_CHARS)
             if is_full or len(messages) == _SEGMENT_MESSAGES:
                 yield messages, lines
-                messages, lines = [], []
+                messages, lines, screen = [], [], new_screen()
+                line = line_of(message, previous, screen, roles)
             messages.append(message)
             lines += [line] if line else []
         if messages:
             yield messages, lines
+            screen = new_screen()
 
 
 def _gaps(partition: Partition, conversation: Conversation) -> Iterator[Iterator[Message]]:

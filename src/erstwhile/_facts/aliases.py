@@ -1,9 +1,10 @@
 """Who "my sister" is: the one sister who has been named, for as long as there is only one. And other names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from erstwhile._facts.entries import Entry
+from erstwhile._facts.episodes import Episode
 from erstwhile._facts.relations import SAME_AS, role_in
 from erstwhile._facts.statement import Statement
 
@@ -14,6 +15,7 @@ class Aliases:
         """From "user's sister" to "Maja", or to "Maja (user's sister)" if there is another Maja."""
         self._given: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._ties: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._counted: set[Entry] = set()
 
     def subject_of(self, said: Statement) -> str:
         name = said.subject
@@ -21,16 +23,29 @@ class Aliases:
             return f"{name} ({said.tie})"
         return self.names.get(name.casefold(), name)
 
+    def review(self, folded: Iterable[Entry], episode_of: Mapping[Entry, Episode]) -> set[str]:
+        """As `update`, once these are folded. A relative's name outlasts the tie, since older facts are about them."""
+        lapsed, standing = [], []
+        for entry in filter(_gives_a_name, folded):
+            episode = episode_of[entry]
+            is_over = episode.hidden or (episode.closed and entry.said.relation == SAME_AS)
+            if is_over == (entry in self._counted):
+                (lapsed if is_over else standing).append(entry)
+        return self.update(lapsed, standing)
+
     def update(self, removed: Iterable[Entry], added: Iterable[Entry]) -> set[str]:
         """Returns the subjects that may now stand for someone else."""
         touched: set[str] = set()
         changed = set()
+        removed, added = [entry for entry in removed if entry in self._counted], list(filter(_gives_a_name, added))
+        self._counted.difference_update(removed)
+        self._counted.update(added)
         for entries, step in ((removed, -1), (added, 1)):
             for said in (entry.said for entry in entries):
                 if said.value and said.relation == SAME_AS:
                     self._given[said.value.casefold()][said.subject] += step
                     touched.update([said.value, said.subject])
-                elif said.value and said.mode in ("holds", "began") and (role := role_in(said.relation)):
+                elif said.value and (role := role_in(said.relation)):
                     tie, name = tie_of(said.subject, role), said.value.casefold()
                     was_shared = len(+self._ties[name]) > 1
                     self._given[tie.casefold()][said.value] += step
@@ -54,6 +69,11 @@ class Aliases:
             if self.names.get(alias) != before:
                 changed.add(alias)
         return changed
+
+
+def _gives_a_name(entry: Entry) -> bool:
+    said = entry.said
+    return said.mode in ("holds", "began") and (said.relation == SAME_AS or bool(role_in(said.relation)))
 
 
 def tie_of(owner: str, role: str) -> str:

@@ -127,7 +127,14 @@ class Ledger:
             self._take_out(entry)
         dirty |= {self._put_in(entry) for entry in (*added, *moved)}
         self.neighbours.update(removed, added)
-        self._refold(self._joined(dirty | self._judged_slots(sources)), removed)
+        folded = self._refold(self._joined(dirty | self._judged_slots(sources)), removed)
+        # Only the fold tells whether the fact that gives a name has ended, or is to be forgotten.
+        if renamed := self.aliases.review(folded, self.episode_of):
+            moved = [entry for entry in self.slots if entry.said.subject.casefold() in renamed]
+            dirty = self._joined({self.slots[entry] for entry in moved})
+            for entry in moved:
+                self._take_out(entry)
+            self._refold(self._joined(dirty | set(map(self._put_in, moved))), [])
 
     def _declare(self, removed: list[Entry], added: list[Entry]) -> set[str | None]:
         """Returns the relations that have become one-valued, or no longer are."""
@@ -224,7 +231,8 @@ class Ledger:
         elif entry.said.mode == "planned":
             yield from self.in_slot.get(Slot(self.slots[entry].subject, "cancel"), ())[:1]
 
-    def _refold(self, slots: set[Slot], removed: list[Entry]) -> None:
+    def _refold(self, slots: set[Slot], removed: list[Entry]) -> Iterable[Entry]:
+        """Returns the entries that were folded."""
         placed = {entry: slot for slot in slots for entry in self.in_slot.get(slot, ())}
         before = dict.fromkeys(self.episode_of.pop(entry, None) for entry in (*placed, *removed))
         old = {episode.id: episode for episode in before if episode}
@@ -242,6 +250,7 @@ class Ledger:
         # Only after all removals, since a fact that has changed keeps its id.
         for episode in fresh:
             self._index(episode, add=not episode.hidden)
+        return placed
 
     def _index(self, episode: Episode, *, add: bool) -> None:
         id, said = episode.id, episode.lead.said

@@ -1,4 +1,4 @@
-"""What spans users: who exists, and who has work waiting."""
+"""What spans users: who exists, who has work waiting, and how many of their jobs are parked."""
 
 import time
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from erstwhile._ports import Store
 
 _SHARDS = 8
 _USERS = "user/"
+_PARKED = "parked/"
 PAUSE = timedelta(minutes=5)
 """After so long without a message, a conversation has paused."""
 
@@ -62,7 +63,8 @@ class Catalog:
         return ticket
 
     def withdraw(self, partition: str, head: Head) -> None:
-        self._shard(partition).put(dict.fromkeys(filter(None, [_user_key(partition, head), head.ticket])))
+        gone = [_user_key(partition, head), head.ticket, _PARKED + partition]
+        self._shard(partition).put(dict.fromkeys(filter(None, gone)))
 
     def set_alarm(self, partition: str, due: float, *, for_a_pause: bool = False) -> None:
         self._shard(partition).put({f"{_ALARMS}{int(due) + 1:012d}/{partition}{_FOR_A_PAUSE * for_a_pause}": _POINTER})
@@ -77,6 +79,16 @@ class Catalog:
 
     def discard(self, ticket: Ticket) -> None:
         self._shard(ticket.partition).put({ticket.key: None})
+
+    def has_parked(self, partition: str) -> bool:
+        return bool(self._shard(partition).get([_PARKED + partition]))
+
+    def set_parked(self, partition: str, jobs: int) -> None:
+        self._shard(partition).put({_PARKED + partition: encoding.encode("parked", {"jobs": jobs}) if jobs else None})
+
+    def parked(self) -> int:
+        found = (raw for shard in self._shards for _, raw in shard.under(_PARKED))
+        return sum(encoding.decode("parked", raw)["jobs"] for raw in found)
 
     def partitions(self, after: str = "") -> Iterator[str]:
         """Partition names in order. One whose first write never landed may be among them."""

@@ -1,6 +1,7 @@
 """One user's MCP server, and the two ways to reach it."""
 
 import json
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -12,9 +13,12 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
-from erstwhile._errors import ErstwhileError
-from erstwhile._tools import TOOLS, encodable
+from erstwhile._errors import ErstwhileError, InvalidInput
+from erstwhile._tools import TOOLS, Tool, encodable
+from erstwhile._tracing import span
 from erstwhile._user import User
+
+Run = Callable[[Tool, User, Mapping[str, Any]], str]
 
 _VERSION = version("erstwhile")
 _INSTRUCTIONS = (
@@ -40,34 +44,44 @@ def serve_stdio(user: User) -> None:
     """Serve until the client closes standard input."""
 
     async def serve() -> None:
-        server = _server(user)
+        server = _server(user, Tool.run, read_only=False)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(serve)
 
 
-async def serve_http(user: User, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve_http(
+    user: User, scope: Scope, receive: Receive, send: Send, *, run: Run = Tool.run, read_only: bool = False
+) -> None:
     """Answer one request of Streamable HTTP, with no session. The caller checks keys, Host and Origin."""
     # Made for each request, so that nothing of one user's can reach another's.
-    manager = StreamableHTTPSessionManager(_server(user), json_response=True, stateless=True)
+    manager = StreamableHTTPSessionManager(_server(user, run, read_only=read_only), json_response=True, stateless=True)
     async with manager.run():
         await manager.handle_request(scope, receive, send)
 
 
-def _server(user: User) -> Server[Any]:
+def _server(user: User, run: Run, *, read_only: bool) -> Server[Any]:
+    offered = {tool.name for tool in TOOLS if tool.effect == "reads" or not read_only}
+
     async def list_tools(_: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=_LISTED)
+        return types.ListToolsResult(tools=[tool for tool in _LISTED if tool.name in offered])
 
     async def call_tool(_: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         if (tool := _BY_NAME.get(params.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use one of: {', '.join(_BY_NAME)}.")
         try:
-            text = await anyio.to_thread.run_sync(tool.run, user, params.arguments or {})
+            if tool.name not in offered:
+                raise InvalidInput(f"This key is read-only, so nothing was changed. Use: {', '.join(sorted(offered))}.")
+            with span(f"tool.{tool.name}"):
+                text = await anyio.to_thread.run_sync(run, tool, user, params.arguments or {})
         except ErstwhileError as error:
             return types.CallToolResult(content=[types.TextContent(text=encodable(str(error)))], is_error=True)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=json.loads(text))
 
-    return Server(
+    server = Server(
         "erstwhile", version=_VERSION, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
     )
+    # The SDK's own spans would hold what the client sent as a name, and the words of errors.
+    server.middleware.clear()
+    return server

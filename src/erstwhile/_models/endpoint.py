@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from erstwhile._errors import InvalidInput
 from erstwhile._forks import reset_after_fork
+from erstwhile._tracing import span
 
 if TYPE_CHECKING:
     from httpx2 import Client, Response
@@ -58,15 +59,15 @@ class Endpoint:
 
         from erstwhile._models import endpoint_http as http
 
-        with http.failures_named(self, begun=False):
+        with span("model_call", leaf=True), http.failures_named(self, begun=False):
             with self._lock:
                 if self._client is None:
                     self._client = httpx2.Client(**http.options(self))
                     weakref.finalize(self, self._client.close)
                 client = self._client
             response = http.send(client, self.url(route), _encode(body), retries, hurried=self.hurried)
-        with http.failures_named(self, begun=True), closing(response):
-            yield response
+            with http.failures_named(self, begun=True), closing(response):
+                yield response
 
     @asynccontextmanager
     async def apost(self, route: str, body: Mapping[str, Any], *, retries: int) -> AsyncIterator["Response"]:
@@ -74,7 +75,7 @@ class Endpoint:
 
         from erstwhile._models import endpoint_http as http
 
-        with http.failures_named(self, begun=False):
+        with span("model_call", leaf=True), http.failures_named(self, begun=False):
             # A pool of connections belongs to one event loop, so each call has its own.
             async with httpx2.AsyncClient(**http.options(self)) as client:
                 response = await http.asend(client, self.url(route), _encode(body), retries, hurried=self.hurried)

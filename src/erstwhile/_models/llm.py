@@ -10,6 +10,7 @@ from erstwhile._errors import InvalidInput, ModelError, ModelUnavailable
 from erstwhile._models.llm_openai import OpenAIChat
 from erstwhile._models.llm_wire import asking_for
 from erstwhile._ports import LLM
+from erstwhile._tracing import span
 from erstwhile._types import ChatMessage, Completion
 
 __all__ = ["LLMSpec", "OpenAIChat", "llm_from_environment", "make_llm"]
@@ -72,7 +73,8 @@ class _FunctionLLM:
 
     def stream(self, messages: Sequence[ChatMessage], *, max_tokens: int | None = None) -> Iterator[str | Completion]:
         try:
-            yield from _pieces(self._function(copy.deepcopy(list(messages))))
+            with span("model_call", leaf=True):
+                yield from _pieces(self._function(copy.deepcopy(list(messages))))
         except ModelError:
             raise
         except Exception as error:

@@ -3,10 +3,10 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
-from erstwhile._errors import AlreadyExists, NotFound
+from erstwhile._errors import AlreadyExists, InvalidInput, NotFound
 from erstwhile._inputs import checks
 from erstwhile._namespaces import within
 from erstwhile._plain import plain
@@ -18,6 +18,8 @@ KeyScope: TypeAlias = Literal["admin", "namespace", "user"]
 
 @dataclass(frozen=True, kw_only=True)
 class Key:
+    """One of a server's keys, without its secret."""
+
     id: str
     name: str | None
     scope: KeyScope
@@ -25,6 +27,8 @@ class Key:
     user: str | None
     created_at: datetime
     revoked_at: datetime | None = None
+    expires_at: datetime | None = None
+    read_only: bool = False
 
 
 def scope_of(namespace: str | None, user: str | None) -> KeyScope:
@@ -45,7 +49,14 @@ class ApiKeys:
         self._now, self._namespace = runtime.now, runtime.journal.namespace
 
     def create(
-        self, *, name: str | None = None, namespace: str | None = None, user: str | None = None, id: str | None = None
+        self,
+        *,
+        name: str | None = None,
+        namespace: str | None = None,
+        user: str | None = None,
+        read_only: bool = False,
+        expires: datetime | timedelta | None = None,
+        id: str | None = None,
     ) -> tuple[Key, str]:
         """The key and its secret, which can't be had again. With neither a namespace nor a user it is an admin's."""
         namespace, user = checks.optional_name("namespace", namespace), checks.optional_name("user", user)
@@ -60,15 +71,31 @@ class ApiKeys:
             namespace=namespace,
             user=user,
             created_at=self._now(),
+            expires_at=self.expiry(expires),
+            read_only=checks.flag("read_only", read_only),
         )
         secret = f"erst_{secrets.token_urlsafe(32)}"
         self._documents.put(hashed(secret), plain(key))
         return key, secret
 
+    def expiry(self, expires: datetime | timedelta | None) -> datetime | None:
+        now = self._now()
+        span = checks.optional_duration("The key's lifetime", expires) if isinstance(expires, timedelta) else None
+        end = checks.optional_time("The key's expiry", expires) if span is None else now + span
+        if end is not None and end <= now:
+            raise InvalidInput("The key would be expired from the start. Give a time in the future.")
+        return end
+
     def find(self, secret: str) -> Key | None:
-        """None for a key that is unknown or revoked."""
+        """None for a key that is unknown, expired or revoked."""
         stored = self._documents.get(hashed(secret))
-        return None if stored is None or stored["revoked_at"] else _decoded(stored)
+        key = None if stored is None else _decoded(stored)
+        return key if key and self.state(key) == "valid" else None
+
+    def state(self, key: Key) -> Literal["valid", "expired", "revoked"]:
+        return (
+            "revoked" if key.revoked_at else "expired" if key.expires_at and key.expires_at <= self._now() else "valid"
+        )
 
     def all(self) -> list[Key]:
         return sorted(map(_decoded, self._documents.all().values()), key=lambda key: key.created_at)
@@ -84,6 +111,7 @@ class ApiKeys:
         for name, stored in self._documents.all().items():
             if stored["user"] == user and within(stored["namespace"], self._namespace):
                 self._revoke(name, stored | {"user": None, "name": None})
+                self._runtime.journal.store.scrub()
         self._runtime.accounts.close(self._namespace, user)
 
     def open_account(self, namespace: str, user: str) -> None:
@@ -100,6 +128,6 @@ class ApiKeys:
 
 
 def _decoded(stored: dict[str, Any]) -> Key:
-    names = ("created_at", "revoked_at")
-    times: dict[str, Any] = {name: stored[name] and datetime.fromisoformat(stored[name]) for name in names}
+    names = ("created_at", "revoked_at", "expires_at")
+    times: dict[str, Any] = {name: datetime.fromisoformat(stored[name]) for name in names if stored.get(name)}
     return Key(**(stored | times))

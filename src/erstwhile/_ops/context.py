@@ -6,9 +6,11 @@ from erstwhile._context.builder import Builder
 from erstwhile._context.policies import LongTerm
 from erstwhile._context.prompting import Prompting
 from erstwhile._runtime import UserRuntime
+from erstwhile._tracing import spanned
 from erstwhile._types import Context
 
 
+@spanned("build_context")
 def build(user: UserRuntime, query: str, conversation: str | None, prompting: Prompting, now: datetime) -> Context:
     return Builder(
         partition=user.partition,

@@ -16,6 +16,7 @@ from erstwhile._privacy.secrets import MASK
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
+from erstwhile._tracing import span
 from erstwhile._types import Message
 
 log = logging.getLogger("erstwhile")
@@ -82,10 +83,13 @@ class Writer:
         if not drafts:
             return []
         ttl = self._runtime.ttl.total_seconds() if self._runtime.ttl else None
-        outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch)
+        with span("store", {"erstwhile.messages": len(drafts)}):
+            outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch)
         if not defer:
-            self.embed(outcomes, head)
-            self.learn(outcomes, head)
+            with span("embed"):
+                self.embed(outcomes, head)
+            with span("learn"):
+                self.learn(outcomes, head)
         return outcomes
 
     def as_stored(self, outcomes: Sequence[Outcome]) -> list[Message]:

@@ -33,6 +33,14 @@ def describe(user: str, record: Record) -> Failure:
     return Failure(user=user, task=task, error=error, conversation=record.conversation, parked=is_parked(record))
 
 
+def count_parked(partition: Partition) -> None:
+    """Into the catalog, so that a server can tell their number without reading any user."""
+    catalog, jobs = partition.access.catalog, sum(failure.parked for failure in stored(partition))
+    catalog.set_parked(partition.name, jobs)
+    if jobs and partition.head() is None:  # Erased meanwhile.
+        catalog.set_parked(partition.name, 0)
+
+
 def stored(partition: Partition) -> list[Failure]:
     notes = partition.all_records("note")
     return [describe(partition.user, note) for note in notes if note.name.startswith(_PREFIX)]

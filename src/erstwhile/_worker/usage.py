@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +11,7 @@ from erstwhile._journal.accounts import Accounts
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record
 from erstwhile._ports import LLM, TokenCounter
+from erstwhile._tracing import span
 from erstwhile._types import ChatMessage, Completion, Usage, text_of
 
 log = logging.getLogger("erstwhile")
@@ -26,10 +27,16 @@ def read_usage(partition: Partition) -> Usage:
 
 class Meter:
     def __init__(
-        self, partition: Partition, count: TokenCounter, cap: int | None, accounts: Accounts, namespace: str
+        self,
+        partition: Partition,
+        count: TokenCounter,
+        cap: int | None,
+        accounts: Accounts,
+        namespace: str,
+        watchers: Sequence[Callable[[Usage], None]],
     ) -> None:
         self._partition, self._count, self._cap = partition, count, cap
-        self._accounts, self._namespace = accounts, namespace
+        self._accounts, self._namespace, self._watchers = accounts, namespace, watchers
 
     def check(self, prompt: Sequence[ChatMessage]) -> None:
         """Raises UsageCapReached if this prompt would take the user past the cap."""
@@ -52,17 +59,23 @@ class Meter:
         sent = self._estimate(prompt) if reply.prompt_tokens is None else reply.prompt_tokens
         received = self._count(reply.text) if reply.completion_tokens is None else reply.completion_tokens
         cost, counted = Usage(calls=1, prompt_tokens=sent, completion_tokens=received), counted or Usage()
+        added = Usage(**{key: number - getattr(counted, key) for key, number in asdict(cost).items()})
 
         def plan() -> Changes:
             if self._partition.head() is None and (counted.calls or not new_user):
                 return Changes()  # Erased during the call: counting would bring the user back.
-            so_far, more, less = asdict(read_usage(self._partition)), asdict(cost), asdict(counted)
-            return Changes(
-                put=[Record("note", _NAME, {key: max(0, so_far[key] + more[key] - less[key]) for key in more})]
-            )
+            so_far, more = asdict(read_usage(self._partition)), asdict(added)
+            return Changes(put=[Record("note", _NAME, {key: max(0, so_far[key] + more[key]) for key in more})])
 
-        self._accounts.charge(self._namespace, self._partition.user, cost.tokens - counted.tokens)
-        self._partition.change(plan)
+        tokens = {
+            "gen_ai.usage.input_tokens": added.prompt_tokens,
+            "gen_ai.usage.output_tokens": added.completion_tokens,
+        }
+        with span("count_tokens", tokens):
+            self._accounts.charge(self._namespace, self._partition.user, added.tokens)
+            self._partition.change(plan)
+        for watcher in self._watchers:
+            watcher(added)
         return cost
 
     def _estimate(self, prompt: Sequence[ChatMessage]) -> int:

@@ -15,6 +15,7 @@ from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes
 from erstwhile._ports import LLM, Embedder
+from erstwhile._tracing import span, spanned
 from erstwhile._types import Conversation, Failure, Message, WorkReport
 from erstwhile._worker import failures, reading
 from erstwhile._worker.embedding import embed_page
@@ -53,6 +54,7 @@ class CatchUp:
     _failures: list[Failure] = field(default_factory=list)
     # Models that failed as a whole are not called again in this pass.
     _down: set[str] = field(default_factory=set)
+    _with_parked: set[str] = field(default_factory=set)
 
     def run(self) -> WorkReport:
         self.journal.cache.expire()
@@ -87,6 +89,8 @@ class CatchUp:
             head = partition.head()
         own = head.ticket if head else None
         after = self._catch_up(partition)
+        if partition.name in self._with_parked or self.journal.catalog.has_parked(partition.name):
+            failures.count_parked(partition)
         finished = after is None or after.ticket != own
         if finished and own and ticket.is_alarm:
             self.journal.catalog.discard(Ticket(own))
@@ -114,6 +118,7 @@ class CatchUp:
             self._model_down("embedder", "", error)
             return None
 
+    @spanned("catch_up")
     def _catch_up(self, partition: Partition) -> Head | None:
         while True:
             backlog = Backlog(partition)
@@ -217,15 +222,19 @@ class CatchUp:
         """False if the job must be tried again."""
         failed = failures.earlier(partition, task, job) if self.llm_for else None
         if failures.is_parked(failed) and not self.retry_parked:
+            self._with_parked.add(partition.name)
             return True
         try:
-            records = job.run()
+            with span(f"job.{task}"):
+                records = job.run()
         except (UsageCapReached, ModelUnavailable):
             raise
         except ModelError as error:
             failed = failures.one_more(failed, task, job, error)
             partition.write(failed, epoch=head.epoch)
             self._fail(failures.describe(partition.user, failed))
+            if failures.is_parked(failed):
+                self._with_parked.add(partition.name)
             return failures.is_parked(failed)
         partition.change(lambda: Changes(put=records, delete=[failed] if failed else []), epoch=head.epoch)
         self._jobs += 1

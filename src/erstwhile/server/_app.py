@@ -18,9 +18,11 @@ from erstwhile._inputs.checks import MAX_NESTING
 from erstwhile._inputs.validation import invalid
 from erstwhile._memory import Memory
 from erstwhile._runtime import runtime_of
+from erstwhile.server._auditing import Auditor
 from erstwhile.server._callers import Keys
 from erstwhile.server._failures import Refusal
 from erstwhile.server._gate import Gate
+from erstwhile.server._metrics import Metrics
 from erstwhile.server._routes import (
     admin,
     agents,
@@ -72,7 +74,9 @@ def create_app(
         raise checks.wrong("memory", memory, "a Memory")
     if isinstance(allowed_hosts, str):
         raise checks.wrong("allowed_hosts", allowed_hosts, "a list of names")
-    service = Service(memory=memory, keys=Keys(memory, admin_key), flows=Flows(runtime_of(memory)))
+    keys, stored = Keys(memory, admin_key), Flows(runtime_of(memory))
+    auditor = Auditor(stored.home, stored.stores)
+    service = Service(memory=memory, keys=keys, flows=stored, auditor=auditor, metrics=Metrics(stored))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -91,7 +95,7 @@ def create_app(
         redoc_url=None,
         redirect_slashes=False,
         exception_handlers={HTTPException: _refused, RequestValidationError: _refused},
-        # FastAPI's own would record paths and queries, which hold ids.
+        # FastAPI's own would record paths and queries, which hold ids. The gate makes each request's span.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     # `include_router` would build each route again, and make the first request wait for it.

@@ -1,25 +1,36 @@
 """Who is calling, and what their key reaches."""
 
 import hmac
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
 from erstwhile._memory import Memory
 from erstwhile._namespaces import within
 from erstwhile._ops.api_keys import ApiKeys, KeyScope, hashed, scope_of
+from erstwhile._ops.audit import Deed
 from erstwhile._runtime import runtime_of
 from erstwhile.server._failures import Refusal
 
 _MIN_ADMIN_KEY_CHARS = 20
+# What the audit record says in place of a stored key's id.
+NO_KEY, ADMIN_KEY = "no-key", "admin-key"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
-    """What a request may reach. A namespace includes those below it, such as its flows'."""
+    """What one request may reach. A namespace includes those below it, such as its flows'.
+
+    Every route asks it about the namespace and the user, so that is where the audit record learns them.
+    """
 
     namespace: str | None = None
     user: str | None = None
+    key: str = field(default=NO_KEY, compare=False)
+    read_only: bool = field(default=False, compare=False)
+    expires_at: datetime | None = field(default=None, compare=False)
+    deed: Deed = field(default_factory=Deed, compare=False)
 
     @property
     def scope(self) -> KeyScope:
@@ -31,14 +42,13 @@ class Caller:
     def check_namespace(self, namespace: str) -> None:
         if not self.reaches(namespace):
             raise Refusal(403, "This key is for another namespace. Use a key with a wider scope.")
+        self.deed.namespace = namespace
 
     def chosen_user(self, named: str | None) -> str | None:
         if self.user is not None and named not in (None, self.user):
             raise Refusal(403, "This key is for another user. Leave the user out, or use a key with a wider scope.")
-        return self.user if named is None else named
-
-
-ADMIN = Caller()
+        self.deed.user = self.user if named is None else named
+        return self.deed.user
 
 
 def told_to(caller: Caller | None, refusal: Refusal) -> Refusal:
@@ -59,14 +69,17 @@ class Keys(ApiKeys):
         self._seen_any = admin_key is not None
 
     def exist(self) -> bool:
-        """Revoked keys count, so that revoking the last one does not open the server."""
+        """Revoked and expired keys count, so that the end of the last one does not open the server."""
         self._seen_any = self._seen_any or bool(self.all())
         return self._seen_any
 
     def caller(self, secret: str) -> Caller | None:
         if self._admin and hmac.compare_digest(hashed(secret), self._admin):
-            return ADMIN
-        key = self.find(secret)
-        if key and key.namespace and key.user:
+            return Caller(key=ADMIN_KEY)
+        if (key := self.find(secret)) is None:
+            return None
+        if key.namespace and key.user and not key.read_only:
             self.open_account(key.namespace, key.user)
-        return None if key is None else Caller(namespace=key.namespace, user=key.user)
+        return Caller(
+            namespace=key.namespace, user=key.user, key=key.id, read_only=key.read_only, expires_at=key.expires_at
+        )

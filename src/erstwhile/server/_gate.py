@@ -1,4 +1,4 @@
-"""What every request passes: the checks of Host, Origin and key, and on the way out errors, metrics and the log."""
+"""What every request passes: the checks of Host, Origin and key; then the audit record, errors, metrics and the log."""
 
 import ipaddress
 import re
@@ -12,13 +12,16 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from erstwhile.server._callers import ADMIN, Caller, told_to
+from erstwhile._tracing import request_span
+from erstwhile.server._callers import Caller, told_to
+from erstwhile.server._effects import effect_of, only_reads
 from erstwhile.server._failures import Refusal, log, refusal_for, unauthorized
 from erstwhile.server._service import Service, Visit
 from erstwhile.server._wire import answer
 
 # Set by a route to the origin that may read its response.
 ALLOWED_ORIGIN = "erstwhile.origin"
+_STATUS = "erstwhile.status"
 
 # What an embedded chat calls. These routes decide by the flow's own rules who gets in.
 _FOR_VISITORS = re.compile(
@@ -26,7 +29,7 @@ _FOR_VISITORS = re.compile(
     r"|chatmessage/abort/[^/]+/.*)",
     re.S,
 )
-_GUARDED = ("/v1/", "/api/", "/mcp", "/metrics")
+_GUARDED = ("/v1/", "/api/", "/anthropic/", "/mcp", "/metrics")
 _OPEN = ("/v1/me", "/api/v1/ping")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _FORWARDED = ("forwarded", "x-forwarded-for", "x-real-ip")
@@ -58,17 +61,36 @@ class Gate:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        status, began, metrics = 0, time.perf_counter(), self._service.metrics
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        began, metrics = time.perf_counter(), self._service.metrics
+        with metrics.open.track_inprogress(), request_span(method, Headers(scope=scope)) as describe:
+            try:
+                await self._answer(scope, receive, send)
+            finally:
+                # By the route's pattern: paths and queries hold ids, which can be personal.
+                route, status = getattr(scope.get("route"), "path_format", "other"), scope.get(_STATUS, 0)
+                seconds = time.perf_counter() - began
+                describe(route, status)
+                metrics.requests.labels(method, route, status).inc()
+                metrics.seconds.labels(method, route).observe(seconds)
+                log.info("%s %s %d %.1f ms", method, route, status, seconds * 1000)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
+        effect = effect_of(scope["method"], path)
 
         async def send_guarded(message: Message) -> None:
-            nonlocal status
+            nonlocal effect
             if message["type"] == "http.response.start":
-                status = message["status"]
+                # Before the first byte, so that whoever has an answer finds its entry.
+                unrecorded, effect = effect, None
+                if unrecorded and (visit := scope.get("erstwhile.visit")) and visit.caller:
+                    action = getattr(scope.get("route"), "name", "other")
+                    await self._service.auditor.answered(visit.caller, unrecorded, action, message["status"])
+                scope[_STATUS] = message["status"]
                 message["headers"] = _with_our_headers(list(message.get("headers", ())), scope.get(ALLOWED_ORIGIN))
             await send(message)
 
-        metrics.open.inc()
         try:
             scope["erstwhile.visit"] = await self._admit(scope, path)
             await self._app(scope, receive, send_guarded)
@@ -77,11 +99,8 @@ class Gate:
         except Exception as error:  # noqa: BLE001
             visit = scope.get("erstwhile.visit")
             refusal = told_to(visit and visit.caller, refusal_for(error))
-            if not status:
+            if _STATUS not in scope:
                 await answer(refusal.body(path), refusal.status, refusal.headers)(scope, receive, send_guarded)
-        finally:
-            metrics.open.dec()
-            self._record(scope, status, time.perf_counter() - began)
 
     async def _admit(self, scope: Scope, path: str) -> Visit:
         headers = Headers(scope=scope)
@@ -98,7 +117,7 @@ class Gate:
         if not path.startswith(_GUARDED):
             return Visit(service=self._service)
         may_be_open = local and not self._hosts and not any(name in headers for name in _FORWARDED)
-        secret = _bearer(headers)
+        secret = _bearer(headers) or (headers.get("x-api-key") or None if path.startswith("/anthropic/") else None)
         keys_required, caller = await run_in_threadpool(self._identify, secret, may_be_open)
         if foreign and not keys_required:
             caller = None
@@ -106,14 +125,16 @@ class Gate:
             if secret is None and not for_visitors:
                 raise unauthorized("This needs a key, sent as `Authorization: Bearer KEY`: erstwhile keys create")
             if secret is not None and (not for_visitors or scope["method"] in ("POST", "PUT")):
-                raise unauthorized("The key is unknown or revoked. Check it, or make another: erstwhile keys create")
+                raise unauthorized("The key is unknown, expired or revoked. Check it with: erstwhile keys list")
+        if caller and caller.read_only and not only_reads(scope["method"], path):
+            raise Refusal(403, "This key is read-only, and this route writes. Use a key that may write.")
         return Visit(service=self._service, caller=caller, keys_required=keys_required, foreign_origin=foreign)
 
     def _identify(self, secret: str | None, may_be_open: bool) -> tuple[bool, Caller | None]:
         keys = self._service.keys
         # Until a key exists any is ignored, since OpenAI's clients always send one.
         if may_be_open and not keys.exist():
-            return False, ADMIN
+            return False, Caller()
         return True, keys.caller(secret) if secret else None
 
     def _foreign_origin(self, headers: Headers) -> str | None:
@@ -123,14 +144,6 @@ class Gate:
         address = origin.lower().partition("://")[2]
         ours = address and (address == headers.get("host", "").lower() or address in self._hosts)
         return None if ours else origin or "null"
-
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        """By the route's pattern: paths and queries hold ids, which can be personal."""
-        method = scope["method"] if scope["method"] in _METHODS else "other"
-        route, metrics = getattr(scope.get("route"), "path_format", "other"), self._service.metrics
-        metrics.requests.labels(method, route, status).inc()
-        metrics.seconds.labels(method, route).observe(seconds)
-        log.info("%s %s %d %.1f ms", method, route, status, seconds * 1000)
 
 
 def _with_our_headers(headers: list[tuple[bytes, bytes]], origin: str | None) -> list[tuple[bytes, bytes]]:

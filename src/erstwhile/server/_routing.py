@@ -13,6 +13,8 @@ from starlette.datastructures import MutableHeaders, QueryParams
 
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs.validation import parse_json
+from erstwhile.server._auditing import note_request, note_response
+from erstwhile.server._service import visit_of
 from erstwhile.server._wire import Error, read_body
 
 ALSO_STREAMS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
@@ -40,8 +42,7 @@ def documented_body(schema: Mapping[str, Any], media_type: str = "application/js
 
 async def refuse_unknown_parameters(request: Request) -> None:
     """A mistyped `user`, if it were ignored, would widen a retention rule or an erasure to everyone."""
-    declared = get_flat_params(request.scope["route"].dependant)
-    known = {field.alias for field in declared if isinstance(field.field_info, params.Query)}
+    known = request.scope["route"].query_names
     if unknown := request.query_params.keys() - known:
         remedy = f"Use: {', '.join(sorted(known))}." if known else "This route takes none."
         raise InvalidInput(f"{min(unknown)[:60]!r} is no query parameter here. {remedy}")
@@ -76,6 +77,10 @@ class _ExactRequest(Request):
 class _ExactRoute(APIRoute):
     """FastAPI's documented way to give routes another kind of request."""
 
+    @cached_property
+    def query_names(self) -> set[str]:
+        return {field.alias for field in get_flat_params(self.dependant) if isinstance(field.field_info, params.Query)}
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
@@ -83,6 +88,12 @@ class _ExactRoute(APIRoute):
             if self.body_field:
                 # `curl -d` calls its JSON a form.
                 MutableHeaders(scope=request.scope)["content-type"] = "application/json"
-            return await handle(_ExactRequest(request.scope, request.receive))
+            request, caller = _ExactRequest(request.scope, request.receive), visit_of(request).caller
+            if caller is None:
+                return await handle(request)
+            note_request(caller.deed, {name: request.query_params.get(name) for name in self.query_names})
+            response = await handle(request)
+            note_response(caller.deed, request, response, self.response_model)
+            return response
 
         return handle_exactly

@@ -97,6 +97,7 @@ async def _namespace_scope(
     visitors: Annotated[bool, Query(description="Use the id space of visitors without a key.")] = False,
 ) -> Scope:
     service, caller = visit_of(request).service, caller_of(request)
+    caller.deed.visitors = visitors
     return Scope(
         service=service, caller=caller, user_id=caller.user, namespace=namespace, flow_id=flow, visitors=visitors
     )

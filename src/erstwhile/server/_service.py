@@ -12,6 +12,7 @@ from starlette.requests import Request
 from erstwhile._flows.registry import Flows
 from erstwhile._memory import Memory
 from erstwhile._ops.recency import Recency
+from erstwhile.server._auditing import Auditor
 from erstwhile.server._callers import Caller, Keys
 from erstwhile.server._metrics import Metrics
 from erstwhile.server._rate_limits import RateLimits
@@ -26,7 +27,8 @@ class Service:
     memory: Memory
     keys: Keys
     flows: Flows
-    metrics: Metrics = field(default_factory=Metrics)
+    auditor: Auditor
+    metrics: Metrics
     recency: Recency = field(default_factory=Recency)
     rate_limits: RateLimits = field(default_factory=RateLimits)
     # Flowise's stop button, by flow and chat.

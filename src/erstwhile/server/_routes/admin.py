@@ -1,23 +1,27 @@
-"""Keys, health and metrics."""
+"""Keys, the audit record, health and metrics."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from importlib.metadata import version
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from erstwhile._errors import InvalidInput
 from erstwhile._flows.flow import DEFAULT_FLOW
 from erstwhile._inputs.validation import Body
 from erstwhile._ops.api_keys import Key, KeyScope
+from erstwhile._ops.audit import AuditEntry, Effect
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._runtime import runtime_of
+from erstwhile.server._failures import Refusal
 from erstwhile.server._routes.flows import Checked, checked
 from erstwhile.server._routing import router
 from erstwhile.server._scope import AsAdmin
-from erstwhile.server._service import visit_of
-from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page_of
+from erstwhile.server._service import caller_of, visit_of
+from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, page_of
 
 routes = router("Server")
 # Monitors add query parameters of their own.
@@ -32,6 +36,8 @@ class Me(BaseModel):
     scope: KeyScope | None
     namespace: str | None
     user: str | None
+    read_only: bool
+    expires_at: datetime | None
     version: str
     llm: bool
     embedder: bool
@@ -42,6 +48,9 @@ class NewKey(Body):
     name: str | None = None
     namespace: str | None = None
     user: str | None = None
+    read_only: bool = False
+    expires_at: datetime | None = None
+    expires_in: float | None = Field(None, gt=0, le=3e10, description="Seconds, in place of `expires_at`.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +74,8 @@ async def who_am_i(request: Request) -> Response:
             "scope": caller and caller.scope,
             "namespace": caller and (caller.namespace or memory.namespace),
             "user": caller and caller.user,
+            "read_only": caller is not None and caller.read_only,
+            "expires_at": caller and caller.expires_at,
             "version": VERSION,
             "llm": runtime_of(memory).llm is not None,
             "embedder": runtime_of(memory).embedder is not None,
@@ -78,13 +89,21 @@ def list_keys(service: AsAdmin, limit: Limit = 100, after: After = None) -> Resp
 
 
 @routes.post("/keys", response_model=KeyWithSecret, status_code=201)
-def create_key(service: AsAdmin, body: NewKey, idempotency_key: IdempotencyKey = None) -> Response:
+def create_key(request: Request, service: AsAdmin, body: NewKey, idempotency_key: IdempotencyKey = None) -> Response:
     """The secret is in this response alone. From the first key on, every request needs one."""
     if (body.scope == "user") != (body.user is not None) or (body.scope == "admin" and body.namespace is not None):
         raise InvalidInput("A user's key names a user, a namespace's key only a namespace, and an admin's neither.")
     namespace = service.memory.namespace if body.namespace is None and body.scope == "namespace" else body.namespace
-    id = idempotency_key and derived_id(idempotency_key)[-12:]
-    key, secret = service.keys.create(name=body.name, namespace=namespace, user=body.user, id=id)
+    if body.expires_at and body.expires_in:
+        raise InvalidInput("Give `expires_at` or `expires_in`, not both.")
+    expires = service.keys.expiry(timedelta(seconds=body.expires_in) if body.expires_in else body.expires_at)
+    caller, id = caller_of(request), idempotency_key and derived_id(idempotency_key)[-12:]
+    if caller.expires_at and (expires is None or expires > caller.expires_at):
+        raise Refusal(403, f"A key can't make one that outlives it. Set `expires_at` to {caller.expires_at} or sooner.")
+    key, secret = service.keys.create(
+        name=body.name, namespace=namespace, user=body.user, read_only=body.read_only, expires=expires, id=id
+    )
+    caller.deed.setting, caller.deed.namespace, caller.deed.user = key.id, key.namespace, key.user
     return answer(KeyWithSecret(**vars(key), key=secret), 201)
 
 
@@ -92,6 +111,24 @@ def create_key(service: AsAdmin, body: NewKey, idempotency_key: IdempotencyKey =
 def revoke_key(service: AsAdmin, id: str) -> Response:
     """It stops working at once, on every server of the store."""
     return answer(service.keys.revoke(id))
+
+
+@routes.get("/audit", response_model=Page[AuditEntry])
+def audit(
+    service: AsAdmin,
+    key: Annotated[str | None, Query(description="The id of the key that made the request.")] = None,
+    user: Annotated[str | None, Query(description="In any namespace. It also finds a user who was erased.")] = None,
+    effect: Effect | None = None,
+    target: Annotated[str | None, Query(description="A conversation, message, fact, block, flow or key.")] = None,
+    since: datetime | None = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> Response:
+    """Which key erased, exported, changed or added what, the newest first."""
+    found = service.auditor.entries(
+        key=key, user=user, effect=effect, target=target, since=since, limit=limit, after=after
+    )
+    return page(found, found.next)
 
 
 @routes.get("/doctor", response_model=Checked)

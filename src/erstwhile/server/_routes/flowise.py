@@ -67,6 +67,8 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
     # Without a key, a guessed Idempotency-Key must not lead to another's chat.
     fresh = derived_id(id, idempotency_key) if idempotency_key and caller else str(uuid.uuid4())
     chat, session = _identity(flow, body, caller, fresh, visitor=visitor)
+    if caller:
+        caller.deed.user = session
     flow, ignored = flow.overridden({name: value for name, value in body.overrides.items() if name != "sessionId"})
     label = flow.memory.node.label
     question = Question(

@@ -130,10 +130,12 @@ def delete_chat_messages(
     flows, flow = _flow(request, id)
     if any(not value.strip() for name, value in request.query_params.multi_items() if name in ("sessionId", "chatId")):
         return answer({"raw": [], "affected": 0})
-    affected = 0
+    affected, deed = 0, caller_of(request).deed
     for session in _sessions(flows, flow, wanted, request):
+        deed.namespace, deed.user = (flow.namespace, None) if affected else (session.user.namespace, session.user.id)
         erase.messages_and_what_they_leave_empty(session.user, session.messages)
         affected += len(session.messages)
+        deed.counts = {"messages": affected}
     if not affected:
         _clear_zep_alone(flows, flow, wanted)
     return answer({"raw": [], "affected": affected})

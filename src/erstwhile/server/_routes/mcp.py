@@ -1,5 +1,6 @@
 """The MCP tools over HTTP, behind the same keys as the rest."""
 
+from functools import partial
 from importlib import import_module
 
 from starlette.concurrency import run_in_threadpool
@@ -16,11 +17,16 @@ from erstwhile.server._service import caller_of, visit_of
 class McpRoute:
     """The user comes from the key, or from a header in the client's configuration; never from a tool's argument."""
 
+    path_format = "/mcp"
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["route"] = self  # As FastAPI's routes do, for the log, the metrics and the span.
         # The SDK is an extra, and takes a second to import.
         tools = await run_in_threadpool(import_module, "erstwhile._mcp")
-        user = await run_in_threadpool(_user, Request(scope))
-        await tools.serve_http(user, scope, receive, send)
+        request = Request(scope)
+        user, caller = await run_in_threadpool(_user, request), caller_of(request)
+        run = partial(visit_of(request).service.auditor.run_tool, caller)
+        await tools.serve_http(user, scope, receive, send, run=run, read_only=caller.read_only)
 
 
 def _user(request: Request) -> User:

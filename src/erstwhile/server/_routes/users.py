@@ -158,6 +158,7 @@ def remove_retention(scope: ForUser, conversation: str | None = None) -> Respons
 def prune(scope: ForUser, body: Pruning | None = None) -> Response:
     """Erase now what the retention rules no longer keep, and merge duplicate facts."""
     body = body or Pruning()
+    scope.caller.deed.dry_run = body.dry_run
     rule = body.retention.retention() if body.retention else None
     return answer(scope.memory().prune(rule, user=scope.user_id, dry_run=body.dry_run))
 
