@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from erstwhile import Memory, Retention
-from erstwhile.testing import SentenceExtractor
+from erstwhile.testing import ScriptedLLM, SentenceExtractor
 from tests.facts.helpers import day, stored_bytes, triples, values
 
 
@@ -147,3 +147,23 @@ def test_an_answer_that_a_prune_kept_is_made_again_after_an_erasure(
     memory.process_pending()
 
     assert (values(user.facts()), len(script.llm.calls)) == (["Mo"], calls + 1)
+
+
+@pytest.mark.parametrize("keep_facts", [False, True])
+def test_an_answer_that_arrives_after_a_prune_is_dropped_and_the_rest_is_read_again(
+    memory, user, script, clock, tmp_path, keep_facts
+):
+    user.add("Hund heißt Quillfeather", at=day("2024-01-01"))
+    user.add("Katze heißt Mo", at=day("2024-01-05"))
+    script.tells("Hund heißt Quillfeather", "has_dog", "Quillfeather")
+    script.tells("Katze heißt Mo", "has_cat", "Mo")
+
+    def prune_then_reply(prompt):
+        memory.prune(Retention(max_messages=1, keep_facts=keep_facts))
+        return script.llm.complete(prompt).text
+
+    memory.scoped(llm=ScriptedLLM(prune_then_reply)).process_pending()
+    memory.process_pending()
+
+    assert (values(user.facts()), len(script.llm.calls)) == (["Mo"], 2)
+    assert b"quillfeather" not in stored_bytes(tmp_path)

@@ -120,6 +120,13 @@ def test_it_names_visitors_and_the_users_of_a_flows_own_store(api, redis_url, mo
     assert told(api, "action", "user", user="bob") == [("predict", None)]
 
 
+def test_it_names_the_user_whom_an_agent_answered(chatting):
+    chatting.call("POST", "/v1/agent/respond", {"text": "Hello."}, name="John", user="bob")
+    namespace = chatting.call("GET", "/v1/agent", name="John")["namespace"]
+
+    assert told(chatting, "action", "namespace", "user", effect="added") == [("respond", namespace, "bob")]
+
+
 class Failing(InMemoryStore):
     fails = staticmethod(lambda partition: False)
 
@@ -145,6 +152,11 @@ def test_a_record_that_cannot_be_written_stops_an_export_and_no_erasure(serve, c
         'missing from the audit record: {"at":"2024-02-19T12:00:00+00:00","key":"no-key","effect":"erased"'
         in caplog.text
     )
+
+    api.add("ann", "Hello.")
+    store.fails = lambda partition: False
+    api.add("ann", "Hello again.")
+    assert told(api, "action", user="ann") == [("add",)]
 
 
 @pytest.mark.parametrize("server", [None, "postgres", "redis", "mongodb", "dynamodb", "upstash"])

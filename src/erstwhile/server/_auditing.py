@@ -51,17 +51,22 @@ class Auditor(Audit):
         deed, failed = caller.deed, status >= 500
         if 400 <= status < 500 or deed.dry_run or (failed and effect in ("added", "exported")):
             return
+        hour = self._runtime.now().timestamp() // 3600
+        mark = hash((caller.key, action, deed.namespace, deed.visitors, deed.user, hour))
         if effect == "added":
             # Chats are most of the traffic, so each key's writes to one user get one entry an hour.
-            hour = self._runtime.now().timestamp() // 3600
-            mark = hash((caller.key, action, deed.namespace, deed.visitors, deed.user, hour))
             if mark in self._adding:
                 return
             self._adding = self._adding if len(self._adding) < _MOST_REMEMBERED else set()
             self._adding.add(mark)
             deed = replace(deed, target=None)
-        with suppress() if effect == "exported" else suppress(StoreError), anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(lambda: self.record(caller.key, effect, action, deed, failed=failed))
+        try:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(lambda: self.record(caller.key, effect, action, deed, failed=failed))
+        except StoreError:
+            self._adding.discard(mark)
+            if effect == "exported":
+                raise
 
     def run_tool(self, caller: Caller, tool: Tool, user: User, arguments: Mapping[str, Any]) -> str:
         def record(counts: Mapping[str, int], *, failed: bool) -> None:

@@ -117,7 +117,7 @@ class Gate:
         if not path.startswith(_GUARDED):
             return Visit(service=self._service)
         may_be_open = local and not self._hosts and not any(name in headers for name in _FORWARDED)
-        secret = _bearer(headers) or (headers.get("x-api-key") or None if path.startswith("/anthropic/") else None)
+        secret = _bearer(headers)
         keys_required, caller = await run_in_threadpool(self._identify, secret, may_be_open)
         if foreign and not keys_required:
             caller = None
@@ -155,7 +155,8 @@ def _with_our_headers(headers: list[tuple[bytes, bytes]], origin: str | None) ->
 
 
 def _bearer(headers: Headers) -> str | None:
-    given = headers.get("authorization", "").strip()
+    """Anthropic's clients send their key as `X-Api-Key`."""
+    given = headers.get("authorization", "").strip() or headers.get("x-api-key", "").strip()
     scheme, _, secret = given.partition(" ")
     return (secret.strip() if scheme.lower() == "bearer" else given) or None
 

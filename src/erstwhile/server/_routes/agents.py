@@ -148,4 +148,7 @@ async def let_agents_converse(scope: InNamespace, body: Dialogue) -> Response:
 
 def _agent(scope: Scope, name: str, *, with_llm: bool = False, **options: Any) -> Agent:
     # What an agent says of itself is shared by all of its users, so one user's key may not shape it.
-    return Agent(name, memory=scope.all_users(with_llm=with_llm), **options)
+    agent = Agent(name, memory=scope.all_users(with_llm=with_llm), **options)
+    deed = scope.caller.deed
+    deed.namespace, deed.visitors = agent.memory.namespace, False  # The agent's own, below the one that was named.
+    return agent
