@@ -141,7 +141,7 @@ def test_two_servers_on_postgres_lose_no_message(serve, postgres_url):
 def test_the_command_serves_works_in_the_background_and_lets_a_stream_end_on_sigterm(tmp_path, fake_openai):
     store = tmp_path / "new" / "memory.db"
     fake_openai.respond = lambda request: Answer("one two three four", piece_delay=0.2 * request.body["stream"])
-    arguments = ("--embedder", "none", "--access-log")
+    arguments = ("--embedder", "none", "--access-log", "--audit-log")
     with as_a_process(store, *arguments, env={"ERSTWHILE_LLM_URL": fake_openai.url}) as server, Api(server.url) as api:
         assert api.call("GET", "/v1/me")["llm"]
         api.headers["Authorization"] = "Bearer " + run("keys", "create", "--store", store).stdout.strip()
@@ -155,6 +155,7 @@ def test_the_command_serves_works_in_the_background_and_lets_a_stream_end_on_sig
 
     assert (server.returncode, "Traceback" in log, "quill" in log) == (0, False, False)
     assert "POST /api/v1/prediction/{id} 200" in log
+    assert log.count('"effect":"added","action":"predict"') == 1
     with Memory(store, embedder=None) as memory:
         assert len(memory.user("bob").history()) == 2
 

@@ -29,11 +29,16 @@ _ADMIN_KEY = "ERSTWHILE_ADMIN_KEY"
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A name to answer to behind a proxy. Needs keys.")
 @click.option("--no-worker", is_flag=True, help="Leave background work to another server.")
 @click.option("--access-log", is_flag=True, help="Log each request's route, status and time; never ids or text.")
+@click.option("--audit-log", is_flag=True, help="Log each entry of the audit record, as JSON.")
 @with_memory
-def serve(memory: Memory, allow_host: Sequence[str], no_worker: bool, access_log: bool, **options: Any) -> None:
+def serve(
+    memory: Memory, allow_host: Sequence[str], no_worker: bool, access_log: bool, audit_log: bool, **options: Any
+) -> None:
     """Serve the web app, the REST API, Flowise's API, the OpenAI proxy and MCP."""
     if access_log:
-        _log_requests()
+        _show_log("erstwhile.server")
+    if audit_log:
+        _show_log("erstwhile.audit")
     run_server(memory, allowed_hosts=allow_host, worker=not no_worker, **options)
 
 
@@ -94,10 +99,10 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _log_requests() -> None:
+def _show_log(name: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     handler.addFilter(lambda record: record.levelno == logging.INFO)
-    log = logging.getLogger("erstwhile.server")
+    log = logging.getLogger(name)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
