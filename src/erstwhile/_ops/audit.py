@@ -1,8 +1,8 @@
 """The audit record: which key erased, exported, changed or added what.
 
-A caller's ids can be personal, so it never stores one, and an erasure has nothing to take out of it. A user is stored as
-the name of their partition, and is looked up when entries are listed. The id of a conversation, message, fact or block
-is stored as a digest under the user's salt, which goes when the user does.
+A caller's ids can be personal, so it never stores one, and an erasure has nothing to take out of it. A user is stored
+as the name of their partition, and is looked up when entries are listed. The id of a conversation, message, fact or
+block is stored as a digest under the user's salt, which goes when the user does.
 """
 
 import logging
@@ -123,7 +123,8 @@ class Audit:
 
         def decoded(found: dict[str, Any]) -> AuditEntry:
             head = head_of(found["namespace"], found["user_digest"])
-            return AuditEntry(**found | {"at": datetime.fromisoformat(found["at"]), "user": head and head.user})
+            found["at"] = datetime.fromisoformat(found["at"])
+            return AuditEntry(**found, user=head.user if head else None)
 
         stored = trails.newest_first(self._store, [effect] if effect else EFFECTS, checks.optional_name("after", after))
         recent = takewhile(lambda pair: since is None or datetime.fromisoformat(pair[1]["at"]) >= since, stored)
@@ -139,7 +140,7 @@ class Audit:
             for store in () if found else self._stores.used():
                 if found is None and not store.is_zep and within(namespace, store.namespace):
                     found = self._stores.runtime(store).journal.sibling(namespace).named(digest)
-            return found and found.head()
+            return found.head() if found else None
         except (StoreError, MissingExtra) as error:
             log.warning("A user of the audit record could not be looked up: %s", error)
             return None

@@ -196,6 +196,29 @@ export interface AgentSelf {
   self_description: string;
 }
 /**
+ * One request that erased, exported, changed or added something.
+ *
+ * `user` is None once they are erased, and `user_digest` too if the request concerned no single user. `target` is the
+ * id of a flow or a key, or the digest of any other id. A request that has `failed` may have done part of its work.
+ *
+ * This interface was referenced by `Shapes`'s JSON-Schema
+ * via the `definition` "AuditEntry".
+ */
+export interface AuditEntry {
+  at: string;
+  key: string;
+  effect: "erased" | "exported" | "changed" | "added";
+  action: string;
+  namespace: string | null;
+  user: string | null;
+  user_digest: string | null;
+  target: string | null;
+  counts: {
+    [k: string]: number;
+  };
+  failed: boolean;
+}
+/**
  * A named text that is in every context. `version` rises with each change.
  *
  * This interface was referenced by `Shapes`'s JSON-Schema
@@ -750,6 +773,8 @@ export interface Unsupported {
   reason: string;
 }
 /**
+ * One of a server's keys, without its secret.
+ *
  * This interface was referenced by `Shapes`'s JSON-Schema
  * via the `definition` "Key".
  */
@@ -761,6 +786,8 @@ export interface Key {
   user: string | null;
   created_at: string;
   revoked_at: string | null;
+  expires_at: string | null;
+  read_only: boolean;
 }
 /**
  * This interface was referenced by `Shapes`'s JSON-Schema
@@ -774,6 +801,8 @@ export interface KeyWithSecret {
   user: string | null;
   created_at: string;
   revoked_at: string | null;
+  expires_at: string | null;
+  read_only: boolean;
   key: string;
 }
 /**
@@ -786,6 +815,8 @@ export interface Me {
   scope: ("admin" | "namespace" | "user") | null;
   namespace: string | null;
   user: string | null;
+  read_only: boolean;
+  expires_at: string | null;
   version: string;
   llm: boolean;
   embedder: boolean;
@@ -821,6 +852,12 @@ export interface NewKey {
   name: string | null;
   namespace: string | null;
   user: string | null;
+  read_only: boolean;
+  expires_at: string | null;
+  /**
+   * Seconds, in place of `expires_at`.
+   */
+  expires_in: number | null;
 }
 /**
  * This interface was referenced by `Shapes`'s JSON-Schema
@@ -933,6 +970,14 @@ export interface Option {
 export interface OtherMemory {
   user: string;
   text: string;
+}
+/**
+ * This interface was referenced by `Shapes`'s JSON-Schema
+ * via the `definition` "Page_AuditEntry_".
+ */
+export interface PageAuditEntry {
+  items: AuditEntry[];
+  next: string | null;
 }
 /**
  * This interface was referenced by `Shapes`'s JSON-Schema
