@@ -25,7 +25,8 @@ class Aliases:
 
     def review(self, folded: Iterable[Entry], episode_of: Mapping[Entry, Episode]) -> set[str]:
         """As `update`, once these are folded. A relative's name outlasts the tie, since older facts are about them."""
-        lapsed, standing = [], []
+        lapsed: list[Entry] = []
+        standing: list[Entry] = []
         for entry in filter(_gives_a_name, folded):
             episode = episode_of[entry]
             is_over = episode.hidden or (episode.closed and entry.said.relation == SAME_AS)
