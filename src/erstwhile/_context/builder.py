@@ -21,7 +21,8 @@ from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder, TokenCounter
 from erstwhile._privacy.screen import Screen
 from erstwhile._search.filters import Filters
-from erstwhile._summaries.points import Point, render
+from erstwhile._summaries.choice import render
+from erstwhile._summaries.points import Point
 from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import Summarizer
 from erstwhile._text.idle import is_idle
@@ -196,7 +197,7 @@ class Builder:
         about = "This conversation" if conversation else "All conversations"
         while text := render(points, chars, self.now):
             line = f"- {about}{' (the summary is behind; later parts are quoted)' if lags else ''}: "
-            line += quote(self.screen.text(text))
+            line += "\n  ".join(map(quote, self.screen.text(text).split("\n")))
             if packer.take_line(
                 "summaries", Line(line, Source("summary", conversation or "", conversation)), most=most
             ):

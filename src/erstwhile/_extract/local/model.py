@@ -16,7 +16,7 @@ from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
 from erstwhile._facts.statement import Effect
 
-_READING_VERSION: Final = 2
+_READING_VERSION: Final = 3
 """Raise it when a change to this package's code should have stored messages read again."""
 
 _PASSAGE_TOKENS: Final = 112
@@ -103,6 +103,9 @@ class LocalExtractor:
 
     def is_foreign(self, text: str) -> bool:
         return self._foreignness(text) > _FOREIGN
+
+    def likelihood_abroad(self, word: str) -> float:
+        return self._multilingual.vocabulary.likelihood(word)
 
     def _network_for(self, text: str) -> Network:
         return self._multilingual if self.is_foreign(text) else self._english
