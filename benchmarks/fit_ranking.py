@@ -56,7 +56,7 @@ EMPHASIS = {
     "short keywords": 0.4,
     "details": 0.2,
     "short details": 0.15,
-    "short details abroad": 0.15,
+    "short details abroad": 0.35,
     "short updates": 0.25,
     "standing": 0.4,
     "prefeval": 0.6,

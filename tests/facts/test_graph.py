@@ -104,7 +104,7 @@ def test_a_context_marks_what_has_ended_is_planned_or_is_expected(user):
     soon = fact_lines(user.context("Where do I live?", now=day("2024-03-08")))
     assert soon[0] == "- [2024-02-01] User: I've moved to Stockholm"
     assert sorted(soon[1:]) == [
-        '- [2024-01-01] User: I live in California (no longer true, ended by 2024-02-01: "I\'ve moved to Stockholm")',
+        "- [2024-01-01] User: I live in California (no longer true: see 2024-02-01)",
         "- [2024-03-01] User: I'm moving to Berlin in two months (a plan for 2024-05, has not happened yet)",
     ]
     later = fact_lines(user.context("Where do I live?", now=day("2024-06-01")))

@@ -140,3 +140,15 @@ def test_the_assistant_is_preferred_when_asked_for(user):
     user.add_many(small_talk())
     assert "Hilleberg" in first(user, "Which tent did you recommend?")
     assert "I need" in first(user, "What did I need for camping?")
+
+
+def test_a_home_town_is_where_one_lives(by_meaning):
+    by_meaning.add_many({"content": text} for text in ("I work at Klarna Bank", "I live in Turku", "I like jazz"))
+    assert first(by_meaning, "my home town") == "I live in Turku"
+
+
+def test_a_question_in_another_language_finds_what_it_is_about(user):
+    told = ["Trabajo de enfermera en urgencias.", "Soy alérgica a los cacahuetes.", "Vivo en Sevilla con mi hermana."]
+    user.add_many({"content": text, "conversation": text} for text in told)
+    assert first(user, "¿Hay algo que no pueda comer?") == told[1]
+    assert first(user, "¿Qué te conté de mi hermana?") == told[2]

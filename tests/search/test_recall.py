@@ -60,6 +60,6 @@ def test_a_message_that_is_out_of_date_comes_with_what_has_changed(user):
     user.add("I live in Tartu, and I'm allergic to sesame.", at=day(2023, 1, 5))
     user.add("I've moved to Ghent.", at=day(2023, 9, 1))
     text = user.context("Suggest a dinner.").text
-    assert "I live in Tartu, and" in text
-    assert "I live in Tartu (no longer true, ended by 2023-09-01: " in text
-    assert text.count("User: I've moved to Ghent") == 1
+    (line,) = [line for line in text.splitlines() if "Tartu" in line]
+    assert '"I live in Tartu, and I\'m allergic to sesame." ("I live in Tartu" no longer true' in line
+    assert text.count("I've moved to Ghent") == text.count("sesame") == 1

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from erstwhile._context.material import Excerpt, Line, Material
+from erstwhile._context.quoting import one_line
 from erstwhile._facts.wording import Note
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -21,12 +22,10 @@ def condensed(material: Material) -> Material:
     """The same knowledge in fewer lines. It is worked out anew each time, since pieces may be taken out again."""
     recalled = {excerpt.message.id: excerpt for excerpt in material.recalled}
     recent = {excerpt.message.id: excerpt for excerpt in material.recent}
-    for line in (*material.instructions, *material.facts):
-        for excerpt in _telling(line, recalled):
-            if letters(excerpt.text) == letters(line.words) and set(excerpt.notes) <= set(line.notes):
-                del recalled[excerpt.message.id]
+    for line in material.instructions:
+        _absorbing(line, recalled)
     facts = []
-    for line in material.facts:
+    for line in [_absorbing(line, recalled) for line in material.facts]:
         # A recent turn is also sent as it was said, so it can't carry a note.
         homes = [*_telling(line, recalled), *(() if line.notes else _telling(line, recent))]
         if line.explains or not homes:
@@ -54,6 +53,16 @@ def about(words: str, text: str) -> str:
     if 2 * len(words) >= len(text):
         return ""
     return words if len(words) <= 50 else f"{words[:45].rpartition(' ')[0] or words[:45]} …"
+
+
+def _absorbing(line: Line, recalled: dict[str, Excerpt]) -> Line:
+    """Takes out the messages that say no more than the line, which then has their punctuation."""
+    for excerpt in _telling(line, recalled):
+        if letters(excerpt.text) == letters(line.words) and set(excerpt.notes) <= set(line.notes):
+            del recalled[excerpt.message.id]
+            if line.text.endswith(line.words):
+                line = line._replace(text=line.text.removesuffix(line.words) + one_line(excerpt.text))
+    return line
 
 
 def _telling(line: Line, excerpts: dict[str, Excerpt]) -> list[Excerpt]:

@@ -21,7 +21,7 @@ SHORTLIST = 128
 _SAME_MATTER = 0.3
 # Rules, not fitted weights. Someone who types an order number wants the message that holds it, whatever its kind, and
 # someone who asks "what did you recommend?" wants the reply before their own request.
-_WEIGHTS = WEIGHTS | {"keywords looked up": (4.0, 4.0), "the assistant's words asked for": (1.5, 2.0)}
+_WEIGHTS = WEIGHTS | {"keywords looked up": (4.0, 4.0), "the assistant's words asked for": (1.4, 1.6)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
     if (looked_up := evidence.words.looked_up(rows)) is not None:
         signals["keywords looked up"] = looked_up
     if "you said" in evidence.query.intents:
-        signals["the assistant's words asked for"] = signals["assistant asked for"]
+        signals["the assistant's words asked for"] = signals.pop("assistant asked for")
     weights = np.array([_WEIGHTS[name][mode] for name in signals], np.float32)
     values = np.array(list(signals.values()), np.float32)
     totals = (weights[:, None] * values).sum(axis=0)

@@ -12,7 +12,7 @@ from erstwhile._search.signals import Evidence
 # The calibrated cosines at which texts are unrelated and plainly related.
 _UNRELATED, _RELATED = 0.12, 0.67
 # The same for the extractor's vectors.
-_OTHER_MATTER, _SAME_MATTER = 0.3, 1.0
+_OTHER_MATTER, _SAME_MATTER = 0.4, 1.0
 _ALL_WORDS = 0.8
 _RIGHT_DATE = 0.4
 _STANDING_RULE = 0.45

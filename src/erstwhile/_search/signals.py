@@ -101,7 +101,7 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
         breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
         signals["words within five turns, for a broad query"] = signals["words within five turns"] * breadth
     for intent, (situation, names) in _WEIGHED_APART.items():
-        if intent in intents:
+        if intent in intents and "keywords" not in intents:
             signals |= {f"{name}, {situation}": signals[name] for name in names if name in signals}
     if "assistant" in intents:
         return {name: values for name, values in signals.items() if name not in _MARKS_OF_A_PERSONS_NEWS}
