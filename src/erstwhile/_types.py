@@ -1,15 +1,17 @@
 """The values that cross the public interface."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum
 from typing import Any, Final, Generic, Literal, TypeAlias, TypeVar, overload
 
+from erstwhile._parts import ToolUse, tool_uses, words_of
+
 T = TypeVar("T")
 
 Content: TypeAlias = str | list[dict[str, Any]] | None
-"""Plain text, OpenAI-style parts, or nothing beside tool calls."""
+"""Plain text, parts as OpenAI, Anthropic or the AI SDK write them, or nothing beside tool calls."""
 
 ChatMessage: TypeAlias = dict[str, Any]
 """A message as OpenAI's chat API takes it."""
@@ -31,10 +33,10 @@ UNKNOWN: Final = Unknown.UNKNOWN
 
 
 def text_of(content: Content) -> str:
-    """The words in a message's content, without images or other attachments."""
+    """The words in a message's content, without thinking, attachments or what went to and from tools."""
     if content is None or isinstance(content, str):
         return content or ""
-    return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
+    return "\n".join(text for text in map(words_of, content) if text is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +69,8 @@ class Message:
 
     @property
     def text(self) -> str:
-        return text_of(self.content)
+        """Its words, or if it only carries the results of tools, theirs."""
+        return text_of(self.content) or "\n".join(use.result or "" for use in _results(self))
 
     def to_openai(self) -> ChatMessage:
         message: ChatMessage = {"role": self.role, "content": self.content}
@@ -76,6 +79,23 @@ class Message:
         if self.tool_call_id is not None:
             message["tool_call_id"] = self.tool_call_id
         return message
+
+
+def role_of(message: Message) -> str:
+    """Whose words its text is. Anthropic's API has the user send a tool's results."""
+    return "tool" if _results(message) and not text_of(message.content) else message.role
+
+
+def searchable(message: Message) -> Message:
+    """With the calls and results that are among its parts where the index looks for words."""
+    if not (uses := tool_uses(message.content)):
+        return message
+    text = "\n".join([text_of(message.content), *(use.result or "" for use in uses)])
+    return replace(message, content=text, tool_calls=message.tool_calls or [use.as_call() for use in uses if use.name])
+
+
+def _results(message: Message) -> list[ToolUse]:
+    return [] if message.role == "assistant" else [use for use in tool_uses(message.content) if use.name is None]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,9 @@ import json
 import re
 
 from erstwhile._context.tokens import attachments, billed_text
+from erstwhile._parts import tool_uses
 from erstwhile._text.role_names import passes_for_role
-from erstwhile._types import Message
+from erstwhile._types import Message, role_of
 
 # What JSON leaves as it is, but a reader may take for a line break, or can't encode.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -30,12 +31,20 @@ def label(name: str) -> str:
 
 
 def sender(message: Message) -> str:
+    role = role_of(message)
     if message.speaker is None:
-        return message.role.capitalize()
-    return label(message.speaker) if message.role == "user" else f"{label(message.speaker)} ({message.role})"
+        return role.capitalize()
+    return label(message.speaker) if role == "user" else f"{label(message.speaker)} ({role})"
 
 
 def shown_text(message: Message) -> str:
     """A message's words and tool calls, with a mark for each attachment."""
     chat_message = message.to_openai()
-    return billed_text(chat_message) + " [attachment]" * attachments(chat_message)
+    if role_of(message) != "tool" and (uses := tool_uses(message.content)):
+        # Or a tool's words would pass for the sender's.
+        results = (f" [tool result: {use.result}]" for use in uses if use.result)
+        calls = [use.as_call() for use in uses if use.name]
+        text = billed_text({"content": message.text, "tool_calls": calls}) + "".join(results)
+    else:
+        text = billed_text(chat_message)
+    return text + " [attachment]" * attachments(chat_message)

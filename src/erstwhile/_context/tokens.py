@@ -4,6 +4,7 @@ import json
 
 from erstwhile._context.estimate import estimate_tokens as estimate_tokens
 from erstwhile._errors import InvalidInput
+from erstwhile._parts import is_attachment, tool_uses
 from erstwhile._ports import TokenCounter
 from erstwhile._types import ChatMessage, text_of
 
@@ -27,14 +28,18 @@ def checked_counter(counter: object) -> TokenCounter:
 
 
 def billed_text(message: ChatMessage) -> str:
-    """The text of a message that a model reads, its tool calls included."""
-    calls = message.get("tool_calls")
-    return text_of(message.get("content")) + (json.dumps(calls, ensure_ascii=False) if calls else "")
+    """The text of a message that a model reads, its tool calls and their results included."""
+    uses = tool_uses(message.get("content"))
+    calls = message.get("tool_calls") or [use.as_call() for use in uses if use.name]
+    own = text_of(message.get("content")) + (json.dumps(calls, ensure_ascii=False) if calls else "")
+    return "\n".join(filter(None, (own, *(use.result for use in uses))))
 
 
 def attachments(message: ChatMessage) -> int:
     content = message.get("content")
-    return sum(not isinstance(part.get("text"), str) for part in content) if isinstance(content, list) else 0
+    if not isinstance(content, list):
+        return 0
+    return sum(map(is_attachment, content)) + sum(use.attachments for use in tool_uses(content))
 
 
 def content_tokens(message: ChatMessage, count: TokenCounter) -> int:

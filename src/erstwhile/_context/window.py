@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from erstwhile._context.tokens import billed_text, content_tokens
+from erstwhile._parts import tool_uses
 from erstwhile._ports import TokenCounter
 from erstwhile._types import Message
 
@@ -37,7 +38,7 @@ def newest(
             partial = True
             break
         taken.append(message)
-        exchanges += message.role == "user"
+        exchanges += message.role == "user" and not _answers(message)
     taken.reverse()
     return list(with_their_calls(taken)) if partial and paired else taken
 
@@ -48,7 +49,8 @@ def with_their_calls(messages: Iterable[Message]) -> Iterator[Message]:
     for message in messages:
         if message.tool_calls:
             calls |= {None, *(str(call.get("id")) for call in message.tool_calls)}
-        if message.role != "tool" or message.tool_call_id in calls:
+        calls |= {use.id for use in tool_uses(message.content) if use.name}
+        if _answers(message) <= calls:
             yield message
 
 
@@ -58,11 +60,19 @@ def unanswered(messages: Sequence[Message], *, user_follows: bool) -> set[str]:
     results: set[str | None] = set()
     closed = user_follows
     for message in reversed(messages):
-        if message.role == "tool":
-            results.add(message.tool_call_id)
+        if answered := _answers(message):
+            results |= answered
             continue
         calls = {str(call.get("id")) for call in message.tool_calls or ()}
         if closed and None not in results and not calls <= results:
             found.add(message.id)
         closed = True
     return found
+
+
+def _answers(message: Message) -> set[str | None]:
+    """The ids of the calls in other messages whose results it holds. None stands for whichever came last."""
+    if message.role == "assistant":
+        return set()
+    ids: set[str | None] = {use.id for use in tool_uses(message.content) if use.name is None}
+    return ids or ({message.tool_call_id} if message.role == "tool" else set())

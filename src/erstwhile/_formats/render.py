@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from erstwhile._parts import is_attachment, tool_uses
 from erstwhile._types import Message
 
 CSV_HEADER = ("id", "conversation", "at", "role", "speaker", "content", "tool_calls", "tool_call_id", "metadata")
@@ -46,8 +47,8 @@ def as_markdown(conversation: str, messages: Iterable[Message]) -> Iterator[str]
         yield f"\n## {_inline(message.speaker or message.role.capitalize())}{when}\n\n"
         lines = [_BLOCK_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line)) for line in message.text.splitlines()]
         parts = message.content if isinstance(message.content, list) else []
-        lines += [f"*Attachment: {_inline(str(part.get('type')))}*" for part in parts if "text" not in part]
-        for call in message.tool_calls or ():
+        lines += [f"*Attachment: {_inline(str(part.get('type')))}*" for part in parts if is_attachment(part)]
+        for call in message.tool_calls or [use.as_call() for use in tool_uses(parts) if use.name]:
             lines.append(f"*Tool call:* {_inline(json.dumps(call.get('function', call), ensure_ascii=False))}")
         yield "  \n".join(f"> {line}".rstrip() for line in lines or [""]) + "\n"
 

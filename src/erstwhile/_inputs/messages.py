@@ -7,6 +7,7 @@ from typing import Any
 
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
+from erstwhile._inputs.shapes import dumped
 from erstwhile._journal.encoding import to_bytes
 from erstwhile._types import UNKNOWN, Content, Message
 
@@ -64,7 +65,7 @@ def _content(value: object, has_tool_calls: bool) -> Content:
 def _objects(what: str, value: object) -> list[dict[str, Any]]:
     if not isinstance(value, list | tuple):
         raise checks.wrong(what, value, "a list")
-    return [checks.json_object(f"Each item of {what}", item) for item in value]
+    return [checks.json_object(f"Each item of {what}", dumped(item)) for item in value]
 
 
 def _limit(what: str, value: object, most: int) -> None:

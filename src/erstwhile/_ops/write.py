@@ -9,6 +9,7 @@ from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
 from erstwhile._extract.learner import Learner
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import read_message
+from erstwhile._inputs.shapes import as_fields
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.head import Head
 from erstwhile._privacy.marks import gives_facts, is_bare_secret, marks_for
@@ -16,7 +17,7 @@ from erstwhile._privacy.secrets import MASK
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
-from erstwhile._types import Message
+from erstwhile._types import Message, searchable
 
 log = logging.getLogger("erstwhile")
 
@@ -41,7 +42,7 @@ class Writer:
     def read(self, inputs: Iterable[Mapping[str, object]]) -> list[Message]:
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
             raise checks.wrong("messages", inputs, 'a list such as [{"content": "Hello"}]')
-        now, given = self._runtime.now(), list(inputs)
+        now, given = self._runtime.now(), list(map(as_fields, inputs))
         messages: list[Message] = []
         try:
             for fields in given:
@@ -73,7 +74,7 @@ class Writer:
             message = replace(message, content=MASK) if is_bare else secrets.masked_message(message)
         text = message.text
         message = replace(message, tags=self._runtime.tagger.tag(text), dates=find_dates(text, message.at))
-        return Draft(message, make_entry(message), marks_for(message, before, secrets))
+        return Draft(message, make_entry(searchable(message)), marks_for(message, before, secrets))
 
     def commit(
         self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True, epoch: str | None = None

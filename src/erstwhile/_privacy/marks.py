@@ -7,7 +7,7 @@ from erstwhile._facts.entries import Entry
 from erstwhile._facts.markers import marker_for
 from erstwhile._journal.records import Record, Span
 from erstwhile._privacy.secrets import Secrets
-from erstwhile._types import Message
+from erstwhile._types import Message, role_of
 
 QUESTION_CHARS: Final = 160
 QUOTED = "quoted_from_memory"
@@ -21,13 +21,13 @@ def is_private(message: Message) -> bool:
 
 def gives_facts(message: Message) -> bool:
     """`facts: False` is for words that are not the sender's own, such as a forwarded message."""
-    return message.role == "user" and not is_private(message) and message.metadata.get("facts") is not False
+    return role_of(message) == "user" and not is_private(message) and message.metadata.get("facts") is not False
 
 
 def is_bare_secret(message: Message, previous: Callable[[], Message | None], secrets: Secrets) -> bool:
     """`previous` is only called for a message that is short enough."""
     text = message.text
-    before = previous() if message.role == "user" and secrets.may_be_answer(text) else None
+    before = previous() if role_of(message) == "user" and secrets.may_be_answer(text) else None
     return before is not None and secrets.is_answer(text, before.text[-QUESTION_CHARS:])
 
 

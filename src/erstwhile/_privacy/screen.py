@@ -15,7 +15,7 @@ from erstwhile._journal.partition import Partition
 from erstwhile._privacy.marks import is_private
 from erstwhile._privacy.secrets import MASK, Secrets, reworded
 from erstwhile._privacy.withheld import withheld_of
-from erstwhile._types import Hit, Message
+from erstwhile._types import Hit, Message, role_of
 
 _FORGOTTEN: Final = "[forgotten]"
 _TELLING_CHARS: Final = 3
@@ -50,11 +50,11 @@ class Screen:
 
     def is_private(self, message: Message) -> bool:
         """The replies to a private message are private too, since they are bound to repeat it."""
-        if is_private(message) or message.role == "user" or message.conversation not in self.withheld.with_private:
+        if is_private(message) or role_of(message) == "user" or message.conversation not in self.withheld.with_private:
             return is_private(message)
         earlier = self._partition.messages(message.conversation, before=message.sequence, reverse=True, page=4)
         for _, before in zip(range(_TURN_MESSAGES), earlier, strict=False):
-            if before.role == "user" or is_private(before):
+            if role_of(before) == "user" or is_private(before):
                 return is_private(before)
         return False
 

@@ -6,6 +6,7 @@ from typing import Any, Final, Literal, TypeAlias
 
 from erstwhile._facts.markers import cut_out
 from erstwhile._facts.statement import TextSpan
+from erstwhile._parts import reworded_part
 from erstwhile._text.secrets import asks_for_secret, find_secrets
 from erstwhile._types import Message
 
@@ -56,7 +57,7 @@ def reworded(message: Message, change: Callable[[str], str]) -> Message:
         return {**part, name: change(part[name])} if is_text else part
 
     content, calls = message.content, message.tool_calls
-    content = change(content) if isinstance(content, str) else content and [changed(p, "text") for p in content]
+    content = change(content) if isinstance(content, str) else content and [reworded_part(p, change) for p in content]
     calls = calls and [{**c, "function": changed(c["function"], "arguments")} if "function" in c else c for c in calls]
     same = (content, calls) == (message.content, message.tool_calls)
     return message if same else replace(message, content=content, tool_calls=calls)

@@ -20,7 +20,7 @@ from erstwhile._summaries.points import Point, joined, most_important
 from erstwhile._text.role_names import passes_for_role
 from erstwhile._text.sentences import split_sentences
 from erstwhile._text.words import terms
-from erstwhile._types import DateSpan, Message
+from erstwhile._types import DateSpan, Message, role_of
 
 MESSAGE_CHARS = 1200
 _SENTENCE_CHARS = 200
@@ -120,7 +120,7 @@ def _telling(said: Statement) -> str:
 
 
 def _worth_reading(messages: Sequence[Message]) -> list[Message]:
-    turns = (message for message in messages if message.role in ("user", "assistant"))
+    turns = (message for message in messages if role_of(message) in ("user", "assistant"))
     return [message for message in turns if not message.metadata.get(QUOTED) and message.text.strip()]
 
 

@@ -6,10 +6,11 @@ from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Response
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._inputs import checks
+from erstwhile._inputs.shapes import as_fields
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import read
 from erstwhile._ops.idempotency import derived_id, reused
@@ -29,7 +30,7 @@ _HISTORY_PAGE = 1000
 
 
 class NewMessage(Body):
-    content: str | list[dict[str, Any]] | None = Field(None, description="Text, or OpenAI-style parts.")
+    content: str | list[dict[str, Any]] | None = Field(None, description="Text, or a list of parts.")
     conversation: str | None = None
     role: Literal["user", "assistant", "system", "developer", "tool"] | None = None
     speaker: str | None = None
@@ -38,6 +39,11 @@ class NewMessage(Body):
     metadata: dict[str, Any] | None = None
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_shape(cls, given: Any) -> Any:
+        return as_fields(given)
 
     def fields(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in NewMessage.model_fields}
