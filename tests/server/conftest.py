@@ -4,6 +4,7 @@ import pytest
 
 from erstwhile import Memory, OpenAIChat
 from erstwhile.stores import InMemoryStore
+from tests.server.proxy_clients import _shared_proxy, proxy  # noqa: F401
 from tests.server.running import Api, on_a_thread
 
 

@@ -35,7 +35,7 @@ def client(chatting):
         yield opened
 
 
-def test_memory_joins_the_system_message_and_the_rest_passes_through(chatting, client, fake_openai):
+def test_memory_joins_the_newest_user_message_and_the_rest_passes_through(chatting, client, fake_openai):
     chatting.add("bob", "I live in Stockholm.")
     messages = [{"role": "system", "content": "Be brief."}, said("Where do I live?")]
 
@@ -43,8 +43,11 @@ def test_memory_joins_the_system_message_and_the_rest_passes_through(chatting, c
     ask(client, messages, user="ann")
 
     for_bob, for_ann = (request.body for request in fake_openai.requests)
-    assert for_bob["messages"][0]["content"].startswith("Be brief.\n\n<memory>")
-    assert "Stockholm" in for_bob["messages"][0]["content"]
+    system, question = for_bob["messages"]
+    assert system == messages[0]
+    assert question["content"].startswith("<memory>")
+    assert question["content"].endswith("</memory>\n\nWhere do I live?")
+    assert "Stockholm" in question["content"]
     assert for_bob | {"messages": None} == {"model": "gpt-x", "temperature": 0.25, "seed": 7, "messages": None}
     assert for_ann["messages"] == messages
 
@@ -74,13 +77,14 @@ def test_what_the_client_sends_is_not_repeated_as_memory(client, fake_openai):
     assert "This conversation" not in json.dumps(fake_openai.requests[1].messages)
 
 
-def test_a_repeated_request_stores_its_question_once_but_a_repeated_word_twice(chatting, client, fake_openai):
+def test_a_repeated_request_stores_its_question_once_but_a_repeated_word_twice(chatting, client, fake_openai, clock):
     fake_openai.script("a", "b", "b", "c", "ok", "ok", "ok")
     history = [said("one")]
     history += [ask(client, history), said("two")]
     for _ in range(3):
         ask(client, history)
     ask(client, [said("yes")])
+    clock.advance(hours=2)
     ask(client, [said("yes")])
     ask(client, [said("yes")], extra_headers={"x-stainless-retry-count": "1"})
 

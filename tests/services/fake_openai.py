@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback, with scripted replies and failures.
+"""An OpenAI-compatible server on loopback, with scripted replies and failures. It also speaks Anthropic's API.
 
     with FakeOpenAI() as server:
         server.script("Hello", Answer(status=429, headers={"Retry-After": "1"}))
@@ -21,6 +21,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from erstwhile.testing import HashingEmbedder
+from tests.services.other_apis import OTHER_APIS
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,14 @@ class Request:
 
     @property
     def messages(self):
-        return self.body["messages"]
+        given = self.body.get("messages", self.body.get("input"))
+        return [{"role": "user", "content": given}] if isinstance(given, str) else given
+
+    @property
+    def said(self):
+        """The last message, without the memory before it."""
+        content = self.messages[-1].get("content")
+        return content.rpartition("</memory>\n\n")[2] if isinstance(content, str) else content
 
 
 def tool_call(name, arguments, id="call_1"):
@@ -60,17 +68,21 @@ def tool_call(name, arguments, id="call_1"):
 
 class FakeOpenAI:
     def __init__(self, *replies, api_key=None, dimensions=16):
-        self.requests = []
-        self.respond = lambda request: f"You said: {request.messages[-1].get('content')}"
         self.api_key = api_key
         self.dimensions = dimensions
         self.closing = threading.Event()
-        self._chat, self._embeddings = deque(replies), deque()
+        self.reset()
+        self.script(*replies)
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.fake = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         self._thread = threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True)
         self._thread.start()
+
+    def reset(self):
+        self.requests = []
+        self.respond = lambda request: f"You said: {request.said}"
+        self._chat, self._embeddings = deque(), deque()
 
     def script(self, *replies):
         """Queue chat replies: each a text, an Answer, or a function from the Request to either."""
@@ -86,6 +98,8 @@ class FakeOpenAI:
             return Answer(f"Incorrect API key provided: {request.headers.get('authorization')}", status=401)
         queue, default = {
             "/v1/chat/completions": (self._chat, self.respond),
+            "/v1/responses": (self._chat, self.respond),
+            "/v1/messages": (self._chat, self.respond),
             "/v1/embeddings": (self._embeddings, Answer()),
         }.get(request.path.partition("?")[0], (deque(), Answer("No such path", status=404)))
         try:
@@ -151,6 +165,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._stream(request, answer)
             elif answer.status != 200 or answer.raw is not None:
                 self._send(answer, {"error": {"message": answer.text, "type": "scripted_error"}})
+            elif self.path in OTHER_APIS:
+                self._send(answer, OTHER_APIS[self.path](answer).document)
             elif "input" in body:
                 self._send(answer, _embeddings(body, fake.dimensions))
             else:
@@ -177,6 +193,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, request, answer):
         self._begin(answer, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        if self.path in OTHER_APIS:
+            self._stream_events(answer, OTHER_APIS[self.path](answer).events())
+            return
         self._delta(request, {"role": "assistant", "content": ""})
         for n, word in enumerate(re.findall(r"\S+\s*|\s+", answer.text or ""), 1):
             self.server.fake.closing.wait(answer.piece_delay)
@@ -197,13 +216,23 @@ class _Handler(BaseHTTPRequestHandler):
         self._event("[DONE]")
         self.wfile.write(b"0\r\n\r\n")
 
+    def _stream_events(self, answer, events):
+        words = 0
+        for event, is_word in events:
+            self._event(event, f"event: {event['type']}\n")
+            if is_word:
+                self._wait_for(answer.hold)
+                if (words := words + 1) == answer.cut_after:
+                    break
+        self.wfile.write(b"0\r\n\r\n")
+
     def _delta(self, request, delta, finish_reason=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         self._event(_envelope(request.body, "chat.completion.chunk", [choice]))
 
-    def _event(self, data):
+    def _event(self, data, name=""):
         text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-        event = f"data: {text}\n\n".encode(errors="backslashreplace")
+        event = f"{name}data: {text}\n\n".encode(errors="backslashreplace")
         self.wfile.write(b"%x\r\n%b\r\n" % (len(event), event))
 
 

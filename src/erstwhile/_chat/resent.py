@@ -1,129 +1,246 @@
 """Finding what is new in a history that a client sends whole each time, and which conversation it continues."""
 
-import uuid
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice, takewhile
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
 
+from erstwhile._chat import stopped
+from erstwhile._chat.branches import Match, Node, Signature, latest, locate
+from erstwhile._chat.stopped import Asked
 from erstwhile._journal import marks
-from erstwhile._models.llm_replies import strip_thinking
+from erstwhile._journal.records import Record
+from erstwhile._ops.idempotency import derived_id
 from erstwhile._privacy.marks import QUESTION_CHARS
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import ChatMessage, Message, text_of
 
 _LOOK_BACK = 200
-_COMPARED = 50
-_COMMON_CHARS = 40
-
-Signature = tuple[str, str, tuple[str, ...]]
+# After this, the same opening begins another chat, and is no regeneration.
+_REGENERATED_WITHIN = timedelta(hours=1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Continuation:
-    """`new` is what follows the client's last reply, unless `answered` shows that it was stored with a reply before.
+class History:
+    """What a client sent, in OpenAI's chat form and ending in what is to be answered.
 
-    With `erased`, it held a message that was erased. That is left out, and the reply, which may repeat it, is not kept.
+    `whole` says that the client never leaves earlier turns out. `previous` is a stored reply that it names instead.
+    """
+
+    turns: Sequence[ChatMessage]
+    conversation: str | None = None
+    previous: Message | None = None
+    whole: bool = False
+    retry: bool = False
+
+
+@dataclass(kw_only=True)
+class Continuation:
+    """`new` is what must be stored before the reply, by id. `follows` is what the first of those follows, if known.
+
+    With `erased`, a message was erased. That is left out, and the reply, which may repeat it, is not kept.
     """
 
     conversation: str
-    new: list[ChatMessage]
-    answered: Signature | None = None
-    in_prompt: frozenset[str] = frozenset()
+    asked: Asked
+    new: dict[str, ChatMessage] = field(default_factory=dict)
+    follows: str | None = None
+    # The replies that are stored already, when a turn is regenerated or retried.
+    answers: list[Node] = field(default_factory=list)
+    # What the client holds itself or has left behind, and so must not come back as memory.
+    not_recalled: frozenset[str] = frozenset()
+    current: list[Message] = field(default_factory=list)
+    replaced: list[Message] = field(default_factory=list)
+    resumed: list[Asked] = field(default_factory=list)
+    # The opening was asked again with no conversation named, perhaps by another chat.
+    reopened: bool = False
+    # Where it parts from a chat that opened alike, the last message that they share.
+    forked_at: Node | None = None
     erased: bool = False
 
 
-def signature(message: Mapping[str, Any]) -> Signature:
-    text = text_of(message.get("content"))
-    calls = tuple(str(call.get("id")) for call in message.get("tool_calls") or ())
-    return message["role"], (strip_thinking(text) if message["role"] == "assistant" else text).strip(), calls
+def twins_note(conversation: str, count: int = 0) -> Record:
+    """Counts how often its opening was asked again and got the very same reply, which leaves no other trace."""
+    return Record("note", "twins", {"count": count}, conversation)
 
 
-def continuation(
-    user: UserRuntime, sent: Sequence[ChatMessage], conversation: str | None, *, retry: bool
-) -> Continuation:
+def twins_of(user: UserRuntime, conversation: str) -> int:
+    record = user.partition.record("note", twins_note(conversation).name, conversation)
+    return int(record.data["count"]) if record else 0
+
+
+class Resent:
     """Messages are new by their place, not their text: someone may well say the same thing twice.
 
-    What comes before the last reply is never stored. It was stored then, has been erased since, or is an example.
+    What comes before the last reply was stored then, has been erased since, or is an example. So it is never stored,
+    unless it is known as a turn that was stopped.
     """
-    turns = [message for message in sent if message["role"] not in ("system", "developer")]
-    cut = next((place + 1 for place in reversed(range(len(turns))) if turns[place]["role"] == "assistant"), 0)
-    first, new = max(0, cut - _COMPARED), turns[cut:]
-    signs = [_as_stored(user, turns, place) for place in range(first, len(turns))]
-    before, wanted = signs[: cut - first], signs[cut - first :]
-    stored = _latest(user, conversation) if before or retry or conversation else {}
-    shown = {*before, *wanted}
-    in_prompt = frozenset(message.id for said in stored.values() for message, sign in said if sign in shown)
-    name, after, reply = (
-        _place(stored, before) if before else (*_last_turn(stored, wanted), 0) if retry else (None, [], 0)
-    )
-    gone = _erased(user, wanted, conversation or (name if reply else None), reply)
-    if gone:
-        fresh = [message for message, sign in zip(new, wanted, strict=True) if sign not in (*gone, *after)]
-        return Continuation(
-            conversation=conversation or (name if before else None) or _new_name(),
-            new=fresh,
-            in_prompt=in_prompt if before else frozenset(),
-            erased=True,
-        )
-    # The same history again, as when a reply is regenerated or a request is retried.
-    repeated = len(after) > len(new) and after[: len(new)] == wanted and after[len(new)][0] == "assistant"
-    if not before and not repeated:
-        name = None
-    return Continuation(
-        conversation=conversation or name or _new_name(),
-        new=[] if repeated else new,
-        answered=after[len(new)] if repeated else None,
-        in_prompt=in_prompt if before else frozenset(),
-    )
+
+    def __init__(self, user: UserRuntime, history: History, seed: str) -> None:
+        self._user, self._history, self._seed = user, history, seed
+        self._named = history.conversation or (history.previous and history.previous.conversation)
+        self._signs = [_as_stored(user, history.turns, place) for place in range(len(history.turns))]
+        self._stored = latest(user, self._named, _LOOK_BACK + len(history.turns))
+        self._unfinished = stopped.unfinished(user)
+        self._resumed: list[Asked] = []
+        self._ids: dict[int, str] = {}
+        self._start = self._question_start(len(self._signs))
+        self._name_ids(seed, len(self._signs))
+        self._match = self._previous() if history.previous else self._located()
+
+    def continuation(self) -> Continuation:
+        signs, match = self._signs, self._match
+        resumed = [*self._resumed, *(asked for asked in self._unfinished if self._is(asked, len(signs)))]
+        asked = self._asked(self._seed)
+        found = Continuation(conversation=f"chat-{[*resumed, asked][0].seed[-12:]}", asked=asked, resumed=resumed)
+        # Otherwise a turn lies between, which was erased or never stored.
+        adjoins = match is not None and all(sign.is_reply for sign in signs[match.end : self._start])
+        at_start = not (match or self._start) and self._history.whole and bool(self._named)
+        if match and adjoins:
+            repeated = _repeated(match.node.children, signs[self._start :])
+        else:
+            repeated = self._repeated_opening(anywhere=at_start)
+        last = repeated[-1] if repeated else self._last_shared(adjoins=adjoins)
+        fresh = range(self._start + len(repeated), len(signs))
+        found.new = {self._ids[place]: self._history.turns[place] for place in fresh}
+        self._leave_out_erased(found, fresh)
+        if found.erased:
+            found.follows = None
+        elif match and last and adjoins and fresh and not repeated and self._is_another_chat(match):
+            found.forked_at = last
+        elif last and (adjoins or repeated):
+            found.follows = last.message.id
+            found.answers = [] if fresh else [child for child in last.children if child.sign.is_reply]
+            found.reopened = not (match or fresh or self._named or self._history.retry)
+        elif not self._start and (at_start or not self._stored.get(self._named or "")):
+            found.follows = ""
+        if not found.forked_at:
+            found.conversation = self._named or (last.message.conversation if last else found.conversation)
+        if found.follows is not None and (at_start or (match and self._may_edit(match))):
+            self._choose_versions(found, last, signs[fresh[0]] if fresh else None)
+        found.not_recalled = self._not_recalled(found, last, repeated)
+        return found
+
+    def _last_shared(self, *, adjoins: bool) -> Node | None:
+        """None where a conversation has gone on in a way that this history knows nothing of."""
+        if (match := self._match) is None:
+            return None
+        is_ours = adjoins and (self._named or not match.contradicted)
+        return match.node if is_ours or not match.node.moved_on else None
+
+    def _question_start(self, end: int) -> int:
+        return next((place + 1 for place in reversed(range(end)) if self._signs[place].is_reply), 0)
+
+    def _name_ids(self, seed: str, end: int) -> None:
+        self._ids |= {place: derived_id(seed, place - self._start) for place in range(self._start, end)}
+
+    def _asked(self, seed: str, end: int | None = None) -> Asked:
+        return Asked.of(seed, self._signs[:end], self._history.conversation)
+
+    def _is(self, asked: Asked, end: int) -> bool:
+        return self._asked(asked.seed, end) == asked
+
+    def _previous(self) -> Match | None:
+        assert self._history.previous is not None
+        nodes = self._stored.get(self._named or "", ())
+        found = next((node for node in nodes if node.message.id == self._history.previous.id), None)
+        return found and Match(node=found, end=self._start)
+
+    def _located(self) -> Match | None:
+        """Moves the start of what is new back over the turns that were stopped."""
+        while self._start:
+            following = next(iter(self._signs[self._start :]), None)
+            match = locate(self._stored, self._signs[: self._start], following, named=bool(self._named))
+            reply = self._start - 1
+            while reply and self._signs[reply - 1].is_reply:
+                reply -= 1
+            asked = next((asked for asked in self._unfinished if self._is(asked, reply)), None)
+            is_stored = match and match.end > reply and match.exact and match.has_question and not match.contradicted
+            if asked is None or is_stored:
+                return match
+            self._resumed.insert(0, asked)
+            self._ids |= {place: derived_id(asked.seed, "reply", place - reply) for place in range(reply, self._start)}
+            self._ids[reply], self._start = derived_id(asked.seed, "reply"), self._question_start(reply)
+            self._name_ids(asked.seed, reply)
+        return None
+
+    def _repeated_opening(self, *, anywhere: bool) -> list[Node]:
+        """The stored messages that a request with no known history asks again."""
+        wanted, since = self._signs[self._start :], self._user.now() - _REGENERATED_WITHIN
+        for nodes in self._stored.values() if wanted else ():
+            if anywhere:
+                return _repeated([node for node in nodes if node.parent is None], wanted)
+            questions = [node for node in nodes if node.sign.role == "user"]
+            is_young = nodes[-1].message.stored_at >= since and "flow" in nodes[0].message.metadata
+            brings_history = any(node.linked and node.parent for node in questions)
+            starts = (
+                nodes[:1] if (len(questions) <= len(wanted) and is_young) or (self._named and brings_history) else []
+            )
+            starts += nodes[-len(wanted) - 1 : -len(wanted)] if self._history.retry and self._named else []
+            if not self._resumed and len(found := _repeated(starts, wanted)) == len(wanted):
+                return found
+        return []
+
+    def _leave_out_erased(self, found: Continuation, fresh: range) -> None:
+        """The same words after a later reply, or in another conversation, are said anew."""
+        node = self._match and self._match.node
+        conversation = self._named or (node.message.conversation if node else None)
+        by_place = {place: marks.of_turn(*self._signs[place][:2], conversation) for place in fresh}
+        erased = self._user.partition.erased(by_place.values())
+        gone = {mark for mark, sequence in erased.items() if sequence >= (node.message.sequence if node else 0)}
+        if gone:
+            kept = (place for place in fresh if by_place[place] not in gone and not self._signs[place].is_reply)
+            stored = {other.sign for other in self._stored.get(conversation or "", ())}
+            found.new = {self._ids[n]: self._history.turns[n] for n in kept if self._signs[n] not in stored}
+            found.erased = True
+
+    def _is_another_chat(self, match: Match) -> bool:
+        """Whether a history that parts from a conversation belongs to a chat that only opened alike."""
+        node = match.node
+        if self._named or self._signs[self._start].role != "user":
+            return False
+        is_opening = match.from_start and not any(other.sign.is_reply and other.moved_on for other in node.path()[:-1])
+        if node.moved_on:
+            return match.rivalled or (is_opening and twins_of(self._user, node.message.conversation) > 0)
+        other_replies = node.parent.children if node.parent and node.sign.is_reply else []
+        return is_opening and match.exact and any(reply.moved_on for reply in other_replies)
+
+    def _may_edit(self, match: Match) -> bool:
+        return bool(self._named) or (match.has_question and not match.contradicted and not match.rivalled)
+
+    def _choose_versions(self, found: Continuation, last: Node | None, first_new: Signature | None) -> None:
+        """Each question in the client's history replaces any other that was asked in its place."""
+        nodes, path = self._stored.get(found.conversation, []), last.path() if last else []
+        places = {node.parent for node in path if node.sign.role == "user" and node.linked}
+        places |= {last} if first_new and first_new.role == "user" else set()
+        on_path = set(path)
+        for node in (node for node in nodes if node.sign.role == "user" and node.linked and node.parent in places):
+            (found.current if node in on_path else found.replaced).extend(one.message for one in node.turn())
+
+    def _not_recalled(self, found: Continuation, last: Node | None, repeated: list[Node]) -> frozenset[str]:
+        nodes = self._stored.get(last.message.conversation if last else found.conversation, [])
+        shown = set(self._signs) if self._start or self._match else set()
+        ids = {node.message.id for some in self._stored.values() for node in some if node.sign in shown}
+        ids |= {one.message.id for node in repeated for one in node.turn()}
+        if found.follows is not None:
+            path = set(last.path() if last else ())
+            ids |= {node.message.id for node in nodes if node.linked and node not in path}
+            starts = [sign for sign in shown if sign.is_reply and sign.text]
+            ids |= {node.message.id for node in path if any(map(node.sign.is_sent_as, starts))}
+        return frozenset(ids)
+
+
+def _repeated(options: Sequence[Node], signs: Sequence[Signature]) -> list[Node]:
+    """The stored messages, from one of `options` on, that the first of `signs` repeat."""
+    found = []
+    for sign in signs:
+        if (node := next((node for node in reversed(options) if node.sign.is_sent_as(sign)), None)) is None:
+            break
+        found.append(node)
+        options = node.children
+    return found
 
 
 def _as_stored(user: UserRuntime, turns: Sequence[ChatMessage], place: int) -> Signature:
-    role, text, calls = signature(turns[place])
-    question = text_of(turns[place - 1].get("content"))[-QUESTION_CHARS:] if place and role == "user" else ""
-    return role, user.secrets.as_stored(text, question), calls
-
-
-def _new_name() -> str:
-    return f"chat-{uuid.uuid4().hex[:12]}"
-
-
-def _erased(user: UserRuntime, wanted: Sequence[Signature], conversation: str | None, reply: int) -> list[Signature]:
-    """Those that were erased from after the sequence `reply`. The same words after a later reply are said anew."""
-    by_mark = {
-        marks.of_turn("tool" if sign[0] == "function" else sign[0], sign[1], conversation): sign for sign in wanted
-    }
-    return [by_mark[mark] for mark, sequence in user.partition.erased(by_mark).items() if sequence >= reply]
-
-
-def _latest(user: UserRuntime, conversation: str | None) -> dict[str, list[tuple[Message, Signature]]]:
-    """Oldest first, by conversation, the last written first."""
-    found: dict[str, list[tuple[Message, Signature]]] = {}
-    for message in islice(user.partition.messages(conversation, reverse=True, page=_LOOK_BACK), _LOOK_BACK):
-        found.setdefault(message.conversation, []).append((message, signature(message.to_openai())))
-    return {name: messages[::-1] for name, messages in found.items()}
-
-
-def _place(
-    stored: Mapping[str, list[tuple[Message, Signature]]], before: Sequence[Signature]
-) -> tuple[str | None, list[Signature], int]:
-    """The conversation in which most of `before` leads up to its last reply, and what was stored after that.
-
-    Last comes the reply's sequence, or 0 if it is short and matches alone, as "OK" would in any conversation.
-    """
-    best: tuple[int, str | None, list[Signature], int] = (0, None, [], 0)
-    for name, messages in stored.items():
-        signs = [sign for _, sign in messages]
-        for end in range(len(signs), 0, -1):
-            pairs = zip(reversed(signs[max(0, end - _COMPARED) : end]), reversed(before), strict=False)
-            if (length := sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))) > best[0]:
-                sure = length > 1 or len(before) == 1 or len(messages[end - 1][0].text) > _COMMON_CHARS
-                best = (length, name, signs[end:], messages[end - 1][0].sequence if sure else 0)
-    return best[1:]
-
-
-def _last_turn(
-    stored: Mapping[str, list[tuple[Message, Signature]]], wanted: Sequence[Signature]
-) -> tuple[str | None, list[Signature]]:
-    name = next(iter(stored), None)
-    return name, [sign for _, sign in stored[name][-len(wanted) - 1 :]] if name else []
+    sign = Signature.of(turns[place])
+    question = text_of(turns[place - 1].get("content"))[-QUESTION_CHARS:] if place and sign.role == "user" else ""
+    return sign._replace(text=user.secrets.as_stored(sign.text, question))

@@ -69,7 +69,9 @@ class Endpoint:
             yield response
 
     @asynccontextmanager
-    async def apost(self, route: str, body: Mapping[str, Any], *, retries: int) -> AsyncIterator["Response"]:
+    async def apost(
+        self, route: str, body: Mapping[str, Any], *, retries: int, headers: Mapping[str, str] | None = None
+    ) -> AsyncIterator["Response"]:
         import httpx2
 
         from erstwhile._models import endpoint_http as http
@@ -77,6 +79,7 @@ class Endpoint:
         with http.failures_named(self, begun=False):
             # A pool of connections belongs to one event loop, so each call has its own.
             async with httpx2.AsyncClient(**http.options(self)) as client:
+                client.headers.update(headers or {})
                 response = await http.asend(client, self.url(route), _encode(body), retries, hurried=self.hurried)
                 with http.failures_named(self, begun=True):
                     async with aclosing(response):

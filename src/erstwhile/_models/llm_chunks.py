@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from erstwhile._errors import ModelError, ModelUnavailable
 from erstwhile._models.llm_overflow import OLLAMA_FINGERPRINT, check_all_was_read
@@ -25,7 +25,13 @@ def events(response: "Response") -> "EventSource":
 
 @dataclass
 class Reply:
-    """The first choice of a reply, from server-sent events or from the bytes of one JSON document."""
+    """The first choice of a reply, from server-sent events or from the bytes of one JSON document.
+
+    For the other APIs that the proxy passes on, subclasses have a `_take` of their own.
+    """
+
+    what: ClassVar[str] = "chat completion"
+    usage_names: ClassVar[tuple[str, str]] = ("prompt_tokens", "completion_tokens")
 
     who: str
     prompt: Sequence[ChatMessage] = ()
@@ -36,6 +42,9 @@ class Reply:
     finish_reason: str | None = None
     answered: bool = False
     ended: bool = False
+    # The server has reported an error in place of the rest.
+    failed: bool = False
+    id: str | None = None
     _pieces: list[str] = field(default_factory=list)
     _usage: Mapping[str, Any] = field(default_factory=dict)
     _size: int = 0
@@ -73,28 +82,37 @@ class Reply:
             check_all_was_read(self.who, self.prompt, self.completion().prompt_tokens)
 
     def completion(self) -> Completion:
-        counts = (self._usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
+        counts = (self._usage.get(name) for name in self.usage_names)
         sent, received = (count if type(count) is int and count >= 0 else None for count in counts)
         return Completion("".join(self._pieces), sent, received, truncated=self.finish_reason == "length")
 
     def _read(self, document: str | bytearray, kind: str) -> str:
-        text = ""
         try:
             parsed = json.loads(document)
-            if parsed.get("error"):
+            if self._is_error(parsed):
+                self.failed = True
                 raise ModelUnavailable(f"{self.who} reported an error during its reply. Look at the server's log.")
-            self._from_ollama |= parsed.get("system_fingerprint") == OLLAMA_FINGERPRINT
-            if isinstance(parsed.get("usage"), dict):
-                self._usage = parsed["usage"]
-            for choice in parsed["choices"] if kind == "message" else parsed.get("choices") or ():
-                self.written += _texts(choice.get(kind))
-                if not choice.get("index"):
-                    text += self._add(choice.get(kind) or {})
-                    self.answered |= choice.get(kind) is not None
-                    self.finish_reason = choice.get("finish_reason") or self.finish_reason
+            text = self._take(parsed, kind)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise ModelError(f"{self.who} sent something that is no chat completion. Check the URL.") from None
+            raise ModelError(f"{self.who} sent something that is no {self.what}. Check the URL.") from None
         self._pieces.append(text)
+        return text
+
+    def _is_error(self, parsed: Mapping[str, Any]) -> bool:
+        return bool(parsed.get("error"))
+
+    def _take(self, parsed: Mapping[str, Any], kind: str) -> str:
+        """`kind` is "message" for a whole document, and "delta" for an event. Returns the new text."""
+        text = ""
+        self._from_ollama |= parsed.get("system_fingerprint") == OLLAMA_FINGERPRINT
+        if isinstance(parsed.get("usage"), dict):
+            self._usage = parsed["usage"]
+        for choice in parsed["choices"] if kind == "message" else parsed.get("choices") or ():
+            self.written += texts_in(choice.get(kind))
+            if not choice.get("index"):
+                text += self._add(choice.get(kind) or {})
+                self.answered |= choice.get(kind) is not None
+                self.finish_reason = choice.get("finish_reason") or self.finish_reason
         return text
 
     def _add(self, message: Mapping[str, Any]) -> str:
@@ -108,9 +126,11 @@ class Reply:
         return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
-def _texts(value: object) -> list[str]:
+def texts_in(value: object) -> list[str]:
     if isinstance(value, dict):
-        value = [item for name, item in value.items() if name not in ("role", "id", "type")]
+        value = [
+            item for name, item in value.items() if name not in ("role", "id", "type", "signature", "encrypted_content")
+        ]
     if isinstance(value, list):
-        return [text for item in value for text in _texts(item)]
+        return [text for item in value for text in texts_in(item)]
     return [value] if isinstance(value, str) and value else []

@@ -23,10 +23,11 @@ class ChatEndpoint(Endpoint):
         self.defaults = {name: value for name, value in defaults.items() if value is not None}
         self._refused_by_model: dict[str | None, frozenset[str]] = {}
 
-    def defaults_for(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        """The model and the options that someone else's request leaves open."""
-        given = {*request, "max_tokens"} if "max_completion_tokens" in request else request
-        return {name: value for name, value in self.defaults.items() if name not in given}
+    def defaults_for(self, request: Mapping[str, Any], max_tokens: str) -> dict[str, Any]:
+        """The model and the options that someone else's request leaves open. `max_tokens` is its API's name."""
+        given = {*request, max_tokens} if "max_completion_tokens" in request else request
+        ours = {max_tokens if name == "max_tokens" else name: value for name, value in self.defaults.items()}
+        return {name: value for name, value in ours.items() if name not in given}
 
     @contextmanager
     def chat(self, ours: Mapping[str, Any], *, retries: int) -> Iterator["Response"]:
@@ -45,14 +46,20 @@ class ChatEndpoint(Endpoint):
 
     @asynccontextmanager
     async def achat(
-        self, ours: Mapping[str, Any], theirs: Mapping[str, Any], *, retries: int
+        self,
+        ours: Mapping[str, Any],
+        theirs: Mapping[str, Any],
+        *,
+        retries: int,
+        route: str = CHAT_ROUTE,
+        headers: Mapping[str, str] | None = None,
     ) -> AsyncIterator["Response"]:
         """`theirs` is the request of a client of the proxy, which is never changed."""
         model = theirs.get("model", ours.get("model"))
         refused = self._refused_by_model.get(model, frozenset())
         while True:
             sent = without(refused, ours)
-            async with self.apost(CHAT_ROUTE, {**sent, **theirs}, retries=retries) as response:
+            async with self.apost(route, {**sent, **theirs}, retries=retries, headers=headers) as response:
                 if response.is_success:
                     self._remember(model, refused)
                 elif option := option_at_fault(response, sent):

@@ -13,12 +13,17 @@ from erstwhile._types import ChatMessage, Completion
 if TYPE_CHECKING:
     from httpx2 import Response
 
+_TIMEOUT_SECONDS = 120.0
+# A client of the proxy decides itself how long it waits, and its leaving ends the call.
+_PROXY_TIMEOUT_SECONDS = 3600.0
+
 
 class OpenAIChat:
     """A model behind `POST {base_url}/chat/completions`: OpenAI, Ollama, llama.cpp, vLLM and others.
 
-    `model` may be None for a server that has only one. `timeout` is the longest silence, in seconds. A failed
-    connection, a 429 or a 5xx is tried again `retries` times, but never once the reply has begun.
+    `model` may be None for a server that has only one. `timeout` is the longest silence, in seconds: by default
+    120, and an hour in the proxy. A failed connection, a 429 or a 5xx is tried again `retries` times, but never once
+    the reply has begun.
     Safe to share between threads and event loops.
     """
 
@@ -31,14 +36,18 @@ class OpenAIChat:
         temperature: float | None = None,
         top_p: float | None = None,
         max_tokens: int | None = None,
-        timeout: float = 120.0,
+        timeout: float | None = None,
         retries: int = 2,
     ) -> None:
         sampling = {"temperature": temperature, "top_p": top_p}
-        self.endpoint = ChatEndpoint(base_url, api_key, timeout, {"model": model, **sampling, "max_tokens": max_tokens})
+        defaults = {"model": model, **sampling, "max_tokens": max_tokens}
+        self.endpoint, self.proxy_endpoint = (
+            ChatEndpoint(base_url, api_key, usual if timeout is None else timeout, defaults)
+            for usual in (_TIMEOUT_SECONDS, _PROXY_TIMEOUT_SECONDS)
+        )
         if model is not None and not (isinstance(model, str) and model.strip()):
             raise InvalidInput("model must be the model's name, or None for a server that has only one.")
-        _check_number("timeout", timeout, least=0.001)
+        _check_number("timeout", self.endpoint.timeout, least=0.001)
         _check_number("retries", retries, least=0, whole=True)
         for name, value in sampling.items():
             if value is not None:

@@ -43,6 +43,12 @@ def marks_for(message: Message, previous: Callable[[], Message | None], secrets:
     return (Record("hide", f"mark/{message.id}", data, message.conversation, depends),) if data else ()
 
 
+def replaced_mark(message: Message, *, was_read: bool = True) -> Record:
+    """For a message that an edit has replaced. Without `was_read`, it was written while facts were off."""
+    data = {"replaced": True, "was_read": was_read}
+    return Record("hide", f"replaced/{message.id}", data, message.conversation, (Span.of([message]),))
+
+
 def hiding(forgotten: Sequence[Entry], others: Sequence[Entry], request: Message, salt: str) -> dict[str, Any]:
     """The data of the mark for statements of one message that a later one asks to have forgotten."""
     staying = [entry.said for entry in others if entry not in forgotten]

@@ -32,6 +32,8 @@ class Screen:
 
     def message(self, message: Message, *, home: str | None) -> Message | None:
         """As a prompt for the conversation `home` may show it, if at all."""
+        if message.id in self.withheld.replaced:
+            return None
         if message.conversation == home:
             return self._edited(message)
         return None if self.is_private(message) else self.without_secrets(message)

@@ -28,6 +28,8 @@ class Withheld:
     bare_secrets: set[str] = field(default_factory=set)
     with_private: set[str] = field(default_factory=set)
     """The conversations that hold a message which is for them alone."""
+    replaced: set[str] = field(default_factory=set)
+    """The messages that an edit has replaced."""
     marked: list[tuple[str, Span]] = field(default_factory=list)
 
     def stamp(self, depends: Sequence[Span], text: str) -> str:
@@ -51,7 +53,8 @@ class Withheld:
                 self.corrections[message] = texts
                 self.marked += [(f"{message} {texts}", place)] if place else []
         elif not markers and place:
-            self.marked.append((message, place))
+            self.marked.append((record.name if data.get("replaced") else message, place))
+            self.replaced.update([message] if data.get("replaced") else [])
             self.bare_secrets.update([message] if data.get("secret") else [])
             self.with_private.update([place.conversation] if data.get("private") else [])
         self.forgotten += [Forgotten(marker, data.get("of", message), place) for marker in markers if marker.hidden_at]

@@ -48,7 +48,7 @@ class Summarizer:
     def extract(self, partition: Partition, screen: Screen, messages: Sequence[Message]) -> list[Point]:
         """The sentences that tell most, in the speakers' own words."""
         known, points = statements_of(partition, messages), []
-        for message in _worth_reading(messages):
+        for message in _worth_reading(screen, messages):
             shown = screen.without_secrets(message)
             # Statements quote the message as it is stored.
             found = self._sentences(shown, known.get(message.id, []) if shown is message else [])
@@ -56,7 +56,7 @@ class Summarizer:
         return points
 
     def summarize(self, screen: Screen, messages: Sequence[Message], llm: LLM) -> list[Point]:
-        read = [screen.without_secrets(message) for message in _worth_reading(messages)]
+        read = [screen.without_secrets(message) for message in _worth_reading(screen, messages)]
         lines = [
             f"[{_day(message) or 'date unknown'}] {json.dumps(_who(message), ensure_ascii=False)}: "
             + json.dumps(_words(message), ensure_ascii=False)
@@ -119,8 +119,9 @@ def _telling(said: Statement) -> str:
     return max(said.quote, self_contained(said.text, said.subject, said.speaker, said.relation, said.value), key=len)
 
 
-def _worth_reading(messages: Sequence[Message]) -> list[Message]:
+def _worth_reading(screen: Screen, messages: Sequence[Message]) -> list[Message]:
     turns = (message for message in messages if role_of(message) in ("user", "assistant"))
+    turns = (message for message in turns if message.id not in screen.withheld.replaced)
     return [message for message in turns if not message.metadata.get(QUOTED) and message.text.strip()]
 
 

@@ -52,7 +52,7 @@ Errors are `{{"error": {{"code", "message"}}}}`, and have Flowise's shape under 
 JSON may take {MAX_BODY_BYTES // 2**20} MiB, and be nested {MAX_NESTING} deep."""
 
 _MODULES = (messages, recall, facts, chat, users, agents, transfer, flows, proxy, flowise, flowise_messages, admin)
-_ROUTERS = (*(module.routes for module in _MODULES), admin.probes, pages.routes)
+_ROUTERS = (*(module.routes for module in _MODULES), proxy.anthropic_routes, admin.probes, pages.routes)
 
 
 def create_app(

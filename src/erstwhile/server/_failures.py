@@ -37,20 +37,37 @@ _CODES = {
     502: "model_failed",
     503: "store_unavailable",
 }
+_ANTHROPIC_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+}
 _MESSAGE_CHARS = 2000
 
 
 class Refusal(errors.ErstwhileError):
     """A request that is answered with this status."""
 
-    def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        headers: Mapping[str, str] | None = None,
+        *,
+        more: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`more` holds further fields of the error, such as the code that an LLM gave it."""
         super().__init__(message)
+        self._more = more or {}
         self.status = status
         self.message = message[:_MESSAGE_CHARS]
         self.headers = dict(headers or {})
 
-    def detail(self) -> dict[str, str]:
-        return {"code": _CODES.get(self.status, "invalid_input"), "message": self.message}
+    def detail(self) -> dict[str, Any]:
+        code = _CODES.get(self.status, _CODES[502 if self.status > 500 else 400])
+        return {"code": code, **self._more, "message": self.message}
 
     def discreet(self) -> "Refusal":
         """Without the words that say where the store or the model is."""
@@ -64,7 +81,13 @@ class Refusal(errors.ErstwhileError):
             return {"error": "Unauthorized Access"}
         if path.startswith("/api/"):
             return {"statusCode": self.status, "success": False, "message": self.message, "stack": {}}
+        if path.startswith("/anthropic/"):
+            return self.for_anthropic()
         return {"error": self.detail()}
+
+    def for_anthropic(self) -> dict[str, Any]:
+        kind = _ANTHROPIC_TYPES.get(self.status, "api_error" if self.status >= 500 else "invalid_request_error")
+        return {"type": "error", "error": {"type": kind, **self.detail()}}
 
 
 def unauthorized(message: str) -> Refusal:

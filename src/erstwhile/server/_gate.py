@@ -26,7 +26,7 @@ _FOR_VISITORS = re.compile(
     r"|chatmessage/abort/[^/]+/.*)",
     re.S,
 )
-_GUARDED = ("/v1/", "/api/", "/mcp", "/metrics")
+_GUARDED = ("/v1/", "/api/", "/anthropic/", "/mcp", "/metrics")
 _OPEN = ("/v1/me", "/api/v1/ping")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _FORWARDED = ("forwarded", "x-forwarded-for", "x-real-ip")
@@ -142,7 +142,8 @@ def _with_our_headers(headers: list[tuple[bytes, bytes]], origin: str | None) ->
 
 
 def _bearer(headers: Headers) -> str | None:
-    given = headers.get("authorization", "").strip()
+    """Anthropic's clients send their key as `X-Api-Key`."""
+    given = headers.get("authorization", "").strip() or headers.get("x-api-key", "").strip()
     scheme, _, secret = given.partition(" ")
     return (secret.strip() if scheme.lower() == "bearer" else given) or None
 

@@ -52,7 +52,7 @@ class EventStream(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         source = asyncio.create_task(self._relay(send))
-        tasks = [source, asyncio.create_task(_disconnection(receive)), asyncio.create_task(self._stop.wait())]
+        tasks = [source, asyncio.create_task(disconnection(receive)), asyncio.create_task(self._stop.wait())]
         try:
             while not (await asyncio.wait(tasks, timeout=HEARTBEAT_SECONDS, return_when=asyncio.FIRST_COMPLETED))[0]:
                 await self._write(send, ":heartbeat\n\n")
@@ -79,6 +79,6 @@ class EventStream(Response):
         await send({"type": "http.response.body", "body": frame.encode(errors="replace"), "more_body": more})
 
 
-async def _disconnection(receive: Receive) -> None:
+async def disconnection(receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass

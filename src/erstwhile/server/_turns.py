@@ -6,6 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import TypeVar, cast
 
 from erstwhile._chat.exchange import ChatReply, Exchange
+from erstwhile._chat.proxied import Proxied
 from erstwhile._chat.turn import Turn
 from erstwhile._models.llm import OpenAIChat
 from erstwhile._ports import LLM
@@ -70,3 +71,15 @@ async def counted_if_cut(service: Service, call: Call, written: list[str]) -> As
     except BaseException:  # The client has left.
         await asyncio.shield(service.slowly(lambda: call.count_unfinished(written)))
         raise
+
+
+@asynccontextmanager
+async def noted_if_stopped(service: Service, proxied: Proxied, written: Sequence[str]) -> AsyncIterator[None]:
+    """Around a stream of the proxy, whose client may keep the part of the reply that it got and go on from there."""
+    with proxied.streaming():
+        try:
+            yield
+        except BaseException as error:
+            if written or not isinstance(error, Exception):
+                await asyncio.shield(service.slowly(proxied.note_stopped))
+            raise

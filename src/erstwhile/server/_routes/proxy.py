@@ -1,111 +1,174 @@
-"""OpenAI's chat API with memory, for any client that can change its base URL."""
+"""OpenAI's and Anthropic's APIs with memory, for any client that can change its base URL."""
 
 import asyncio
 import re
-import time
-import uuid
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Awaitable
 from contextlib import aclosing
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import quote
 
-from fastapi import Header, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Depends, Header, Request, Response
+from starlette.requests import ClientDisconnect
 
-from erstwhile._chat.proxied import Proxied
+from erstwhile._chat.chat_uis import is_task, is_temporary
+from erstwhile._chat.proxied import NotStored, Proxied, ProxyRequest, reply_named
 from erstwhile._errors import InvalidInput
-from erstwhile._flows.flow import FLOW_ID
+from erstwhile._flows.flow import FLOW_ID, Flow
 from erstwhile._inputs import checks
-from erstwhile._models.llm_chunks import Reply, events
 from erstwhile._models.llm_openai import OpenAIChat
-from erstwhile._plain import dumps
-from erstwhile.server import _relay
+from erstwhile._types import Completion
 from erstwhile.server._failures import Refusal
+from erstwhile.server._protocols.anthropic import Anthropic, AnthropicRequest
+from erstwhile.server._protocols.base import Protocol
+from erstwhile.server._protocols.chat import Chat, ChatCompletionRequest
+from erstwhile.server._protocols.responses import ResponseRequest, Responses
+from erstwhile.server._relay import Relay
 from erstwhile.server._routing import ALSO_STREAMS, router
 from erstwhile.server._scope import Scope, header_text
 from erstwhile.server._service import Service, caller_of, visit_of
-from erstwhile.server._streams import EventStream
-from erstwhile.server._turns import counted_if_cut, streamed
+from erstwhile.server._streams import EventStream, disconnection
+from erstwhile.server._turns import noted_if_stopped, streamed
 from erstwhile.server._wire import IdempotencyKey, answer
 
-routes = router("OpenAI proxy", ours=False)
+T = TypeVar("T")
 
-_DONE = "data: [DONE]\n\n"
+routes = router("Proxy", ours=False)
+anthropic_routes = router("Proxy", "/anthropic/v1", ours=False)
 
-
-class _PassedOn(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-
-class ChatTurn(_PassedOn):
-    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[dict[str, Any]] | None = None
-    tool_calls: list[dict[str, Any]] | None = None
+_UNFILLED = re.compile(r"\{\{\w+\}\}")
 
 
-class ChatCompletionRequest(_PassedOn):
-    """Every other field goes to the LLM as it is."""
+@dataclass(frozen=True, kw_only=True)
+class _Options:
+    user: str | None
+    conversation: str | None
+    flow: str | None
+    whole_history: bool
+    not_stored: NotStored | None
+    key: str | None
 
-    messages: list[ChatTurn] = Field(min_length=1)
-    model: str | None = Field(None, description="A flow's id chooses that flow and its model. Any other is passed on.")
-    user: str | None = Field(None, description="Whose memory. It is not passed on.")
-    safety_identifier: str | None = Field(None, description="Stands in for `user`.")
-    stream: bool | None = None
 
-
-@routes.post("/chat/completions", responses=ALSO_STREAMS)
-async def chat_completions(
-    request: Request,
-    body: ChatCompletionRequest,
+async def _options(
     x_erstwhile_user: Annotated[str | None, Header(description="Whose memory; percent-encoded.")] = None,
     x_erstwhile_conversation: Annotated[str | None, Header(description="Default: found from the history.")] = None,
     x_erstwhile_flow: Annotated[str | None, Header(pattern=FLOW_ID)] = None,
+    x_erstwhile_store: Annotated[bool, Header(description="With false, memory is used and nothing is stored.")] = True,
+    x_erstwhile_history: Annotated[
+        Literal["whole"] | None, Header(description="The client never leaves earlier turns out.")
+    ] = None,
+    x_openwebui_user_id: Annotated[str | None, Header(description="Stands in for X-Erstwhile-User.")] = None,
+    x_openwebui_chat_id: Annotated[str | None, Header(description="Stands in for X-Erstwhile-Conversation.")] = None,
+    x_openwebui_task: Annotated[str | None, Header(description="With any value, the request is no turn.")] = None,
     idempotency_key: IdempotencyKey = None,
-) -> Response:
+) -> _Options:
+    user, chat = header_text(x_erstwhile_user or x_openwebui_user_id), _filled(header_text(x_openwebui_chat_id))
+    if user and not _filled(user):
+        raise InvalidInput("The header that names the user holds a placeholder. Check the client's set-up.")
+    not_stored: NotStored | None = None if x_erstwhile_store else "asked"
+    return _Options(
+        user=user,
+        conversation=_filled(header_text(x_erstwhile_conversation)) or chat,
+        flow=x_erstwhile_flow,
+        whole_history=bool(x_erstwhile_history or chat),
+        not_stored="task" if _filled(x_openwebui_task) else "temporary" if chat and is_temporary(chat) else not_stored,
+        key=idempotency_key,
+    )
+
+
+def _filled(value: str | None) -> str | None:
+    """A chat UI sends a placeholder that it has no value for as it is, and so the same for everyone."""
+    return None if not value or _UNFILLED.fullmatch(value) else value
+
+
+Options = Annotated[_Options, Depends(_options)]
+
+
+@routes.post("/chat/completions", responses=ALSO_STREAMS)
+async def chat_completions(request: Request, body: ChatCompletionRequest, options: Options) -> Response:
     """Add memory to the prompt, pass the request to the LLM, and store the new turns and the reply."""
-    service, caller = visit_of(request).service, caller_of(request)
-    user = caller.chosen_user(header_text(x_erstwhile_user) or body.user or body.safety_identifier or None)
-    if user is None:
-        raise InvalidInput("Say whose memory this is: set `user`, or the header X-Erstwhile-User.")
-    passed = body.model_dump(exclude_unset=True, exclude={"user", "safety_identifier"})
+    return await _through(request, Chat(body), options)
 
-    def begin() -> Proxied:
-        named = _flow_named(service, body.model)
-        if named or not body.model:
-            passed.pop("model", None)
-        flow = Scope(service=service, caller=caller, flow_id=x_erstwhile_flow or named).chat_flow()
-        return Proxied(
-            service.flows.runtime(flow, with_llm=True).user(user),
-            flow,
-            passed["messages"],
-            zep=service.flows.zep_session(flow, user, visitor=False),
-            conversation=checks.optional_name("The conversation", header_text(x_erstwhile_conversation)),
-            key=idempotency_key,
-            retry=request.headers.get("x-stainless-retry-count", "0") != "0",
-            definitions=[passed[name] for name in ("tools", "functions", "response_format") if passed.get(name)],
-        )
 
-    proxied = await service.slowly(begin)
-    headers = {"X-Erstwhile-Conversation": quote(proxied.conversation, errors="surrogatepass")}
-    if proxied.erased:
-        headers["X-Erstwhile-Not-Stored"] = "erased"
-    if isinstance(llm := proxied.turn.llm, OpenAIChat):
-        passed["messages"] = proxied.turn.prompt
-        if body.stream:
-            return EventStream(_relayed(service, proxied, llm, passed), _error_frame, headers=headers)
-        return Response(await _forwarded(service, proxied, llm, passed), headers=headers, media_type="application/json")
-    envelope = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": body.model or "erstwhile"}
-    if body.stream:
-        return EventStream(_own_frames(service, proxied, envelope), _error_frame, headers=headers)
-    return answer(envelope | await service.slowly(lambda: _own_reply(proxied)), headers=headers)
+@routes.post("/responses", responses=ALSO_STREAMS)
+async def responses(request: Request, body: ResponseRequest, options: Options) -> Response:
+    """The same for OpenAI's Responses API, which the LLM must serve at `/responses`."""
+    return await _through(request, Responses(body), options)
+
+
+@anthropic_routes.post("/messages", responses=ALSO_STREAMS)
+async def anthropic_messages(request: Request, body: AnthropicRequest, options: Options) -> Response:
+    """The same for Anthropic's Messages API, which the LLM must serve at `/messages`."""
+    return await _through(request, Anthropic(body), options)
 
 
 @routes.get("/models")
 def list_models(request: Request) -> Response:
     """The flows, in OpenAI's shape, for clients that offer a choice of model."""
-    flows = [flow for flow in visit_of(request).service.flows.all() if caller_of(request).reaches(flow.namespace)]
-    models = [{"id": flow.id, "object": "model", "created": 0, "owned_by": "erstwhile"} for flow in flows]
-    return answer({"object": "list", "data": models})
+    return answer({"object": "list", "data": list(map(_as_model, _flows_reached(request)))})
+
+
+@routes.get("/models/{id:path}")
+def get_model(request: Request, id: str) -> Response:
+    """One of the flows that `/v1/models` lists."""
+    if flow := next((flow for flow in _flows_reached(request) if flow.id == id), None):
+        return answer(_as_model(flow))
+    raise Refusal(404, "There is no flow with that id. /v1/models lists them.", more={"code": "model_not_found"})
+
+
+def _flows_reached(request: Request) -> list[Flow]:
+    return [flow for flow in visit_of(request).service.flows.all() if caller_of(request).reaches(flow.namespace)]
+
+
+def _as_model(flow: Flow) -> dict[str, object]:
+    return {"id": flow.id, "object": "model", "created": 0, "owned_by": "erstwhile"}
+
+
+async def _through(request: Request, protocol: Protocol, options: _Options) -> Response:
+    service = visit_of(request).service
+    proxied = await service.slowly(lambda: _begin(request, protocol, options))
+    headers = {"X-Erstwhile-Conversation": quote(proxied.conversation, errors="surrogatepass")}
+    headers |= {"X-Erstwhile-Not-Stored": proxied.not_stored} if proxied.not_stored else {}
+    llm = proxied.turn.llm
+    relay = (
+        Relay(service, proxied, protocol, llm.proxy_endpoint, request.headers) if isinstance(llm, OpenAIChat) else None
+    )
+    if protocol.body.get("stream"):
+        frames = relay.frames() if relay else _own_frames(service, proxied, protocol)
+        return EventStream(frames, protocol.error_frame, headers=headers)
+    if relay:
+        return Response(await _unless_left(request, relay.whole()), headers=headers, media_type="application/json")
+    completion = await service.slowly(lambda: _finished(proxied, protocol, proxied.turn.complete()))
+    return answer(protocol.document(completion), headers=headers)
+
+
+def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
+    service, caller, body = visit_of(request).service, caller_of(request), protocol.body
+    id = caller.chosen_user(options.user or protocol.user or None)
+    if id is None:
+        raise InvalidInput(f"Say whose memory this is: set `{protocol.user_field}`, or the header X-Erstwhile-User.")
+    named = _flow_named(service, body.get("model"))
+    if named or not body.get("model"):
+        body.pop("model", None)
+    flow = Scope(service=service, caller=caller, flow_id=options.flow or named).chat_flow()
+    user, messages = service.flows.runtime(flow, with_llm=True).user(id), protocol.messages()
+    previous = reply_named(user, protocol.previous_id) if protocol.previous_id else None
+    is_relayed = isinstance(user.llm, OpenAIChat)
+    if protocol.previous_id and not (previous or is_relayed):
+        more = {"code": "previous_response_not_found", "param": "previous_response_id"}
+        raise Refusal(400, "No stored reply of this user has that id. Send the history as `input` instead.", more=more)
+    asked = ProxyRequest(
+        messages=messages,
+        definitions=[body[name] for name in protocol.definitions if body.get(name)],
+        conversation=checks.optional_name("The conversation", options.conversation or protocol.conversation),
+        previous=previous,
+        provider_holds_history=is_relayed and bool(protocol.previous_id or protocol.conversation),
+        whole_history=options.whole_history and not (protocol.previous_id or protocol.conversation),
+        retry=request.headers.get("x-stainless-retry-count", "0") != "0",
+        key=options.key,
+        not_stored="task" if is_task(messages) else options.not_stored,
+    )
+    return Proxied(user, flow, asked, service.flows.zep_session(flow, id, visitor=False))
 
 
 def _flow_named(service: Service, model: str | None) -> str | None:
@@ -113,69 +176,35 @@ def _flow_named(service: Service, model: str | None) -> str | None:
     return model if is_flow else None
 
 
-async def _forwarded(service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]) -> bytes:
-    reply = Reply(llm.endpoint.who, proxied.turn.prompt)
-    async with _relay.forward(llm.endpoint, passed) as response:
-        with reply.reading(streamed=False):
-            async for data in response.aiter_bytes():
-                reply.feed(data)
-    await service.slowly(lambda: _store(proxied, reply))
-    return bytes(reply.document)
+async def _unless_left(request: Request, work: Awaitable[T]) -> T:
+    """A client that has given up will ask again, so its first call must not run on."""
+    working, leaving = asyncio.ensure_future(work), asyncio.create_task(disconnection(request.receive))
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        leaving.cancel()
+        await asyncio.wait([working, leaving])
+    if working.cancelled():
+        raise ClientDisconnect
+    return working.result()
 
 
-async def _relayed(
-    service: Service, proxied: Proxied, llm: OpenAIChat, passed: Mapping[str, Any]
-) -> AsyncGenerator[str, None]:
-    reply, held = Reply(llm.endpoint.who, proxied.turn.prompt), ""
-    async with (
-        counted_if_cut(service, proxied.turn.call, reply.written),
-        _relay.forward(llm.endpoint, passed) as response,
-    ):
-        with reply.reading(streamed=True):
-            async for event in events(response):
-                reply.feed(event)
-                if reply.ended:
-                    break
-                held += _relay.frame(event)
-                # The last chunks wait until the turn is stored, as some clients leave as soon as they see them.
-                if held and not reply.finish_reason:
-                    yield held
-                    held = ""
-    await asyncio.shield(service.slowly(lambda: _store(proxied, reply)))
-    yield held + _DONE
-
-
-def _store(proxied: Proxied, reply: Reply) -> None:
-    proxied.finish(reply.completion(), list(reply.calls.values()), reply.written)
-
-
-def _own_reply(proxied: Proxied) -> dict[str, Any]:
+def _finished(proxied: Proxied, protocol: Protocol, completion: Completion | None) -> Completion:
     """For a server with no LLM, or with one that is a Python function."""
-    completion = proxied.turn.complete()
-    proxied.finish(completion)
-    message = {"role": "assistant", "content": completion.text if completion else proxied.turn.quoted.text}
-    sent, received = (completion.prompt_tokens or 0, completion.completion_tokens or 0) if completion else (0, 0)
-    return {
-        "object": "chat.completion",
-        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received},
-    }
+    proxied.finish(completion, response_id=protocol.own_id)
+    return completion or Completion(proxied.turn.quoted.text)
 
 
-async def _own_frames(service: Service, proxied: Proxied, envelope: Mapping[str, Any]) -> AsyncGenerator[str, None]:
-    role = {"role": "assistant"}
-
-    def chunk(delta: dict[str, str], finish_reason: str | None = None) -> str:
-        choice = {"index": 0, "delta": role | delta, "finish_reason": finish_reason}
-        role.clear()
-        return f"data: {dumps({**envelope, 'object': 'chat.completion.chunk', 'choices': [choice]})}\n\n"
-
-    async with aclosing(streamed(service, proxied.turn, proxied.finish)) as pieces:
+async def _own_frames(service: Service, proxied: Proxied, protocol: Protocol) -> AsyncGenerator[str, None]:
+    # It waits for the first piece, so that a model that fails at once gives a real status.
+    opening, written = protocol.opening(), list[str]()
+    pieces = streamed(service, proxied.turn, lambda completion: _finished(proxied, protocol, completion))
+    async with noted_if_stopped(service, proxied, written), aclosing(pieces):
         async for piece in pieces:
-            if piece:
-                yield chunk({"content": piece})
-    yield ("" if proxied.turn.llm else chunk({"content": proxied.turn.quoted.text})) + chunk({}, "stop") + _DONE
-
-
-def _error_frame(refusal: Refusal) -> str:
-    return f"data: {dumps({'error': refusal.detail()})}\n\n"
+            if isinstance(piece, Completion):
+                yield opening + ("" if written else protocol.piece(piece.text)) + protocol.closing(piece)
+            else:
+                written.append(piece)
+                yield opening + protocol.piece(piece)
+            opening = ""

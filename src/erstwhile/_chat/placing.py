@@ -1,0 +1,78 @@
+"""Laying a prompt out so that it begins as the last one did, which is what lets a provider's cache work."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from erstwhile._parts import as_openai, tool_use, words_of
+from erstwhile._types import ChatMessage, text_of
+
+
+def with_memory(messages: Sequence[Mapping[str, Any]], memory: str, part_type: str = "text") -> list[ChatMessage]:
+    """Memory joins the newest user message, as many chat templates refuse a late system message or two users in a row.
+
+    The messages may be of any of the three APIs. `part_type` is that API's name for a part that is text.
+    """
+    found = [dict(message) for message in messages]
+    if not memory:
+        return found
+    if (place := newest_question(found)) is None:
+        return [*found, {"role": "user", "content": memory}]
+    content = found[place].get("content") or ""
+    if isinstance(content, str):
+        found[place]["content"] = f"{memory}\n\n{content}"
+        return found
+    # Anthropic wants results first, and caches up to a marked block: the next prompt must hold all of that again.
+    at = max((n + 1 for n, part in enumerate(content) if tool_use(part) or part.get("cache_control")), default=0)
+    part = {"type": part_type, "text": f"\n\n{memory}\n\n" if at else f"{memory}\n\n"}
+    found[place]["content"] = [*content[:at], part, *content[at:]]
+    return found
+
+
+def newest_question(messages: Sequence[Mapping[str, Any]]) -> int | None:
+    """The place of the last user message that is more than the results of tools."""
+
+    def asks(message: Mapping[str, Any]) -> bool:
+        content = message.get("content")
+        only_results = isinstance(content, list) and content and all(map(tool_use, content))
+        return message.get("role") == "user" and not only_results
+
+    return next((place for place in reversed(range(len(messages))) if asks(messages[place])), None)
+
+
+def in_openai_form(messages: Iterable[Mapping[str, Any]]) -> list[ChatMessage]:
+    """Also joins the pieces of one reply, which the Responses API gives as an item each."""
+    found: list[ChatMessage] = []
+    for given in messages:
+        for message in as_openai(given):
+            content = message.get("content")
+            if message["role"] != "user" and isinstance(content, list) and None not in map(words_of, content):
+                message["content"] = text_of(content)
+            if found and _are_one_reply(found[-1], message):
+                found[-1] = _joined(found[-1], message)
+            else:
+                found.append(message)
+    return found
+
+
+def without_open_calls(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """Chat APIs refuse a call that has no result."""
+    answered = {message.get("tool_call_id") for message in messages if message["role"] == "tool"}
+    found = []
+    for message in messages:
+        calls = [call for call in message.get("tool_calls") or () if {None, call.get("id")} & answered]
+        rest = {name: value for name, value in message.items() if name != "tool_calls"}
+        if calls or message["role"] != "assistant" or message.get("content"):
+            found.append(rest | {"tool_calls": calls} if calls else rest)
+    return found
+
+
+def _are_one_reply(first: ChatMessage, second: ChatMessage) -> bool:
+    is_whole = all(message.get("content") and not message.get("tool_calls") for message in (first, second))
+    is_text = not any(isinstance(message.get("content"), list) for message in (first, second))
+    return first["role"] == second["role"] == "assistant" and is_text and not is_whole
+
+
+def _joined(first: ChatMessage, second: ChatMessage) -> ChatMessage:
+    text = "\n".join(message["content"] for message in (first, second) if message.get("content"))
+    calls = [*(first.get("tool_calls") or ()), *(second.get("tool_calls") or ())]
+    return {**first, "content": text or (None if calls else "")} | ({"tool_calls": calls} if calls else {})
