@@ -6,7 +6,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, SummarizationMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -64,10 +64,11 @@ def test_memory_reaches_the_model_but_neither_the_thread_nor_the_store(user, sai
     )
     ask(agent, "What am I allergic to?")
     result = ask(agent, "And what snack instead?")
-    system = model.prompts[1][0].text
-    assert system.startswith("Be brief.\n\n<memory>")
-    assert "allergic to peanuts" in system
-    assert "No peanuts." not in system, "the thread holds it already"
+    *before, question = (message.text for message in model.prompts[1])
+    assert before == ["Be brief.", "What am I allergic to?", "No peanuts."]
+    assert question.endswith("\n\nAnd what snack instead?")
+    assert "allergic to peanuts" in question
+    assert "No peanuts." not in question, "the thread holds it already"
     assert list(result) == ["messages"]
     assert "<memory>" not in str(result)
     assert [text for _, text in said()] == [
@@ -88,11 +89,46 @@ def test_history_that_the_caller_resends_is_stored_once_and_a_repeated_turn_twic
 def test_without_a_checkpointer_memory_brings_the_recent_turns(user, ask):
     model = Scripted(script=["Blue it is.", "Blue."])
     system = SystemMessage([{"type": "text", "text": "Be brief."}])
-    agent = create_agent(model, system_prompt=system, middleware=[ErstwhileMiddleware(user)])
+    agent = create_agent(model, system_prompt=system, middleware=[ErstwhileMiddleware(user, placement="system")])
     ask(agent, "Paint it blue", None)
     ask(agent, "Which was it?", None)
-    assert [block["text"][:8] for block in model.prompts[1][0].content] == ["Be brief", "<memory>"]
-    assert "Blue it is." in model.prompts[1][0].text
+    (own, recalled), question = (message.content for message in model.prompts[1])
+    assert (own["text"], question) == ("Be brief.", "Which was it?")
+    assert "Blue it is." in recalled["text"]
+
+
+def test_attachments_reach_the_model_after_memory_and_are_stored(user, ask):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw=="}}
+    blocks = [
+        {"type": "text", "text": "Am I allergic to this?"},
+        picture,
+        {"type": "image", "source": {"type": "url", "url": "https://example.com/a.png"}},
+        {"type": "file", "base64": "JVBERg==", "mime_type": "application/pdf", "extras": {"filename": "menu.pdf"}},
+        {"type": "audio", "base64": "UklGRg==", "mime_type": "audio/wav"},
+        {"type": "text-plain", "text": "I live in Rome.", "mime_type": "text/plain"},
+        {"type": "file", "file_id": "file-1"},
+    ]
+    model = Scripted(script=["Yes."])
+    ask(create_agent(model, middleware=[ErstwhileMiddleware(user)]), [HumanMessage(blocks)])
+    recalled, *sent = model.prompts[0][0].content
+    assert "peanuts" in recalled["text"]
+    assert sent == blocks
+    assert user.history("chat")[0].content == [
+        *blocks[:2],
+        {"type": "image_url", "image_url": {"url": "https://example.com/a.png"}},
+        {"type": "file", "file": {"file_data": "data:application/pdf;base64,JVBERg==", "filename": "menu.pdf"}},
+        {"type": "input_audio", "input_audio": {"data": "UklGRg==", "format": "wav"}},
+        {"type": "file", "file": {"file_data": "data:text/plain;base64,SSBsaXZlIGluIFJvbWUu"}},
+        {"type": "file", "file": {"file_id": "file-1"}},
+    ]
+
+
+def test_an_attachment_past_the_limit_is_reported_and_the_turn_is_stored(user, said, caplog):
+    film = {"type": "video", "base64": "A" * 32_000_000, "mime_type": "video/mp4"}
+    agent = create_agent(Scripted(script=["Long."]), middleware=[ErstwhileMiddleware(user)])
+    agent.invoke({"messages": [HumanMessage(["Watch", film])]}, THREAD)
+    assert said() == [("user", "Watch"), ("assistant", "Long.")]
+    assert "An attachment was not stored" in caplog.text
 
 
 def test_a_failed_run_stores_nothing_and_asking_again_stores_one_turn(user, said, ask):
@@ -159,3 +195,5 @@ def test_tools_work_outside_an_agent_and_a_user_id_is_refused(user):
     assert "peanuts" in memory_tools(user)[2].invoke({})
     with pytest.raises(InvalidInput, match=r"Memory\(\).user"):
         ErstwhileMiddleware("ada")
+    with pytest.raises(InvalidInput, match="placement must be"):
+        ErstwhileMiddleware(user, placement="top")

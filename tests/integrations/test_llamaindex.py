@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent
-from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
+from llama_index.core.base.llms.types import ChatMessage, DocumentBlock, ImageBlock, TextBlock, ToolCallBlock
 from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.llms.mock import MockFunctionCallingLLM
 from llama_index.core.memory import Memory
@@ -102,6 +102,30 @@ def test_in_llamaindexs_own_memory_the_block_keeps_what_overflows(user, said):
     assert said()
     assert said() + [(message.role.value, message.content) for message in kept] == turns
     assert "peanuts" in system.content
+
+
+def test_attachments_are_stored_and_a_link_is_not_fetched(user, tmp_path):
+    (tmp_path / "menu.pdf").write_bytes(b"%PDF")
+    blocks = [
+        TextBlock(text="Look"),
+        ImageBlock(image=b"\x89PNG", image_mimetype="image/png"),
+        ImageBlock(url="http://127.0.0.1:1/a.png"),
+        DocumentBlock(path=tmp_path / "menu.pdf", title="menu"),
+    ]
+    memory = ErstwhileMemory.for_user(user, conversation="chat")
+    memory.put_messages([ChatMessage(blocks=blocks), ChatMessage("Nice.", role="assistant")])
+    assert user.history("chat")[0].content == [
+        {"type": "text", "text": "Look"},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw=="}},
+        {"type": "image_url", "image_url": {"url": "http://127.0.0.1:1/a.png"}},
+        {"type": "file", "file": {"file_data": "data:application/pdf;base64,JVBERg==", "filename": "menu"}},
+    ]
+
+
+def test_an_engine_that_has_not_added_its_first_question_yet_gets_no_user_message(user):
+    [recalled] = ErstwhileMemory.for_user(user, conversation="chat").get(input="What am I allergic to?")
+    assert recalled.role == "system"
+    assert "peanuts" in recalled.content
 
 
 def test_tool_calls_in_a_providers_own_shape_are_kept(user):

@@ -236,3 +236,19 @@ def test_the_async_twin(memory):
 
     asyncio.run(run())
     assert list(memory.users()) == []
+
+
+def test_an_attachment_stays_with_its_memory_and_another_picture_is_no_repeat(memory):
+    m = Memory(memory)
+    said = [
+        [
+            {"type": "text", "text": "This is my cat."},
+            {"type": "image_url", "image_url": {"url": f"https://a.example/{n}"}},
+        ]
+        for n in (1, 1, 2)
+    ]
+    added = [m.add([{"role": "user", "content": content}], user_id="ada")["results"] for content in said]
+    assert list(map(len, added)) == [1, 0, 1]
+    m.update(added[2][0]["id"], "This is my dog.")
+    kept = [message.content for message in m.erstwhile.user("ada").history()]
+    assert kept == [said[0], [{"type": "text", "text": "This is my dog."}, said[2][1]]]

@@ -6,6 +6,7 @@ from agents import (
     GuardrailFunctionOutput,
     InputGuardrail,
     InputGuardrailTripwireTriggered,
+    OutputGuardrail,
     RunConfig,
     Runner,
     RunState,
@@ -25,6 +26,7 @@ from erstwhile.stores import InMemoryStore
 set_tracing_disabled(True)
 
 CALL = function_call("weather", {"city": "Oslo"}, call_id="c1")
+TURN = [("user", "Weather?"), ("assistant", ""), ("tool", "Rain in Oslo"), ("assistant", "Rain.")]
 ITEMS = [
     {"role": "user", "content": [{"type": "input_text", "text": "Look"}, {"type": "input_image", "file_id": "f"}]},
     {"type": "reasoning", "id": "r1", "summary": [], "encrypted_content": "abc"},
@@ -32,6 +34,7 @@ ITEMS = [
     {"type": "function_call_output", "call_id": "c1", "output": "Rain \ud83d\x00"},
     {"type": "a_later_kind", "nested": {"values": [1, 2.5, None]}},
     {"role": "user", "content": [{"type": "input_image", "image_url": "data:image/png;base64," + "A" * 1_500_000}]},
+    {"type": "a_later_kind", "result": "A" * 1_500_000},
     {"role": "assistant", "content": "assistant"},
 ]
 
@@ -69,9 +72,11 @@ def test_a_new_session_object_continues_the_conversation_with_memory(user, said,
     ask(agent, "What am I allergic to?", ErstwhileSession(user, "chat"))
     seen = agent.model.last_call
     assert seen.input[:-1] == first.to_input_list()
-    assert seen.system_instructions.startswith("Be brief.\n\n<memory>")
-    assert "allergic to peanuts" in seen.system_instructions
-    assert "Rain" not in seen.system_instructions
+    assert seen.system_instructions == "Be brief."
+    question = seen.input[-1]["content"]
+    assert question.endswith("\n\nWhat am I allergic to?")
+    assert "allergic to peanuts" in question
+    assert "Rain" not in question
     assert [role for role, _ in said()] == ["user", "assistant", "tool", "assistant", "user", "assistant"]
     assert "<memory>" not in str(user.history())
 
@@ -92,19 +97,91 @@ def test_input_that_a_guardrail_stops_is_not_stored(user, said, ask):
     assert said() == []
 
 
-def test_a_failure_after_a_tool_ran_keeps_the_call_with_its_result(user, said, ask):
+def test_memory_can_follow_the_instructions(user, ask):
+    agent = agent_with("Peanuts.")
+    ask(agent, "What am I allergic to?", ErstwhileSession(user, "chat", placement="system"))
+    seen = agent.model.last_call
+    assert seen.input[0]["content"] == "What am I allergic to?"
+    assert seen.system_instructions.startswith("Be brief.\n\n")
+    assert "peanuts" in seen.system_instructions
+
+
+def test_a_failure_after_a_tool_ran_leaves_no_half_turn(user, said, ask):
+    agent, session = agent_with([CALL], ConnectionError(), [CALL], "Rain."), ErstwhileSession(user, "chat")
     with pytest.raises(ConnectionError):
-        ask(agent_with([CALL], ConnectionError()), "Weather?", ErstwhileSession(user, "chat"))
-    assert said() == [("user", "Weather?"), ("assistant", ""), ("tool", "Rain in Oslo")]
+        ask(agent, "Weather?", session)
+    assert said() == []
+    ask(agent, "Weather?", session)
+    assert said() == TURN
+
+
+def test_a_failure_after_a_handoff_leaves_no_half_turn(user, said, ask):
+    expert = agent_with(ConnectionError()).clone(name="expert")
+    agent = agent_with([function_call("transfer_to_expert", {}, call_id="h1")]).clone(handoffs=[expert])
+    with pytest.raises(ConnectionError):
+        ask(agent, "Weather?", ErstwhileSession(user, "chat"))
+    assert said() == []
+
+
+def test_a_turn_whose_answer_is_a_tools_output_is_stored(user, said, ask):
+    ask(agent_with([CALL]).clone(tool_use_behavior="stop_on_first_tool"), "Weather?", ErstwhileSession(user, "chat"))
+    assert said() == TURN[:3]
+
+
+def resumed(agent, result):
+    state = asyncio.run(RunState.from_string(agent, result.to_state().to_string()))
+    for interruption in state.get_interruptions():
+        state.approve(interruption)
+    return state
 
 
 def test_a_run_that_waits_for_approval_resumes_from_its_saved_state(user, said, ask):
     agent = agent_with([CALL], "Rain.", approval=True)
     paused = ask(agent, "Weather?", ErstwhileSession(user, "chat"))
-    state = asyncio.run(RunState.from_string(agent, paused.to_state().to_string()))
+    ask(agent, resumed(agent, paused), ErstwhileSession(user, "chat"))
+    assert said() == TURN
+
+
+def test_a_paused_call_that_the_sdk_holds_back_for_a_guardrail_is_stored_with_its_question(user, said, ask):
+    passing = OutputGuardrail(lambda *_: GuardrailFunctionOutput(None, tripwire_triggered=False))
+    agent = agent_with([CALL], approval=True).clone(tool_use_behavior="stop_on_first_tool", output_guardrails=[passing])
+    paused = ask(agent, "Weather?", ErstwhileSession(user, "chat"))
+    state = paused.to_state()
     state.approve(state.get_interruptions()[0])
     ask(agent, state, ErstwhileSession(user, "chat"))
-    assert said() == [("user", "Weather?"), ("assistant", ""), ("tool", "Rain in Oslo"), ("assistant", "Rain.")]
+    assert said() == TURN[:3]
+
+
+def test_a_run_that_is_stopped_between_steps_is_stored_whole_when_it_goes_on(user, said, ask):
+    agent, session = agent_with([CALL], "Rain."), ErstwhileSession(user, "chat")
+
+    async def stopped():
+        config = RunConfig(call_model_input_filter=session.add_memory)
+        result = Runner.run_streamed(agent, "Weather?", session=session, run_config=config)
+        async for event in result.stream_events():
+            if event.type == "raw_response_event":
+                result.cancel(mode="after_turn")
+        return result
+
+    state = resumed(agent, asyncio.run(stopped()))
+    assert said() == []
+    ask(agent, state, ErstwhileSession(user, "chat"))
+    assert said() == TURN
+
+
+def test_attachments_are_stored_once_as_parts_and_those_from_elsewhere_are_sent(user, ask):
+    url = "data:image/png;base64," + "iVBO" * 100
+    picture = {"type": "image_url", "image_url": {"url": url}}
+    user.add([picture, {"type": "file", "file": {"file_url": "https://example.com/a.pdf"}}], conversation="chat")
+    content = [{"type": "input_text", "text": "Am I allergic to it?"}, {"type": "input_image", "image_url": url}]
+    agent = agent_with("Yes.")
+    ask(agent, [{"role": "user", "content": content}], ErstwhileSession(user, "chat"))
+    earlier, question = (item["content"] for item in agent.model.last_call.input)
+    assert earlier == [content[1] | {"detail": "auto"}, {"type": "input_file", "file_url": "https://example.com/a.pdf"}]
+    assert question[1:] == content
+    stored = user.history("chat")[1]
+    assert stored.content == [{"type": "text", "text": "Am I allergic to it?"}, picture]
+    assert "iVBO" not in str(stored.metadata)
 
 
 def test_items_come_back_unchanged_after_reopening(tmp_path):

@@ -1,4 +1,5 @@
 import asyncio
+from itertools import pairwise
 
 import pytest
 from pydantic import BaseModel
@@ -49,7 +50,7 @@ def remembering(user):
     return [ErstwhileMemory(user, conversation="chat")]
 
 
-def test_a_run_gets_the_stored_history_unchanged_and_memory_in_its_instructions(user, said, remembering, ask):
+def test_a_run_gets_the_stored_history_unchanged_and_memory_before_its_question(user, said, remembering, ask):
     model, seen = scripted([ThinkingPart("Hmm", signature="s"), CALL], "Rain.", "Peanuts.")
     agent = Agent(model, system_prompt="A guide.", instructions="Be brief.", tools=[weather], capabilities=remembering)
     first = ask(agent, ["Weather here?", BinaryContent(b"\x89PNG" * 300_000, media_type="image/png")])
@@ -58,9 +59,11 @@ def test_a_run_gets_the_stored_history_unchanged_and_memory_in_its_instructions(
     assert kinds(messages) == [*kinds(first.all_messages()), "user-prompt"]
     assert [message.parts for message in messages[1:-1]] == [message.parts for message in first.all_messages()[1:]]
     assert messages[0].parts[1].content[1].data == b"\x89PNG" * 300_000
-    assert instructions.startswith("Be brief.\n\n<memory>")
-    assert "allergic to peanuts" in instructions
-    assert "Rain" not in instructions
+    assert instructions == "Be brief."
+    question = messages[-1].parts[0].content
+    assert question.endswith("\n\nWhat am I allergic to?")
+    assert "allergic to peanuts" in question
+    assert "Rain" not in question
     assert len(second.all_messages()) == 2
     assert [role for role, _ in said()] == ["user", "assistant", "tool", "assistant", "user", "assistant"]
     assert "<memory>" not in repr([user.history(), second.all_messages()])
@@ -121,12 +124,39 @@ def test_messages_from_elsewhere_are_history_too_within_the_limit(user):
     for number in range(20):
         user.add(f"Line {number}", conversation="chat", role=("user", "assistant")[number % 2])
     model, seen = scripted("Yes.")
-    Agent(model, capabilities=[ErstwhileMemory(user, conversation="chat", history_tokens=18)]).run_sync("More")
+    Agent(
+        model, capabilities=[ErstwhileMemory(user, conversation="chat", history_tokens=18, placement="system")]
+    ).run_sync("More")
     shown = [part.content for message in seen[0][0] for part in message.parts]
     assert shown == ["Line 16", "Line 17", "Line 18", "Line 19", "More"]
 
 
-def test_a_real_client_sends_history_and_memory(remembering, fake_openai):
+def test_attachments_are_stored_once_as_parts_and_those_from_elsewhere_are_sent(user, remembering):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "+/+/" * 100}}
+    user.add([picture], conversation="chat")
+    model, seen = scripted("Yes.", "No.")
+    agent, image = Agent(model, capabilities=remembering), BinaryContent(b"\xfb\xff\xbf" * 100, media_type="image/png")
+    agent.run_sync(["The same?", image])
+    agent.run_sync("Sure?")
+    assert [part.content[-1].data for part in seen[-1][0][0].parts] == [image.data] * 2
+    stored = user.history("chat")[1]
+    assert stored.content == [{"type": "text", "text": "The same?"}, picture]
+    assert "-_-_" not in str(stored.metadata)
+
+
+def test_a_history_that_outgrows_its_limit_keeps_its_start_for_many_turns(user):
+    model, seen = scripted(*["Fine, thanks."] * 14)
+    agent = Agent(model, capabilities=[ErstwhileMemory(user, conversation="chat", history_tokens=40)])
+    for number in range(10, 24):
+        agent.run_sync(f"Line {number}")
+    lengths = [len(messages) // 2 for messages, _ in seen]
+    most = max(lengths)
+    assert 3 < most < 8
+    assert all(now == before + 1 or (before, now) == (most, most // 2) for before, now in pairwise(lengths)), lengths
+
+
+def test_a_real_client_sends_history_and_memory_can_follow_the_instructions(user, fake_openai):
+    remembering = [ErstwhileMemory(user, conversation="chat", placement="system")]
     fake_openai.script("Hello.", "Peanuts.")
     model = OpenAIChatModel("any", provider=OpenAIProvider(base_url=fake_openai.url, api_key="none"))
     agent = Agent(model, instructions="Be brief.", capabilities=remembering)

@@ -36,6 +36,13 @@ def latest(user: UserRuntime, conversation: str | None, count: int | None) -> li
     return list(islice(user.partition.messages(conversation, reverse=True), count))
 
 
+def ids_in_prompt(user: UserRuntime, conversation: str | None, texts: Sequence[str]) -> frozenset[str]:
+    """The conversation's newest messages that have one of these texts, or none."""
+    # Frameworks give their messages no lasting ids, and one of theirs may be stored as several.
+    newest, shown = latest(user, conversation, 2 * len(texts) + 16), {*texts, ""}
+    return frozenset(message.id for message in newest if message.text in shown)
+
+
 def by_id(user: UserRuntime, ids: Sequence[str]) -> dict[str, Message | None]:
     """An id that was never used is left out, and one whose message was erased gives None."""
     return user.partition.find_ids(ids)

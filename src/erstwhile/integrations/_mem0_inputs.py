@@ -9,6 +9,7 @@ from erstwhile._inputs import checks
 from erstwhile._memory import Memory
 from erstwhile._text.words import words
 from erstwhile._types import text_of
+from erstwhile.integrations._attachments import Part, with_attachments
 from erstwhile.integrations._mem0_filters import SCOPES
 from erstwhile.integrations._mem0_items import OWN
 from erstwhile.integrations._shared import Fields, log
@@ -64,11 +65,15 @@ def read_messages(messages: object, *, infer: bool) -> list[Fields]:
         raise ValidationError("messages must be str, dict, or list[dict]")
     kept = []
     for message in given:
-        role, text = message.get("role") or "user", _text(message.get("content"))
-        if role in ("system", "developer") or not text.strip():
+        role, (text, attachments) = message.get("role") or "user", _content(message.get("content"))
+        if role in ("system", "developer") or (infer and role == "tool"):
             continue
-        if not (infer and (role == "tool" or _is_pleasantry(text))):
-            kept.append({"role": role, "content": text, "speaker": message.get("name") or None})
+        if not text.strip():
+            if attachments:
+                log.warning("An image or file was left out: a memory needs words. Describe it in the same message.")
+        elif attachments or not (infer and _is_pleasantry(text)):
+            fields = {"role": role, "content": text, "speaker": message.get("name") or None}
+            kept.append(with_attachments(fields, attachments))
     return kept
 
 
@@ -102,15 +107,13 @@ def read_day(value: object) -> str | None:
         raise InvalidInput("expiration_date must be a valid date in YYYY-MM-DD format.") from None
 
 
-def _text(content: object) -> str:
+def _content(content: object) -> tuple[str, list[Part]]:
     if content is None or isinstance(content, str):
-        return content or ""
+        return content or "", []
     parts = [content] if isinstance(content, dict) else content
     if not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
         raise ValidationError("A message's content must be a string or a list of parts.")
-    if not all(isinstance(part.get("text"), str) for part in parts):
-        log.warning("An image or file was left out of a memory: only text is kept.")
-    return text_of(parts)
+    return text_of(parts), [part for part in parts if not isinstance(part.get("text"), str)]
 
 
 def _is_pleasantry(text: str) -> bool:

@@ -1,6 +1,7 @@
 """Mem0's memories as messages. Each memory is one message, so erasing the message leaves no copy of it."""
 
 import hashlib
+import json
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ from typing import Any
 from erstwhile._memory import Memory
 from erstwhile._ops import read, revisions
 from erstwhile._runtime import runtime_of
-from erstwhile._types import UNKNOWN, Message
+from erstwhile._types import UNKNOWN, Content, Message, text_of
 from erstwhile._user import User
+from erstwhile.integrations._attachments import with_attachments
 from erstwhile.integrations._mem0_filters import SCOPES
 from erstwhile.integrations._shared import Fields, stable_id
 
@@ -79,8 +81,9 @@ class Stored:
         own = {"key": self.key, "version": version, "earlier": self.versions(), "updated_at": now}
         if message.id != message_id(self.key, version - 1):
             own["origin"] = message.id  # No version's id leads to it, and it stays until the update is complete.
-        return {
-            "content": message.content if text is None else text,
+        parts = message.content if isinstance(message.content, list) else []
+        attachments = [part for part in parts if "text" not in part]
+        return with_attachments({"content": message.text if text is None else text}, attachments) | {
             "id": message_id(self.key, version),
             "conversation": message.conversation,
             "role": message.role,
@@ -107,13 +110,18 @@ def all_of(user: User) -> Iterator[Stored]:
     return (Stored(user, message) for message in read.messages(runtime_of(user)) if is_memory(message))
 
 
+def _gist(role: str, speaker: str | None, content: Content) -> tuple[object, ...]:
+    parts = content if isinstance(content, list) else []
+    return role, speaker, text_of(content), json.dumps([part for part in parts if "text" not in part], sort_keys=True)
+
+
 def not_yet_known(user: User, new: list[Fields], metadata: Mapping[str, Any], at: datetime | None) -> list[Fields]:
     """Without repeats of recent memories: callers resend whole conversations. Another time or metadata is no repeat."""
     known: dict[tuple[object, ...], str] = {}
     for message in read.latest(runtime_of(user), None, 2 * len(new) + _REPEAT_WINDOW if new else 0):
         if at in (None, message.at) and metadata == {k: v for k, v in message.metadata.items() if k != OWN}:
-            known.setdefault((message.role, message.speaker, message.text), message.id)
-    said = [(fields["role"], fields["speaker"], fields["content"]) for fields in new]
+            known.setdefault(_gist(message.role, message.speaker, message.content), message.id)
+    said = [_gist(fields["role"], fields["speaker"], fields["content"]) for fields in new]
     facts = user.facts(history=True) if known.keys() & said else []
     outdated = {source for fact in facts if fact.status == "ended" for source in fact.sources}
     # "I live in Oslo" is news again after a move, unless it only comes before the move in a resent conversation.

@@ -4,10 +4,11 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from erstwhile._aio import AsyncUser
 from erstwhile._context.prompting import Prompting
+from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
 from erstwhile._ops import context, read
 from erstwhile._ops.write import Writer
@@ -19,6 +20,8 @@ from erstwhile._user import User
 AnyUser: TypeAlias = User | AsyncUser
 Fields: TypeAlias = dict[str, Any]
 """A message as `User.add_many` takes it."""
+Placement: TypeAlias = Literal["user", "system"]
+"""Memory changes with each turn. In the newest user message, it leaves all before that to a provider's prompt cache."""
 
 NOT_KEPT = "[What memory returned here is not kept.]"
 
@@ -36,12 +39,16 @@ def checked_budget(budget: object) -> int:
     return checks.count("budget", budget, least=1)
 
 
+def checked_placement(placement: Placement) -> Placement:
+    if placement not in ("user", "system"):
+        raise InvalidInput('placement must be "user", for the newest user message, or "system".')
+    return placement
+
+
 def memory_text(user: User, query: str, *, conversation: str, budget: int, prompt: Sequence[str]) -> str:
     """The context for `query`, without the conversation's messages whose texts are in the `prompt` already."""
-    runtime, texts = runtime_of(user), {*prompt, "", NOT_KEPT}
-    # Frameworks give their messages no lasting ids, and one of theirs may be stored as several.
-    latest = read.latest(runtime, conversation, 2 * len(prompt) + 16)
-    prompting = Prompting(budget=budget, in_prompt=frozenset(m.id for m in latest if m.text in texts))
+    runtime = runtime_of(user)
+    prompting = Prompting(budget=budget, in_prompt=read.ids_in_prompt(runtime, conversation, [*prompt, NOT_KEPT]))
     return encodable(context.build(runtime, query, conversation, prompting, runtime.now()).text)
 
 
@@ -70,6 +77,10 @@ def calls_of(message: Message) -> list[tuple[str, str, str]]:
     """The id, name and arguments of each tool call."""
     functions = [(call.get("id"), call.get("function") or {}) for call in message.tool_calls or ()]
     return [(str(id), str(function.get("name")), function.get("arguments") or "{}") for id, function in functions]
+
+
+def newest_user(roles: Sequence[object]) -> int | None:
+    return next((index for index in reversed(range(len(roles))) if roles[index] == "user"), None)
 
 
 def question_span(roles: Sequence[str]) -> range:

@@ -1,7 +1,7 @@
 """Memory for LangChain and LangGraph agents: a middleware, and tools."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Annotated, Any, NotRequired, TypeAlias, cast
 
 from erstwhile._errors import ErstwhileError, MissingExtra
@@ -10,7 +10,8 @@ from erstwhile._inputs.messages import DEFAULT_CONVERSATION
 from erstwhile._tools import TOOLS, Tool
 from erstwhile._user import User
 from erstwhile.integrations import _shared
-from erstwhile.integrations._shared import AnyUser, Fields
+from erstwhile.integrations._attachments import Part, embedded, linked, uploaded, with_attachments
+from erstwhile.integrations._shared import AnyUser, Fields, Placement
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -32,18 +33,22 @@ class _State(AgentState[Any]):
 
 
 class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
-    """Adds memory to each model call's system message, and stores the turn when the agent has finished.
+    """Adds memory to each model call, and stores the turn when the agent has finished.
 
     `user` is a User, or a function that finds one from the run's Runtime. The conversation is the run's `thread_id`
-    unless one is given. `budget` is the most tokens that memory may take.
+    unless one is given. `budget` is the most tokens that memory may take. It opens the newest user message, or with
+    `placement="system"`, ends the system message.
     """
 
     state_schema = _State
 
-    def __init__(self, user: _Whose, *, conversation: str | None = None, budget: int = 2000) -> None:
+    def __init__(
+        self, user: _Whose, *, conversation: str | None = None, budget: int = 2000, placement: Placement = "user"
+    ) -> None:
         self._user = _finder(user)
         self._conversation = checks.optional_name("conversation", conversation)
         self._budget = _shared.checked_budget(budget)
+        self._placement = _shared.checked_placement(placement)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -68,7 +73,7 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
         question = question or state.get("erstwhile_question", [])
         if rest:
             # Asking again after a failure leaves the question in the thread twice.
-            asked = {message.text: message for message in question}.values()
+            asked = {str(message.content): message for message in question}.values()
             conversation, turn = self._conversation_of(runtime), question[-1].id if question else None
             fields = [_fields(m) | {"id": _shared.stable_id(conversation, turn, m.id)} for m in (*asked, *rest)]
             _shared.store(self._user(runtime), conversation, fields)
@@ -88,6 +93,13 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
         )
         if not text:
             return request
+        messages = list(request.messages)
+        newest = _shared.newest_user([_role(message) for message in messages])
+        if self._placement == "user" and newest is not None:
+            own = messages[newest].content
+            opened = f"{text}\n\n{own}" if isinstance(own, str) else [{"type": "text", "text": f"{text}\n\n"}, *own]
+            messages[newest] = messages[newest].model_copy(update={"content": opened})
+            return request.override(messages=messages)
         system = request.system_message or SystemMessage("")
         own = system.content
         content = f"{own}\n\n{text}".lstrip() if isinstance(own, str) else [*own, {"type": "text", "text": text}]
@@ -141,7 +153,7 @@ def _role(message: BaseMessage) -> str:
 
 
 def _fields(message: BaseMessage) -> Fields:
-    fields: Fields = {"role": _role(message), "content": str(message.text)}
+    fields = with_attachments({"role": _role(message), "content": str(message.text)}, _attachments(message))
     if isinstance(message, ToolMessage):
         # A copy of what was recalled would outlive the erasure of its source.
         recalled = isinstance(message.artifact, str) and message.artifact == _FROM_MEMORY
@@ -149,3 +161,16 @@ def _fields(message: BaseMessage) -> Fields:
     if isinstance(message, AIMessage):
         return fields | {"tool_calls": [_shared.tool_call(c["id"], c["name"], c["args"]) for c in message.tool_calls]}
     return fields | {"speaker": message.name or None}
+
+
+def _attachments(message: BaseMessage) -> Iterator[Part]:
+    for block in cast(list[dict[str, Any]], message.content_blocks):
+        if block["type"] not in ("image", "audio", "video", "file", "text-plain"):
+            continue
+        name = block.get("filename") or block.get("extras", {}).get("filename") or block.get("title")
+        if data := block.get("base64") or block.get("text", "").encode(errors="replace"):
+            yield embedded(data, block.get("mime_type"), name)
+        elif block.get("url"):
+            yield linked(block["url"], is_image=block["type"] == "image", name=name)
+        elif block.get("file_id"):
+            yield uploaded(block["file_id"])

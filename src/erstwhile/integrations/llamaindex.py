@@ -1,7 +1,8 @@
 """Memory for LlamaIndex: a memory block, and a Memory that feeds it each turn at once."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from io import IOBase
 from typing import Any, Self
 
 from erstwhile._errors import MissingExtra
@@ -9,10 +10,20 @@ from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
 from erstwhile._user import User
 from erstwhile.integrations import _shared
+from erstwhile.integrations._attachments import Part, embedded, linked, with_attachments
 from erstwhile.integrations._shared import AnyUser, Fields
 
 try:
-    from llama_index.core.base.llms.types import ChatMessage, TextBlock, ToolCallBlock
+    from llama_index.core.base.llms.types import (
+        AudioBlock,
+        ChatMessage,
+        DocumentBlock,
+        ImageBlock,
+        MessageRole,
+        TextBlock,
+        ToolCallBlock,
+        VideoBlock,
+    )
     from llama_index.core.memory import BaseMemoryBlock, Memory
     from pydantic import PrivateAttr
 except ImportError as error:
@@ -47,7 +58,8 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
         )
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
-        await asyncio.to_thread(_shared.store, self._user, self._conversation, _said(messages))
+        said = (with_attachments(_fields(m), _attachments(m)) for m in messages if m.role.value in _ROLES)
+        await asyncio.to_thread(_shared.store, self._user, self._conversation, said)
 
 
 class ErstwhileMemory(Memory):
@@ -59,10 +71,18 @@ class ErstwhileMemory(Memory):
     def for_user(
         cls, user: AnyUser, *, conversation: str = DEFAULT_CONVERSATION, budget: int = 2000, **options: Any
     ) -> Self:
-        """`options` are those of `Memory.from_defaults`."""
+        """`options` are those of `Memory.from_defaults`, except that `insert_method` is "user" unless it is given."""
+        options.setdefault("insert_method", "user")
         block = ErstwhileBlock(user, conversation=conversation, budget=budget, accept_short_term_memory=False)
         blocks = [block, *(options.pop("memory_blocks", None) or ())]
         return cls.from_defaults(memory_blocks=blocks, **options)  # type: ignore[return-value]
+
+    async def aget(self, input: str | ChatMessage | None = None, **block_kwargs: Any) -> list[ChatMessage]:
+        messages = await super().aget(input, **block_kwargs)
+        # Some chat engines add the first question only afterwards, and many models refuse two user messages in a row.
+        if messages and (last := messages[-1]).role == "user" and last.blocks and all(map(_is_memory, last.blocks)):
+            last.role = MessageRole.SYSTEM
+        return messages
 
     async def aput(self, message: ChatMessage) -> None:
         await self.aput_messages([message])
@@ -96,16 +116,42 @@ def _said(messages: Sequence[ChatMessage]) -> list[Fields]:
 
 def _fields(message: ChatMessage) -> Fields:
     role = _ROLES[message.role.value]
-    texts = [block.text for block in message.blocks if isinstance(block, TextBlock)]
     # With insert_method="user", LlamaIndex puts memory into the user's message as a block of its own.
-    fields: Fields = {"role": role, "content": "\n".join(text for text in texts if not _is_memory(text))}
+    texts = [block.text for block in message.blocks if isinstance(block, TextBlock) and not _is_memory(block)]
+    fields: Fields = {"role": role, "content": "\n".join(texts)}
     if role == "tool":
         return fields | {"tool_call_id": message.additional_kwargs.get("tool_call_id") or None}
     return fields | {"tool_calls": _calls(message)}
 
 
-def _is_memory(text: str) -> bool:
-    return text.lstrip().startswith("<memory>") and text.rstrip().endswith("</memory>")
+def _is_memory(block: object) -> bool:
+    """By the tags that LlamaIndex's own template puts around all memory blocks."""
+    text = block.text.strip() if isinstance(block, TextBlock) else ""
+    return text.startswith("<memory>") and text.endswith("</memory>")
+
+
+def _attachments(message: ChatMessage) -> Iterator[Part]:
+    resolve: Callable[[], IOBase]
+    for block in message.blocks:
+        name = None
+        if isinstance(block, ImageBlock):
+            data, resolve, media_type = block.image, block.resolve_image, block.image_mimetype or "image/*"
+        elif isinstance(block, AudioBlock):
+            data, resolve, media_type = block.audio, block.resolve_audio, f"audio/{block.format or '*'}"
+        elif isinstance(block, VideoBlock):
+            data, resolve, media_type = block.video, block.resolve_video, block.video_mimetype or "video/*"
+        elif isinstance(block, DocumentBlock):
+            data, resolve, name = block.data, block.resolve_document, block.title
+            media_type = block.document_mimetype or "application/octet-stream"
+        else:
+            continue
+        try:
+            if data or block.path:
+                yield embedded(resolve().read(), media_type, name)
+            elif block.url:
+                yield linked(str(block.url), is_image=isinstance(block, ImageBlock), name=name)
+        except (OSError, ValueError) as error:
+            _shared.log.warning("An attachment was not stored, because it can't be read: %s", error)
 
 
 def _calls(message: ChatMessage) -> list[dict[str, Any]]:

@@ -13,8 +13,17 @@ from erstwhile._tools import encodable
 from erstwhile._types import Message
 from erstwhile._user import User
 from erstwhile.integrations import _shared
+from erstwhile.integrations._attachments import (
+    Attachment,
+    Part,
+    attachments_of,
+    embedded,
+    linked,
+    uploaded,
+    with_attachments,
+)
 from erstwhile.integrations._originals import original_of, with_original
-from erstwhile.integrations._shared import AnyUser, Fields
+from erstwhile.integrations._shared import AnyUser, Fields, Placement
 
 try:
     from pydantic_ai import AgentRunResult, RunContext
@@ -28,6 +37,7 @@ except ImportError as error:
 __all__ = ["ErstwhileMemory"]
 
 _FRAMEWORK = "pydantic_ai"
+_HISTORY_FROM = "history_from"
 
 
 @dataclass
@@ -35,7 +45,8 @@ class ErstwhileMemory(AbstractCapability[Any]):
     """Gives each request the conversation so far and what else the reply needs, and stores each run that succeeds.
 
     `user` and `conversation` may be functions of the RunContext. A run without `message_history` gets the newest
-    stored turns within `history_tokens`. `budget` is the most tokens that the rest of memory may take.
+    stored turns within `history_tokens`. `budget` is the most tokens that the rest of memory may take. That opens
+    the newest user message, or with `placement="system"`, follows the instructions.
     """
 
     user: AnyUser | Callable[[RunContext[Any]], AnyUser]
@@ -43,6 +54,7 @@ class ErstwhileMemory(AbstractCapability[Any]):
     conversation: str | Callable[[RunContext[Any]], str] = DEFAULT_CONVERSATION
     budget: int = 2000
     history_tokens: int = 4000
+    placement: Placement = "user"
 
     def __post_init__(self) -> None:
         if not callable(self.user):
@@ -50,6 +62,7 @@ class ErstwhileMemory(AbstractCapability[Any]):
         if not callable(self.conversation):
             checks.name("conversation", self.conversation)
         _shared.checked_budget(self.budget)
+        _shared.checked_placement(self.placement)
         checks.count("history_tokens", self.history_tokens)
 
     @classmethod
@@ -62,7 +75,9 @@ class ErstwhileMemory(AbstractCapability[Any]):
         # Only the request is changed, so that the run's own messages hold no copy of memory.
         messages, text = await asyncio.to_thread(self._remembered, ctx, request_context.messages)
         parameters = request_context.model_request_parameters
-        if text:
+        if text and self.placement == "user" and (opened := _with_memory(messages, text)):
+            messages = opened
+        elif text:
             parts = [*(parameters.instruction_parts or ()), native.InstructionPart(text, dynamic=True)]
             parameters = replace(parameters, instruction_parts=parts)
         return replace(request_context, messages=messages, model_request_parameters=parameters)
@@ -81,9 +96,21 @@ class ErstwhileMemory(AbstractCapability[Any]):
     ) -> tuple[list[native.ModelMessage], str]:
         user, conversation = self._place(ctx)
         if not any(isinstance(m, native.ModelResponse) and m.run_id != ctx.run_id for m in messages):
-            messages = _after(_restored(user.history(conversation, max_tokens=self.history_tokens)), messages)
+            messages = _after(_restored(self._history(user, conversation)), messages)
         said = [fields for message in messages for fields, _ in _said(message)]
         return messages, _shared.memory_for(user, said, conversation=conversation, budget=self.budget)
+
+    def _history(self, user: User, conversation: str) -> list[Message]:
+        """It starts where the last turn's did, so that a prompt cache hits, and is halved when that no longer fits."""
+        history = user.history(conversation, max_tokens=self.history_tokens)
+        start = next((m.metadata[_HISTORY_FROM] for m in reversed(history) if _HISTORY_FROM in m.metadata), None)
+        sequences = [message.sequence for message in history]
+        if start in sequences:
+            return history[sequences.index(start) :]
+        if not isinstance(start, int) or start > sequences[0]:
+            return history
+        half = user.history(conversation, max_tokens=self.history_tokens // 2)
+        return half if any(message.role == "user" for message in half) else history
 
     def _store(self, ctx: RunContext[Any], result: AgentRunResult[Any]) -> None:
         user, conversation = self._place(ctx)
@@ -94,18 +121,49 @@ class ErstwhileMemory(AbstractCapability[Any]):
             if isinstance(message, native.ModelResponse):
                 break
             said[:0] = [pair for pair in _said(message) if pair[0]["role"] == "user"]
-        _shared.store(user, conversation, [_kept(fields, message, conversation) for fields, message in said])
+        kept = [_kept(fields, message, conversation) for fields, message in said]
+        if kept and (history := self._history(user, conversation)):
+            kept[-1]["metadata"] = kept[-1].get("metadata", {}) | {_HISTORY_FROM: history[0].sequence}
+        _shared.store(user, conversation, kept)
+
+
+def _with_memory(messages: Sequence[native.ModelMessage], text: str) -> list[native.ModelMessage] | None:
+    """None if the user has said nothing."""
+    for index, message in reversed(list(enumerate(messages))):
+        if not isinstance(message, native.ModelRequest):
+            continue
+        for place, part in reversed(list(enumerate(message.parts))):
+            if isinstance(part, native.UserPromptPart):
+                own = part.content
+                opened = replace(part, content=f"{text}\n\n{own}" if isinstance(own, str) else [f"{text}\n\n", *own])
+                parts = [*message.parts[:place], opened, *message.parts[place + 1 :]]
+                return [*messages[:index], replace(message, parts=parts), *messages[index + 1 :]]
+    return None
 
 
 def _kept(fields: Fields, message: native.ModelMessage, conversation: str) -> Fields:
+    attachments = list(_attachments(message))
     try:
         original = json.loads(native.ModelMessagesTypeAdapter.dump_json([message]))[0]
     except PydanticSerializationError:
-        _shared.log.warning("Pydantic AI can't serialise a message, so only its text and tool calls were stored.")
-        return fields
+        _shared.log.warning("Pydantic AI can't serialise a message, so it will not come back exactly as it was.")
+        return with_attachments(fields, attachments)
     # Parts carry their own times, so this id is the same only when the same message is sent again.
     id = _shared.stable_id(conversation, original["parts"], original.get("timestamp"))
-    return with_original(fields, _FRAMEWORK, original) | {"id": id}
+    return with_original(fields, _FRAMEWORK, original, attachments) | {"id": id}
+
+
+def _attachments(message: native.ModelMessage) -> Iterator[Part]:
+    for part in message.parts:
+        if not isinstance(part, native.UserPromptPart | native.FilePart) or isinstance(part.content, str):
+            continue
+        for item in [part.content] if isinstance(part, native.FilePart) else part.content:
+            if isinstance(item, native.BinaryContent):
+                yield embedded(item.data, item.media_type)
+            elif isinstance(item, native.FileUrl):
+                yield linked(item.url, is_image=isinstance(item, native.ImageUrl))
+            elif isinstance(item, native.UploadedFile):
+                yield uploaded(item.file_id)
 
 
 def _said(message: native.ModelMessage) -> Iterator[tuple[Fields, native.ModelMessage]]:
@@ -157,7 +215,19 @@ def _native(message: Message, tool_names: dict[str, str]) -> native.ModelMessage
     if message.role == "tool":
         id = message.tool_call_id or ""
         return native.ModelRequest(parts=[native.ToolReturnPart(tool_names[id], text, id)])
-    return native.ModelRequest(parts=[native.UserPromptPart(text)] if message.role == "user" else [])
+    files = [_native_file(attachment) for attachment in attachments_of(message)]
+    prompt = native.UserPromptPart([*filter(None, [text]), *files] if files else text)
+    return native.ModelRequest(parts=[prompt] if message.role == "user" else [])
+
+
+def _native_file(attachment: Attachment) -> native.UserContent:
+    """Pydantic AI would download a linked file, and any stored message could name one, so that stays a link."""
+    if attachment.url.startswith("data:"):
+        try:
+            return native.BinaryContent.from_data_uri(attachment.url)
+        except ValueError:
+            return "[an attachment that can't be read]"
+    return native.ImageUrl(attachment.url) if attachment.is_image else attachment.url
 
 
 def _after(history: list[native.ModelMessage], run: list[native.ModelMessage]) -> list[native.ModelMessage]:
