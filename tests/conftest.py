@@ -56,7 +56,7 @@ def _scratch_default_store(tmp_path, monkeypatch):
 
 
 _SLOW = re.compile(
-    r"^tests/(web/|server/test_fuzzing|stores/test_(outages|servers|forks))|Test(Postgres|Redis)\b"
+    r"^tests/(web/|typescript/|server/test_fuzzing|stores/test_(outages|servers|forks))|Test(Postgres|Redis)\b"
     r"|test_(docs|mishaps|fuzz|streaming|extras|mem0_races|model_download)\.py|mongodb|dynamodb|upstash|cluster|valkey",
     re.IGNORECASE,
 )

@@ -1,4 +1,4 @@
-import { lines } from "../lib/lines";
+import { lines } from "../../client/src/lines";
 
 export interface Address {
   server: string;

@@ -10,10 +10,13 @@ from fastapi import Response
 from pydantic import BaseModel, Field
 
 from erstwhile._context.policies import POLICIES, RELEVANT_SCORE, Policy, PolicyName
+from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._facts.types import Fact
+from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import read
+from erstwhile._ops.context import build as build_context
 from erstwhile._runtime import runtime_of
 from erstwhile._types import Context, Hit, Message, StoredSummary
 from erstwhile._user import User
@@ -88,6 +91,11 @@ class PromptOptions(Body):
 class ContextRequest(PromptOptions):
     query: str = ""
     now: datetime | None = None
+    in_prompt: list[str] = Field(
+        [],
+        max_length=2000,
+        description="Leave out the conversation's messages that have these texts.",
+    )
 
 
 class EarlierContext(BaseModel):
@@ -138,7 +146,13 @@ def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Re
 @routes.post("/context", response_model=Context)
 def context(scope: ForUser, body: ContextRequest) -> Response:
     """What the reply to a query needs, within a token budget. It never calls an LLM."""
-    return answer(scope.user().context(body.query, conversation=body.conversation, now=body.now, **body.given()))
+    if not body.in_prompt:
+        return answer(scope.user().context(body.query, conversation=body.conversation, now=body.now, **body.given()))
+    if body.conversation is None:
+        raise InvalidInput("in_prompt names messages of one conversation. Send its name as conversation.")
+    user, conversation = scope.runtime(), checks.name("conversation", body.conversation)
+    prompting = Prompting(**body.given(), in_prompt=read.ids_in_prompt(user, conversation, body.in_prompt))
+    return answer(build_context(user, body.query, conversation, prompting, user.now(body.now)))
 
 
 @routes.get("/summary", response_model=StoredSummary)

@@ -1,0 +1,2 @@
+export { Erstwhile } from "./client.js";
+export { Connection, ErstwhileError } from "./connection.js";

@@ -1,0 +1,3 @@
+export type * from "../api.js";
+export { Erstwhile, type CallOptions, type ClientOptions, type User } from "./client.js";
+export { Connection, ErstwhileError, type Handlers, type Query, type RequestOptions } from "./connection.js";
