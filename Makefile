@@ -48,7 +48,7 @@ lowest: $(BIN)/uv
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 	$(BIN)/uv venv --quiet --python $(BIN)/python $$scratch/venv && . $$scratch/venv/bin/activate && \
 	$(BIN)/uv pip compile --quiet --resolution lowest-direct --only-binary :all: --all-extras pyproject.toml -o $$scratch/pins.txt && \
-	$(BIN)/uv pip install --quiet -r $$scratch/pins.txt -e . hypothesis 'moto[server]' pytest pytest-timeout pytest-xdist && \
+	$(BIN)/uv pip install --quiet -r $$scratch/pins.txt -e . anthropic hypothesis 'moto[server]' pytest pytest-timeout pytest-xdist && \
 	pytest $(LOWEST_TESTS) $(ARGS)
 
 # PyTorch gets an environment of its own, since nothing else needs it.

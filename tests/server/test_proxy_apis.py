@@ -9,7 +9,9 @@ import openai
 import pytest
 
 from erstwhile import OpenAIChat
+from erstwhile._types import text_of
 from erstwhile.testing import ScriptedLLM
+from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, stable_share
 from tests.server.proxy_clients import Anthropic, Chat, Responses, each_api, either_way, new_memory, replied, said
 from tests.server.running import on_a_thread
 from tests.services.fake_openai import Answer, tool_call
@@ -62,7 +64,14 @@ def test_a_stopped_turn_is_stored_when_the_client_goes_on_from_it(proxy, kind):
     client.ask([*history, said("Go on.")])
     hold.set()
 
-    assert proxy.texts() == ["I work at Brightkiln.", "Well ", "I live in Tartu.", "Well ", "Go on.", "You said: Go on."]
+    assert proxy.texts() == [
+        "I work at Brightkiln.",
+        "Well ",
+        "I live in Tartu.",
+        "Well ",
+        "Go on.",
+        "You said: Go on.",
+    ]
     assert len(proxy.user.conversations()) == 1
 
 
@@ -164,6 +173,20 @@ def test_a_history_of_item_references_is_followed(proxy):
 
     assert proxy.texts() == ["Hi", "ok", "More", "ok", "Bye", "ok"]
     assert len(proxy.user.conversations()) == 1
+
+
+@each_api
+def test_most_of_a_long_chats_prompts_is_a_stable_prefix(proxy, kind):
+    proxy.user.add_many(PAST)
+    proxy.upstream.script(*REPLIES)
+    client, history = proxy.client(kind), []
+    for question in QUESTIONS:
+        history.append(said(question))
+        history += client.ask(history).items
+
+    prompts = [[text_of(message.get("content")) for message in sent.messages] for sent in proxy.upstream.requests]
+    assert all("with my sister" in prompt[-1] for prompt in prompts)
+    assert stable_share(["\n".join(prompt) for prompt in prompts]) > 0.8
 
 
 @pytest.mark.parametrize("automatic", [False, True])

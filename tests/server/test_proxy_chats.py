@@ -13,8 +13,11 @@ from erstwhile._flows.flow import Flow
 from erstwhile._runtime import runtime_of
 from erstwhile.testing import ScriptedLLM
 from tests.server.proxy_clients import new_memory, replied, said
+from tests.services.fake_openai import Answer, tool_call
 
 OPENING = "Hello."
+SUB_AGENT = "You are a sub-agent working on a specific task."
+SOURCES = "### Task:\nRespond to the user query using the provided context.\n<context>I live in a PDF.</context>\n\n"
 
 
 def talk(client, history, *texts, **options):
@@ -123,6 +126,9 @@ def test_a_turn_that_is_not_to_be_stored_gets_memory_and_never_comes_in_later(pr
         ([said("Provide a concise, 5-word-or-less title for the conversation.\nUser: I have diabetes")], {}),
         ([said("Analyze this conversation and provide: a title in the detected language. I have diabetes")], {}),
         ([{"role": "system", "content": "Available Tools: []\nchoose and return the correct tool"}, said("Query")], {}),
+        ([said("Review the completed conversation turn.\nExisting memories:\n(none)\nI have diabetes")], {}),
+        ([{"role": "system", "content": SUB_AGENT}, said("Look up diabetes."), replied("Done."), said("More.")], {}),
+        ([said("ann: what do you know of my diabetes?")], {"X-OpenWebUI-Chat-Id": "channel:1"}),
         ([said("A template of the owner's own. I have diabetes")], {"X-OpenWebUI-Task": "title_generation"}),
     ],
 )
@@ -141,15 +147,35 @@ def test_open_webuis_headers_name_the_user_and_the_chat(proxy):
         headers = {"X-OpenWebUI-User-Id": proxy.user.id, "X-OpenWebUI-Chat-Id": chat, "X-OpenWebUI-Task": ""}
         return proxy.client().ask(history, user=openai.omit, extra_headers=headers).items
 
-    sources = "### Task:\nRespond to the user query using the provided context.\n<context>I live in a PDF.</context>\n\n"
+    interpreter = "\n\n#### Code Interpreter\n\nYou have access to a Python code interpreter."
     proxy.upstream.respond = lambda _: "ok"
-    reply = send([said(f"{sources}Sum it up.")], "c1")
+    reply = send([said(f"{SOURCES}Sum it up.{interpreter}")], "c1")
     send([said("Sum it up."), *reply, said("### Task: tidy my desk")], "c1")
     send([said("I live in hiding.")], "temporary:1")
 
     assert "a PDF" in proxy.upstream.requests[0].said
     assert [message.text for message in proxy.user.history("c1")] == proxy.texts()
     assert proxy.texts() == ["Sum it up.", "ok", "### Task: tidy my desk", "ok"]
+
+
+def test_the_sources_that_open_webui_sends_after_a_tool_are_no_question(proxy):
+    client, history = proxy.client(), [said("Is it warm?")]
+    proxy.upstream.script(Answer(None, tool_calls=[tool_call("weather", {})]), "Yes.", "ok")
+    history += [*client.ask(history).items, *client.results({"call_1": "24"})]
+    history += client.ask([*history, said(SOURCES)]).items
+    talk(client, history, "Good.")
+
+    assert by_conversation(proxy.user) == [["Is it warm?", "", "24", "Yes.", "Good.", "ok"]]
+
+
+def test_the_first_message_after_a_compaction_is_no_edit(proxy):
+    chat = {"extra_headers": {"X-OpenWebUI-Chat-Id": "c"}}
+    talk(proxy.client(), [], "I work at Brightkiln.", **chat)
+    summary = {"role": "system", "content": "[CONVERSATION SUMMARY]\nThey told of their work."}
+    talk(proxy.client(), [summary], "I live in Bergen.", "Go on.", **chat)
+
+    assert values(proxy.user) == ["Bergen", "Brightkiln"]
+    assert [conversation.messages for conversation in proxy.user.conversations()] == [6]
 
 
 def test_a_placeholder_that_a_ui_left_unfilled_names_nobody(proxy):

@@ -73,7 +73,7 @@ class Agent:
         template = self._briefing(user, text, known, missing).text()
         budget = self._budget + runtime.count_tokens(template)
         prompting = Prompting(policy=self._policy, budget=budget, template=template, person_first=True)
-        reply = self._answer(Turn.asking(runtime, fields, prompting, memory_last=False), missing)
+        reply = self._answer(Turn.asking(runtime, fields, prompting), missing)
         epoch = runtime.partition.epoch()
         try:
             if user.message(reply.message.id):

@@ -1,10 +1,10 @@
-"""Laying a prompt out so that it begins as the last one did, which is what lets a provider's cache work."""
+"""Putting memory beside the question, so that a prompt begins as the last one did and a provider's cache hits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from erstwhile._parts import as_openai, tool_use, words_of
-from erstwhile._types import ChatMessage, text_of
+from erstwhile._parts import tool_use
+from erstwhile._types import ChatMessage
 
 
 def with_memory(messages: Sequence[Mapping[str, Any]], memory: str, part_type: str = "text") -> list[ChatMessage]:
@@ -18,61 +18,34 @@ def with_memory(messages: Sequence[Mapping[str, Any]], memory: str, part_type: s
     if (place := newest_question(found)) is None:
         return [*found, {"role": "user", "content": memory}]
     content = found[place].get("content") or ""
-    if isinstance(content, str):
-        found[place]["content"] = f"{memory}\n\n{content}"
-        return found
-    # Anthropic wants results first, and caches up to a marked block: the next prompt must hold all of that again.
-    at = max((n + 1 for n, part in enumerate(content) if tool_use(part) or part.get("cache_control")), default=0)
-    part = {"type": part_type, "text": f"\n\n{memory}\n\n" if at else f"{memory}\n\n"}
-    found[place]["content"] = [*content[:at], part, *content[at:]]
+    found[place]["content"] = beside(content, memory, lambda text: {"type": part_type, "text": text})
     return found
+
+
+def _stays_ahead(part: Any) -> bool:
+    """Anthropic wants results first, and caches up to a marked block: the next prompt must hold all of that again."""
+    return isinstance(part, Mapping) and bool(tool_use(part) or part.get("cache_control"))
+
+
+def beside(
+    content: str | Sequence[Any],
+    memory: str,
+    as_part: Callable[[str], Any],
+    stays_ahead: Callable[[Any], bool] = _stays_ahead,
+) -> str | list[Any]:
+    """A question's content with memory in it, as early as it may be. The parts may be a framework's own."""
+    if isinstance(content, str):
+        return f"{memory}\n\n{content}"
+    at = max((place + 1 for place, part in enumerate(content) if stays_ahead(part)), default=0)
+    return [*content[:at], as_part(f"\n\n{memory}\n\n" if at else f"{memory}\n\n"), *content[at:]]
 
 
 def newest_question(messages: Sequence[Mapping[str, Any]]) -> int | None:
     """The place of the last user message that is more than the results of tools."""
 
     def asks(message: Mapping[str, Any]) -> bool:
-        content = message.get("content")
-        only_results = isinstance(content, list) and content and all(map(tool_use, content))
+        parts = content if isinstance(content := message.get("content"), list) else []
+        only_results = parts and all(isinstance(part, Mapping) and tool_use(part) for part in parts)
         return message.get("role") == "user" and not only_results
 
     return next((place for place in reversed(range(len(messages))) if asks(messages[place])), None)
-
-
-def in_openai_form(messages: Iterable[Mapping[str, Any]]) -> list[ChatMessage]:
-    """Also joins the pieces of one reply, which the Responses API gives as an item each."""
-    found: list[ChatMessage] = []
-    for given in messages:
-        for message in as_openai(given):
-            content = message.get("content")
-            if message["role"] != "user" and isinstance(content, list) and None not in map(words_of, content):
-                message["content"] = text_of(content)
-            if found and _are_one_reply(found[-1], message):
-                found[-1] = _joined(found[-1], message)
-            else:
-                found.append(message)
-    return found
-
-
-def without_open_calls(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """Chat APIs refuse a call that has no result."""
-    answered = {message.get("tool_call_id") for message in messages if message["role"] == "tool"}
-    found = []
-    for message in messages:
-        calls = [call for call in message.get("tool_calls") or () if {None, call.get("id")} & answered]
-        rest = {name: value for name, value in message.items() if name != "tool_calls"}
-        if calls or message["role"] != "assistant" or message.get("content"):
-            found.append(rest | {"tool_calls": calls} if calls else rest)
-    return found
-
-
-def _are_one_reply(first: ChatMessage, second: ChatMessage) -> bool:
-    is_whole = all(message.get("content") and not message.get("tool_calls") for message in (first, second))
-    is_text = not any(isinstance(message.get("content"), list) for message in (first, second))
-    return first["role"] == second["role"] == "assistant" and is_text and not is_whole
-
-
-def _joined(first: ChatMessage, second: ChatMessage) -> ChatMessage:
-    text = "\n".join(message["content"] for message in (first, second) if message.get("content"))
-    calls = [*(first.get("tool_calls") or ()), *(second.get("tool_calls") or ())]
-    return {**first, "content": text or (None if calls else "")} | ({"tool_calls": calls} if calls else {})

@@ -68,7 +68,7 @@ class Proxied:
         seed = derived_id(request.key) if request.key else str(uuid.uuid4())
         self._reply_id = derived_id(seed, "reply")
         self._earlier = user.partition.messages_by_id([self._reply_id]).get(self._reply_id) if request.key else None
-        turns = [as_typed(message) for message in request.messages if message["role"] not in ("system", "developer")]
+        turns = as_typed([message for message in request.messages if message["role"] not in ("system", "developer")])
         # The model is to go on from a reply that the client has begun.
         self._begun = text_of(turns.pop().get("content")) if turns and turns[-1]["role"] == "assistant" else ""
         history = History(

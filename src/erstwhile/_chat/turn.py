@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-from erstwhile._chat.placing import in_openai_form, with_memory, without_open_calls
+from erstwhile._chat.openai_form import in_openai_form, without_open_calls
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
 from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.policies import LongTerm, Policy, Summary, SummaryBuffer
@@ -65,34 +65,20 @@ class Turn:
         *,
         zep: ZepSession | None = None,
         earlier: Sequence[ChatMessage] = (),
-        memory_last: bool = True,
     ) -> Self:
-        """`fields` are those of `add`. `earlier` goes before the stored history, and is not stored.
-
-        With `memory_last`, memory joins the question, unless the template or the style has another place for it.
-        """
+        """`fields` are those of `add`. `earlier` goes before the stored history, and is not stored."""
         question = read_message(fields, user.now())
         if not (question.text.strip() or (question.content and isinstance(question.content, list))):
             raise InvalidInput("The message is empty. Say something.")
         prompting = replace(prompting, speaker=question.speaker, user_follows=True)
-        template, is_numbered = prompting.template or "", prompting.style == "numbered" and not zep
         if earlier:
             # Stored turns must follow these, so they can't be inside the system message.
-            template = template.replace(PLACEHOLDER, "").strip()
-        # As a last paragraph, the placeholder only says that memory follows.
-        instructions = f"\n\n{template.strip()}".removesuffix(f"\n\n{PLACEHOLDER}").strip()
-        memory_last = memory_last and not is_numbered and PLACEHOLDER not in instructions
-        prompting = replace(prompting, template=instructions if memory_last else template)
+            prompting = replace(prompting, template=(prompting.template or "").replace(PLACEHOLDER, "").strip())
         turn = cls(user, question, prompting, zep, epoch=user.partition.epoch())
-        shown = turn.context.messages
-        has_system = len(shown) > len(turn._ids("recent")) and shown[0]["role"] == "system"
-        system, turns = shown[:has_system], [*earlier, *without_open_calls(in_openai_form(shown[has_system:]))]
-        if not is_numbered:
-            turns += in_openai_form([question.to_openai()])
-        if system and memory_last:
-            turns = with_memory(turns, system[0]["content"].removeprefix(instructions).strip())
-            system = [{"role": "system", "content": instructions}] if instructions else []
-        turn.set_prompt([*system, *turns])
+        asked = [question.to_openai()] if zep or prompting.style != "numbered" else []
+        prompt = [*without_open_calls(in_openai_form(turn.context.messages)), *in_openai_form(asked)]
+        first = int(prompt[0]["role"] == "system")
+        turn.set_prompt([*prompt[:first], *earlier, *prompt[first:]])
         return turn
 
     def set_prompt(self, prompt: list[ChatMessage], also_read: Sequence[ChatMessage] = ()) -> None:

@@ -15,7 +15,7 @@ from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
-from erstwhile._types import UNKNOWN, searchable, Message
+from erstwhile._types import UNKNOWN, Message, searchable
 
 _SKIPPED_BY_RESTORE = ("records of erased messages", "marks of erased messages, which only a new user can take")
 

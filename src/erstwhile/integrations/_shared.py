@@ -79,10 +79,6 @@ def calls_of(message: Message) -> list[tuple[str, str, str]]:
     return [(str(id), str(function.get("name")), function.get("arguments") or "{}") for id, function in functions]
 
 
-def newest_user(roles: Sequence[object]) -> int | None:
-    return next((index for index in reversed(range(len(roles))) if roles[index] == "user"), None)
-
-
 def question_span(roles: Sequence[str]) -> range:
     """Where the last unbroken run of the user's messages is. It is empty, and at the end, if they said nothing."""
     end = next((index + 1 for index in reversed(range(len(roles))) if roles[index] == "user"), len(roles))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Annotated, Any, NotRequired, TypeAlias, cast
 
+from erstwhile._chat.placing import newest_question, with_memory
 from erstwhile._errors import ErstwhileError, MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -94,10 +95,9 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
         if not text:
             return request
         messages = list(request.messages)
-        newest = _shared.newest_user([_role(message) for message in messages])
-        if self._placement == "user" and newest is not None:
-            own = messages[newest].content
-            opened = f"{text}\n\n{own}" if isinstance(own, str) else [{"type": "text", "text": f"{text}\n\n"}, *own]
+        plain = [{"role": _role(message), "content": message.content} for message in messages]
+        if self._placement == "user" and (newest := newest_question(plain)) is not None:
+            opened = with_memory(plain, text)[newest]["content"]
             messages[newest] = messages[newest].model_copy(update={"content": opened})
             return request.override(messages=messages)
         system = request.system_message or SystemMessage("")

@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
+from erstwhile._chat.placing import newest_question, with_memory
 from erstwhile._errors import MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import ROLES
@@ -111,10 +112,8 @@ class ErstwhileSession:
         text = await asyncio.to_thread(
             _shared.memory_for, self._user, said, conversation=self.session_id, budget=self._budget
         )
-        newest = _shared.newest_user([fields["role"] for fields in said])
-        if text and self._placement == "user" and newest is not None:
-            items[newest] = _opened(items[newest], text)
-            return ModelInputData(items, instructions)
+        if self._placement == "user" and newest_question(items) is not None:
+            return ModelInputData(cast(list[TResponseInputItem], with_memory(items, text, "input_text")), instructions)
         return ModelInputData(items, "\n\n".join(filter(None, (instructions, text))) or None)
 
     def _waiting(self, run: _Run) -> list[TResponseInputItem]:
@@ -167,12 +166,6 @@ def _ends_with_all_outputs(items: Sequence[Mapping[str, Any]]) -> bool:
     outputs = [item.get("call_id") for item, kind in zip(items, kinds, strict=True) if kind.endswith("_output")]
     answered = all(item["call_id"] in outputs for item in items if item.get("call_id"))
     return answered and kinds[-1].endswith("_call_output") and "mcp_approval_request" not in kinds
-
-
-def _opened(item: Mapping[str, Any], text: str) -> TResponseInputItem:
-    own = item["content"]
-    content = f"{text}\n\n{own}" if isinstance(own, str) else [{"type": "input_text", "text": f"{text}\n\n"}, *own]
-    return cast(TResponseInputItem, {**item, "content": content})
 
 
 def _attachments(item: Mapping[str, Any]) -> Iterator[Part]:

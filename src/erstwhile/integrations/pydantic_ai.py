@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
+from erstwhile._chat.placing import beside
 from erstwhile._errors import MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -134,8 +135,8 @@ def _with_memory(messages: Sequence[native.ModelMessage], text: str) -> list[nat
             continue
         for place, part in reversed(list(enumerate(message.parts))):
             if isinstance(part, native.UserPromptPart):
-                own = part.content
-                opened = replace(part, content=f"{text}\n\n{own}" if isinstance(own, str) else [f"{text}\n\n", *own])
+                content = beside(part.content, text, str, lambda item: isinstance(item, native.CachePoint))
+                opened = replace(part, content=content)
                 parts = [*message.parts[:place], opened, *message.parts[place + 1 :]]
                 return [*messages[:index], replace(message, parts=parts), *messages[index + 1 :]]
     return None

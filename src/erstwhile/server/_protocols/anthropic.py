@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from erstwhile._chat.placing import in_openai_form, with_memory
+from erstwhile._chat.openai_form import in_openai_form
+from erstwhile._chat.placing import with_memory
 from erstwhile._models.llm_chunks import Reply, texts_in
 from erstwhile._parts import tool_call, tool_use
 from erstwhile._types import ChatMessage, Completion

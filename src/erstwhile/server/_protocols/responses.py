@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import Field
 
-from erstwhile._chat.placing import in_openai_form, with_memory
+from erstwhile._chat.openai_form import in_openai_form
+from erstwhile._chat.placing import with_memory
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs.messages import ROLES
 from erstwhile._inputs.shapes import as_fields

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from fastapi import Depends, Header, Request, Response
 from starlette.requests import ClientDisconnect
 
-from erstwhile._chat.chat_uis import is_task, is_temporary
+from erstwhile._chat.chat_uis import is_compacted, is_shared, is_task, is_temporary
 from erstwhile._chat.proxied import NotStored, Proxied, ProxyRequest, reply_named
 from erstwhile._errors import InvalidInput
 from erstwhile._flows.flow import FLOW_ID, Flow
@@ -66,12 +66,16 @@ async def _options(
     if user and not _filled(user):
         raise InvalidInput("The header that names the user holds a placeholder. Check the client's set-up.")
     not_stored: NotStored | None = None if x_erstwhile_store else "asked"
+    if _filled(x_openwebui_task) or is_shared(chat or ""):
+        not_stored = "task"
+    elif is_temporary(chat or ""):
+        not_stored = "temporary"
     return _Options(
         user=user,
         conversation=_filled(header_text(x_erstwhile_conversation)) or chat,
         flow=x_erstwhile_flow,
         whole_history=bool(x_erstwhile_history or chat),
-        not_stored="task" if _filled(x_openwebui_task) else "temporary" if chat and is_temporary(chat) else not_stored,
+        not_stored=not_stored,
         key=idempotency_key,
     )
 
@@ -157,13 +161,14 @@ def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
     if protocol.previous_id and not (previous or is_relayed):
         more = {"code": "previous_response_not_found", "param": "previous_response_id"}
         raise Refusal(400, "No stored reply of this user has that id. Send the history as `input` instead.", more=more)
+    is_held = bool(protocol.previous_id or protocol.conversation)
     asked = ProxyRequest(
         messages=messages,
         definitions=[body[name] for name in protocol.definitions if body.get(name)],
         conversation=checks.optional_name("The conversation", options.conversation or protocol.conversation),
         previous=previous,
-        provider_holds_history=is_relayed and bool(protocol.previous_id or protocol.conversation),
-        whole_history=options.whole_history and not (protocol.previous_id or protocol.conversation),
+        provider_holds_history=is_relayed and is_held,
+        whole_history=options.whole_history and not (is_held or is_compacted(messages)),
         retry=request.headers.get("x-stainless-retry-count", "0") != "0",
         key=options.key,
         not_stored="task" if is_task(messages) else options.not_stored,
