@@ -194,7 +194,7 @@ def test_memory_stays_outside_what_anthropic_is_asked_to_cache(proxy, automatic)
     proxy.user.add("I live in Stockholm.")
     cached = {"cache_control": {"type": "ephemeral"}}
     question = {"type": "text", "text": "Where do I live?"}
-    headers = {"anthropic-beta": "some-feature"}
+    headers = {"anthropic-beta": "some-feature", "anthropic-version": "2023-01-01"}
 
     history, options = ([said(question["text"])], cached) if automatic else ([said([question | cached])], {})
     proxy.client(Anthropic).ask(history, extra_headers=headers, extra_body=options)
@@ -202,7 +202,7 @@ def test_memory_stays_outside_what_anthropic_is_asked_to_cache(proxy, automatic)
     (request,) = proxy.upstream.requests
     own, memory = request.messages[0]["content"]
     assert (own, "Stockholm" in memory["text"], "cache_control" in request.body) == (question | cached, True, False)
-    assert request.headers.items() >= (headers | {"x-api-key": "sk-123", "anthropic-version": "2023-06-01"}).items()
+    assert request.headers.items() >= (headers | {"x-api-key": "sk-123"}).items()
 
 
 @pytest.fixture(scope="module")
@@ -247,8 +247,9 @@ def test_a_function_is_given_the_turns_before_a_previous_response():
 def test_a_model_can_be_looked_up(proxy):
     models = proxy.client().sdk.models
     assert models.retrieve("default").id == "default"
-    with pytest.raises(openai.NotFoundError, match="model_not_found"):
+    with pytest.raises(openai.NotFoundError, ) as raised:
         models.retrieve("some/other")
+    assert raised.value.code == "model_not_found"
 
 
 @each_api

@@ -1,6 +1,7 @@
 """What people do in a chat UI, and what the UI does behind their backs."""
 
 import random
+import threading
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -14,6 +15,7 @@ from erstwhile._runtime import runtime_of
 from erstwhile.testing import ScriptedLLM
 from tests.server.proxy_clients import new_memory, replied, said
 from tests.services.fake_openai import Answer, tool_call
+from tests.services.processes import wait_until
 
 OPENING = "Hello."
 SUB_AGENT = "You are a sub-agent working on a specific task."
@@ -104,6 +106,20 @@ def test_a_regenerated_first_turn_stays_one_conversation(proxy):
     talk(proxy.client(), history, "More.")
 
     assert by_conversation(proxy.user) == [["I live in Oslo.", "a", "b", "c", "More.", "d"]]
+
+
+def test_a_stopped_opening_does_not_bring_back_its_erased_repeat(proxy):
+    client, hold = proxy.client(), threading.Event()
+    proxy.upstream.script(Answer("Well then.", hold=hold), "Sorry to hear of your diabetes.", "ok", "ok")
+    client.first_word([said("I have diabetes.")])
+    wait_until(lambda: proxy.user.usage().calls)
+    history = talk(client, [], "I have diabetes.")
+    proxy.user.forget_conversation(proxy.user.conversations()[0].id)
+
+    talk(client, history, "Go on.", "And then?")
+    hold.set()
+
+    assert proxy.texts() == ["Go on.", "ok", "And then?", "ok"]
 
 
 def test_a_turn_that_is_not_to_be_stored_gets_memory_and_never_comes_in_later(proxy):

@@ -85,6 +85,7 @@ class Proxied:
         self._stores = not (request.not_stored or self._earlier)
         # Read now, so that a message that can't be stored is refused before the model is paid.
         self._new = Writer(user).read(self._new_fields()) if self._stores else []
+        self._can_resume = bool(self._new or place.reopened) and self._stores and not self.not_stored
         if self._stores:  # Before recall, or the model would be told what the user has just edited away.
             choose_versions(user, current=place.current, replaced=place.replaced)
 
@@ -107,10 +108,10 @@ class Proxied:
         self._counts_new_user = bool(request.not_stored and not epoch and user.llm_token_cap)
 
     def streaming(self) -> AbstractContextManager[None]:
-        return stopped.streaming(self._user, self._place.asked) if self._new else nullcontext()
+        return stopped.streaming(self._user, self._place.asked) if self._can_resume else nullcontext()
 
     def note_stopped(self) -> None:
-        if self._new and not self.not_stored and not self._finishing:
+        if self._can_resume and not self._finishing:
             with _logged("That a stream was stopped could not be noted"):
                 stopped.note(self._user, stopped=self._place.asked)
 

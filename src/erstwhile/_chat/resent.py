@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import takewhile
 
 from erstwhile._chat import stopped
 from erstwhile._chat.branches import Match, Node, Signature, latest, locate
@@ -89,7 +90,9 @@ class Resent:
 
     def continuation(self) -> Continuation:
         signs, match = self._signs, self._match
-        resumed = [*self._resumed, *(asked for asked in self._unfinished if self._is(asked, len(signs)))]
+        # An opening that was stopped may be that of another chat, which can still go on from it.
+        asked_again = self._unfinished if self._named or self._start else []
+        resumed = [*self._resumed, *(asked for asked in asked_again if self._is(asked, len(signs)))]
         asked = self._asked(self._seed)
         found = Continuation(conversation=f"chat-{[*resumed, asked][0].seed[-12:]}", asked=asked, resumed=resumed)
         # Otherwise a turn lies between, which was erased or never stored.
@@ -166,6 +169,8 @@ class Resent:
     def _repeated_opening(self, *, anywhere: bool) -> list[Node]:
         """The stored messages that a request with no known history asks again."""
         wanted, since = self._signs[self._start :], self._user.now() - _REGENERATED_WITHIN
+        if self._resumed and not self._named:
+            wanted = list(takewhile(lambda sign: not sign.is_reply, wanted))
         for nodes in self._stored.values() if wanted else ():
             if anywhere:
                 return _repeated([node for node in nodes if node.parent is None], wanted)
@@ -176,7 +181,7 @@ class Resent:
                 nodes[:1] if (len(questions) <= len(wanted) and is_young) or (self._named and brings_history) else []
             )
             starts += nodes[-len(wanted) - 1 : -len(wanted)] if self._history.retry and self._named else []
-            if not self._resumed and len(found := _repeated(starts, wanted)) == len(wanted):
+            if not (self._resumed and self._named) and len(found := _repeated(starts, wanted)) == len(wanted):
                 return found
         return []
 
