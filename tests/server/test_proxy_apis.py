@@ -247,7 +247,9 @@ def test_a_function_is_given_the_turns_before_a_previous_response():
 def test_a_model_can_be_looked_up(proxy):
     models = proxy.client().sdk.models
     assert models.retrieve("default").id == "default"
-    with pytest.raises(openai.NotFoundError, ) as raised:
+    with pytest.raises(
+        openai.NotFoundError,
+    ) as raised:
         models.retrieve("some/other")
     assert raised.value.code == "model_not_found"
 
