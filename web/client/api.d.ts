@@ -662,7 +662,7 @@ export interface Operations {
 }
 /** One message, or a batch in `messages`. */
 export interface NewMessages {
-  /** Text, or OpenAI-style parts. */
+  /** Text, or a list of parts. */
   content?:
     | string
     | {
@@ -691,7 +691,7 @@ export interface NewMessages {
   ttl?: number | null;
 }
 export interface NewMessage {
-  /** Text, or OpenAI-style parts. */
+  /** Text, or a list of parts. */
   content?:
     | string
     | {

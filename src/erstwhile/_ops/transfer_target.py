@@ -15,7 +15,7 @@ from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
-from erstwhile._types import UNKNOWN, Message, searchable
+from erstwhile._types import UNKNOWN, Message
 
 _SKIPPED_BY_RESTORE = ("records of erased messages", "marks of erased messages, which only a new user can take")
 
@@ -96,4 +96,4 @@ def _as_it_was(row: Mapping[str, Any]) -> Draft:
     message = read_message(fields, checks.time("stored_at", row.get("stored_at")))
     tags = checks.string_mapping("tags", row.get("tags", {}))
     message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
-    return Draft(message, make_entry(searchable(message)))
+    return Draft(message, make_entry(message))

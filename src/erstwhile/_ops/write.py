@@ -17,7 +17,7 @@ from erstwhile._privacy.secrets import MASK
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
-from erstwhile._types import Message, searchable
+from erstwhile._types import Message
 
 log = logging.getLogger("erstwhile")
 
@@ -74,7 +74,7 @@ class Writer:
             message = replace(message, content=MASK) if is_bare else secrets.masked_message(message)
         text = message.text
         message = replace(message, tags=self._runtime.tagger.tag(text), dates=find_dates(text, message.at))
-        return Draft(message, make_entry(searchable(message)), marks_for(message, before, secrets))
+        return Draft(message, make_entry(message), marks_for(message, before, secrets))
 
     def commit(
         self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True, epoch: str | None = None

@@ -21,7 +21,7 @@ from zlib import crc32
 
 from erstwhile._search.cues import Cue, cues_of
 from erstwhile._text.words import STOP_WORDS, stems, words
-from erstwhile._types import Message
+from erstwhile._types import Message, role_of, searchable
 
 VERSION: Final = 1
 HEADER_NUMBERS: Final = 5
@@ -38,7 +38,9 @@ _MAX_DATES = 16
 def make_entry(message: Message) -> bytes:
     text = message.text
     found = words(text)
-    cues = cues_of(message.role, text, found)
+    cues = cues_of(role_of(message), text, found)
+    if (whole := searchable(message)) is not message:
+        message, found = whole, words(whole.text)
     if message.dates and not cues & Cue.NOT_A_PERSON:
         cues |= Cue.TIME
     if message.tool_calls:

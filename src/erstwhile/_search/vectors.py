@@ -14,7 +14,7 @@ from erstwhile._ports import Embedder
 from erstwhile._search.cues import Cue, cues_of
 from erstwhile._text.passages import chunks, opening, pieces
 from erstwhile._text.words import words
-from erstwhile._types import Message
+from erstwhile._types import Message, role_of
 
 VERSION: Final = 1
 HEADER: Final = struct.Struct("<BBH")
@@ -37,7 +37,7 @@ def passages_of(message: Message) -> list[str]:
     text = message.text.strip()
     if not text:
         return []
-    if message.role != "user":
+    if role_of(message) != "user":
         return [opening(text, _CHUNK_CHARS)]
     found = chunks(text, _CHUNK_CHARS, MAX_CHUNKS)
     if len(found) <= MAX_CHUNKS:

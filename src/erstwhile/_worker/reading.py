@@ -21,7 +21,7 @@ from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
 from erstwhile._text.tags.sample import sample
 from erstwhile._text.tags.tagger import tone_of
-from erstwhile._types import Message, searchable
+from erstwhile._types import Message
 
 _PAGE: Final = 128
 
@@ -67,7 +67,7 @@ def _annotated_anew(backlog: Backlog, message: Message, epoch: str) -> Message:
     text = message.text
     renewed = replace(message, tags={**message.tags, **tone_of(sample(text))}, dates=find_dates(text, message.at))
     if renewed != message:
-        backlog.annotate(renewed, make_entry(searchable(renewed)), epoch=epoch)
+        backlog.annotate(renewed, make_entry(renewed), epoch=epoch)
     return renewed
 
 

@@ -1,5 +1,6 @@
 import { ErstwhileError } from "./connection.js";
 import { partsOf, stored, textsOf } from "./messages.js";
+const MOST_BYTES = 16 * 2 ** 20;
 const waitsForTool = (parts) => parts.some((part) => part.type === "tool-call" && !part.providerExecuted);
 /** The text of the last unbroken run of the user's messages. */
 export function questionOf(prompt) {
@@ -25,6 +26,10 @@ export async function storeTurn(user, conversation, prompt, reply) {
         // With no history, a regenerated reply can't be told from a question that is asked again.
         if (start)
             await identify(messages, [conversation, textsOf(said.slice(0, start))]);
+        // The server refuses it before it has all arrived, which can look like a lost connection.
+        if (new Blob([JSON.stringify({ conversation, messages })]).size > MOST_BYTES) {
+            throw new ErstwhileError("The turn is larger than 16 MiB.", 413, "too_large");
+        }
         await user.add({ conversation, messages });
     }
     await add(true).catch(async (error) => {
