@@ -255,7 +255,7 @@ class Person:
 
 
 @pytest.mark.parametrize("named", [False, True])
-@pytest.mark.parametrize("seed", (1, 3, 9, 11))
+@pytest.mark.parametrize("seed", [1, 3, 9, 11])
 def test_a_client_that_edits_regenerates_stops_and_branches(seed, named):
     person = Person(seed, named)
     for _ in range(30):
