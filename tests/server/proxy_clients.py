@@ -70,13 +70,16 @@ class Responses(Client):
     def ask(self, history, *, stream=False, limit=openai.omit, **options):
         options = {"model": "m", "input": history, "user": self.user, "max_output_tokens": limit} | options
         if stream:
-            with self.sdk.responses.stream(**options) as events:
-                response = events.get_final_response()
+            response = self._streamed(options)
         else:
             response = self.sdk.responses.create(**options)
         calls = [(item.call_id, json.loads(item.arguments)) for item in response.output if item.type == "function_call"]
         items = [item.model_dump(exclude_none=True, warnings=False) for item in response.output]
         return SimpleNamespace(text=response.output_text, calls=calls, items=items, id=response.id)
+
+    def _streamed(self, options):
+        with self.sdk.responses.stream(**options) as events:
+            return events.get_final_response()
 
     def first_word(self, history):
         with self.sdk.responses.create(model="m", input=history, user=self.user, stream=True) as events:
@@ -84,6 +87,13 @@ class Responses(Client):
 
     def results(self, texts):
         return [{"type": "function_call_output", "call_id": id, "output": text} for id, text in texts.items()]
+
+
+class ResponsesByEvent(Responses):
+    """`llama-server` leaves `content_index` out of its events, without which the client's `stream` helper fails."""
+
+    def _streamed(self, options):
+        return list(self.sdk.responses.create(stream=True, **options))[-1].response
 
 
 class Anthropic(Client):

@@ -12,7 +12,17 @@ from erstwhile import OpenAIChat
 from erstwhile._types import text_of
 from erstwhile.testing import ScriptedLLM
 from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, stable_share
-from tests.server.proxy_clients import Anthropic, Chat, Responses, each_api, either_way, new_memory, replied, said
+from tests.server.proxy_clients import (
+    Anthropic,
+    Chat,
+    Responses,
+    ResponsesByEvent,
+    each_api,
+    either_way,
+    new_memory,
+    replied,
+    said,
+)
 from tests.server.running import on_a_thread
 from tests.services.fake_openai import Answer, tool_call
 from tests.services.processes import wait_until
@@ -254,7 +264,7 @@ def test_a_model_can_be_looked_up(proxy):
     assert raised.value.code == "model_not_found"
 
 
-@each_api
+@pytest.mark.parametrize("kind", [Chat, ResponsesByEvent, Anthropic])
 def test_each_api_reaches_a_real_llama_server(llama_url, kind):
     memory = new_memory(OpenAIChat(llama_url, "local", temperature=0))
     bob, history, texts = memory.user("bob"), [], []

@@ -119,7 +119,7 @@ def test_a_stopped_opening_does_not_bring_back_its_erased_repeat(proxy):
     talk(client, history, "Go on.", "And then?")
     hold.set()
 
-    assert proxy.texts() == ["Go on.", "ok", "And then?", "ok"]
+    assert proxy.texts() == ["Go on.", "And then?", "ok"]  # As for a regeneration, that one reply is not kept.
 
 
 def test_a_turn_that_is_not_to_be_stored_gets_memory_and_never_comes_in_later(proxy):
