@@ -1,6 +1,7 @@
 import asyncio
 
 import pytest
+from pydantic_ai import CachePoint
 
 from erstwhile import Memory
 from erstwhile.stores import InMemoryStore
@@ -60,3 +61,20 @@ def test_most_of_a_long_chats_prompts_is_a_stable_prefix(chat, clock):
     assert all("with my sister" in prompt[-1] for prompt in prompts)
     assert len({prompt[-1].removesuffix(question) for prompt, question in zip(prompts, QUESTIONS, strict=True)}) > 5
     assert stable_share(["\n".join(prompt) for prompt in prompts]) > 0.8
+
+
+def test_memory_goes_after_a_part_that_is_marked_for_caching():
+    user = Memory(InMemoryStore(), embedder=None, llm=None, extractor=SentenceExtractor()).user("ada")
+    user.add("I live in Oslo.", conversation="old")
+    marked = {"type": "text", "text": "Where do I live?", "cache_control": {"type": "ephemeral"}}
+    chain, (model, seen) = test_langchain.Scripted(script=["Oslo."]), test_pydantic_ai.scripted("Oslo.")
+
+    agent = test_pydantic_ai.Agent(model, capabilities=[test_pydantic_ai.ErstwhileMemory(user, conversation="a")])
+    agent.run_sync([marked["text"], CachePoint()])
+    graph = test_langchain.create_agent(chain, middleware=[test_langchain.ErstwhileMiddleware(user)])
+    graph.invoke({"messages": [{"role": "user", "content": [marked]}]})
+
+    *own, memory = seen[0][0][-1].parts[-1].content
+    assert (own, "Oslo" in memory) == ([marked["text"], CachePoint()], True)
+    own, memory = chain.prompts[0][-1].content
+    assert (own, "Oslo" in memory["text"]) == (marked, True)

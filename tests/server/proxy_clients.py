@@ -69,10 +69,7 @@ class Responses(Client):
 
     def ask(self, history, *, stream=False, limit=openai.omit, **options):
         options = {"model": "m", "input": history, "user": self.user, "max_output_tokens": limit} | options
-        if stream:
-            response = self._streamed(options)
-        else:
-            response = self.sdk.responses.create(**options)
+        response = self._streamed(options) if stream else self.sdk.responses.create(**options)
         calls = [(item.call_id, json.loads(item.arguments)) for item in response.output if item.type == "function_call"]
         items = [item.model_dump(exclude_none=True, warnings=False) for item in response.output]
         return SimpleNamespace(text=response.output_text, calls=calls, items=items, id=response.id)

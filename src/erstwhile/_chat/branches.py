@@ -141,11 +141,11 @@ def _compared(last: Node, before: Sequence[Signature], end: int) -> Match:
         if node.sign.is_sent_as(sent):
             match.shared, match.chars = match.shared + 1, match.chars + len(sent.text)
             match.has_question |= not sent.is_reply
-            node, linked, sent = node.parent, node.linked, next(earlier, None)
+            linked, node, sent = node.linked, node.parent, next(earlier, None)
         elif sent.is_reply:
             sent = next(earlier, None)
         elif node.sign.is_reply:
-            node, linked = node.parent, linked and node.linked
+            linked, node = linked and node.linked, node.parent
         else:
             break
     match.from_start = node is None and sent is None

@@ -78,7 +78,7 @@ class Resent:
 
     def __init__(self, user: UserRuntime, history: History, seed: str) -> None:
         self._user, self._history, self._seed = user, history, seed
-        self._named = history.conversation or (history.previous and history.previous.conversation)
+        self._named = history.conversation or (history.previous.conversation if history.previous else None)
         self._signs = [_as_stored(user, history.turns, place) for place in range(len(history.turns))]
         self._stored = latest(user, self._named, _LOOK_BACK + len(history.turns))
         self._unfinished = stopped.unfinished(user)
@@ -146,7 +146,7 @@ class Resent:
         assert self._history.previous is not None
         nodes = self._stored.get(self._named or "", ())
         found = next((node for node in nodes if node.message.id == self._history.previous.id), None)
-        return found and Match(node=found, end=self._start)
+        return Match(node=found, end=self._start) if found else None
 
     def _located(self) -> Match | None:
         """Moves the start of what is new back over the turns that were stopped."""

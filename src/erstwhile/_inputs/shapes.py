@@ -36,7 +36,7 @@ def as_fields(given: Any) -> Any:
             content = [_typed(part) for part in content]
         return {**ours, "role": "tool", "content": content, "tool_call_id": call}
     if call:
-        arguments = next((given[name] for name in ("arguments", "input", "action", "operation") if name in given), {})
+        arguments = next((given[name] for name in ("arguments", "input", "action", "operation") if name in given), None)
         return {**ours, "role": "assistant", "tool_calls": [tool_call(call, given.get("name", kind), arguments)]}
     item = {name: value for name, value in given.items() if name == "id" or name not in _OURS}
     return {**ours, "role": "assistant", "content": [item]}

@@ -147,8 +147,8 @@ class Anthropic(Protocol):
         return event("error", refusal.for_anthropic())
 
     def _message(self) -> dict[str, Any]:
-        empty = {"content": [], "stop_reason": None, "stop_sequence": None, "usage": _usage(Completion(""))}
-        return {"id": self._id, "type": "message", "role": "assistant", "model": self.model, **empty}
+        so_far = {"stop_reason": None, "stop_sequence": None, "usage": _usage(Completion(""))}
+        return {"id": self._id, "type": "message", "role": "assistant", "model": self.model, "content": [], **so_far}
 
 
 def _event(kind: str, **fields: object) -> str:
