@@ -376,7 +376,7 @@ export interface Operations {
     };
     result: Settings;
   };
-  /** Turn facts, or recall across conversations, on or off. */
+  /** Turn facts, or recall across conversations, on or off, or set the time zone. */
   configure: {
     given: Switches &
       Scope & {
@@ -973,6 +973,8 @@ export interface Chat {
         [k: string]: unknown;
       }[];
   speaker?: string | null;
+  /** Where the speaker is now, such as Europe/Berlin or +02:00. */
+  timezone?: string | null;
   metadata?: {
     [k: string]: unknown;
   };
@@ -1008,14 +1010,20 @@ export interface UsersConversation {
       [k: string]: number;
     };
   };
+  undated: number;
   user: string;
   preview: string;
 }
-/** Days are UTC. With `approximate`, some long conversations are counted whole on their last day. */
+/**
+ * Days are the speakers' own. With `approximate`, some long conversations are counted whole on their last day.
+ *
+ * `undated` counts the messages that have no time. They are on no day, and only in a period that has no bounds.
+ */
 export interface Statistics {
   users: number;
   conversations: number;
   messages: number;
+  undated: number;
   volume: Day[];
   approximate: boolean;
   tags: {
@@ -1041,14 +1049,21 @@ export interface TopUser {
   messages: number;
   tokens: number;
 }
-/** A user's switches: whether facts are kept, and whether a context draws on their other conversations. */
+/**
+ * Whether facts are kept, whether a context draws on the user's other conversations, and their time zone.
+ *
+ * With no `timezone`, it is that of their latest message.
+ */
 export interface Settings {
   facts: boolean;
   recall: boolean;
+  timezone: string | null;
 }
 export interface Switches {
   facts?: boolean | null;
   recall?: boolean | null;
+  /** Such as Europe/Berlin, or "auto" for that of the latest message. */
+  timezone?: string | null;
 }
 export interface PageFailure {
   items: Failure[];

@@ -49,7 +49,7 @@ def memory_text(user: User, query: str, *, conversation: str, budget: int, promp
     """The context for `query`, without the conversation's messages whose texts are in the `prompt` already."""
     runtime = runtime_of(user)
     prompting = Prompting(budget=budget, in_prompt=read.ids_in_prompt(runtime, conversation, [*prompt, NOT_KEPT]))
-    return encodable(context.build(runtime, query, conversation, prompting, runtime.now()).text)
+    return encodable(context.build(runtime, query, conversation, prompting, runtime.local_now()).text)
 
 
 def memory_for(user: User, said: Sequence[Fields], *, conversation: str, budget: int) -> str:

@@ -152,7 +152,7 @@ def context(scope: ForUser, body: ContextRequest) -> Response:
         raise InvalidInput("in_prompt names messages of one conversation. Send its name as conversation.")
     user, conversation = scope.runtime(), checks.name("conversation", body.conversation)
     prompting = Prompting(**body.given(), in_prompt=read.ids_in_prompt(user, conversation, body.in_prompt))
-    return answer(build_context(user, body.query, conversation, prompting, user.now(body.now)))
+    return answer(build_context(user, body.query, conversation, prompting, user.local_now(body.now)))
 
 
 @routes.get("/summary", response_model=StoredSummary)
