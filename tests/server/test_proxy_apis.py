@@ -138,6 +138,7 @@ def test_an_api_that_the_llm_lacks_is_named_and_not_tried_again(proxy, kind):
 def test_a_reply_that_outlasts_the_owners_timeout_costs_one_call(fake_openai):
     fake_openai.respond = lambda _: Answer("Late.", hold=threading.Event())
     assert OpenAIChat(fake_openai.url, "m").proxy_endpoint.timeout > openai.DEFAULT_TIMEOUT.read
+    assert OpenAIChat(fake_openai.url, "m", timeout=120).proxy_endpoint.timeout == 120
 
     with on_a_thread(new_memory(OpenAIChat(fake_openai.url, "m", timeout=0.2))) as url:
         for kind in (Chat, Anthropic):

@@ -13,7 +13,12 @@ from erstwhile._types import ChatMessage, Completion
 if TYPE_CHECKING:
     from httpx2 import Response
 
-_TIMEOUT_SECONDS = 120.0
+
+class _Default(float):
+    """Tells an option that was left out from the same number given on purpose."""
+
+
+_TIMEOUT_SECONDS = _Default(120)
 # A client of the proxy decides itself how long it waits, and its leaving ends the call.
 _PROXY_TIMEOUT_SECONDS = 3600.0
 
@@ -36,18 +41,18 @@ class OpenAIChat:
         temperature: float | None = None,
         top_p: float | None = None,
         max_tokens: int | None = None,
-        timeout: float | None = None,
+        timeout: float = _TIMEOUT_SECONDS,
         retries: int = 2,
     ) -> None:
         sampling = {"temperature": temperature, "top_p": top_p}
         defaults = {"model": model, **sampling, "max_tokens": max_tokens}
         self.endpoint, self.proxy_endpoint = (
-            ChatEndpoint(base_url, api_key, usual if timeout is None else timeout, defaults)
+            ChatEndpoint(base_url, api_key, usual if isinstance(timeout, _Default) else timeout, defaults)
             for usual in (_TIMEOUT_SECONDS, _PROXY_TIMEOUT_SECONDS)
         )
         if model is not None and not (isinstance(model, str) and model.strip()):
             raise InvalidInput("model must be the model's name, or None for a server that has only one.")
-        _check_number("timeout", self.endpoint.timeout, least=0.001)
+        _check_number("timeout", timeout, least=0.001)
         _check_number("retries", retries, least=0, whole=True)
         for name, value in sampling.items():
             if value is not None:
