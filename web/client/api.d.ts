@@ -654,6 +654,23 @@ export interface Operations {
     };
     result: Key;
   };
+  /** Which key erased, exported, changed or added what, the newest first. */
+  audit: {
+    given: {
+      /** The id of the key that made the request. */
+      key?: string | null;
+      /** In any namespace. It also finds a user who was erased. */
+      user?: string | null;
+      effect?: ("erased" | "exported" | "changed" | "added") | null;
+      /** A conversation, message, fact, block, flow or key. */
+      target?: string | null;
+      since?: string | null;
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+    };
+    result: PageAuditEntry;
+  };
   /** Check the store and the models, and say how to mend what is wrong. */
   doctor: {
     given: {};
@@ -1475,6 +1492,8 @@ export interface Me {
   scope: ("admin" | "namespace" | "user") | null;
   namespace: string | null;
   user: string | null;
+  read_only: boolean;
+  expires_at: string | null;
   version: string;
   llm: boolean;
   embedder: boolean;
@@ -1483,6 +1502,7 @@ export interface PageKey {
   items: Key[];
   next: string | null;
 }
+/** One of a server's keys, without its secret. */
 export interface Key {
   id: string;
   name: string | null;
@@ -1491,12 +1511,18 @@ export interface Key {
   user: string | null;
   created_at: string;
   revoked_at: string | null;
+  expires_at: string | null;
+  read_only: boolean;
 }
 export interface NewKey {
   scope: "admin" | "namespace" | "user";
   name?: string | null;
   namespace?: string | null;
   user?: string | null;
+  read_only?: boolean;
+  expires_at?: string | null;
+  /** Seconds, in place of `expires_at`. */
+  expires_in?: number | null;
 }
 export interface KeyWithSecret {
   id: string;
@@ -1506,7 +1532,33 @@ export interface KeyWithSecret {
   user: string | null;
   created_at: string;
   revoked_at: string | null;
+  expires_at: string | null;
+  read_only: boolean;
   key: string;
+}
+export interface PageAuditEntry {
+  items: AuditEntry[];
+  next: string | null;
+}
+/**
+ * One request that erased, exported, changed or added something.
+ *
+ * `user` is None once they are erased, and `user_digest` too if the request concerned no single user. `target` is the
+ * id of a flow or a key, or the digest of any other id. A request that has `failed` may have done part of its work.
+ */
+export interface AuditEntry {
+  at: string;
+  key: string;
+  effect: "erased" | "exported" | "changed" | "added";
+  action: string;
+  namespace: string | null;
+  user: string | null;
+  user_digest: string | null;
+  target: string | null;
+  counts: {
+    [k: string]: number;
+  };
+  failed: boolean;
 }
 export interface Scope {
   /** Default: the key's, or else the server's. */

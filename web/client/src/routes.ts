@@ -67,5 +67,6 @@ export const ROUTES: Record<string, Route> = {
   listKeys: {"method":"GET","path":"keys","query":["limit","after"]},
   createKey: {"method":"POST","path":"keys","query":[],"body":"fields"},
   revokeKey: {"method":"DELETE","path":"keys/{id}","query":[]},
+  audit: {"method":"GET","path":"audit","query":["key","user","effect","target","since","limit","after"]},
   doctor: {"method":"GET","path":"doctor","query":[]},
 };
