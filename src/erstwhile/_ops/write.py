@@ -11,6 +11,7 @@ from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
 from erstwhile._extract.learner import Learner
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import read_message
+from erstwhile._inputs.shapes import as_fields
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.head import Head
 from erstwhile._privacy.marks import gives_facts, is_bare_secret, marks_for
@@ -65,7 +66,7 @@ class Writer:
     def read(self, inputs: Iterable[Mapping[str, object]]) -> list[Message]:
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
             raise checks.wrong("messages", inputs, 'a list such as [{"content": "Hello"}]')
-        now, given = self._runtime.now(), list(inputs)
+        now, given = self._runtime.now(), list(map(as_fields, inputs))
         messages: list[Message] = []
         try:
             for fields in given:
