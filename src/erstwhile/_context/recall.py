@@ -137,8 +137,8 @@ def _choose(
     """The best hits, and for the leading ones the question that they answer, or the answer that they got."""
     index, meaning = evidence.index, evidence.meaning
     is_request = not evidence.query.intents.isdisjoint({"open", "foreign"})
-    floor = least if least is not None else 0 if is_request else _LEAST_SCORE
-    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= floor]
+    floor = 0 if is_request else _LIKELY_SCORE if "keywords" in evidence.query.intents else _LEAST_SCORE
+    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= (floor if least is None else least)]
     chosen = {}
     for place, hit in enumerate(hits):
         aside = is_request and hit.score < _PLAIN_SCORE

@@ -137,7 +137,7 @@ def _told(evidence: Evidence, rows: Array) -> dict[str, Array]:
     if told.cosines is not None:
         cosines = told.cosines[rows]
         # Against the usual, so that a message with no statement is not put behind all that have one.
-        usual = float(cosines.sum()) / max(np.count_nonzero(cosines), 1)
+        usual = float(cosines.sum()) / max(int(np.count_nonzero(cosines)), 1)
         signals["meaning of what it tells"] = 5 * (cosines - usual) * (cosines > 0)
         signals["meaning of what it tells, best match"] = scaled(cosines) ** 4
     return signals
