@@ -26,7 +26,7 @@ from erstwhile._errors import (
 )
 from erstwhile._extract.protocol import Claim, Extractor, Known, Reading
 from erstwhile._facts.types import Category, Edge, Entity, Fact, Graph
-from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile._formats.report import ExportReport, Import, ImportProgress, ImportReport
 from erstwhile._memory import Memory
 from erstwhile._models.embedders import OpenAIEmbedder, PrefixedEmbedder
 from erstwhile._models.llm import OpenAIChat
@@ -88,6 +88,7 @@ __all__ = [
     "Graph",
     "Hit",
     "Hits",
+    "Import",
     "ImportProgress",
     "ImportReport",
     "InvalidInput",

@@ -81,6 +81,7 @@ class AsyncUser:
     graph = _awaited(User.graph)
     history = _awaited(User.history)
     import_file = _awaited(User.import_file)
+    imports = _awaited(User.imports)
     message = _awaited(User.message)
     pin_fact = _awaited(User.pin_fact)
     reopen_fact = _awaited(User.reopen_fact)
@@ -93,6 +94,7 @@ class AsyncUser:
     summarize = _awaited(User.summarize)
     summary = _awaited(User.summary)
     timeline = _awaited(User.timeline)
+    undo_import = _awaited(User.undo_import)
     usage = _awaited(User.usage)
 
 
@@ -122,6 +124,7 @@ class AsyncMemory:
     prune = _awaited(Memory.prune)
     restore = _awaited(Memory.restore)
     set_retention = _awaited(Memory.set_retention)
+    undo_import = _awaited(Memory.undo_import)
     users = _awaited(Memory.users)
 
     async def __aenter__(self) -> Self:

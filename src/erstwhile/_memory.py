@@ -28,7 +28,7 @@ from erstwhile._models.embed_calibration import calibrated_vectors
 from erstwhile._models.embedders import EmbedderSpec, make_embedder
 from erstwhile._models.llm import llm_from_environment, make_llm
 from erstwhile._models.tokenizer_file import file_counter
-from erstwhile._ops import background, doctor, erase, pruning
+from erstwhile._ops import background, doctor, erase, imports, pruning
 from erstwhile._ports import LLM, Clock, Store, TokenCounter
 from erstwhile._privacy.secrets import SecretDetector, Secrets, SecretsPolicy
 from erstwhile._runtime import Runtime
@@ -204,6 +204,10 @@ class Memory:
         run = transfer.run_of(dry_run, progress, restore_erased)
         flow, collection = checks.optional_name("flow", flow), checks.optional_name("collection", collection)
         return transfer.import_flowise(self._runtime, source, run, user=user, flow=flow, collection=collection)
+
+    def undo_import(self, id: str) -> Erased:
+        """As `User.undo_import`, for an import that wrote to many users of this namespace."""
+        return imports.undo_for_all(self._runtime, checks.name("id", id))
 
     def doctor(self) -> list[Finding]:
         """Check the store and the models, and say how to mend what is wrong."""

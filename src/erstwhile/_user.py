@@ -18,9 +18,9 @@ from erstwhile._facts import edits, graph, queries
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import Fact, Graph
-from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile._formats.report import ExportReport, Import, ImportProgress, ImportReport
 from erstwhile._inputs import checks
-from erstwhile._ops import blocks, context, erase, facts, pruning, read, summaries
+from erstwhile._ops import blocks, context, erase, facts, imports, pruning, read, summaries
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
@@ -459,12 +459,15 @@ class User:
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         restore_erased: bool = False,
+        redo: bool = False,
+        replaces: str | None = None,
     ) -> ImportReport:
         """Add the chats in a file, folder or zip, whose format is told by its content. A second run adds nothing.
 
         `me` is the speaker who is this user. `day_first`, `timezone`, `columns` (field to header) and `encoding`
         settle what a file leaves open. `name` is the file name of an open `source`. Vectors are left to
         `process_pending`. Our own export is not restored to a user who was erased, unless `restore_erased` is set.
+        `redo` first takes out what earlier imports of the same file brought, and `replaces` the import with that id.
         """
         from erstwhile._ops import transfer
 
@@ -479,7 +482,19 @@ class User:
             columns=columns,
             encoding=encoding,
         )
-        return transfer.import_file(self._runtime, source, checks.optional_name("name", name), run)
+        earlier = transfer.Earlier(checks.flag("redo", redo), checks.optional_name("replaces", replaces))
+        return transfer.import_file(self._runtime, source, checks.optional_name("name", name), run, earlier)
+
+    def imports(self) -> list[Import]:
+        """The imports of which something is still stored, the newest first."""
+        return imports.listing(self._runtime)
+
+    def undo_import(self, id: str) -> Erased:
+        """Remove what one import added, and all that was derived from it. It can be imported again.
+
+        What was erased meanwhile stays erased. An unknown id removes nothing.
+        """
+        return imports.undo(self._runtime, checks.name("id", id))
 
     def export(
         self,

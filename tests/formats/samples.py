@@ -51,6 +51,50 @@ def flowise_row(role, content, second, session="s1", flow="f1", chat="c1"):
     }
 
 
+def discord_message(id, content, author="runa", type="Default", bot=False, **more):
+    by = {"id": "1", "name": author, "nickname": author.title(), "isBot": bot}
+    at = f"2025-04-13T21:{id:02}:00.5+02:00"
+    return {"id": str(id), "type": type, "timestamp": at, "content": content, "author": by, **more}
+
+
+def discord(*messages):
+    return {"guild": {"id": "5", "name": "Potters"}, "channel": {"id": "88", "name": "glazes"}, "messages": messages}
+
+
+def messenger(*lines, path="inbox/teo_1015"):
+    """Each line is a sender, a second, a text and any further fields. Meta writes text as its bytes."""
+    messages = [
+        {
+            "sender_name": sender.encode().decode("latin-1"),
+            "timestamp_ms": (1_750_000_000 + second) * 1000,
+            "content": text.encode().decode("latin-1"),
+            **dict(*more),
+        }
+        for sender, second, text, *more in lines
+    ]
+    return {"participants": [{"name": "Teo"}], "messages": messages, "title": "Teo", "thread_path": path}
+
+
+def log_line(type, id, parent, content, reply=None, **more):
+    message = {"role": type, "content": content, **({"id": reply} if reply else {})}
+    line = {"parentUuid": parent, "sessionId": "s7", "type": type, "message": message, "uuid": id}
+    return {**line, "timestamp": "2026-02-01T09:00:00.000Z", **more}
+
+
+def activity(title, minute, html=None, product="Gemini Apps", chat=None):
+    record = {"header": product, "title": title, "time": f"2026-02-01T09:{minute:02}:00.250Z", "products": [product]}
+    link = {"details": [{"url": f"https://gemini.google.com/app/{chat}"}]} if chat else {}
+    return record | link | ({"safeHtmlItem": [{"html": html}]} if html else {})
+
+
+def open_webui(nodes, current, id="w1", **more):
+    messages = {
+        key: {"id": key, "parentId": parent, "role": role, "content": content, "timestamp": 1_750_000_000 + place}
+        for place, (key, (parent, role, content)) in enumerate(nodes.items())
+    }
+    return {"id": id, "title": "Kiln", "chat": {"history": {"messages": messages, "currentId": current}}, **more}
+
+
 FLOWISE_ROWS = [
     flowise_row("userMessage", "I fire pots.", 0),
     flowise_row("apiMessage", "How hot?", 0),
@@ -101,6 +145,11 @@ EVERY_FORMAT = {
         "messages": [{"id": 1, "type": "message", "date_unixtime": "1750000000", "from": "Runa", "text": "A café?"}],
     },
     "slack": [{"type": "message", "ts": "1750000000.000100", "user": "U1", "text": "A café?"}],
+    "discord": discord(discord_message(1, "A café?"), discord_message(2, "Yes.", "teo")),
+    "messenger": messenger(("Teo", 2, "Yes."), ("Runa", 1, "A café?")),
+    "claude-code": json_lines(log_line("user", "1", None, "A café?"), log_line("assistant", "2", "1", "Yes.")),
+    "gemini": [activity("Prompted A café?", 0, "<p>Yes.</p>")],
+    "open-webui": [open_webui({"u": (None, "user", "A café?"), "a": ("u", "assistant", "Yes.")}, "a")],
     "csv": TABLE,
     "mem0": {"results": [{"id": "m1", "memory": "Likes the café", "created_at": "2025-04-13T21:05:00+02:00"}]},
 }

@@ -110,3 +110,13 @@ def test_import_names_an_erased_user_and_the_flag_that_restores_them(run, save, 
 
     assert all(words in said for words in ("no messages", "--restore-erased", "Erased users: runa"))
     assert "Added 3 messages" in run("import", backup, "--restore-erased").stdout
+
+
+def test_an_import_is_redone_listed_and_undone(run, save):
+    file = save("03/04/2025, 21:05 - Runa: Hello\n")
+    run("import", file, "--no-embed")
+    assert "Took out 1 message" in run("import", file, "--no-embed", "--redo", "--month-first").stdout
+    (listed,) = json.loads(run("imports", "list", "--json").stdout)
+    assert listed["id"] in run("imports", "list").stdout
+    assert "Removed 1 message" in run("imports", "undo", listed["id"]).stdout
+    assert "has nothing from the import" in run("imports", "undo", listed["id"]).stderr

@@ -157,3 +157,41 @@ def test_mem0_keeps_several_users_apart_and_warns_of_the_default_limit(load):
     messages = load([{"id": str(n), "memory": f"Fact {n}", "user_id": "ab"[n % 2]} for n in range(20)])
     assert {(message.conversation, message.speaker) for message in messages} == {("mem0-a", "a"), ("mem0-b", "b")}
     assert any("top_k" in note for note in load.report.notes)
+
+
+@pytest.mark.parametrize("empty", [[], "", None, [{"type": "text", "text": ""}]])
+@pytest.mark.parametrize("ids", [{}, {"uuid": "a"}])
+def test_an_empty_content_does_not_hide_the_text(load, empty, ids):
+    (message,) = load([{**ids, "messages": [{**ids, "sender": "assistant", "content": empty, "text": "Yes."}]}])
+    assert (message.role, message.text) == ("assistant", "Yes.")
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("sent_ms", 1_750_000_000_000),
+        ("postedAt", "June 15, 2025"),
+        ("Wann", "15.06.2025 17:06"),
+        ("epoch", "1750000000"),
+    ],
+)
+def test_a_time_that_is_not_placed_is_named(load, key, value):
+    content = [{"sender": "Teo", "text": "Hello", key: value}]
+    load(content, dry_run=True)
+    assert f"{key!r} looks like a time" in load.report.assumed["columns"]
+    (message,) = load(content, columns={"at": key})
+    assert (message.at.date().isoformat(), "columns" in load.report.assumed) == ("2025-06-15", False)
+
+
+@pytest.mark.parametrize(
+    ("content", "key"),
+    [
+        ([{"role": "user", "content": "Hello", "meta": {"time": "2025-06-15T10:00:00Z"}}], "meta.time"),
+        ({"created_at": 1_750_000_000, "messages": [{"role": "user", "content": "Hello"}]}, "created_at"),
+        ([{"role": "user", "content": "2025-06-15", "response_time": 30_000, "user_id": 1_750_000_000}], None),
+        ([{"role": "user", "content": "Hello", "time": 1_750_000_000, "edited_at": 1_750_000_009}], None),
+    ],
+)
+def test_a_time_further_in_or_out_is_named_and_other_numbers_are_not(load, content, key):
+    load(content)
+    assert repr(key) in load.report.assumed["columns"] if key else "columns" not in load.report.assumed

@@ -183,3 +183,60 @@ def test_telegram_reads_a_whole_account(load):
 def test_telegrams_html_export_says_how_to_get_json(load):
     with pytest.raises(InvalidInput, match="Machine-readable JSON"):
         load(zipped({"ChatExport/messages.html": "<!DOCTYPE html>\n<html></html>"}))
+
+
+@pytest.mark.parametrize("comment", ["file_comment", "file_share"])
+def test_a_comment_on_a_slack_file_is_its_authors_words(load, comment):
+    words = {"user": "U2", "comment": "Too hot &amp; too fast"}
+    more = {"comment": words} if comment == "file_comment" else {"file": {"initial_comment": words}, "upload": True}
+    bare = slack(20, "<@U2> uploaded a file: <https://example.com/f|log>", subtype="file_share", file={}, user="U2")
+    messages = load([slack(10, "<@U2> commented on a file: Too hot", subtype=comment, **more), bare])
+    assert said(messages) == [("U2", "Too hot & too fast")]
+
+
+@pytest.mark.parametrize(
+    ("date", "year"), [("13/4/68", 2025), ("13/4/71", 2028), ("13/4/2568 BE", 2025), ("29/2/67", 2024)]
+)
+def test_a_thai_phones_year_is_converted(load, date, year):
+    assert load(f"[{date}, 21:05:00] Runa: Hello\n")[0].at.year == year
+
+
+@pytest.mark.parametrize(
+    "placeholder",
+    [
+        "live location shared",
+        "Live-Standort wird geteilt.",
+        "ubicación en tiempo real compartida",
+        "Localização em tempo real compartilhada",
+        "location: https://maps.google.com/?q=51.05,-3.72",
+        "位置: https://maps.google.com/?q=35.6,139.7",
+        "Verpasster Sprachanruf",
+        "Bu mesaj silindi",
+    ],
+)
+def test_a_placeholder_is_not_speech_but_words_about_one_are(load, placeholder):
+    lines = [placeholder, f"{placeholder} again?", "live location shared\nBy the gate"]
+    messages = load("".join(f"13/04/2025, 21:05 - Teo: {line}\n" for line in lines))
+    assert [message.text for message in messages] == [f"{placeholder} again?", "By the gate"]
+
+
+def ios(*lines):
+    return "".join(f"[13/04/2025, 21:05:00] {line}\n".replace("^", "\u200e") for line in lines)
+
+
+def test_typed_text_may_open_with_the_mark_of_a_notice(load):
+    typed = ["ok", "I left my keys at home", "You added salt", "Teo here, who is this?", "Line one\nline two"]
+    notices = [
+        *("Missed voice call, ^Tap to call back", "Video call. ^No answer", "This message was deleted."),
+        *("You added Oona Berg", "Oona left", "Teo hat die Gruppe verlassen", "Bild weggelassen"),
+        "Your security code with Oona changed.",
+    ]
+    opening = "Teo: ^Messages and calls are end-to-end encrypted. No one else can read them."
+    assert said(load(ios(opening, *(f"Teo: ^{line}" for line in typed + notices)))) == [("Teo", one) for one in typed]
+    assert load.report.skipped == {"system notice": len(notices) + 1}
+
+
+def test_notices_in_an_unknown_language_are_still_left_out(load):
+    opening = "Potters: ^Viestit ja puhelut ovat täysin salattuja, eikä kukaan muu voi lukea niitä."
+    lines = ["Potters: ^Ryhmän kuva vaihtui!", "Teo: ^Vastaamaton puhelu", "Teo: ^Missä olet?", "Runa: Täällä"]
+    assert [message.text for message in load(ios(opening, *lines))] == ["Missä olet?", "Täällä"]

@@ -101,3 +101,45 @@ def test_an_unquoted_comma_does_not_cut_a_message_short(load):
 def test_a_table_of_unreadable_times_names_one(load):
     with pytest.raises(InvalidInput, match="Easter"):
         load("time,message\nEaster,Hello\n")
+
+
+@pytest.mark.parametrize("stray", ['"Two', '"Two" she said', 'a 5" nail', '"'])
+@pytest.mark.parametrize("later", ['"Five, six"', '"Five\nsix"', 'Five" six'])
+def test_a_stray_quote_is_text_and_costs_no_row(load, stray, later):
+    messages = load(
+        f'conversation,role,message\nc,user,One\n"c",user,{stray}\nc,user,Three\n\nc,user,{later}\nc,user,End\n'
+    )
+    assert [message.text for message in messages] == ["One", stray, "Three", later.strip('"'), "End"]
+    assert load.report.skipped == {}
+
+
+def test_a_stray_quote_before_the_last_column_costs_no_row(load):
+    assert len(load('message,role\n"One,user\nTwo,user\n"Three, four",user\n')) == 3
+    assert "line 2" in load.report.notes[0]
+
+
+def test_a_cell_of_several_lines_with_a_bare_quote_is_refused_and_not_cut_into_rows(load, stored):
+    with pytest.raises(InvalidInput, match=r"line 3.*middle of a cell"):
+        load('role,message\nuser,One\nuser,"Dear Teo\nthe "big" pot broke"\n')
+    assert stored() == []
+
+
+def test_rows_that_a_quote_joined_into_one_of_too_many_cells_are_parted(load):
+    messages = load('role,message\nuser,"One\nuser,Two\nuser,Three", four\n')
+    assert ([message.text for message in messages], load.report.skipped) == (
+        ['"One', "Two"],
+        {"row with too many cells": 1},
+    )
+
+
+def test_two_stray_quotes_that_make_a_valid_cell_are_pointed_out(load):
+    load('role,message\nuser,"One\nuser,Two\nuser,a nail of 5"\n')
+    assert "line 2" in load.report.notes[0]
+
+
+def test_our_own_table_keeps_every_line_end(memory, user, save):
+    texts = ["a\r\nb", "a\rb", "a\nb", "\r\n", 'x\r\n"y"\r', "a\u2028b\r\r\n\nc"]
+    user.add_many([{"content": f"{text}.", "role": "assistant"} for text in texts])
+    user.export(file := save("", "c.csv"), conversation="default")
+    memory.user("copy").import_file(file)
+    assert [message.text for message in memory.user("copy").history()] == [f"{text}." for text in texts]

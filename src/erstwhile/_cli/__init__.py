@@ -16,6 +16,7 @@ _COMMANDS = {
     "demo": "demo:demo",
     "add": "messages:add",
     "import": "transfer:import_",
+    "imports": "transfer:imports",
     "history": "messages:history",
     "search": "messages:search",
     "context": "prompts:context",

@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from erstwhile._cli.common import (
     counted,
     json_option,
     print_json,
+    print_table,
     progress_bar,
     say,
     user_option,
+    when,
     with_memory,
 )
 from erstwhile._formats import detect, importer, installation, output
@@ -41,6 +44,8 @@ def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...])
 @click.argument("source")
 @user_option
 @click.option("--dry-run", is_flag=True, help="Only report what would be added.")
+@click.option("--redo", is_flag=True, help="First take out what earlier imports of this same file brought.")
+@click.option("--replaces", metavar="ID", help="First take out the import with this id.")
 @click.option("--restore-erased", is_flag=True, help="Also bring back users who were erased from this store.")
 @click.option("--me", metavar="NAME", help="In a chat between people, the speaker who is this user.")
 @click.option("--day-first/--month-first", default=None, help="How to read a date such as 03/04/2025.")
@@ -59,8 +64,9 @@ def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...])
 def import_(memory: Memory, source: str, embed: bool | None, as_json: bool, **options: Any) -> None:
     """Add the chats in a file, folder or zip, or in a Flowise database.
 
-    Reads ChatGPT, Claude, OpenAI, ShareGPT, LangChain, Flowise, WhatsApp, Slack, Telegram, Mem0, CSV, plain JSON and
-    Erstwhile's own export. With - as SOURCE, reads standard input. Running it again adds only what is new.
+    Reads the exports of assistants and messengers, CSV, plain JSON and Erstwhile's own export; --format lists them.
+    With - as SOURCE, reads standard input. Running it again adds only what is new. To change the options of an
+    earlier import, add --redo.
     """
     try:
         start = _importer(memory, source, options, may_ask=not as_json)
@@ -88,13 +94,14 @@ def _importer(
     if per_session or any(flowise.values()) or installation.is_url(source):
         if per_session and _is_on_command_line("user"):
             raise click.UsageError("Give --user or --user-per-session, not both.")
-        if any(value is not None for value in options.values()):
+        if options.pop("redo") or any(value is not None for value in options.values()):
             raise click.UsageError(
                 "Of the options for files, a Flowise installation takes only --dry-run and --restore-erased."
             )
         owner = None if per_session else user
         return lambda progress: memory.import_flowise(origin, user=owner, progress=progress, **run, **flowise)
-    if not _is_on_command_line("user") and source != "-" and importer.is_own_export(source):
+    replacing = options["redo"] or options["replaces"]
+    if not (_is_on_command_line("user") or replacing) and source != "-" and importer.is_own_export(source):
         return lambda progress: memory.restore(source, progress=progress, **run)
     if may_ask and not dry_run and _can_ask_about(source):
         _ask(memory.user(user).import_file(source, dry_run=True, **options), options)
@@ -133,6 +140,9 @@ def _describe(report: ImportReport) -> None:
     places = counted({"new conversations": report.conversations, "existing conversations": report.extended})
     users = f" of {report.users:,} users" if report.users > 1 else ""
     added = f"{counted({'messages': report.messages})} to {places}{users}" if report.messages else "no messages"
+    if report.replaced:
+        taken = "Would take" if report.dry_run else "Took"
+        say(f"{taken} out {counted({'messages': report.replaced})} of an earlier import.")
     say(f"{verb} {added} (read as {', '.join(report.formats)}).")
     left_out = {
         "already stored": report.existing,
@@ -151,6 +161,8 @@ def _describe(report: ImportReport) -> None:
         say(f"Note: {note}")
     if named := report.erased_users:
         say(f"Erased users: {', '.join(named[:20])}{', …' * (len(named) > 20)}")
+    if report.id:
+        say(f"The import's id is {report.id}. `erstwhile imports undo` takes it.")
 
 
 def _embed(memory: Memory, report: ImportReport, wanted: bool | None) -> None:
@@ -164,6 +176,48 @@ def _embed(memory: Memory, report: ImportReport, wanted: bool | None) -> None:
     except KeyboardInterrupt:
         say(f"Interrupted. {later}", err=True)
         raise SystemExit(INTERRUPTED) from None
+
+
+@click.group()
+def imports() -> None:
+    """List a user's imports, and undo one."""
+
+
+@imports.command("list")
+@user_option
+@json_option
+@with_memory
+def list_imports(memory: Memory, user: str, as_json: bool) -> None:
+    """List the imports of which something is still stored, the newest first."""
+    found = memory.user(user).imports()
+    if as_json:
+        print_json(found)
+        return
+    rows = [(one.id, when(one.at), one.messages, one.conversations, one.title or one.conversation) for one in found]
+    columns = ("Id", "Imported", "Messages", "Conversations", "Begins with")
+    print_table(columns, rows, empty=f"Nothing of {user}'s came from an import.")
+
+
+@imports.command("undo")
+@click.argument("id")
+@user_option
+@click.option("--all-users", is_flag=True, help="For an import that made each Flowise session a user.")
+@json_option
+@with_memory
+def undo_import(memory: Memory, id: str, user: str, all_users: bool, as_json: bool) -> None:
+    """Remove what an import added, and all that was derived from it. The file can be imported again."""
+    if all_users and _is_on_command_line("user"):
+        raise click.UsageError("Give --user or --all-users, not both.")
+    erased = (memory if all_users else memory.user(user)).undo_import(id)
+    if as_json:
+        print_json(erased)
+    elif erased:
+        say(f"Removed {counted(asdict(erased))}.")
+    else:
+        whose = "No user has anything" if all_users else f"The user {user} has nothing"
+        raise click.ClickException(
+            f"{whose} from the import {id}. Check the id and --user with `erstwhile imports list`."
+        )
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """From a chatflow that Flowise exported to a flow."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
 
 from erstwhile._errors import AlreadyExists, InvalidInput
+from erstwhile._flows import chatflow_prompts as prompts
+from erstwhile._flows.chatflow_graph import Node, as_object, in_wiring_order
 from erstwhile._flows.flow import MODEL_INPUTS, Flow
 from erstwhile._flows.nodes import MEMORIES, MODEL
 from erstwhile._flows.registry import Flows, with_warnings
@@ -21,9 +23,22 @@ _MODELS = {
     "chatOpenRouter": "https://openrouter.ai/api/v1",
 }
 _ADDRESS_INPUTS = ("basepath", "basePath", "baseUrl")
-_CHAINS = ("conversationChain",)
-_PROMPTS = ("chatPromptTemplate",)
-_AGENTFLOW_MODELS = ("llmAgentflow",)
+# Chains and agents, and the input that holds the system message of each.
+_CHAINS = {
+    "conversationChain": "systemMessagePrompt",
+    "llmChain": "",
+    "toolAgent": "systemMessage",
+    "conversationalAgent": "systemMessage",
+    "conversationalRetrievalToolAgent": "systemMessage",
+    "conversationalRetrievalAgent": "systemMessage",
+    "openAIFunctionAgent": "systemMessage",
+    "openAIToolAgent": "systemMessage",
+}
+_PROMPTS = ("chatPromptTemplate", "promptTemplate")
+# An agent flow's nodes that call a model, and how the names of their inputs begin.
+_AGENTFLOW_MODELS = {"llmAgentflow": "llm", "agentAgentflow": "agent"}
+_AGENTFLOW_EXTRAS = ("agentTools", "agentKnowledgeDocumentStores", "agentKnowledgeVSEmbeddings", "llmStructuredOutput")
+_WITHOUT_EFFECT = ("startAgentflow", "stickyNote", "stickyNoteAgentflow")
 _UNSET: tuple[object, ...] = (None, "", [], {}, False)
 
 
@@ -47,17 +62,19 @@ class _Reader:
     unsupported: list[Unsupported] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     chains: int = 0
+    templates: int = 0
 
-    def read(self, node: object) -> None:
-        data = _object(_object(node).get("data"))
-        name, inputs = str(data.get("name") or "unknown"), _object(data.get("inputs"))
-        label = str(data.get("label") or name)
-        try:
-            if part := self._take(name, label, inputs, str(data.get("category"))):
-                self.positions[part] = _object(_object(node).get("position"))
-        except InvalidInput as error:
-            id = str(_object(node).get("id") or data.get("id") or "")
-            self.unsupported.append(Unsupported(id=id, name=name, label=label, reason=str(error)))
+    def read(self, nodes: Sequence[Node]) -> None:
+        """A node that is not connected stands in only where no connected one has its job."""
+        served = {_job(node) for node in nodes if node.is_wired}
+        for node in nodes:
+            try:
+                if not node.is_wired and (job := _job(node)) and (job in served or (job == "prompt" and served)):
+                    raise InvalidInput("It is not connected, so Flowise does not use it.")
+                if part := self._take(node.name, node.label, node.inputs, node.category):
+                    self.positions[part] = node.position
+            except InvalidInput as error:
+                self.unsupported.append(Unsupported(id=node.id, name=node.name, label=node.label, reason=str(error)))
 
     def _take(self, name: str, label: str, inputs: Mapping[str, Any], category: str) -> str | None:
         if name in MEMORIES:
@@ -65,12 +82,14 @@ class _Reader:
         if name in _MODELS:
             return self._model(name, label, inputs)
         if name in _CHAINS:
-            return self._chain(inputs)
+            return self._chain(name, label, inputs)
         if name in _PROMPTS:
             self._prompt(label, inputs)
             return None
         if name in _AGENTFLOW_MODELS:
-            return self._agentflow(label, inputs)
+            return self._agentflow(label, inputs, _AGENTFLOW_MODELS[name])
+        if name in _WITHOUT_EFFECT:
+            return None
         reasons = {
             "Memory": "Erstwhile has no such memory. Choose one of its memory nodes.",
             "Chat Models": "Only OpenAI-compatible models can be run. Give the flow the provider's compatible URL.",
@@ -92,7 +111,7 @@ class _Reader:
             options["tableName"] += "-erstwhile"
             self.notes.append(f"Flowise's table has other keys, so messages go to {options['tableName']}.")
         if node.connects and not name.startswith("Zep"):
-            self.notes.append(f"What {label} holds already stays where it is. Bring it over with `erstwhile import`.")
+            self.notes.append(f"What {label} holds already stays where it is. Import it to bring it over.")
         return "memory"
 
     def _model(self, name: str, label: str, inputs: Mapping[str, Any]) -> str:
@@ -105,48 +124,65 @@ class _Reader:
         if given["url"]:
             self.notes.append("Exports hold no credentials. If the model needs a key, name a credential for it.")
         else:
-            self.notes.append(f"{label} names no URL, so the flow uses the server's LLM (ERSTWHILE_LLM_URL).")
+            self.notes.append(f"{label} names no URL, so the flow uses the server's LLM.")
         return "model"
 
-    def _chain(self, inputs: Mapping[str, Any]) -> str:
+    def _chain(self, name: str, label: str, inputs: Mapping[str, Any]) -> str:
         self.chains += 1
         if self.chains > 1:
             raise InvalidInput("A flow has one chain, and another node came first.")
-        if isinstance(text := inputs.get("systemMessagePrompt"), str) and text:
-            self.flow.setdefault("prompt", {"template": _unescaped(text)})
+        if (text := prompts.from_langchain(inputs.get(_CHAINS[name]))) and "prompt" not in self.flow:
+            self._set_prompt(label, [text], [])
+        if name.endswith("Agent"):
+            self.notes.append(f"Of {label}, the system message was taken. The flow calls no tools.")
         return "prompt"
 
     def _prompt(self, label: str, inputs: Mapping[str, Any]) -> None:
         """As in Flowise, it takes the place of the chain's own system message."""
-        if isinstance(text := inputs.get("systemMessagePrompt"), str) and text:
-            self.flow["prompt"] = {"template": _unescaped(text)}
-        plain_question = inputs.get("humanMessagePrompt") in ("{input}", "{question}", "{text}")
-        self._left_out(label, inputs, {"systemMessagePrompt", *(["humanMessagePrompt"] if plain_question else [])})
+        self.templates += 1
+        if self.templates > 1:
+            raise InvalidInput("A flow has one prompt, and another node came first.")
+        values = prompts.values_in(inputs.get("promptValues"))
+        system = prompts.from_langchain(inputs.get("systemMessagePrompt"), values)
+        human = prompts.from_langchain(inputs.get("humanMessagePrompt") or inputs.get("template"), values, asks=True)
+        self._set_prompt(label, [system], [human])
+        self._left_out(label, inputs, {"systemMessagePrompt", "humanMessagePrompt", "template", "promptValues"})
 
-    def _agentflow(self, label: str, inputs: Mapping[str, Any]) -> str:
-        """An agent flow's LLM node carries its own model, messages and memory."""
-        model = str(inputs.get("llmModel"))
+    def _set_prompt(self, label: str, system: Sequence[str], user: Sequence[str]) -> None:
+        template, notes = prompts.joined(label, system, user)
+        if template:
+            self.flow["prompt"] = {"template": template}
+        self.notes += notes
+
+    def _agentflow(self, label: str, inputs: Mapping[str, Any], prefix: str) -> str:
+        """An agent flow's LLM or Agent node carries its own model, messages and memory."""
+        own = {name.removeprefix(prefix): value for name, value in inputs.items()}
+        model = str(own.get("Model"))
         if model not in _MODELS:
             raise InvalidInput(f"Its model, {model}, does not speak OpenAI's protocol.")
         self._claim("model")
-        kind = str(inputs.get("llmMemoryType")) if inputs.get("llmEnableMemory", True) else "none"
-        window = {"k": inputs.get("llmMemoryWindowSize") or 20}
+        messages = [as_object(one) for one in own["Messages"]] if isinstance(own.get("Messages"), list) else []
+        said = [(str(message.get("role")), prompts.from_editor(message.get("content"))) for message in messages]
+        user = [*(text for role, text in said if role == "user"), prompts.from_editor(own.get("UserMessage"))]
+        kind = str(own.get("MemoryType")) if own.get("EnableMemory", True) else "none"
+        window = {"k": own.get("MemoryWindowSize") or 20}
         name, options = {
             "none": ("bufferWindowMemory", {"k": 0}),
             "windowSize": ("bufferWindowMemory", window),
             "conversationSummary": ("conversationSummaryMemory", {}),
             "conversationSummaryBuffer": (
                 "conversationSummaryBufferMemory",
-                {"maxTokenLimit": inputs.get("llmMemoryMaxTokenLimit")},
+                {"maxTokenLimit": own.get("MemoryMaxTokenLimit")},
             ),
         }.get(kind, ("bufferMemory", {}))
         self._memory(name, label, options)
-        messages = inputs.get("llmMessages")
-        said = map(_object, messages if isinstance(messages, list) else ())
-        system = [str(message.get("content", "")) for message in said if message.get("role") in ("system", "developer")]
-        self.flow["prompt"] = {"template": "\n\n".join(system)}
-        self.notes.append(f"Of {label}, the model, the memory and the system messages were taken.")
-        return self._model(model, label, _object(inputs.get("llmModelConfig")))
+        self.flow["prompt"] = {"template": ""}
+        self._set_prompt(label, [text for role, text in said if role in ("system", "developer")], user)
+        self.notes.append(f"Of {label}, the model, the memory and the system and user messages were taken.")
+        if any(role == "assistant" for role, _ in said):
+            self.notes.append(f"The assistant's messages in {label} were left out.")
+        self._left_out(label, {name: inputs.get(name) for name in _AGENTFLOW_EXTRAS}, set())
+        return self._model(model, label, as_object(own.get("ModelConfig")))
 
     def _left_out(self, label: str, inputs: Mapping[str, Any], used: set[str]) -> None:
         if names := [name for name, value in inputs.items() if name not in used and value not in _UNSET]:
@@ -155,13 +191,12 @@ class _Reader:
 
 def import_chatflow(flows: Flows, id: str, exported: object, *, replace: bool, dry_run: bool) -> ImportedFlow:
     """`exported` is the editor's export, or a chatflow as Flowise's own API gives it."""
-    outer = _object(exported)
-    graph = _object(parse_json(outer["flowData"])) if isinstance(outer.get("flowData"), str) else outer
+    outer = as_object(exported)
+    graph = as_object(parse_json(outer["flowData"])) if isinstance(outer.get("flowData"), str) else outer
     if not isinstance(graph.get("nodes"), list) or not graph["nodes"]:
         raise InvalidInput('This is no chatflow, as it has no "nodes". In Flowise, choose Settings, Export Chatflow.')
     reader = _Reader()
-    for node in graph["nodes"]:
-        reader.read(node)
+    reader.read(in_wiring_order(graph["nodes"], graph.get("edges")))
     if "memory" not in reader.flow:
         reader.notes.append("It has no memory node that can be run, so the flow gets long-term memory.")
     if "model" not in reader.flow:
@@ -180,8 +215,12 @@ def import_chatflow(flows: Flows, id: str, exported: object, *, replace: bool, d
     return ImportedFlow(flow=with_warnings(flow), unsupported=reader.unsupported, notes=reader.notes)
 
 
-def _object(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, dict) else {}
+def _job(node: Node) -> str | None:
+    if node.name in MEMORIES or node.category == "Memory":
+        return "memory"
+    if node.name in _MODELS or node.name in _AGENTFLOW_MODELS or node.category in ("Chat Models", "LLMs"):
+        return "model"
+    return "prompt" if node.name in _PROMPTS else "chain" if node.name in _CHAINS else None
 
 
 def _seconds(milliseconds: Any) -> float | None:
@@ -189,8 +228,3 @@ def _seconds(milliseconds: Any) -> float | None:
         return min(max(float(milliseconds) / 1000, 1.0), 3600.0)
     except (TypeError, ValueError, OverflowError):
         return None
-
-
-def _unescaped(template: str) -> str:
-    """LangChain's templates double a brace that is meant as text."""
-    return template.replace("{{", "{").replace("}}", "}") if "{{" in template else template

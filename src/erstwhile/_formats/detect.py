@@ -11,7 +11,22 @@ from erstwhile._errors import InvalidInput
 from erstwhile._formats import backup, sources, text
 from erstwhile._formats.json_stream import as_object, loaded
 from erstwhile._formats.model import Chat, Options, Tally
-from erstwhile._formats.readers import chatgpt, claude, flowise, mem0, messages, slack, table, telegram, whatsapp
+from erstwhile._formats.readers import (
+    chatgpt,
+    claude,
+    claude_code,
+    discord,
+    flowise,
+    gemini,
+    mem0,
+    messages,
+    messenger,
+    open_webui,
+    slack,
+    table,
+    telegram,
+    whatsapp,
+)
 from erstwhile._formats.readers.containers import unwrapped
 from erstwhile._formats.readers.flowise_sql import SQLITE_MARK, read_sqlite
 from erstwhile._formats.sources import File, NotAnExport, Source
@@ -22,6 +37,9 @@ _FLOWISE_DATABASE = "flowise-sqlite"
 _READERS: Mapping[str, Reader] = {
     "chatgpt": chatgpt.read,
     "claude": claude.read,
+    "claude-code": claude_code.read,
+    "gemini": gemini.read,
+    "open-webui": open_webui.read,
     "openai": messages.read,
     "sharegpt": messages.read,
     "langchain": messages.read,
@@ -33,30 +51,46 @@ _READERS: Mapping[str, Reader] = {
     "csv": table.read,
     "mem0": mem0.read,
 }
-FORMATS = (*_READERS, "slack", backup.FORMAT)
+# These apps spread a chat over several files.
+_JOINT_READERS: Mapping[str, Callable[[Sequence[Source]], Iterator[Chat]]] = {
+    "slack": slack.read_all,
+    "discord": discord.read_all,
+    "messenger": messenger.read_all,
+}
+FORMATS = (*_READERS, *_JOINT_READERS, backup.FORMAT)
 
 _MATCHERS: Mapping[str, Callable[[Mapping[str, Any]], bool]] = {
     backup.FORMAT: backup.matches,
     "chatgpt": chatgpt.matches,
     "claude": claude.matches,
+    "claude-code": claude_code.matches,
+    "gemini": gemini.matches,
+    "open-webui": open_webui.matches,
+    "discord": discord.matches,
+    "messenger": messenger.matches,
     "flowise": flowise.matches,
     "telegram": telegram.matches,
     "slack": slack.matches,
     "mem0": mem0.matches,
 }
 _RECORDS_TO_LOOK_AT = 100
-_KNOWN = "ChatGPT, Claude, OpenAI, ShareGPT, LangChain, Flowise, WhatsApp, Slack, Telegram, Mem0, CSV and Erstwhile"
+_KNOWN = (
+    "ChatGPT, Claude, Claude Code, Gemini, Open WebUI, OpenAI, ShareGPT, LangChain, Flowise, WhatsApp, Messenger, "
+    "Discord, Slack, Telegram, Mem0, CSV and Erstwhile"
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """Files of one format that are read together. Only Slack has more than one."""
+    """Files of one format that are read together."""
 
     format: str
     sources: Sequence[Source]
 
     def chats(self) -> Iterator[Chat]:
-        return slack.read_all(self.sources) if self.format == "slack" else _READERS[self.format](self.sources[0])
+        if self.format in _JOINT_READERS:
+            return _JOINT_READERS[self.format](self.sources)
+        return _READERS[self.format](self.sources[0])
 
 
 def exports_in(files: Sequence[File], name: str, options: Options, tally: Tally, stack: ExitStack) -> list[Export]:
@@ -74,10 +108,13 @@ def exports_in(files: Sequence[File], name: str, options: Options, tally: Tally,
         if isinstance(error, NotAnExport):
             tally.skip("file that holds no chats")
         else:
-            tally.skip("file that can't be read")
-            tally.note(str(error))
-    days = [source for kind, source in found if kind == "slack"]
-    return [Export(kind, [source]) for kind, source in found if kind != "slack"] + [Export("slack", days)] * bool(days)
+            tally.unreadable(error)
+    joint: dict[tuple[str, PurePosixPath | None], list[Source]] = {}
+    for kind, source in found:
+        if kind in _JOINT_READERS:
+            joint.setdefault((kind, None if kind == "slack" else source.file.path.parent), []).append(source)
+    single = [Export(kind, [source]) for kind, source in found if kind not in _JOINT_READERS]
+    return single + [Export(kind, parts) for (kind, _), parts in joint.items()]
 
 
 class _Unknown(NotAnExport):
@@ -139,7 +176,17 @@ def _home(kind: str, path: PurePosixPath) -> PurePosixPath | None:
     """The folder that an app exported, if this is the file in which it lists its chats."""
     if kind == "slack":
         return path.parent.parent if path.stem[:4].isdigit() else None
-    usual = {"chatgpt": "conversations", "claude": "conversations", "telegram": "result", "whatsapp": "_chat"}
+    if kind == "claude-code":
+        return path.with_suffix("")  # The session's own folder holds what its tools gave.
+    if kind == "gemini":
+        return path.parent if "Gemini" in path.parent.name else None
+    usual = {
+        "messenger": "message_",
+        "chatgpt": "conversations",
+        "claude": "conversations",
+        "telegram": "result",
+        "whatsapp": "_chat",
+    }
     named = path.name.startswith(usual.get(kind, "/")) or (kind == "whatsapp" and "WhatsApp" in path.name)
     return path.parent if named else None
 
@@ -156,7 +203,7 @@ def _format_of(source: Source) -> str:
     if not opening:
         raise _Unknown(f"{name} is empty.")
     if opening[:15].lower().startswith(("<!doctype html", "<html")):
-        raise NotAnExport(f'{name} is a web page. Export again as JSON; in Telegram, choose "Machine-readable JSON".')
+        raise NotAnExport(f'{name} is a web page. Export again as JSON, which Telegram calls "Machine-readable JSON".')
     top = opening[:100_000].replace("\r", "\n").split("\n")
     opening = (
         "\n".join(dropwhile(lambda line: not line or line.startswith(("```", "//", "#")), top)).lstrip() or opening
@@ -187,5 +234,5 @@ def _json_format(source: Source) -> str:
             raise NotAnExport(f"{name} only lists an export's files. Download the zips that it links to; import those.")
     if source.tally.notes and not keys:
         raise InvalidInput(f"{source.tally.notes[0]} Mend it there, or export it again.")
-    hint = f" Its keys are {', '.join(keys)[:300]}; to name the one with the text, pass --column content=KEY."
+    hint = f" Its keys are {', '.join(keys)[:300]}; to name the one with the text, use --column content=KEY."
     raise _Unknown(f"{name} is JSON, but holds no messages in a known format.{hint if keys else ''}")

@@ -3,27 +3,38 @@
 import codecs
 import io
 import os
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import IO, TypeAlias
 
-from erstwhile._errors import InvalidInput
+from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._formats import backup, installation, sources
 from erstwhile._formats.backup import Owner
 from erstwhile._formats.detect import Export, exports_in
-from erstwhile._formats.model import Chat, Options
+from erstwhile._formats.model import UNREADABLE_FILE, Chat, Options
 from erstwhile._formats.pipeline import Intake, Run, Target, is_me
+from erstwhile._formats.provenance import file_digest, import_id
 from erstwhile._formats.readers.fields import check_columns
 from erstwhile._formats.report import ImportReport
 from erstwhile._formats.times import zone_named
+from erstwhile._journal.marks import Imported
 from erstwhile.stores._urls import redact
 
 __all__ = ["Options", "Owner", "Run", "from_flowise", "into_store", "into_user", "is_own_export", "options_from"]
 
 Origin: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    """The imports that a new one replaces: those of the `same_file`, and the one with this `id`."""
+
+    same_file: bool = False
+    id: str | None = None
 
 
 def options_from(
@@ -37,8 +48,10 @@ def options_from(
 ) -> Options:
     if not all(isinstance(value, str | None) for value in (format, me, encoding)):
         raise InvalidInput("`format`, `me` and `encoding` are text, or None.")
-    if not isinstance(day_first, bool | None) or not isinstance(columns, Mapping | None):
-        raise InvalidInput("`day_first` is True, False or None, and `columns` maps a field to a header.")
+    if not isinstance(day_first, bool | None):
+        raise InvalidInput("`day_first` is True, False or None.")
+    if not isinstance(columns, Mapping | None):
+        raise InvalidInput('The columns must map each field to a header, as in {"content": "Nachricht"}.')
     check_columns(columns or {})
     try:
         b"x".decode(encoding or "utf-8", "ignore")
@@ -49,26 +62,65 @@ def options_from(
     return Options(format=format, me=me, day_first=day_first, timezone=zone, columns=columns or {}, encoding=encoding)
 
 
-def into_user(origin: Origin, name: str | None, run: Run, owner: Owner, target: Target) -> ImportReport:
+def into_user(
+    origin: Origin, name: str | None, run: Run, owner: Owner, target: Target, earlier: Earlier
+) -> ImportReport:
     with _opened(origin, name, run) as (shown, exports):
         _check_me(exports, run.options.me)
+        files = [file_digest(() if export.format == backup.FORMAT else export.sources) for export in exports]
+        run.id = import_id(files, run.options, owner.namespace, owner.user)
+        if earlier != Earlier():
+            _make_way(exports, files, shown, run, target, earlier)
         intake = Intake(run, target)
-        for export in _in_turn(exports, run):
+        for export, file in zip(_in_turn(exports, run), files, strict=True):
             try:
                 if export.format == backup.FORMAT:
                     _restore_one(export.sources[0], run, owner, intake)
                 else:
-                    intake.take(export.chats())
+                    intake.take(export.chats(), file)
             except InvalidInput as error:
                 if len(exports) > 1:
-                    run.tally.skip("file that can't be read")
-                    run.tally.note(str(error))
+                    run.tally.unreadable(error)
                 elif run.counts["messages"] and not run.dry_run:
                     added = f"The {run.counts['messages']:,} messages before it are stored, and won't be added twice."
                     raise InvalidInput(f"{error} {added}") from error
                 else:
                     raise
         return run.report(shown)
+
+
+def _make_way(
+    exports: Sequence[Export], files: Sequence[str], shown: str, run: Run, target: Target, earlier: Earlier
+) -> None:
+    """Take out the earlier imports, but only once the whole source has been read with the new options."""
+
+    def chosen(imported: Imported) -> bool:
+        return imported.id == earlier.id or (earlier.same_file and imported.file in files)
+
+    if any(export.format == backup.FORMAT for export in exports):
+        raise InvalidInput(f"{shown} is Erstwhile's own export. It is restored as it is, and replaces no import.")
+    if earlier.id is not None and not target.hide(lambda imported: imported.id == earlier.id):
+        raise NotFound(f"This user has no import {earlier.id!r}. If it was undone, import the file without naming it.")
+    run.counts["replaced"] = target.hide(chosen)
+    if not run.counts["replaced"]:
+        run.tally.note("Nothing is stored from an earlier import of this very file, so nothing was replaced.")
+    elif not run.dry_run:
+        try:
+            _rehearse(exports, files, shown, run.options, target)
+        except InvalidInput as error:
+            raise InvalidInput(f"{error} The earlier import was left as it is.") from error
+        target.withdraw(chosen)
+
+
+def _rehearse(exports: Sequence[Export], files: Sequence[str], shown: str, options: Options, target: Target) -> None:
+    run = Run(options, dry_run=True)
+    intake = Intake(run, target)
+    for export, file in zip(exports, files, strict=True):
+        counted_apart = [replace(source, tally=run.tally) for source in export.sources]
+        intake.take(replace(export, sources=counted_apart).chats(), file)
+    if UNREADABLE_FILE in run.tally.skipped:
+        raise InvalidInput(" ".join(run.tally.notes[:3]))
+    run.report(shown)
 
 
 def is_own_export(path: str) -> bool:
@@ -86,7 +138,9 @@ def into_store(
 ) -> ImportReport:
     with _opened(origin, None, run) as (shown, exports):
         if other := next((export.format for export in exports if export.format != backup.FORMAT), None):
-            raise InvalidInput(f"{shown} is of the format {other}, which names no user. Say whose it is with --user.")
+            raise InvalidInput(
+                f"{shown} is of the format {other}, which names no user. Import it for one, with --user."
+            )
         for export in exports:
             backup.owners_in(export.sources[0])
         for export in _in_turn(exports, run):
@@ -109,6 +163,8 @@ def from_flowise(
     collection: str | None,
 ) -> ImportReport:
     with _flowise_chats(origin, run, flow, collection) as (shown, chats):
+        # An installation goes on changing, so each look at it is an import of its own.
+        run.id = secrets.token_hex(6)
         if user is not None:
             Intake(run, target_of(user)).take(chats)
             return run.report(shown)
@@ -124,7 +180,7 @@ def from_flowise(
                 run.tally.skip("session whose id can't name a user", example=str(error))
                 continue
             if flows.setdefault(session, chat.name) != chat.name:
-                run.tally.note("Some session ids occur in several flows, and were joined. To part them, pass --flow.")
+                run.tally.note("Some session ids occur in several flows, and were joined. To part them, use --flow.")
             if intake := intakes[session]:
                 intake.take([replace(chat, name=session)])
         return run.report(shown)
@@ -140,7 +196,7 @@ def _flowise_chats(
         return
     with _opened(origin, None, run) as (shown, exports):
         if not all(export.format.startswith("flowise") for export in exports):
-            raise InvalidInput(f"{shown} is not from Flowise, so it has no sessions. Say whose it is with --user.")
+            raise InvalidInput(f"{shown} is not from Flowise, so it has no sessions. Import it as one person's file.")
         chats = (chat for export in _in_turn(exports, run) for chat in export.chats())
         yield shown, installation.of_flow(chats, flow, run.tally)
 
@@ -207,7 +263,7 @@ def _restore_one(source: sources.Source, run: Run, owner: Owner, intake: Intake)
         if owner not in owners:
             raise InvalidInput(
                 f"{source.file.name} holds {len(owners)} users, and {owner.user!r} is not among them. "
-                "To restore them all, leave out --user (in Python, call Memory.restore)."
+                "To bring them all, restore the file without --user."
             )
         run.tally.skip("other user in the export", len(owners) - 1)
     for found, rows in backup.parts_of(source):

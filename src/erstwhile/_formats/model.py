@@ -10,11 +10,15 @@ from typing import Any
 from erstwhile._types import Content
 
 _MAX_NOTES = 50
+UNREADABLE_FILE = "file that can't be read"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
-    """One message as its source has it. `at` is naive when the source gives no zone."""
+    """One message as its source has it. `at` is naive when the source gives no zone.
+
+    `place` is where it stands in its file. Readers set it if an option can change its id, or which records they skip.
+    """
 
     content: Content
     role: str = "user"
@@ -24,6 +28,7 @@ class Turn:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
+    place: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,6 +79,11 @@ class Tally:
             yield
         except BadRecord as bad:
             self.skip(bad.reason, example=bad.example)
+
+    def unreadable(self, error: Exception) -> None:
+        """One file among others."""
+        self.skip(UNREADABLE_FILE)
+        self.note(str(error))
 
     def assume(self, option: str, sentence: str) -> None:
         self.assumed.setdefault(option, sentence)

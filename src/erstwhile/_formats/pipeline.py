@@ -4,16 +4,17 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC
+from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any, Protocol
 
 from erstwhile._errors import InvalidInput
-from erstwhile._formats.identity import Namer, Stored, message_id
+from erstwhile._formats.identity import Namer, Stored, digest, message_id
 from erstwhile._formats.json_stream import as_text
 from erstwhile._formats.model import Chat, Options, Tally, Turn
 from erstwhile._formats.renaming import Twins
 from erstwhile._formats.report import ImportProgress, ImportReport
+from erstwhile._journal.marks import Imported, of_place
 from erstwhile._types import UNKNOWN, Content, Message, text_of
 
 # A batch is what an interruption can cost, and what is held in memory.
@@ -29,8 +30,14 @@ class Target(Stored, Protocol):
     def check(self, message: Mapping[str, Any]) -> None:
         """Raise InvalidInput if the message can't be stored."""
 
-    def write(self, messages: Sequence[Mapping[str, Any]]) -> Sequence[str]:
+    def write(self, messages: Sequence[Mapping[str, Any]], marks: Sequence[Imported]) -> Sequence[str]:
         """Store what is new. Says of each message whether it was added, present, erased or in conflict."""
+
+    def hide(self, chosen: Callable[[Imported], bool]) -> int:
+        """Answer from now on as if these messages were not stored. Counts them."""
+
+    def withdraw(self, chosen: Callable[[Imported], bool]) -> None:
+        """Take these messages out, so that they can be imported again."""
 
     @property
     def user(self) -> str: ...
@@ -52,6 +59,7 @@ class _Pending:
     message: dict[str, Any]
     own_id: str | None
     id_holds_speaker: bool = False
+    place: str = ""
 
 
 class Run:
@@ -66,6 +74,7 @@ class Run:
         restore_erased: bool = False,
     ) -> None:
         self.options, self.dry_run = options, dry_run
+        self.id = ""
         self._restore_erased = restore_erased
         self._erased_users: dict[str, None] = {}
         self.tally = Tally()
@@ -104,9 +113,14 @@ class Run:
             raise InvalidInput(f"{source} has no messages to import. {details}".strip())
         speakers = tuple(name for name, _ in self.speakers.most_common(_SPEAKERS_LISTED))
         if self.options.me is None and len(speakers) > 1:
-            tally.assume("me", "Each speaker was kept by name, and none was taken as the user. To name one, pass --me.")
+            tally.assume("me", "Each speaker was kept by name, and none was taken as the user. To name one, use --me.")
         if self.counts["changed"]:
             tally.note("Messages whose id is already stored with other text were left as they are stored.")
+        if count := self.counts["read otherwise"]:
+            tally.note(
+                f"Stored messages that these options give another time or speaker were left as they are: {count:,}. "
+                "If they came from this file, use --redo; if not, undo the import that brought them."
+            )
         self._note_erased_users()
         self.announce(done=True)
         return ImportReport(
@@ -118,6 +132,8 @@ class Run:
             assumed=dict(tally.assumed),
             notes=tuple(tally.notes),
             dry_run=self.dry_run,
+            id=self.id if self.counts["marked"] else None,
+            replaced=self.counts["replaced"],
         )
 
     def _note_erased_users(self) -> None:
@@ -127,7 +143,7 @@ class Run:
         if self._restore_erased:
             self.tally.notes.insert(0, f"{who} brought back.")
             return
-        self.tally.notes.insert(0, f"{who} left out. To restore the erased too, pass --restore-erased.")
+        self.tally.notes.insert(0, f"{who} left out. To restore the erased too, use --restore-erased.")
         if not self.dry_run:
             logging.getLogger("erstwhile").warning("%s left out of the import; restore_erased=True changes that.", who)
 
@@ -142,17 +158,19 @@ class Intake:
         self._touched: set[str] = set()
         self._twins = Twins(target)
 
-    def take(self, chats: Iterable[Chat]) -> None:
-        """Import one file's chats."""
+    def take(self, chats: Iterable[Chat], file: str = "") -> None:
+        """Import one file's chats. `file` is its digest."""
         namer, self._twins = Namer(self._target), Twins(self._target)
-        for chat in chats:
+        for number, chat in enumerate(chats):
             conversation, turns = namer.name(chat)
             if not chat.identified:
                 self._twins.expect(conversation)
-            for key, turn in turns:
+            for count, (key, turn) in enumerate(turns):
                 own_id = turn.id if chat.own_ids and chat.identified else None
                 by_speaker = bool(turn.speaker and turn.at and not (turn.id and chat.identified))
-                self._batch.append(_Pending(self._message(conversation, key, turn), own_id, by_speaker))
+                where = turn.place or (digest(chat.name, key) if turn.id and chat.identified else f"{number}.{count}")
+                place = file and f"{file}/{where}"
+                self._batch.append(_Pending(self._message(conversation, key, turn), own_id, by_speaker, place))
                 self._chars += len(turn.content if isinstance(turn.content, str) else str(turn.content))
                 if len(self._batch) >= _BATCH_MESSAGES or self._chars >= _BATCH_CHARS:
                     self._flush()
@@ -180,7 +198,7 @@ class Intake:
         if at is not None and at.tzinfo is None:
             at = at.replace(tzinfo=run.options.timezone or UTC)
             if run.options.timezone is None:
-                run.tally.assume("timezone", "Times without a zone were taken as UTC. To name one, pass --timezone.")
+                run.tally.assume("timezone", "Times without a zone were taken as UTC. To name one, use --timezone.")
         elif at is not None and run.options.timezone is not None and not at.utcoffset():
             # The same moment, but "yesterday" is now counted from the speaker's own day.
             at = at.astimezone(run.options.timezone) if 1 < at.year < 9999 else at
@@ -205,10 +223,14 @@ class Intake:
         if batch:
             self._store(self._fresh(batch))
 
-    def _store(self, fresh: Sequence[Mapping[str, Any]]) -> None:
+    def _store(self, batch: Sequence[_Pending]) -> None:
+        fresh, marks = [one.message for one in batch], [Imported(self._run.id, one.place) for one in batch]
         untouched = {message["conversation"] for message in fresh} - self._touched
         older = {name for name in untouched if self._target.ids_in(name, 1)}
-        statuses = ["added"] * len(fresh) if self._run.dry_run or not fresh else self._target.write(fresh)
+        statuses: Sequence[str] = ["added"] * len(fresh)
+        if fresh and not self._run.dry_run:
+            statuses = self._target.write(fresh, marks)
+            self._run.counts["marked"] += statuses.count("added")
         self._count(fresh, statuses, older)
 
     def _count(self, messages: Sequence[Mapping[str, Any]], statuses: Sequence[str], older: set[str]) -> None:
@@ -220,11 +242,12 @@ class Intake:
                 self._touched.add(name)
         self._run.announce()
 
-    def _fresh(self, batch: Sequence[_Pending]) -> list[dict[str, Any]]:
+    def _fresh(self, batch: Sequence[_Pending]) -> list[_Pending]:
         """The messages that are new and can be stored. The rest are counted."""
         ids = [id for pending in batch for id in (pending.message["id"], pending.own_id) if id]
         known = {id: _essentials(message) for id, message in self._target.find(ids).items()}
         renamed = self._twins.outcomes([pending.message for pending in batch if pending.id_holds_speaker], known)
+        barred = self._target.erased([of_place(one.place) for one in batch if one.place])
         fresh = []
         for pending in batch:
             message, own_id = pending.message, pending.own_id
@@ -234,16 +257,20 @@ class Intake:
                 message = {**message, "id": own_id}
             if message["id"] in known:
                 self._run.counts[self._compare(known[message["id"]], message)] += 1
+            elif of_place(pending.place) in barred:
+                self._run.counts["erased"] += 1
             elif message["id"] in renamed:
                 self._run.counts[renamed[message["id"]]] += 1
             elif self._is_valid(message):
                 known[message["id"]] = message
-                fresh.append(message)
+                fresh.append(replace(pending, message=message))
         return fresh
 
     def _compare(self, stored: Mapping[str, Any] | None, message: Mapping[str, Any]) -> str:
         if stored is None:
             return "erased"
+        if "reading" in stored and "at" in message and stored["reading"] != _reading(message["at"], message["speaker"]):
+            self._run.counts["read otherwise"] += 1
         words = _words(message["content"])
         return "existing" if _words(stored["content"]) in (words, self._target.as_stored(words)) else "changed"
 
@@ -269,9 +296,17 @@ def _as_input(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _essentials(message: Message | None) -> Mapping[str, Any] | None:
-    return None if message is None else {"conversation": message.conversation, "content": message.content}
+    if message is None:
+        return None
+    reading = _reading(message.at, message.speaker)
+    return {"conversation": message.conversation, "content": message.content, "reading": reading}
+
+
+def _reading(at: object, speaker: str | None) -> tuple[str, bool]:
+    """What the day order, the zone and `me` decide."""
+    return at.isoformat() if isinstance(at, datetime) else "", speaker is None
 
 
 def _words(content: Content) -> str:
-    """A table holds only a message's text, and reads every line end as one."""
+    """A table holds only a message's text, and may have been saved with other line ends."""
     return text_of(content).replace("\r\n", "\n")

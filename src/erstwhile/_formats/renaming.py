@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from erstwhile._formats.identity import Stored, digest
@@ -25,19 +26,27 @@ class Twins:
     def outcomes(self, lines: Sequence[Mapping[str, Any]], known: Mapping[str, object]) -> dict[str, str]:
         """By id, "existing" or "erased" for each line that an earlier import brought under another id."""
         found: dict[str, str] = {}
-        erased = self._stored.erased([self._mark(line) for line in lines if line["id"] not in known])
+        either_way = {line["id"]: self._marks_in_either_order(line) for line in lines if line["id"] not in known}
+        erased = self._stored.erased([mark for some in either_way.values() for mark in some])
         for line in lines:
             id = line["id"]
             if id in known and known[id] is None:
                 continue
             if self._has_twin(line, is_new=id not in known):
                 found[id] = "existing"
-            elif id not in known and self._mark(line) in erased:
+            elif any(mark in erased for mark in either_way.get(id, ())):
                 found[id] = "erased"
         return found
 
     def _mark(self, line: Mapping[str, Any]) -> str:
         return marks.of_line(line["at"], self._stored.as_stored(text_of(line["content"])))
+
+    def _marks_in_either_order(self, line: Mapping[str, Any]) -> set[str]:
+        """The line may have been erased after an import that took its day for its month."""
+        at, found = line["at"], {self._mark(line)}
+        with suppress(ValueError):
+            found.add(self._mark({**line, "at": at.replace(day=at.month, month=at.day)}))
+        return found
 
     def _has_twin(self, line: Mapping[str, Any], *, is_new: bool) -> bool:
         name = line["conversation"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -12,6 +13,8 @@ class ImportReport:
     `changed` count messages that an earlier import brought: they are stored, were erased since, or now differ in
     the source. `skipped` counts records by reason. `assumed` maps an option to what was assumed without it.
     `erased_users` names those in the source who were erased here: they are left out, unless `restore_erased` is set.
+    `id` is what `undo_import` takes, and is None if there is nothing to undo. `replaced` counts the messages of an
+    earlier import that were taken out first.
     """
 
     conversations: int = 0
@@ -28,6 +31,20 @@ class ImportReport:
     notes: tuple[str, ...] = ()
     dry_run: bool = False
     erased_users: tuple[str, ...] = ()
+    id: str | None = None
+    replaced: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Import:
+    """What is still stored of one import. `conversation` is the first that it wrote to, and `title` is that one's."""
+
+    id: str
+    at: datetime
+    messages: int
+    conversations: int
+    conversation: str
+    title: str | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

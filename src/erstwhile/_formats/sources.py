@@ -74,8 +74,8 @@ class Source:
     def pieces(self) -> Iterator[str]:
         return text.decode(self.file.blocks(), self.file.name, self.options.encoding, self.tally)
 
-    def lines(self) -> Iterator[str]:
-        return text.lines(self.pieces(), self.file.name)
+    def lines(self, *, keep_ends: bool = False) -> Iterator[str]:
+        return text.lines(self.pieces(), self.file.name, keep_ends=keep_ends)
 
     def records(self, *, whole: bool = False) -> Iterator[Any]:
         return json_stream.records(self.pieces(), self.file.name, self.tally, whole=whole)

@@ -19,6 +19,7 @@ _MARKS = {
 _CODE_PAGES = "cp1251 cp1253 cp1255 cp1256 cp874 koi8_r cp932 euc_jp gb18030 cp949 cp950"
 # Western text has an accent here and there. Other scripts come as runs of high bytes, or of Shift-JIS's pairs.
 _OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4,}|(?:[\x81-\x9f][\x40-\xfc]){3,}")
+_AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _AS_WINDOWS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0x100)}
 
@@ -50,13 +51,14 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str | None, tally: Tall
         raise InvalidInput(f"{name} is not valid {chosen} text. Name its encoding with --encoding.") from error
 
 
-def lines(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """Lines without their ends. Only CR and LF end one: U+2028 and its like are text."""
+def lines(pieces: Iterable[str], name: str, *, keep_ends: bool = False) -> Iterator[str]:
+    """Only CR and LF end a line: U+2028 and its like are text."""
     held: list[str] = []
     size = 0
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    newlines = io.IncrementalNewlineDecoder(None, translate=not keep_ends)
     for piece in chain(pieces, [None]):
-        *whole, rest = newlines.decode(piece or "", final=piece is None).split("\n")
+        decoded = newlines.decode(piece or "", final=piece is None)
+        *whole, rest = _AFTER_LINE_END.split(decoded) if keep_ends else decoded.split("\n")
         if whole:
             whole[0] = "".join([*held, whole[0]])
             held, size = [], 0
@@ -94,7 +96,7 @@ def _code_page(head: bytes, name: str, tally: Tally) -> str:
     match = from_bytes(b" ".join(words[:-1] if len(words) > 100 else words), cp_isolation=_CODE_PAGES.split()).best()
     if match is None:
         raise _unknown_encoding(name)
-    tally.assume("encoding", f"{name} is not UTF-8, and was read as {match.encoding}. If it is not, pass --encoding.")
+    tally.assume("encoding", f"{name} is not UTF-8, and was read as {match.encoding}. If it is not, use --encoding.")
     return match.encoding
 
 
@@ -108,7 +110,7 @@ def _as_windows(piece: str, name: str, tally: Tally) -> str:
     """Read the bytes that are not UTF-8 as Windows-1252. Files that were joined can hold both."""
     if _is_other_script(piece.encode("utf-8", "surrogateescape")):
         raise _unknown_encoding(name)
-    tally.assume("encoding", f"{name} is not UTF-8, and was read as Windows-1252. If it is not, pass --encoding.")
+    tally.assume("encoding", f"{name} is not UTF-8, and was read as Windows-1252. If it is not, use --encoding.")
     return piece.translate(_AS_WINDOWS)
 
 

@@ -18,6 +18,8 @@ _ZONES: Mapping[str, float] = {
     **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3},
     **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10, "SAST": 2},
     **{"HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+    **{"AKST": -9, "AKDT": -8, "BRT": -3, "ART": -3, "WAT": 1, "CAT": 2, "EAT": 3, "TRT": 3, "PKT": 5, "NPT": 5.75},
+    **{"ICT": 7, "WIB": 7, "WITA": 8, "MYT": 8, "PHT": 8, "ACST": 9.5, "ACDT": 10.5},
 }
 _MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? ")
@@ -29,7 +31,7 @@ _RESPELLINGS = (
         lambda clock: ":".join(clock.groups("00")),
     ),
     (re.compile(r"(?<= )(\d\d?)(?= ?[ap]\.? ?m\b)"), r"\1:00"),
-    (re.compile(r"(?:utc|gmt) ?(?=[+-]\d)|uhr|a las"), ""),
+    (re.compile(r"(?:utc|gmt) ?(?=[+-]\d)|uhr|a las|\bb\.?e\b\.?|พ\.ศ\.|เวลา|น\.$"), ""),
     (re.compile(r"([+-]\d[\d:]*) \([^()]*\)$"), r"\1"),
 )
 _BEFORE_NOON = r"a\.? ?m\.?|vorm\.?|morgens|fm|ap\.|öö|π\.?μ\.?|ص|上午|早上|凌晨|清晨|午前|오전|sa|pg"
@@ -43,6 +45,10 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:e\+?\d+)?")
 _MARKS = dict.fromkeys([0x200E, 0x200F, 0x061C, 0xFEFF, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _NO_TIME = frozenset({"", "-", "n/a", "na", "nan", "nat", "none", "null", "unknown"})
 _MAX_CHARS = 100
+# Thai phones count years from the Buddha: 2568, or 68, is 2025. No chat is from 2052 on, or from before 1980.
+_BUDDHIST_YEARS = range(2501, 2600)
+_SHORT_BUDDHIST_YEARS = range(52, 80)
+_NAMED_ZONE = re.compile(r"[ \[(]+([A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})[\])]?$")
 _HOUR = timedelta(hours=1)
 
 
@@ -50,8 +56,9 @@ class _Words(parser.parserinfo):
     JUMP = [*parser.parserinfo.JUMP, "،", "_", "(", ")", "klo", "kl", "um", "à", "às"]  # noqa: RUF012
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
-        # Thai phones count years from the Buddha.
-        return year + (2000 if year < 70 else 1900 if year < 100 else -543 if 2500 < year < 2700 else 0)
+        if year in _BUDDHIST_YEARS or year in _SHORT_BUDDHIST_YEARS:
+            return 2500 + year % 100 - 543
+        return year + (2000 if year < 80 else 1900 if year < 100 else 0)
 
 
 _WORDS = _Words()
@@ -124,6 +131,8 @@ class Times:
         if self._day_first is None and _open_date(value):
             self._day_first = self._settle()
         day_first = self._day_first is not False
+        if (short := _open_date(value)) and int(short[3]) in _SHORT_BUDDHIST_YEARS:
+            self._tally.note(f"{self._name} has years of the Buddhist era, in which 68 is 2025. They were converted.")
         try:
             return parse(value, day_first=day_first, zones=self._zones)
         except ValueError:
@@ -160,7 +169,7 @@ class Times:
 
     def _assume(self, day_first: bool, why: str) -> None:
         taken, other = ("day", "month") if day_first else ("month", "day")
-        remedy = f"If the {other} does, pass --{other}-first."
+        remedy = f"If the {other} does, use --{other}-first."
         self._tally.assume("day_first", f"{self._name} {why}. The {taken} was taken to come first. {remedy}")
 
 
@@ -230,7 +239,11 @@ def _from_number(number: float) -> datetime | None:
 def _from_text(text: str, day_first: bool, zones: Mapping[str, float]) -> datetime | None:
     if text[4:5] == "-" or text[8:9] == "T" or (len(text) == 8 and text.isdigit()):
         with suppress(ValueError):
-            return datetime.fromisoformat(text)
+            at = datetime.fromisoformat(text)
+            return at.replace(year=at.year - 543) if at.year in _BUDDHIST_YEARS else at
+    if named := _NAMED_ZONE.search(text):
+        local, zone = _from_text(text[: named.start()], day_first, zones), zone_named(named[1])
+        return local and (local if local.tzinfo else local.replace(tzinfo=zone))
     text = _normal(text)
     if text in _NO_TIME:
         return None

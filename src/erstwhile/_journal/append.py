@@ -12,6 +12,7 @@ from erstwhile._journal import encoding, keys
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.erasure import TODO_ROW
 from erstwhile._journal.head import Head, new_token, require_epoch
+from erstwhile._journal.marks import Imported
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import KINDS, Record, Span
 from erstwhile._journal.rows import Writes, batches, split
@@ -35,6 +36,7 @@ class Draft:
     entry: bytes
     records: tuple[Record, ...] = ()
     sources: tuple[str, ...] = ()
+    imported: Imported | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,7 +197,7 @@ class Append:
         group: Writes = {
             keys.message(conversation, sequence): document,
             keys.entry(sequence): entry,
-            id_key: encoding.encode("id", pointer),
+            id_key: encoding.encode("id", pointer | ({"imported": draft.imported} if draft.imported else {})),
         }
         records = list(draft.records)
         if message.role == "user" and not head.settings.get("facts", True):

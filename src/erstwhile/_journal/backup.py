@@ -31,12 +31,18 @@ def dump(partition: Partition) -> Iterator[dict[str, Any]]:
         "salt": head.salt,
         "settings": head.settings,
     }
+    imported = {}
     for key, raw in partition.access.rows.under(keys.IDS):
-        if encoding.decode("id", raw).get("erased"):
+        pointer = encoding.decode("id", raw)
+        if pointer.get("erased"):
             yield {"kind": "erased", "digest": key.removeprefix(keys.IDS)}
+        elif "imported" in pointer:
+            imported[pointer["sequence"]] = pointer["imported"]
     expiring = {c.id: {"expires_at": c.expires_at.isoformat()} for c in partition.conversations() if c.expires_at}
     for message in partition.messages(None, before=head.last + 1):
-        yield {"kind": "message", **encoding.message_fields(message), **expiring.get(message.conversation, {})}
+        fields = encoding.message_fields(message) | expiring.get(message.conversation, {})
+        brought = {"imported": imported[message.sequence]} if message.sequence in imported else {}
+        yield {"kind": "message", **fields, **brought}
     for kind in KINDS:
         for record in partition.all_records(kind):
             if record.published(head.last):

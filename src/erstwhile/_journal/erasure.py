@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from erstwhile._journal import encoding, keys, marks
@@ -16,6 +17,7 @@ from erstwhile._ports import HEAD
 from erstwhile._types import Erased, Message
 
 TARGETS_PER_INTENT = 200
+_POINTERS_AT_ONCE = 32
 TODO_ROW = encoding.encode("todo", {})
 
 
@@ -145,9 +147,10 @@ def _messages(rows: Rows, head: Head, target: Target, intent: Mapping[str, Any])
     conversation = target.conversation_key
     outline_key = keys.CONVERSATIONS + conversation
     outline = Outline.decode(rows.get([outline_key]).get(outline_key), head.last)
-    for message in _between(rows, target):
+    for message, place in _with_places(rows, head, _between(rows, target)):
         ids, left = [message.id], None
         if intent["tombstones"]:
+            ids += [marks.of_place(place)] if place else []
             ids += marks.left_by(message, by_rule=intent.get("by_rule", False))
             left = tombstone(conversation, message.sequence)
         group: Writes = {
@@ -160,6 +163,19 @@ def _messages(rows: Rows, head: Head, target: Target, intent: Mapping[str, Any])
             outline.exclude(message)
             group[outline_key] = outline.encode()
         yield group
+
+
+def imported(rows: Rows, head: Head, ids: Sequence[str]) -> dict[str, marks.Imported]:
+    """For those of the messages that an import brought, which one."""
+    wanted = {keys.message_id(head.salt, id): id for id in ids}
+    pointers = {wanted[key]: encoding.decode("id", raw) for key, raw in rows.get(list(wanted)).items()}
+    return {id: found for id, pointer in pointers.items() if (found := marks.Imported.of(pointer.get("imported")))}
+
+
+def _with_places(rows: Rows, head: Head, messages: Iterator[Message]) -> Iterator[tuple[Message, str]]:
+    while some := list(islice(messages, _POINTERS_AT_ONCE)):
+        found = imported(rows, head, [message.id for message in some])
+        yield from ((message, found[message.id].place if message.id in found else "") for message in some)
 
 
 def _remains(rows: Rows, head: Head, targets: Sequence[Target]) -> Iterator[Writes]:

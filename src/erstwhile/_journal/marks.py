@@ -4,8 +4,32 @@ Each is a salted digest of what was said, kept among the ids. A message that onl
 """
 
 from datetime import datetime
+from typing import Any, NamedTuple
 
 from erstwhile._types import Message
+
+
+class Imported(NamedTuple):
+    """The import that brought a message, and its `place` there: a digest of the file, a slash, and where in the file.
+
+    What was read from a database has no place.
+    """
+
+    id: str
+    place: str
+
+    @classmethod
+    def of(cls, stored: Any) -> "Imported | None":
+        return cls(*map(str, stored)) if stored else None
+
+    @property
+    def file(self) -> str:
+        return self.place.partition("/")[0]
+
+
+def of_place(place: str) -> str:
+    """A record of an imported file. Read with other options, it can give another id, time or text."""
+    return f"\0place\0{place}"
 
 
 def of_turn(role: str, text: str, conversation: str | None) -> str:

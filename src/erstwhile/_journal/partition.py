@@ -11,6 +11,7 @@ from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.append import Append, Draft, Outcome
 from erstwhile._journal.erasure import Target
 from erstwhile._journal.head import Head, require_epoch
+from erstwhile._journal.marks import Imported
 from erstwhile._journal.reading import PartitionReader
 from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._journal.rows import Writes, batches, retrying
@@ -141,6 +142,14 @@ class Partition(PartitionReader):
         step = erasure.TARGETS_PER_INTENT
         return sum((erase(targets[start : start + step]) for start in range(0, len(targets), step)), Erased())
 
+    def withdraw(self, targets: Sequence[Target], *, salt: str) -> Erased:
+        """Erase without tombstones, so that the messages can be stored again. `salt` is as for `erase_spans`."""
+        return self._erase(lambda head: list(targets) if head.salt == salt else [], keep_facts=False, tombstones=False)
+
+    def imported(self, ids: Sequence[str]) -> dict[str, Imported]:
+        head = self.head()
+        return erasure.imported(self._rows, head, ids) if head else {}
+
     def erase_everything(self) -> Erased:
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
             if head is None:
@@ -178,7 +187,14 @@ class Partition(PartitionReader):
         with access.cache.lock(self.name):
             return retrying(run)
 
-    def _erase(self, choose: Callable[[Head], list[Target]], *, keep_facts: bool, by_rule: bool = False) -> Erased:
+    def _erase(
+        self,
+        choose: Callable[[Head], list[Target]],
+        *,
+        keep_facts: bool,
+        by_rule: bool = False,
+        tombstones: bool = True,
+    ) -> Erased:
         more = True
 
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
@@ -193,7 +209,7 @@ class Partition(PartitionReader):
             targets = echoes[: erasure.TARGETS_PER_INTENT] if more else echoes + targets
             erased = erasure.count(self._rows, head, targets)
             return erased, erasure.begin(
-                self.access, head, targets, keep_facts=keep_facts, tombstones=True, by_rule=by_rule
+                self.access, head, targets, keep_facts=keep_facts, tombstones=tombstones, by_rule=by_rule
             )
 
         total = Erased()

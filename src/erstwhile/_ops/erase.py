@@ -20,11 +20,11 @@ log = logging.getLogger("erstwhile")
 
 
 def message(user: UserRuntime, id: str) -> Erased:
-    return _counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
+    return counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
 
 
 def conversation(user: UserRuntime, name: str) -> Erased:
-    return _counted(user, lambda: user.partition.erase_conversation(name), lambda: user.partition.conversation(name))
+    return counted(user, lambda: user.partition.erase_conversation(name), lambda: user.partition.conversation(name))
 
 
 def messages(user: UserRuntime, ids: Sequence[str]) -> None:
@@ -100,7 +100,7 @@ def _everything(user: UserRuntime) -> Erased:
     return replace(user.partition.erase_everything(), facts=facts, summaries=summaries, blocks=blocks)
 
 
-def _counted(user: UserRuntime, erase: Callable[[], Erased], is_stored: Callable[[], object]) -> Erased:
+def counted(user: UserRuntime, erase: Callable[[], Erased], is_stored: Callable[[], object]) -> Erased:
     def counting() -> Erased:
         before, erased = _derived(user), erase()
         facts, summaries, blocks = (max(0, had - has) for had, has in zip(before, _derived(user), strict=True))

@@ -17,6 +17,7 @@ from erstwhile._runtime import Runtime, UserRuntime
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
 Destination: TypeAlias = Source | IO[str]
+Earlier: TypeAlias = importer.Earlier
 
 # The store-wide documents that an export carries. Keys to a server are not memory, and stay where they are.
 _COLLECTIONS = ("retention", "flows", "connected", ERASED_USERS)
@@ -32,9 +33,11 @@ def run_of(
     return importer.Run(chosen, dry_run=dry_run, progress=progress, restore_erased=restore_erased)
 
 
-def import_file(user: UserRuntime, source: Source, name: str | None, run: importer.Run) -> ImportReport:
+def import_file(
+    user: UserRuntime, source: Source, name: str | None, run: importer.Run, earlier: Earlier
+) -> ImportReport:
     target = TransferTarget(user, read_at_once=_READ_AT_ONCE)
-    return importer.into_user(source, name, run, importer.Owner(user.namespace, user.id), target)
+    return importer.into_user(source, name, run, importer.Owner(user.namespace, user.id), target, earlier)
 
 
 def import_flowise(runtime: Runtime, source: Source, run: importer.Run, **which: str | None) -> ImportReport:

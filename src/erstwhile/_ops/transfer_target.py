@@ -3,14 +3,18 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import cached_property
 from itertools import groupby, islice
 from typing import Any
 
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import FIELDS, read_message
+from erstwhile._journal import imports
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.backup import Restore
 from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._journal.marks import Imported
+from erstwhile._ops.imports import Forgotten, withdraw
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
@@ -26,6 +30,7 @@ class TransferTarget:
         self._runtime, self._read_at_once = user, read_at_once
         self._partition = user.partition
         self._writer = Writer(user)
+        self._hidden: set[int] = set()
 
     @property
     def user(self) -> str:
@@ -41,13 +46,14 @@ class TransferTarget:
         self._runtime.journal.documents(ERASED_USERS).delete(self._partition.name)
 
     def find(self, ids: Sequence[str]) -> Mapping[str, Message | None]:
-        return self._partition.find_ids(ids)
+        found = self._partition.find_ids(ids)
+        return {id: message for id, message in found.items() if not (message and message.sequence in self._hidden)}
 
     def ids_in(self, conversation: str, limit: int) -> list[str]:
-        return [message.id for message in islice(self._partition.messages(conversation, page=limit), limit)]
+        return [message.id for message in islice(self.messages_in(conversation, page=limit), limit)]
 
-    def messages_in(self, conversation: str) -> Iterator[Message]:
-        return self._partition.messages(conversation, page=32)
+    def messages_in(self, conversation: str, page: int = 32) -> Iterator[Message]:
+        return (one for one in self._partition.messages(conversation, page=page) if one.sequence not in self._hidden)
 
     def erased(self, marks: Sequence[str]) -> Container[str]:
         return self._partition.erased(marks) if marks else ()
@@ -61,8 +67,24 @@ class TransferTarget:
     def check(self, message: Mapping[str, Any]) -> None:
         read_message(message, self._runtime.now())
 
-    def write(self, messages: Sequence[Mapping[str, Any]]) -> list[str]:
-        outcomes = self._writer.write(messages, defer=True, strict=False)
+    def hide(self, chosen: imports.Choice) -> int:
+        found = imports.imported(self._partition)
+        self._hidden = {address.sequence for address, imported in found.items() if chosen(imported)}
+        return len(self._hidden)
+
+    def withdraw(self, chosen: imports.Choice) -> None:
+        withdraw(self._runtime, chosen)
+        self._hidden = set()
+
+    @cached_property
+    def _forgotten(self) -> Forgotten:
+        return Forgotten(self._partition)
+
+    def write(self, messages: Sequence[Mapping[str, Any]], marks: Sequence[Imported]) -> list[str]:
+        drafts = zip(self._writer.drafts(self._writer.read(messages)), marks, strict=True)
+        marked = [self._forgotten.marked(draft, imported) for draft, imported in drafts]
+        self._forgotten.hide_until(self._runtime.now())
+        outcomes = self._writer.commit(marked, defer=True, strict=False)
         self._read_at_once -= len(outcomes)
         if self._read_at_once >= 0 and (head := self._partition.head()):
             self._writer.learn(outcomes, head)
@@ -96,4 +118,4 @@ def _as_it_was(row: Mapping[str, Any]) -> Draft:
     message = read_message(fields, checks.time("stored_at", row.get("stored_at")))
     tags = checks.string_mapping("tags", row.get("tags", {}))
     message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
-    return Draft(message, make_entry(message))
+    return Draft(message, make_entry(message), imported=Imported.of(row.get("imported")))

@@ -15,7 +15,10 @@ _PLACEHOLDER = "```\nThis block is not supported on your current device yet.\n``
 
 
 def matches(record: Mapping[str, Any]) -> bool:
-    return is_array(record.get("chat_messages"))
+    if is_array(record.get("chat_messages")):
+        return True
+    first = as_object(next(iter(as_array(record.get("messages"))), None))
+    return "uuid" in record and "uuid" in first and first.get("sender") in ("human", "assistant")
 
 
 def read(source: Source) -> Iterator[Chat]:
@@ -42,7 +45,9 @@ def _turns(record: Mapping[str, Any], tally: Tally) -> Iterator[Turn]:
 
 
 def _shown(record: Mapping[str, Any], tally: Tally) -> list[Mapping[str, Any]]:
-    messages = [as_object(message) for message in record["chat_messages"]]
+    messages = [
+        as_object(message) for message in as_array(record.get("chat_messages")) or as_array(record.get("messages"))
+    ]
     by_id = {as_name(message.get("uuid")) or f"#{place}": message for place, message in enumerate(messages)}
     parents, previous = {}, ""
     for key, message in by_id.items():

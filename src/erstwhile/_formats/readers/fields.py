@@ -11,7 +11,7 @@ from typing import Any
 from erstwhile._errors import InvalidInput
 from erstwhile._formats.json_stream import as_array, as_name, as_object, as_text, loaded
 from erstwhile._formats.model import BadRecord, Turn
-from erstwhile._formats.times import Times
+from erstwhile._formats.times import Times, parse_or_none
 from erstwhile._types import Content
 
 # Each field's names, the likeliest first, without case, spaces or punctuation.
@@ -46,6 +46,10 @@ _ROLES = {
     for name in names.split()
 }
 _TEXT_PARTS = ("input_text", "output_text")
+_TIME_WORD = re.compile(
+    r"(?i:time|date|datum|stamp|epoch|unix|when|creat|sent|posted|received|[\W_](?:at|on|ts|ms)$)|At$"
+)
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}")
 
 
 @lru_cache(maxsize=4096)
@@ -98,12 +102,16 @@ def fields_of(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str
     if isinstance(record.get("conversation"), dict):
         record = {**{key: value for key, value in record.items() if key != "conversation"}, **record["conversation"]}
     if dialect_of(record) == "langchain":
-        record = _from_langchain(record)
+        record = {**_from_langchain(record), **{key: record[key] for key in record.keys() & {columns.get("at")}}}
     elif "role" not in record and "type" in record:
         record = _from_typed_item(record)
     fields = {field: record[key] for field, key in keys_by_field(tuple(record), columns).items()}
     if as_text(record.get("instruction")) and as_text(record.get("input")):
         fields["question"] = f"{record['instruction']}\n\n{record['input']}"
+    if "content" in fields and "content" not in columns and _is_empty(fields["content"]):
+        others = {key: value for key, value in record.items() if as_text(value).strip()}
+        if key := keys_by_field(tuple(others), columns).get("content"):
+            fields["content"] = others[key]
     if "content" not in fields and isinstance(record.get("parts"), list):
         fields["content"] = record["parts"]
     if isinstance(record.get("function_call"), dict) and not fields.get("tool_calls"):
@@ -111,6 +119,31 @@ def fields_of(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str
     if fields.get("content") is None and as_text(record.get("refusal")):
         fields["content"] = record["refusal"]
     return fields
+
+
+def _is_empty(content: object) -> bool:
+    parts = content if isinstance(content, list) else [content]
+    return all(part in (None, "", {}) or as_object(part).get("text") == "" for part in parts)
+
+
+def time_like(record: Mapping[str, Any], *, nested: bool = True) -> str | None:
+    """A key whose value is a date, or by the key's name a Unix time. One in an inner object has that one's key too."""
+    for key, value in record.items():
+        if plain(key) in NAMES["content"] and isinstance(value, str):
+            continue
+        is_named = _TIME_WORD.search(key[:200]) is not None
+        if (is_named or _DATE.match(as_text(value)[:20])) and parse_or_none(value) and not _is_small(value):
+            return key
+        if is_named and _DATE.search(as_text(value)[:100]):
+            return key
+        if nested and isinstance(value, dict) and (inner := time_like(value, nested=False)):
+            return f"{key}.{inner}"
+    return None
+
+
+def _is_small(value: object) -> bool:
+    """A duration or a count, which a spreadsheet would take for a day."""
+    return isinstance(value, int | float) and value < 100_000_000
 
 
 def is_message(fields: Mapping[str, Any]) -> bool:
@@ -125,20 +158,21 @@ class TurnMaker:
         self._calls = 0
         self._unanswered: deque[str] = deque(maxlen=1000)
 
-    def turns(self, fields: Mapping[str, Any]) -> list[Turn]:
+    def turns(self, fields: Mapping[str, Any], record: int) -> list[Turn]:
+        """`record` numbers the record in its file."""
         if "content" in fields or fields.get("tool_calls"):
-            return [self._turn(fields)]
+            return [self._turn(fields, str(record))]
         if not is_message(fields):
             raise BadRecord("record that is not a message")
         source_id = as_name(fields.get("id"))
         return [
-            self._turn({**fields, "content": fields[half], "role": role, "speaker": None, "id": own_id})
-            for half, role in (("question", "user"), ("answer", "assistant"))
+            self._turn({**fields, "content": fields[half], "role": role, "speaker": None, "id": own_id}, place)
+            for half, role, place in (("question", "user", str(record)), ("answer", "assistant", f"{record}a"))
             if fields[half] not in (None, "")
             for own_id in [source_id and f"{source_id}-{half}"]
         ]
 
-    def _turn(self, fields: Mapping[str, Any]) -> Turn:
+    def _turn(self, fields: Mapping[str, Any], place: str) -> Turn:
         role, speaker = _who(fields)
         content, calls = _content(fields.get("content")), _json_cell(fields.get("tool_calls"))
         if plain(as_text(fields.get("speaker"))) == "functioncall" and (described := _described_calls(content)):
@@ -154,6 +188,7 @@ class TurnMaker:
             metadata=_metadata(fields.get("metadata")),
             tool_calls=tool_calls or None,
             tool_call_id=self._answered(as_name(fields.get("tool_call_id"))) if role == "tool" else None,
+            place=place,
         )
 
     def _call(self, call: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,15 @@ from typing import Any
 from erstwhile._formats.json_stream import as_name, as_object, is_array
 from erstwhile._formats.model import BadRecord, Chat, Turn
 from erstwhile._formats.readers.containers import unwrapped
-from erstwhile._formats.readers.fields import TurnMaker, dialect_of, fields_of, is_message, keys_by_field, plain
+from erstwhile._formats.readers.fields import (
+    TurnMaker,
+    dialect_of,
+    fields_of,
+    is_message,
+    keys_by_field,
+    plain,
+    time_like,
+)
 from erstwhile._formats.sources import Source
 from erstwhile._formats.times import Times
 
@@ -38,6 +46,8 @@ class _Reader:
         self._columns = source.options.columns
         self._times = Times(source, self._every_time)
         self._loose_turns = TurnMaker(self._times)
+        self._records = 0
+        self._dated = 0
 
     def chats(self) -> Iterator[Chat]:
         head = [as_object(record) for record in islice(self._source.quietly().records(), 20)]
@@ -60,12 +70,28 @@ class _Reader:
         system = fields.get("system")
         opening = [{"role": "system", "content": system}] if isinstance(system, str) and system.strip() else []
         messages = chain(opening, _listed(record) or ())
-        empty = True
+        empty, dated = True, self._dated
         for chat in self._by_conversation(messages, name, stem, TurnMaker(self._times)):
             empty = False
             yield chat
         if empty:
             self._source.tally.skip("conversation without messages")
+        elif self._dated == dated and (key := time_like(fields, nested=False)):
+            self._say_undated(f"{key[:60]!r} dates a whole conversation. To date its messages, give each one a time.")
+
+    def _check_for_time(self, record: Mapping[str, Any]) -> None:
+        if not (key := time_like(record)):
+            return
+        unread = f"{key[:60]!r} looks like a time, and was not read."
+        if key in record:
+            self._say_undated(f"{unread} To read it, use --column at=KEY.")
+        else:
+            self._say_undated(f'{unread} To read it, move it up to the message, as "at".')
+
+    def _say_undated(self, why: str) -> None:
+        if self._columns.get("at") != "":
+            name = self._source.file.name
+            self._source.tally.assume("columns", f"{name} has messages that are left without a time. The key {why}")
 
     def _by_conversation(self, records: Iterable[Any], name: str, stem: str, maker: TurnMaker) -> Iterator[Chat]:
         for (conversation, own_ids), run in groupby(self._turns(records, name, maker), key=lambda pair: pair[0]):
@@ -74,12 +100,17 @@ class _Reader:
 
     def _turns(self, records: Iterable[Any], name: str, maker: TurnMaker) -> Iterator[tuple[tuple[str, bool], Turn]]:
         for record in map(as_object, records):
+            self._records += 1
             with self._source.tally.skipping():
                 fields = fields_of(record, self._columns)
-                turns = maker.turns(fields)
+                turns = maker.turns(fields, self._records)
                 # In a model's transcript every entry has its place, even an empty one.
                 if all(map(_is_blank, turns)) and dialect_of(record) == "messages":
                     raise BadRecord("message without text")
+                if any(turn.at for turn in turns):
+                    self._dated += 1
+                elif "columns" not in self._source.tally.assumed:
+                    self._check_for_time(record)
                 conversation = as_name(fields.get("conversation")) or name
                 own_ids = _is_ours(record) and ("conversation" in record or maker is self._loose_turns)
                 yield from (((conversation, own_ids), turn) for turn in turns)

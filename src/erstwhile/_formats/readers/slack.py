@@ -11,9 +11,19 @@ from erstwhile._formats.sources import Source
 from erstwhile._formats.times import parse_or_none
 
 _SPOKEN = frozenset(
-    {"", "bot_message", "thread_broadcast", "reply_broadcast", "file_share", "me_message", "slackbot_response"}
+    {
+        "",
+        "bot_message",
+        "thread_broadcast",
+        "reply_broadcast",
+        "file_share",
+        "me_message",
+        "slackbot_response",
+        "file_comment",
+    }
 )
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_FILE_NOTICE = re.compile(r"<@[^<>]+> (?:uploaded|shared) a file: <[^<>]+>")
 
 
 def matches(record: Mapping[str, Any]) -> bool:
@@ -51,7 +61,7 @@ class _Workspace:
         return Chat(name=f"slack-{channel}" if channel else "slack", identified=bool(channel), turns=turns)
 
     def _turns(self, source: Source, title: str) -> Iterator[Turn]:
-        for message in map(as_object, source.records()):
+        for message in map(_in_own_words, map(as_object, source.records())):
             subtype = as_text(message.get("subtype"))
             text = self._plain(as_text(message.get("text"))) or _from_blocks(message.get("blocks"))
             if "ts" not in message:
@@ -95,6 +105,19 @@ class _Workspace:
         if not label or target.endswith(label):
             return label or target
         return f"{label} ({target})"
+
+
+def _in_own_words(message: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Older exports wrap a comment on a file in a sentence of Slack's, and keep its words and author apart."""
+    comment = as_object(message.get("comment"))
+    if message.get("subtype") == "file_share" and "file" in message:
+        file = as_object(message["file"])
+        comment = as_object(file.get("initial_comment")) if message.get("upload", True) else {}
+        if not comment and _FILE_NOTICE.fullmatch(as_text(message.get("text"))):
+            return {**message, "text": ""}
+    if not as_text(comment.get("comment")):
+        return message
+    return {**message, "text": comment["comment"], "user": comment.get("user") or message.get("user")}
 
 
 def _person(user: Mapping[str, Any]) -> str:

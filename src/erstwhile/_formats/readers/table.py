@@ -11,11 +11,11 @@ from typing import Any
 
 from erstwhile._errors import InvalidInput
 from erstwhile._formats.model import BadRecord, Chat
+from erstwhile._formats.readers.csv_rows import Rows
 from erstwhile._formats.readers.fields import TurnMaker, is_message, keys_by_field, plain
 from erstwhile._formats.render import CSV_HEADER, unguarded
 from erstwhile._formats.sources import Source
 from erstwhile._formats.spool import Spool
-from erstwhile._formats.text import MAX_RECORD_CHARS
 from erstwhile._formats.times import Times
 
 _DELIMITERS = ",;\t|"
@@ -61,7 +61,7 @@ def read(source: Source) -> Iterator[Chat]:
             with source.tally.skipping():
                 if not any(row.get(field, "").strip() for field in ("content", "question", "answer", "tool_calls")):
                     raise BadRecord("message without text")
-                for turn in maker.turns(row):
+                for turn in maker.turns(row, row["line"]):
                     first_role = first_role or turn.role
                     spool.add((conversation,), turn)
         reverse = _is_newest_first(layout, spool, first_role)
@@ -81,7 +81,9 @@ def _checked_layout(source: Source) -> Layout:
     name, columns = source.file.name, source.options.columns
     layout = layout_of(source.quietly().lines(), columns)
     if layout is None:
-        raise InvalidInput(f"{name} has no header that names a column of messages. Pass --column content=HEADER.")
+        raise InvalidInput(
+            f"{name} has no header that names a column of messages. Name it with --column content=HEADER."
+        )
     for field, column in columns.items():
         if column and field not in layout.places:
             raise InvalidInput(f"{name} has no column {column!r}. Its columns are {', '.join(layout.header)}.")
@@ -93,7 +95,7 @@ def _checked_layout(source: Source) -> Layout:
         source.tally.assume(
             "columns",
             f"{name} has no column for {' or '.join(missing)}, and these were not read: {', '.join(unused)[:300]}. "
-            f"To use one, pass --column {missing[0]}=HEADER.",
+            f"To read one, use --column {missing[0]}=HEADER.",
         )
     elif "speaker" in missing:
         source.tally.assume("columns", f"{name} does not say who spoke, so every message was taken as the user's.")
@@ -120,28 +122,24 @@ def _as_header(number: int, line: str, delimiter: str, columns: Mapping[str, str
 
 
 def _rows(source: Source, layout: Layout) -> Iterator[dict[str, Any]]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
-    ended = False
+    ours = _is_ours(layout)
+    # Our own export has each message's line ends as they were. In other tables they are those of whoever saved it.
+    lines = source.lines(keep_ends=True) if ours else (line + "\n" for line in source.lines())
+    rows = Rows(source, layout.delimiter, padded=layout.padded, is_row=lambda cells: _is_row(cells, layout))
+    for line, cells in rows.of(islice(lines, layout.line + 1, None), layout.line + 2):
+        if any(cell.strip() for cell in cells[len(layout.header) :]):
+            example = f"{source.file.name}, line {line}, has more cells than the header. Put its text in quotes."
+            source.tally.skip("row with too many cells", example=example)
+        elif _holds_data(cells, layout):
+            yield _row([unguarded(cell) for cell in cells] if ours else cells, layout) | {"line": line}
 
-    def body() -> Iterator[str]:
-        nonlocal ended
-        yield from (line + "\n" for line in islice(source.lines(), layout.line + 1, None))
-        ended = True
 
-    reader = csv.reader(body(), delimiter=layout.delimiter, skipinitialspace=layout.padded)
-    ours, line = _is_ours(layout), layout.line + 2
-    try:
-        for cells in reader:
-            if ended:
-                raise csv.Error("a quote opens there and never closes")
-            if any(cell.strip() for cell in cells[len(layout.header) :]):
-                example = f"{source.file.name}, line {line}, has more cells than the header. Put its text in quotes."
-                source.tally.skip("row with too many cells", example=example)
-            elif _holds_data(cells, layout):
-                yield _row([unguarded(cell) for cell in cells] if ours else cells, layout)
-            line = layout.line + 2 + reader.line_num
-    except csv.Error as error:
-        raise InvalidInput(f"{source.file.name} is not a valid table at line {line}: {error}.") from error
+def _is_row(cells: Sequence[str], layout: Layout) -> bool:
+    """It has every column that is read and none past the header, and no prose where a time or a role goes."""
+    if len(cells) <= max(layout.places.values()) or any(cell.strip() for cell in cells[len(layout.header) :]):
+        return False
+    at, role = (cells[layout.places[field]].strip() if field in layout.places else "" for field in ("at", "role"))
+    return (not at or any(map(str.isdigit, at))) and len(role.split()) <= 2
 
 
 def _holds_data(cells: Sequence[str], layout: Layout) -> bool:

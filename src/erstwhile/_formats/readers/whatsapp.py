@@ -8,6 +8,7 @@ from itertools import islice
 
 from erstwhile._formats import times
 from erstwhile._formats.model import BadRecord, Chat, Turn, origin
+from erstwhile._formats.readers import whatsapp_notices as notices
 from erstwhile._formats.sources import Source
 
 _DATE = r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}"
@@ -26,50 +27,16 @@ _HEADERS = {
 }
 _TITLE = re.compile(r"WhatsApp[ -]Chat (?:with|mit|-) (.+?)(?: ?\(\d+\))?(?:\.txt|\.zip)?", re.IGNORECASE)
 _EDITED = re.compile(r" ?(?:\u200e<[^<>\n]{1,60}>|<[^<>\n]{0,30}(?:edit|bearbeitet|modifi|bewerkt)[^<>\n]{0,20}>)$")
-# Placeholders are translated. Words in angle brackets in a script other than Latin-1 are all taken for one.
-_MEDIA = re.compile(
-    r"<[^<>\n]{0,30}(?:omit|omis|omess|m[eé]di|mídia|ausgeschlossen|weggelaten|ocult|pominięt|utelat|uteslut|udeladt"
-    r"|dahil edilmedi|[^\W\x00-\xff])[^<>\n]{0,40}>"
-    r"|<[^<>\n:]{1,20}: ?[^<>\n]{1,250}\.\w{2,5}>"
-    r"|(?:image|video|audio|sticker|gif|document|contact card) omitted"
-    r"|[^\n]{1,250}\.\w{2,5} \((?:file attached|datei angehängt|archivo adjunto|fichier joint|arquivo anexado"
-    r"|file allegato|bestand bijgevoegd)\)"
-    r"|(?:IMG|VID|AUD|PTT|STK|DOC)-\d{8}-WA\d+\.\w* \([^()\n]{1,40}\)",
-    re.IGNORECASE,
-)
-_NOTICES = frozenset(
-    {
-        "null",
-        "this message was deleted",
-        "you deleted this message",
-        "waiting for this message",
-        "missed voice call",
-        "missed video call",
-        "diese nachricht wurde gelöscht",
-        "du hast diese nachricht gelöscht",
-        "se eliminó este mensaje",
-        "eliminaste este mensaje",
-        "ce message a été supprimé",
-        "vous avez supprimé ce message",
-        "mensagem apagada",
-        "esta mensagem foi apagada",
-        "você apagou esta mensagem",
-        "questo messaggio è stato eliminato",
-        "hai eliminato questo messaggio",
-        "dit bericht is verwijderd",
-        "данное сообщение удалено",
-    }
-)
-_ENCRYPTION = re.compile(
-    r"Messages (?:and calls are end-to-end encrypted\. |to this \w+ (?:and calls )?are now secured)"
-)
 _MAX_SPEAKER_CHARS = 100
+# The one on encryption, which is a sentence or two even in Chinese.
+_SHORTEST_OPENING_NOTICE = 30
 
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
     when: str
     lines: list[str]
+    is_marked: bool
 
 
 def style_of(lines: Iterable[str]) -> str | None:
@@ -90,11 +57,19 @@ def _turns(source: Source) -> Iterator[Turn]:
     clock = times.Times(source, lambda: (entry.when for entry in _entries(source.quietly(), style)))
     titles = (_TITLE.fullmatch(times.without_marks(part)) for part in reversed(source.file.path.parts))
     metadata = origin("whatsapp", next((title[1] for title in titles if title), ""))
-    for entry in _entries(source, style):
+    ios = style != "dash"
+    group, known_language = _opening_notice(_entries(source.quietly(), style)) if ios else (None, True)
+    for place, entry in enumerate(_entries(source, style)):
         with source.tally.skipping():
             speaker, first_line = _split(entry.lines[0])
-            text = _spoken("\n".join([first_line, *entry.lines[1:]]).rstrip(), ios=style != "dash")
-            yield Turn(content=text, speaker=speaker, at=clock.read(entry.when), metadata=metadata)
+            body = "\n".join([first_line, *entry.lines[1:]]).rstrip()
+            by_app = (ios and body.startswith(notices.MARK)) and (
+                entry.is_marked
+                or speaker == group
+                or notices.is_marked_notice(_unedited(body), speaker, known_language=known_language)
+            )
+            text = _spoken(body, ios=ios, is_marked_notice=by_app)
+            yield Turn(content=text, speaker=speaker, at=clock.read(entry.when), metadata=metadata, place=str(place))
 
 
 def _entries(source: Source, style: str) -> Iterator[_Entry]:
@@ -116,7 +91,11 @@ def _header(line: str, style: str) -> _Entry | None:
     match = _HEADERS[style].match(line)
     if match is None:
         return None
-    return _Entry(match["when"] or f"{match['date']} {match['clock']}", [line[match.end() :].rstrip()])
+    return _Entry(
+        match["when"] or f"{match['date']} {match['clock']}",
+        [line[match.end() :].rstrip()],
+        line.startswith(notices.MARK),
+    )
 
 
 def _split(line: str) -> tuple[str, str]:
@@ -131,25 +110,52 @@ def _split(line: str) -> tuple[str, str]:
     return speaker, line[colon.end() :]
 
 
-def _spoken(body: str, *, ios: bool) -> str:
+def _opening_notice(entries: Iterator[_Entry]) -> tuple[str | None, bool]:
+    """On iOS, the name that a group's notices are filed under, and whether they are in a language that is known."""
+    said = (pair for entry in entries if (pair := _split_or_none(entry.lines[0])))
+    name, body = next(said, ("", ""))
+    if not body.startswith(notices.MARK) or len(body) < _SHORTEST_OPENING_NOTICE:
+        return None, True
+    # Between two people it is filed under the other one, and at most one more person speaks.
+    others = set()
+    for speaker, line in said:
+        if speaker == name and not line.startswith(notices.MARK):
+            return None, notices.is_in_known_language(body)
+        others.add(speaker)
+    return name if len(others - {name}) > 1 else None, notices.is_in_known_language(body)
+
+
+def _split_or_none(line: str) -> tuple[str, str] | None:
+    try:
+        return _split(line)
+    except BadRecord:
+        return None
+
+
+def _unedited(body: str) -> str:
+    return (body[:-100] + _EDITED.sub("", body[-100:])).rstrip()
+
+
+def _spoken(body: str, *, ios: bool, is_marked_notice: bool) -> str:
     """What the person wrote, without what WhatsApp put in its place or around it."""
     first, _, rest = body.partition("\n")
     plain = times.without_marks(first).strip()
-    if _MEDIA.fullmatch(plain) or (ios and re.search(r"\u200e(?:\w+ omitted|<attached: [^<>]*>)$", first[-300:])):
+    is_media = notices.MEDIA.fullmatch(plain) or notices.is_location(plain)
+    if is_media or (ios and re.search(r"\u200e(?:\w+ omitted|<attached: [^<>]*>)$", first[-300:])):
         # iOS puts a caption before the placeholder, and Android below it. A document has its name there.
         caption = first.partition("\u200e")[0] if "\u200e" in first and " • " not in first else ""
         is_file_name = re.fullmatch(r".{1,250}\.\w{2,5}", caption.strip()) is not None
         body = "\n".join(filter(None, ["" if is_file_name else caption.strip(), rest]))
         if not body.strip():
             raise BadRecord("attachment")
-    elif ios and body.startswith("\u200e"):
-        # A poll is the one thing that iOS marks like a notice and people wrote.
-        if not (plain.endswith(":") and rest):
-            raise BadRecord("system notice")
+    elif ios and body.startswith("\u200e") and plain.endswith(":") and rest:
+        # A poll is marked like a notice, and people wrote it.
         body = body.replace("\u200e", "")
-    elif not rest and (plain.lower().rstrip(".") in _NOTICES or _ENCRYPTION.match(plain)):
+    elif is_marked_notice or (not rest and notices.is_notice(plain)):
         raise BadRecord("system notice")
-    body = (body[:-100] + _EDITED.sub("", body[-100:])).rstrip()
+    elif ios:
+        body = body.lstrip("\u200e")
+    body = _unedited(body)
     if not times.without_marks(body).strip():
         raise BadRecord("message without text")
     return body

@@ -12,8 +12,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
 from erstwhile._errors import InvalidInput, Unavailable
-from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
+from erstwhile._formats.remedies import in_words, report_in_words
+from erstwhile._formats.report import ExportReport, Import, ImportProgress, ImportReport
 from erstwhile._inputs.validation import parse_json
+from erstwhile._types import Erased
 from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
 from erstwhile.server._scope import AsAdmin, ForUser
 from erstwhile.server._service import Service
@@ -55,15 +57,35 @@ async def import_file(
     dry_run: bool = False,
     stream: Stream = False,
     restore_erased: RestoreErased = False,
+    redo: Annotated[bool, Query(description="First take out what earlier imports of this file brought.")] = False,
+    replaces: Annotated[str | None, Query(description="First take out the import with this id.")] = None,
 ) -> Response:
     """Add the chats in a file or zip, whose format is told by its content. A second run adds nothing."""
     user = await run_in_threadpool(scope.user)
     options: dict[str, Any] = {"name": name, "format": format, "me": me, "day_first": day_first, "dry_run": dry_run}
     options |= {"timezone": timezone, "encoding": encoding, "columns": parse_json(columns) if columns else None}
-    options["restore_erased"] = restore_erased
+    options |= {"restore_erased": restore_erased, "redo": redo, "replaces": replaces}
     return await _import(
         request, scope.service, lambda file, progress: user.import_file(file, progress=progress, **options), stream
     )
+
+
+@routes.get("/imports", response_model=list[Import])
+def imports(scope: ForUser) -> Response:
+    """The user's imports of which something is still stored, the newest first."""
+    return answer(scope.user().imports())
+
+
+@routes.delete("/import", response_model=Erased)
+def undo_import(
+    scope: ForUser,
+    id: Annotated[str, Query(description="From the import's report, or from the list of imports.")],
+    all_users: Annotated[bool, Query(description="For an import that made each Flowise session a user.")] = False,
+) -> Response:
+    """Remove what an import added, and all that was derived from it. An unknown id removes nothing."""
+    if all_users and scope.user_id is not None and scope.caller.user is None:
+        raise InvalidInput("Name one user or ask for all users, not both.")
+    return answer((scope.all_users() if all_users else scope.user()).undo_import(id))
 
 
 @routes.post("/import/flowise", **_UPLOADS)
@@ -138,7 +160,10 @@ async def _import(
 
     def work() -> ImportReport:
         with upload:
-            return run(upload, tell)
+            try:
+                return report_in_words(run(upload, tell))
+            except InvalidInput as error:
+                raise type(error)(in_words(str(error))) from error
 
     async def frames() -> AsyncGenerator[str, None]:
         # The import goes on if the client leaves.
@@ -153,7 +178,7 @@ async def _import(
 
 async def _spooled(request: Request) -> IO[bytes]:
     if request.headers.get("content-type", "").startswith("multipart/"):
-        raise InvalidInput("Send the file itself as the body, not a form, as with: curl --data-binary @FILE")
+        raise InvalidInput("Send the file itself as the body, not a form that holds it.")
     with ExitStack() as on_failure:
         try:
             file = on_failure.enter_context(tempfile.TemporaryFile())

@@ -6,6 +6,7 @@ from erstwhile.testing._conformance.crashes import Crashes
 from erstwhile.testing._conformance.erasure import Erasure
 from erstwhile.testing._conformance.expiry import Expiry
 from erstwhile.testing._conformance.history import History
+from erstwhile.testing._conformance.imports import Imports
 from erstwhile.testing._conformance.isolation import Isolation
 from erstwhile.testing._conformance.late_rows import LateRows
 from erstwhile.testing._conformance.lost_replies import LostReplies
@@ -20,7 +21,17 @@ class ProtocolConformance(RacingCommits, Partitions, Commits, Reads):
 
 
 class StoreConformance(
-    Caches, Crashes, LateRows, LostReplies, RacingWriters, Expiry, Erasure, Isolation, History, ProtocolConformance
+    Caches,
+    Crashes,
+    LateRows,
+    LostReplies,
+    RacingWriters,
+    Expiry,
+    Erasure,
+    Imports,
+    Isolation,
+    History,
+    ProtocolConformance,
 ):
     """Every test that a store must pass. Subclass it as `TestSomething`, and define the pytest fixture `connect`.
 
