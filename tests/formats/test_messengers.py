@@ -205,6 +205,7 @@ def test_a_thai_phones_year_is_converted(load, date, year):
     "placeholder",
     [
         "live location shared",
+        "Position\xa0en direct partagée",
         "Live-Standort wird geteilt.",
         "ubicación en tiempo real compartida",
         "Localização em tempo real compartilhada",

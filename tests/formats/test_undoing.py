@@ -116,6 +116,33 @@ def test_a_mended_file_replaces_the_import_that_is_named(load):
     assert "nothing was replaced" in load.report.notes[0]
 
 
+@pytest.mark.parametrize("time", ["", "03/04/2025 21:05", "2025-04-03T21:05Z"])
+def test_what_was_erased_or_forgotten_stays_out_of_a_mended_file(load, user, time):
+    def table(*said):
+        return "time,role,message\n" + "".join(f"{time},user,{text}\n" for text in said)
+
+    rest = ["ok", "My code is Larkspur.", "I take lithium.", "ok"]
+    first = load(table("Onw", *rest))
+    wrong = load.report.id
+    user.forget_message(first[1].id)
+    user.forget_message(first[2].id)
+    user.forget_fact(next(fact.id for fact in user.facts() if "lithium" in fact.text))
+    mended, right = table("Zero", "One", *rest), {"day_first": False, "timezone": "Asia/Tokyo"}
+
+    load(mended, replaces=wrong, dry_run=True, **right)
+    assert (load.report.messages, load.report.erased) == (4, 2)
+    for again in ({"replaces": wrong}, {}, {"redo": True}):
+        assert texts(load(mended, **again, **right)) == ["Zero", "One", "ok", "I take lithium."]
+        assert load.report.erased == 2
+        assert [fact.text for fact in user.facts() if "lithium" in fact.text] == []
+
+
+def test_a_newer_file_may_say_again_what_was_erased_at_another_time(load, user):
+    user.forget_message(load(CHAT)[1].id)
+    newer = load(CHAT + "05/04/2025, 08:02 - Teo: ok\n", replaces=load.report.id)
+    assert [(one.text, one.at.minute) for one in newer if one.text == "ok"] == [("ok", 1), ("ok", 2)]
+
+
 TABLE = "Wann,Wer,message\n03/04/2025 00:30 CST,Runa,ok\n04/04/2025 00:30 CST,Téo,ok\n05/04/2025 00:30 CST,Téo,Café\n"
 READINGS = st.fixed_dictionaries(
     {
@@ -149,7 +176,7 @@ def test_an_erased_line_stays_out_of_a_later_export_that_is_read_the_other_way(l
 
 @pytest.mark.parametrize("columns", [None, {"speaker": "Wer"}])
 def test_a_forgotten_fact_stays_forgotten(load, user, columns):
-    table = "Wer,message\nRuna,I take lithium. I keep bees.\nRuna,lithium\n"
+    table = "Wer,message\nRuna,I take lithium. I keep bees.\nRuna,Should I take lithium?\n"
     load(table)
     for fact in user.facts():
         if "lithium" in fact.text:
@@ -158,7 +185,9 @@ def test_a_forgotten_fact_stays_forgotten(load, user, columns):
     for _ in range(2):
         load(table, redo=True, columns=columns)
         assert [fact.text for fact in user.facts()] == ["I keep bees"]
-        assert "lithium" not in user.context("What about lithium and bees?").text
+        recalled = user.context("What about lithium and bees?").text
+        assert "Should I [forgotten]?" in recalled
+        assert "lithium" not in recalled
 
 
 def test_an_interrupted_import_and_its_resumption_are_one(load, user):

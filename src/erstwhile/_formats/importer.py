@@ -19,6 +19,7 @@ from erstwhile._formats.model import UNREADABLE_FILE, Chat, Options
 from erstwhile._formats.pipeline import Intake, Run, Target, is_me
 from erstwhile._formats.provenance import file_digest, import_id
 from erstwhile._formats.readers.fields import check_columns
+from erstwhile._formats.replacing import Returning
 from erstwhile._formats.report import ImportReport
 from erstwhile._formats.times import zone_named
 from erstwhile._journal.marks import Imported
@@ -104,17 +105,18 @@ def _make_way(
     run.counts["replaced"] = target.hide(chosen)
     if not run.counts["replaced"]:
         run.tally.note("Nothing is stored from an earlier import of this very file, so nothing was replaced.")
-    elif not run.dry_run:
-        try:
-            _rehearse(exports, files, shown, run.options, target)
-        except InvalidInput as error:
-            raise InvalidInput(f"{error} The earlier import was left as it is.") from error
+        return
+    rehearsal, returning = Run(run.options, dry_run=True), Returning(target, target.hidden)
+    try:
+        _rehearse(exports, files, shown, rehearsal, Intake(rehearsal, target, returning if earlier.id else None))
+    except InvalidInput as error:
+        raise InvalidInput(f"{error} The earlier import was left as it is.") from error
+    target.bar(returning.marks, dry_run=run.dry_run)
+    if not run.dry_run:
         target.withdraw(chosen)
 
 
-def _rehearse(exports: Sequence[Export], files: Sequence[str], shown: str, options: Options, target: Target) -> None:
-    run = Run(options, dry_run=True)
-    intake = Intake(run, target)
+def _rehearse(exports: Sequence[Export], files: Sequence[str], shown: str, run: Run, intake: Intake) -> None:
     for export, file in zip(exports, files, strict=True):
         counted_apart = [replace(source, tally=run.tally) for source in export.sources]
         intake.take(replace(export, sources=counted_apart).chats(), file)

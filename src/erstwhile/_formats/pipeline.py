@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain, islice
@@ -13,6 +13,7 @@ from erstwhile._formats.identity import Namer, Stored, digest, message_id
 from erstwhile._formats.json_stream import as_text
 from erstwhile._formats.model import Chat, Options, Tally, Turn
 from erstwhile._formats.renaming import Twins
+from erstwhile._formats.replacing import Returning
 from erstwhile._formats.report import ImportProgress, ImportReport
 from erstwhile._journal.marks import Imported, of_place
 from erstwhile._types import UNKNOWN, Content, Message, text_of
@@ -35,6 +36,11 @@ class Target(Stored, Protocol):
 
     def hide(self, chosen: Callable[[Imported], bool]) -> int:
         """Answer from now on as if these messages were not stored. Counts them."""
+
+    def hidden(self) -> Iterator[Message]: ...
+
+    def bar(self, marks: Sequence[str], *, dry_run: bool) -> None:
+        """Count these ids and marks as erased. In a dry run, nothing of that is stored."""
 
     def withdraw(self, chosen: Callable[[Imported], bool]) -> None:
         """Take these messages out, so that they can be imported again."""
@@ -151,7 +157,8 @@ class Run:
 class Intake:
     """One user's part of a run. Every id is the same each time, so a second run simply resumes the first."""
 
-    def __init__(self, run: Run, target: Target) -> None:
+    def __init__(self, run: Run, target: Target, returning: Returning | None = None) -> None:
+        self._returning = returning
         self._run, self._target = run, target
         self._batch: list[_Pending] = []
         self._chars = 0
@@ -225,6 +232,8 @@ class Intake:
 
     def _store(self, batch: Sequence[_Pending]) -> None:
         fresh, marks = [one.message for one in batch], [Imported(self._run.id, one.place) for one in batch]
+        if self._returning:
+            self._returning.look_at(fresh, marks)
         untouched = {message["conversation"] for message in fresh} - self._touched
         older = {name for name in untouched if self._target.ids_in(name, 1)}
         statuses: Sequence[str] = ["added"] * len(fresh)

@@ -3,11 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from erstwhile._formats.identity import Stored, digest
 from erstwhile._journal import marks
 from erstwhile._types import text_of
+
+
+def in_either_order(at: datetime) -> list[datetime]:
+    """A line may have been erased after an import that took its day for its month."""
+    with suppress(ValueError):
+        return [at, at.replace(day=at.month, month=at.day)]
+    return [at]
 
 
 class Twins:
@@ -42,11 +50,7 @@ class Twins:
         return marks.of_line(line["at"], self._stored.as_stored(text_of(line["content"])))
 
     def _marks_in_either_order(self, line: Mapping[str, Any]) -> set[str]:
-        """The line may have been erased after an import that took its day for its month."""
-        at, found = line["at"], {self._mark(line)}
-        with suppress(ValueError):
-            found.add(self._mark({**line, "at": at.replace(day=at.month, month=at.day)}))
-        return found
+        return {self._mark({**line, "at": at}) for at in in_either_order(line["at"])}
 
     def _has_twin(self, line: Mapping[str, Any], *, is_new: bool) -> bool:
         name = line["conversation"]

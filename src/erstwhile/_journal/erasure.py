@@ -150,7 +150,7 @@ def _messages(rows: Rows, head: Head, target: Target, intent: Mapping[str, Any])
     for message, place in _with_places(rows, head, _between(rows, target)):
         ids, left = [message.id], None
         if intent["tombstones"]:
-            ids += [marks.of_place(place)] if place else []
+            ids += [marks.of_place(place), *marks.of_words(message.text, message.at)] if place else []
             ids += marks.left_by(message, by_rule=intent.get("by_rule", False))
             left = tombstone(conversation, message.sequence)
         group: Writes = {

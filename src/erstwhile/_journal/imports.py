@@ -3,7 +3,7 @@
 The answer is in the message's `id/` row, so it is written and erased in the same commit as the message.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from erstwhile._journal.head import Head
 from erstwhile._journal.marks import Imported
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import KINDS
+from erstwhile._journal.rows import batches
 from erstwhile._types import Erased
 
 Choice = Callable[[Imported], bool]
@@ -57,6 +58,22 @@ def withdraw(partition: Partition, chosen: Choice, before_each_step: Callable[[]
         before_each_step()
         erased += partition.withdraw(targets[start : start + erasure.TARGETS_PER_INTENT], salt=head.salt)
     return erased
+
+
+def bar(partition: Partition, marks: Sequence[str]) -> None:
+    """Leave tombstones under further ids or marks of messages that are erased already."""
+    access = partition.access
+
+    def attempt(head: Head | None) -> None:
+        if head is None:
+            return
+        wanted = list({keys.message_id(head.salt, mark) for mark in marks})
+        present = access.rows.get(wanted)
+        for batch in batches({key: erasure.tombstone("", 0)} for key in wanted if key not in present):
+            head = access.commit(head, batch)
+
+    if marks:
+        partition.transact(attempt)
 
 
 def drop_if_empty(partition: Partition) -> None:

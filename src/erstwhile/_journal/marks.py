@@ -32,6 +32,12 @@ def of_place(place: str) -> str:
     return f"\0place\0{place}"
 
 
+def of_words(text: str, at: datetime | None) -> list[str]:
+    """What an imported message said, by its clock and by its moment. Only a file that replaces its import is checked."""
+    whens = [at.replace(tzinfo=None).isoformat(), at.timestamp()] if at else [""]
+    return [f"\0words\0{when}\0{' '.join(text.split())}" for when in whens] if text.strip() else []
+
+
 def of_turn(role: str, text: str, conversation: str | None) -> str:
     """A turn in a flow, which a client sends again to regenerate its reply. None: in whichever conversation."""
     return f"\0turn\0{conversation or ''}\0{role}\0{text.strip()}"

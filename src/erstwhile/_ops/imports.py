@@ -67,18 +67,23 @@ def _markers_to_keep(partition: Partition, chosen: imports.Choice) -> list[Recor
     edits = {
         edit.name.removeprefix("edit/"): edit for edit in partition.all_records("edit") if edit.data.get("forgotten")
     }
-    kept = []
+    kept, messages = [], partition.messages_by_id(list(edits))
     for id, imported in partition.imported(list(edits)).items():
         forgotten = [marker.to_json() for marker in markers_in(edits[id].data) if marker.hidden_at]
-        if forgotten and chosen(imported):
+        if forgotten and id in messages and chosen(imported):
             salt = edits[id].data["salt"]
-            data = {"of": "", "salt": salt, "forgotten": forgotten, "place": imported.place}
+            words = _words(messages[id].text, salt)
+            data = {"of": "", "salt": salt, "forgotten": forgotten, "place": imported.place, "words": words}
             kept.append(Record("hide", _name(id, salt), data))
     return kept
 
 
 def _name(message: str, salt: str) -> str:
     return _KEPT + keys.digest(message, salt)
+
+
+def _words(text: str, salt: str) -> str:
+    return keys.digest(" ".join(text.split()), salt)
 
 
 class Forgotten:
@@ -90,11 +95,12 @@ class Forgotten:
         self._returned: dict[str, Record] = {}
 
     def marked(self, draft: Draft, imported: Imported) -> Draft:
-        """The message is known by its id, or by its place in a file that was read with other options."""
+        """The message is known by its id, by its place in a file that is read anew, or by its words in a mended one."""
         message, own = draft.message, []
         for kept in self._kept:
-            earlier = Imported("", kept.data["place"])
-            if kept.name == _name(message.id, kept.data["salt"]) or (earlier.place and earlier.place == imported.place):
+            earlier, salt = Imported("", kept.data["place"]), kept.data["salt"]
+            is_same = kept.name == _name(message.id, salt) or kept.data["words"] == _words(message.text, salt)
+            if is_same or (earlier.place and earlier.place == imported.place):
                 own.append(kept)
             if kept in own or (earlier.place and earlier.file == imported.file):
                 self._returned[kept.name] = kept

@@ -13,6 +13,7 @@ from erstwhile._journal import imports
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.backup import Restore
 from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._journal.keys import Address
 from erstwhile._journal.marks import Imported
 from erstwhile._ops.imports import Forgotten, withdraw
 from erstwhile._ops.write import Writer
@@ -30,7 +31,8 @@ class TransferTarget:
         self._runtime, self._read_at_once = user, read_at_once
         self._partition = user.partition
         self._writer = Writer(user)
-        self._hidden: set[int] = set()
+        self._hidden: dict[int, Address] = {}
+        self._barred: set[str] = set()
 
     @property
     def user(self) -> str:
@@ -56,7 +58,7 @@ class TransferTarget:
         return (one for one in self._partition.messages(conversation, page=page) if one.sequence not in self._hidden)
 
     def erased(self, marks: Sequence[str]) -> Container[str]:
-        return self._partition.erased(marks) if marks else ()
+        return {*self._partition.erased(marks), *self._barred.intersection(marks)} if marks else ()
 
     def conversations(self) -> list[str]:
         return [conversation.id for conversation in self._partition.conversations()]
@@ -69,12 +71,23 @@ class TransferTarget:
 
     def hide(self, chosen: imports.Choice) -> int:
         found = imports.imported(self._partition)
-        self._hidden = {address.sequence for address, imported in found.items() if chosen(imported)}
+        self._hidden = {address.sequence: address for address, imported in found.items() if chosen(imported)}
         return len(self._hidden)
+
+    def hidden(self) -> Iterator[Message]:
+        addresses = iter(self._hidden.values())
+        while some := list(islice(addresses, 32)):
+            yield from filter(None, self._partition.messages_at(some))
+
+    def bar(self, marks: Sequence[str], *, dry_run: bool) -> None:
+        if dry_run:
+            self._barred.update(marks)
+        else:
+            imports.bar(self._partition, marks)
 
     def withdraw(self, chosen: imports.Choice) -> None:
         withdraw(self._runtime, chosen)
-        self._hidden = set()
+        self._hidden = {}
 
     @cached_property
     def _forgotten(self) -> Forgotten:

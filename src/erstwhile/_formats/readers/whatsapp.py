@@ -139,7 +139,7 @@ def _unedited(body: str) -> str:
 def _spoken(body: str, *, ios: bool, is_marked_notice: bool) -> str:
     """What the person wrote, without what WhatsApp put in its place or around it."""
     first, _, rest = body.partition("\n")
-    plain = times.without_marks(first).strip()
+    plain = " ".join(times.without_marks(first).split())
     is_media = notices.MEDIA.fullmatch(plain) or notices.is_location(plain)
     if is_media or (ios and re.search(r"\u200e(?:\w+ omitted|<attached: [^<>]*>)$", first[-300:])):
         # iOS puts a caption before the placeholder, and Android below it. A document has its name there.

@@ -111,7 +111,7 @@ def is_in_known_language(opening_notice: str) -> bool:
 
 def is_marked_notice(body: str, speaker: str, *, known_language: bool) -> bool:
     """Of a body that opens with the mark. iOS opens its notices so, but so do some keyboards and pasted text."""
-    plain = without_marks(body).strip().rstrip(".")
+    plain = without_marks(body).replace("\xa0", " ").strip().rstrip(".")
     if "\n" in plain or len(plain) > 500:
         return False
     if is_notice(plain) or _MARKED_NOTICE.search(plain) or _MEMBERSHIP.fullmatch(plain):
