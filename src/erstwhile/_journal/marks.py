@@ -33,7 +33,7 @@ def of_place(place: str) -> str:
 
 
 def of_words(text: str, at: datetime | None) -> list[str]:
-    """What an imported message said, by its clock and by its moment. Only a file that replaces its import is checked."""
+    """An imported message, by its clock and by its moment. Only a file that replaces an import is checked for it."""
     whens = [at.replace(tzinfo=None).isoformat(), at.timestamp()] if at else [""]
     return [f"\0words\0{when}\0{' '.join(text.split())}" for when in whens] if text.strip() else []
 

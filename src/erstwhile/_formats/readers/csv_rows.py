@@ -73,7 +73,7 @@ class Rows:
             if row_follows and len(cells) > 1 and all(below):
                 self._tally.note(
                     f"{self._name}, line {number}, opens a quoted cell whose further lines look like rows. "
-                    "It was read as one cell. If its quote is a stray one, mend it and import the file in place of this one."
+                    "It was read as one cell. If its quote is a stray one, mend the file and replace this import."
                 )
             return False
         self._mended, self._read_again = self._mended + 1, self._read_again + len(lines)
