@@ -700,12 +700,28 @@ export interface Hit {
   };
 }
 /**
+ * What is still stored of one import. `conversation` is the first that it wrote to, and `title` is that one's.
+ *
+ * This interface was referenced by `Shapes`'s JSON-Schema
+ * via the `definition` "Import".
+ */
+export interface Import {
+  id: string;
+  at: string;
+  messages: number;
+  conversations: number;
+  conversation: string;
+  title: string | null;
+}
+/**
  * What an import added or, in a dry run, would add.
  *
  * `conversations` counts the new ones, and `extended` those that were there and grew. `existing`, `erased` and
  * `changed` count messages that an earlier import brought: they are stored, were erased since, or now differ in
  * the source. `skipped` counts records by reason. `assumed` maps an option to what was assumed without it.
  * `erased_users` names those in the source who were erased here: they are left out, unless `restore_erased` is set.
+ * `id` is what `undo_import` takes, and is None if there is nothing to undo. `replaced` counts the messages of an
+ * earlier import that were taken out first.
  *
  * This interface was referenced by `Shapes`'s JSON-Schema
  * via the `definition` "ImportReport".
@@ -729,6 +745,8 @@ export interface ImportReport {
   notes: string[];
   dry_run: boolean;
   erased_users: string[];
+  id: string | null;
+  replaced: number;
 }
 /**
  * This interface was referenced by `Shapes`'s JSON-Schema
