@@ -15,7 +15,7 @@ _WORDS = {
     "flow": "the option for one flow",
     "user": "the user option",
     "redo": "the redo option",
-    "restore-erased": "the option to restore erased users",
+    "restore-erased": "the option that brings them back",
 }
 _FLAG = re.compile(rf"(?<= )--({'|'.join(_WORDS)})(?: (\w+)=(?:HEADER|KEY))?(?=[ .,;)]|$)")
 
