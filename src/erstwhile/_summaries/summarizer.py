@@ -22,7 +22,7 @@ from erstwhile._summaries.points import Point, joined
 from erstwhile._text.role_names import passes_for_role
 from erstwhile._text.sentences import split_sentences
 from erstwhile._text.words import UNSPACED_LETTERS, terms
-from erstwhile._types import DateSpan, Message
+from erstwhile._types import DateSpan, Message, role_of
 
 MESSAGE_CHARS = 1200
 _SENTENCE_CHARS = 200
@@ -56,7 +56,7 @@ class Summarizer:
     def extract(self, partition: Partition, screen: Screen, messages: Sequence[Message]) -> list[Point]:
         """The sentences that tell most, in the speakers' own words."""
         known, points = statements_of(partition, messages), []
-        for message in _worth_reading(messages):
+        for message in _worth_reading(screen, messages):
             shown = screen.without_secrets(message)
             # Statements quote the message as it is stored.
             found = self._sentences(shown, known.get(message.id, []) if shown is message else [])
@@ -64,7 +64,7 @@ class Summarizer:
         return points
 
     def summarize(self, screen: Screen, messages: Sequence[Message], llm: LLM) -> list[Point]:
-        read = [screen.without_secrets(message) for message in _worth_reading(messages)]
+        read = [screen.without_secrets(message) for message in _worth_reading(screen, messages)]
         lines = [
             f"[{_day(message) or 'date unknown'}] {json.dumps(_who(message), ensure_ascii=False)}: "
             + json.dumps(_words(message), ensure_ascii=False)
@@ -146,8 +146,9 @@ def _telling(said: Statement, message: Message) -> str:
     return max(said.quote, self_contained(said.text, said.subject, said.speaker, said.relation, said.value), key=len)
 
 
-def _worth_reading(messages: Sequence[Message]) -> list[Message]:
-    turns = (message for message in messages if message.role in ("user", "assistant"))
+def _worth_reading(screen: Screen, messages: Sequence[Message]) -> list[Message]:
+    turns = (message for message in messages if role_of(message) in ("user", "assistant"))
+    turns = (message for message in turns if message.id not in screen.withheld.replaced)
     return [message for message in turns if not message.metadata.get(QUOTED) and message.text.strip()]
 
 
