@@ -522,10 +522,34 @@ export interface Operations {
         stream?: boolean;
         /** Also bring back users who were erased. */
         restore_erased?: boolean;
+        /** First take out what earlier imports of this file brought. */
+        redo?: boolean;
+        /** First take out the import with this id. */
+        replaces?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
     result: ImportReport;
+  };
+  /** Remove what an import added, and all that was derived from it. An unknown id removes nothing. */
+  undoImport: {
+    given: Scope & {
+      /** From the import's report, or from the list of imports. */
+      id: string;
+      /** For an import that made each Flowise session a user. */
+      all_users?: boolean;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: Erased;
+  };
+  /** The user's imports of which something is still stored, the newest first. */
+  imports: {
+    given: Scope & {
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: Response;
   };
   /** Add the chats of a Flowise export or SQLite file. Each session becomes a user, unless `user` takes them all. */
   importFlowise: {
@@ -1225,6 +1249,8 @@ export interface Utterance {
  * `changed` count messages that an earlier import brought: they are stored, were erased since, or now differ in
  * the source. `skipped` counts records by reason. `assumed` maps an option to what was assumed without it.
  * `erased_users` names those in the source who were erased here: they are left out, unless `restore_erased` is set.
+ * `id` is what `undo_import` takes, and is None if there is nothing to undo. `replaced` counts the messages of an
+ * earlier import that were taken out first.
  */
 export interface ImportReport {
   conversations: number;
@@ -1245,6 +1271,8 @@ export interface ImportReport {
   notes: string[];
   dry_run: boolean;
   erased_users: string[];
+  id: string | null;
+  replaced: number;
 }
 export interface PageFlow {
   items: Flow[];
@@ -1559,6 +1587,15 @@ export interface AuditEntry {
     [k: string]: number;
   };
   failed: boolean;
+}
+/** What is still stored of one import. `conversation` is the first that it wrote to, and `title` is that one's. */
+export interface Import {
+  id: string;
+  at: string;
+  messages: number;
+  conversations: number;
+  conversation: string;
+  title: string | null;
 }
 export interface Scope {
   /** Default: the key's, or else the server's. */
