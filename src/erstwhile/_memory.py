@@ -28,7 +28,7 @@ from erstwhile._models.embed_calibration import calibrated_vectors
 from erstwhile._models.embedders import EmbedderSpec, make_embedder
 from erstwhile._models.llm import llm_from_environment, make_llm
 from erstwhile._models.tokenizer_file import file_counter
-from erstwhile._ops import background, doctor, erase, pruning
+from erstwhile._ops import background, doctor, erase, imports, pruning
 from erstwhile._ops.api_keys import ApiKeys, Key
 from erstwhile._ops.audit import Audit, AuditEntry, Effect
 from erstwhile._ports import LLM, Clock, Store, TokenCounter
@@ -208,6 +208,10 @@ class Memory:
         run = transfer.run_of(dry_run, progress, restore_erased)
         flow, collection = checks.optional_name("flow", flow), checks.optional_name("collection", collection)
         return transfer.import_flowise(self._runtime, source, run, user=user, flow=flow, collection=collection)
+
+    def undo_import(self, id: str) -> Erased:
+        """As `User.undo_import`, for an import that wrote to many users of this namespace."""
+        return imports.undo_for_all(self._runtime, checks.name("id", id))
 
     def create_key(
         self,
