@@ -4,7 +4,7 @@ from erstwhile._agents.agent import Agent
 from erstwhile._agents.briefing import Recollection
 from erstwhile._agents.dialogue import Utterance, converse
 from erstwhile._agents.goals import Goal
-from erstwhile._aio import AsyncMemory, AsyncReplyStream, AsyncUser
+from erstwhile._aio import AsyncMemory, AsyncReplyStream, AsyncSpace, AsyncUser
 from erstwhile._chat.turn import ReplyStream
 from erstwhile._context.policies import Buffer, LongTerm, Summary, SummaryBuffer, Window
 from erstwhile._errors import (
@@ -16,6 +16,7 @@ from erstwhile._errors import (
     MissingExtra,
     ModelError,
     ModelUnavailable,
+    NotAllowed,
     NotFound,
     OutcomeUnknown,
     Stale,
@@ -33,6 +34,7 @@ from erstwhile._models.llm import OpenAIChat
 from erstwhile._ops.api_keys import Key
 from erstwhile._ops.audit import AuditEntry
 from erstwhile._ports import LLM, Embedder, Store
+from erstwhile._space import Space
 from erstwhile._types import (
     UNKNOWN,
     Block,
@@ -45,6 +47,7 @@ from erstwhile._types import (
     Finding,
     Hit,
     Hits,
+    Member,
     Message,
     Page,
     PruneReport,
@@ -65,6 +68,7 @@ __all__ = [
     "AlreadyExists",
     "AsyncMemory",
     "AsyncReplyStream",
+    "AsyncSpace",
     "AsyncUser",
     "AuditEntry",
     "Block",
@@ -98,11 +102,13 @@ __all__ = [
     "Key",
     "Known",
     "LongTerm",
+    "Member",
     "Memory",
     "Message",
     "MissingExtra",
     "ModelError",
     "ModelUnavailable",
+    "NotAllowed",
     "NotFound",
     "OpenAIChat",
     "OpenAIEmbedder",
@@ -117,6 +123,7 @@ __all__ = [
     "Retention",
     "Settings",
     "Source",
+    "Space",
     "Stale",
     "Store",
     "StoreError",

@@ -1,4 +1,4 @@
-"""Memory and User for asyncio. Each call runs its synchronous twin in a thread, and adds nothing of its own."""
+"""Memory, User and Space for asyncio. Each call runs its synchronous twin in a thread, and adds nothing of its own."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -7,6 +7,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 from erstwhile._chat.turn import ReplyStream
 from erstwhile._memory import Memory
+from erstwhile._space import Space
 from erstwhile._types import Content, Reply
 from erstwhile._user import User
 
@@ -82,6 +83,8 @@ class AsyncUser:
     history = _awaited(User.history)
     import_file = _awaited(User.import_file)
     imports = _awaited(User.imports)
+    join = _awaited(User.join)
+    leave = _awaited(User.leave)
     message = _awaited(User.message)
     pin_fact = _awaited(User.pin_fact)
     reopen_fact = _awaited(User.reopen_fact)
@@ -91,11 +94,65 @@ class AsyncUser:
     set_block = _awaited(User.set_block)
     set_retention = _awaited(User.set_retention)
     settings = _awaited(User.settings)
+    spaces = _awaited(User.spaces)
     summarize = _awaited(User.summarize)
     summary = _awaited(User.summary)
     timeline = _awaited(User.timeline)
     undo_import = _awaited(User.undo_import)
     usage = _awaited(User.usage)
+
+
+class AsyncSpace:
+    """Space, with every method awaited."""
+
+    def __init__(self, space: Space) -> None:
+        self.sync = space
+
+    @property
+    def name(self) -> str:
+        return self.sync.name
+
+    @property
+    def member(self) -> str | None:
+        return self.sync.member
+
+    add = _awaited(Space.add)
+    add_fact = _awaited(Space.add_fact)
+    add_many = _awaited(Space.add_many)
+    blocks = _awaited(Space.blocks)
+    configure = _awaited(Space.configure)
+    context = _awaited(Space.context)
+    conversations = _awaited(Space.conversations)
+    correct_fact = _awaited(Space.correct_fact)
+    edit_block = _awaited(Space.edit_block)
+    end_fact = _awaited(Space.end_fact)
+    events = _awaited(Space.events)
+    export = _awaited(Space.export)
+    facts = _awaited(Space.facts)
+    failures = _awaited(Space.failures)
+    forget_block = _awaited(Space.forget_block)
+    forget_conversation = _awaited(Space.forget_conversation)
+    forget_fact = _awaited(Space.forget_fact)
+    forget_message = _awaited(Space.forget_message)
+    graph = _awaited(Space.graph)
+    history = _awaited(Space.history)
+    import_file = _awaited(Space.import_file)
+    imports = _awaited(Space.imports)
+    members = _awaited(Space.members)
+    message = _awaited(Space.message)
+    pin_fact = _awaited(Space.pin_fact)
+    reopen_fact = _awaited(Space.reopen_fact)
+    search = _awaited(Space.search)
+    search_facts = _awaited(Space.search_facts)
+    search_summaries = _awaited(Space.search_summaries)
+    set_block = _awaited(Space.set_block)
+    set_retention = _awaited(Space.set_retention)
+    settings = _awaited(Space.settings)
+    summarize = _awaited(Space.summarize)
+    summary = _awaited(Space.summary)
+    timeline = _awaited(Space.timeline)
+    undo_import = _awaited(Space.undo_import)
+    usage = _awaited(Space.usage)
 
 
 class AsyncMemory:
@@ -111,6 +168,9 @@ class AsyncMemory:
     def user(self, id: str) -> AsyncUser:
         return AsyncUser(self.sync.user(id))
 
+    def space(self, name: str, *, member: str | None = None) -> AsyncSpace:
+        return AsyncSpace(self.sync.space(name, member=member))
+
     def scoped(self, namespace: str | None = None, **options: Any) -> Self:
         return type(self)(self.sync.scoped(namespace, **options))
 
@@ -119,6 +179,7 @@ class AsyncMemory:
     create_key = _awaited(Memory.create_key)
     doctor = _awaited(Memory.doctor)
     export = _awaited(Memory.export)
+    forget_space = _awaited(Memory.forget_space)
     forget_user = _awaited(Memory.forget_user)
     import_flowise = _awaited(Memory.import_flowise)
     list_keys = _awaited(Memory.list_keys)
@@ -128,6 +189,7 @@ class AsyncMemory:
     restore = _awaited(Memory.restore)
     revoke_key = _awaited(Memory.revoke_key)
     set_retention = _awaited(Memory.set_retention)
+    spaces = _awaited(Memory.spaces)
     undo_import = _awaited(Memory.undo_import)
     users = _awaited(Memory.users)
 

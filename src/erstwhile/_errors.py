@@ -21,6 +21,10 @@ class NotFound(ErstwhileError, LookupError):
     """The thing that the call names does not exist."""
 
 
+class NotAllowed(ErstwhileError):
+    """The user is no member of the space, or a member may not do this. Nothing was changed."""
+
+
 class AlreadyExists(ErstwhileError):
     """The id belongs to something with other content."""
 

@@ -1,7 +1,7 @@
 """The way in: a store, the models, and the users of one namespace."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -24,6 +24,7 @@ from erstwhile._inputs import checks
 from erstwhile._journal.accounts import Accounts
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.journal import Journal
+from erstwhile._journal.partition import Partition
 from erstwhile._models.embed_calibration import calibrated_vectors
 from erstwhile._models.embedders import EmbedderSpec, make_embedder
 from erstwhile._models.llm import llm_from_environment, make_llm
@@ -34,6 +35,7 @@ from erstwhile._ops.audit import Audit, AuditEntry, Effect
 from erstwhile._ports import LLM, Clock, Store, TokenCounter
 from erstwhile._privacy.secrets import SecretDetector, Secrets, SecretsPolicy
 from erstwhile._runtime import Runtime
+from erstwhile._space import Space
 from erstwhile._text.tags import Tagger
 from erstwhile._tracing import traced
 from erstwhile._types import Erased, Finding, Page, PruneReport, Retention, WorkReport
@@ -44,7 +46,7 @@ _DEFAULT_CACHE_BYTES = 256 * 2**20
 _MOST_INSTRUCTION_CHARS = 4_000
 
 
-@traced(but=("user", "scoped", "close"))
+@traced(but=("user", "space", "scoped", "close"))
 class Memory:
     """Memory for many users, on one store. Safe to share between threads; any number of processes can share a store.
 
@@ -111,6 +113,10 @@ class Memory:
         """A cheap handle on one person's memory. Nothing is stored until something is added."""
         return User(self._runtime.user(id))
 
+    def space(self, name: str, *, member: str | None = None) -> Space:
+        """A cheap handle on memory that several users share, as the application uses it, or as one `member` does."""
+        return Space(self._runtime.space(name, member))
+
     def namespaces(self) -> list[str]:
         """Every namespace of the store that has been written to."""
         return self._runtime.journal.namespaces()
@@ -129,18 +135,24 @@ class Memory:
 
     def users(self, *, limit: int = 100, after: str | None = None, contains: str = "") -> Page[str]:
         """The ids of this namespace's users, in a fixed but meaningless order. `contains` is a part of the id."""
-        limit, part = checks.count("limit", limit, least=1), checks.text("contains", contains).casefold()
-        partitions = self._runtime.journal.partitions(checks.optional_name("after", after))
-        found = list(islice((each for each in partitions if part in each.user.casefold()), limit + 1))
-        return Page([partition.user for partition in found[:limit]], found[limit - 1].name if found[limit:] else None)
+        return _page(self._runtime.journal.partitions(checks.optional_name("after", after)), limit, contains)
+
+    def spaces(self, *, limit: int = 100, after: str | None = None, contains: str = "") -> Page[str]:
+        """The names of this namespace's spaces, as for `users`."""
+        return _page(self._runtime.journal.spaces(checks.optional_name("after", after)), limit, contains)
 
     def forget_user(self, id: str) -> Erased:
         """Erase all of a user, here and in the namespaces below this one (`name/...`), such as those of agents.
 
-        It also reaches the stores of a server's flows in those namespaces, and revokes the user's API keys.
+        It also reaches the stores of a server's flows in those namespaces, and revokes the user's API keys. What they
+        wrote in spaces goes too, also in those that they have left.
         """
         with closing(FlowStores(self._runtime)) as stores:
             return erase.forget_user(self._runtime, id, stores)
+
+    def forget_space(self, name: str) -> Erased:
+        """Erase all of a space, and who was in it. Its members' own memory stays."""
+        return erase.forget_space(self._runtime.space(name))
 
     def process_pending(self, *, retry_parked: bool = False) -> WorkReport:
         """Return when embedding, extraction and summaries have caught up, here and in the namespaces below.
@@ -150,11 +162,16 @@ class Memory:
         return background.process(self._runtime, retry_parked=checks.flag("retry_parked", retry_parked))
 
     def set_retention(self, retention: Retention | None) -> None:
-        """Store what `prune` keeps of each user in this namespace. None keeps everything."""
+        """Store what `prune` keeps of each user and space in this namespace. None keeps everything."""
         pruning.set_namespace_rule(self._runtime.journal, retention)
 
     def prune(
-        self, retention: Retention | None = None, *, user: str | None = None, dry_run: bool = False
+        self,
+        retention: Retention | None = None,
+        *,
+        user: str | None = None,
+        space: str | None = None,
+        dry_run: bool = False,
     ) -> PruneReport:
         """Erase what the retention rules no longer keep, and merge duplicate facts.
 
@@ -162,11 +179,12 @@ class Memory:
         """
         runtime = self._runtime
         rule = pruning.namespace_rule(runtime.journal) if retention is None else pruning.checked(retention)
-        users = runtime.users() if user is None else [runtime.user(user)]
+        named = [*([] if user is None else [runtime.user(user)]), *([] if space is None else [runtime.space(space)])]
+        users = named or map(runtime.on, runtime.journal.everything())
         return pruning.prune(users, rule, runtime.now(), dry_run=checks.flag("dry_run", dry_run))
 
     def export(self, file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> ExportReport:
-        """Write every user of every namespace as JSON Lines, which `restore` reads."""
+        """Write every user and space of every namespace as JSON Lines, which `restore` reads."""
         from erstwhile._ops import transfer
 
         return transfer.export_store(self._runtime, file)
@@ -238,6 +256,7 @@ class Memory:
         *,
         key: str | None = None,
         user: str | None = None,
+        space: str | None = None,
         effect: Effect | None = None,
         target: str | None = None,
         since: datetime | None = None,
@@ -247,7 +266,7 @@ class Memory:
         """What was erased, exported, changed and added through this store's servers, the newest first."""
         with closing(FlowStores(self._runtime)) as stores:
             return Audit(self._runtime, stores).entries(
-                key=key, user=user, effect=effect, target=target, since=since, limit=limit, after=after
+                key=key, user=user, space=space, effect=effect, target=target, since=since, limit=limit, after=after
             )
 
     def doctor(self) -> list[Finding]:
@@ -283,6 +302,12 @@ def default_store() -> str | Path:
     from platformdirs import user_data_path
 
     return user_data_path("erstwhile", appauthor=False) / "memory.db"
+
+
+def _page(partitions: Iterator[Partition], limit: int, contains: str) -> Page[str]:
+    limit, part = checks.count("limit", limit, least=1), checks.text("contains", contains).casefold()
+    found = list(islice((each for each in partitions if part in each.user.casefold()), limit + 1))
+    return Page([partition.user for partition in found[:limit]], found[limit - 1].name if found[limit:] else None)
 
 
 def _aware(clock: Clock | None) -> Clock:

@@ -81,6 +81,11 @@ class Runtime:
         """In the order of their digests, from the one `after`."""
         return map(self.on, self.journal.partitions(after))
 
+    def space(self, name: str, member: str | None = None) -> "UserRuntime":
+        """As the application uses it, or as one of its members does."""
+        member = checks.optional_name("The member's id", member)
+        return self.on(self.journal.space(checks.name("The space's name", name), member))
+
     def on(self, partition: Partition) -> "UserRuntime":
         shared: dict[str, Any] = {**vars(self), "partition": partition}
         return UserRuntime(**shared)
@@ -88,7 +93,7 @@ class Runtime:
 
 @dataclass(frozen=True, kw_only=True)
 class UserRuntime(Runtime):
-    """The same, for one user. Outside the library's core, it is only handed to operations."""
+    """The same, for one user or one space. Outside the library's core, it is only handed to operations."""
 
     partition: Partition
 
@@ -116,9 +121,9 @@ class UserRuntime(Runtime):
         return Screen(self.partition, self.secrets)
 
     def meter(self) -> Meter:
-        return Meter(
-            self.partition, self.count_tokens, self.llm_token_cap, self.accounts, self.namespace, self.usage_watchers
-        )
+        """A member's calls in a space count as their own."""
+        payer = self.partition.home or self.partition
+        return Meter(payer, self.count_tokens, self.llm_token_cap, self.accounts, self.namespace, self.usage_watchers)
 
     def careful_llm(self) -> LLM | None:
         """For summaries and extraction, whose results are kept, so no reply may be cut off."""

@@ -51,7 +51,10 @@ class DateSpan:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Message:
-    """One stored turn. `at` is when it was said; `sequence` is its place among all of the user's messages."""
+    """One stored turn. `at` is when it was said; `sequence` is its place among all of the user's messages.
+
+    One in a `space` has the id of the member who wrote it as its `author`, unless the application did.
+    """
 
     id: str
     conversation: str
@@ -66,6 +69,8 @@ class Message:
     tool_call_id: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
     dates: tuple[DateSpan, ...] = ()
+    space: str | None = None
+    author: str | None = None
 
     @property
     def text(self) -> str:
@@ -201,6 +206,15 @@ class Source:
     kind: Literal["block", "fact", "summary", "recalled", "recent"]
     id: str
     conversation: str | None = None
+    space: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A user in a space. One who `instructs` can give standing instructions, blocks and pins to all its members."""
+
+    user: str
+    instructs: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

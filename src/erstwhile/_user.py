@@ -20,10 +20,10 @@ from erstwhile._facts.statement import Statement
 from erstwhile._facts.types import Fact, Graph
 from erstwhile._formats.report import ExportReport, Import, ImportProgress, ImportReport
 from erstwhile._inputs import checks
-from erstwhile._ops import blocks, context, erase, facts, imports, pruning, read, summaries
+from erstwhile._ops import blocks, context, erase, facts, imports, pruning, read, rights, summaries
+from erstwhile._ops import spaces as sharing
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
-from erstwhile._search.filters import Filters
 from erstwhile._tracing import traced
 from erstwhile._types import (
     Block,
@@ -33,6 +33,7 @@ from erstwhile._types import (
     Erased,
     Failure,
     Hits,
+    Member,
     Message,
     Page,
     Reply,
@@ -53,7 +54,7 @@ class User:
     """One person's messages, facts, summaries and blocks. Get one from `Memory.user`. Safe to share between threads."""
 
     def __init__(self, runtime: UserRuntime) -> None:
-        self._runtime, self._partition, self._writer = runtime, runtime.partition, Writer(runtime)
+        self._runtime, self._partition = runtime, runtime.partition
 
     @property
     def id(self) -> str:
@@ -76,8 +77,12 @@ class User:
         metadata: Mapping[str, Any] | None = None,
         tool_calls: Sequence[Mapping[str, Any]] | None = None,
         tool_call_id: str | None = None,
+        space: str | None = None,
     ) -> Message:
-        """Store a message. The same `id` with the same content again changes nothing, even after it was erased."""
+        """Store a message. The same `id` with the same content again changes nothing, even after it was erased.
+
+        With `space`, it is stored there for all members to see, and not in the user's own memory.
+        """
         fields = {
             "content": content,
             "conversation": conversation,
@@ -89,15 +94,19 @@ class User:
             "tool_calls": tool_calls,
             "tool_call_id": tool_call_id,
         }
-        outcomes = self._writer.write([fields])
-        return (self._writer.as_stored(outcomes) or [outcomes[0].message])[0]
+        writer = Writer(sharing.written_to(self._runtime, space))
+        outcomes = writer.write([fields])
+        return (writer.as_stored(outcomes) or [outcomes[0].message])[0]
 
-    def add_many(self, messages: Iterable[Mapping[str, Any]], *, defer: bool = False) -> list[Message]:
+    def add_many(
+        self, messages: Iterable[Mapping[str, Any]], *, defer: bool = False, space: str | None = None
+    ) -> list[Message]:
         """Store all of these messages or none. Each has the fields of `add`; those whose id was erased are left out.
 
         With `defer`, their vectors and facts are left to `process_pending`.
         """
-        return self._writer.as_stored(self._writer.write(messages, defer=checks.flag("defer", defer)))
+        writer = Writer(sharing.written_to(self._runtime, space))
+        return writer.as_stored(writer.write(messages, defer=checks.flag("defer", defer)))
 
     def message(self, id: str) -> Message | None:
         return self._partition.messages_by_id([checks.name("id", id)]).get(id)
@@ -159,20 +168,24 @@ class User:
         metadata: Mapping[str, Any] | None = None,
         tags: Mapping[str, str] | None = None,
         min_score: float | None = None,
+        spaces: Sequence[str] | None = None,
     ) -> Hits:
-        """The messages that best answer `query`, by words and by meaning. `now` is the day that it is asked on."""
-        query, period = checks.text("query", query), checks.period(since, until)
-        filters = Filters(
-            conversation=checks.optional_name("conversation", conversation),
-            role=checks.optional_name("role", role),
-            speaker=checks.optional_name("speaker", speaker),
-            since=period.since,
-            until=period.until,
-            metadata=None if metadata is None else checks.json_object("metadata", metadata),
-            tags=read.checked_tags(tags) or None,
-            min_score=checks.optional_number("min_score", min_score),
+        """The messages that best answer `query`, by words and by meaning. `now` is the day that it is asked on.
+
+        It covers the user's own messages and their spaces', or only those of the `spaces` that are named.
+        """
+        filters = read.checked_filters(
+            conversation=conversation,
+            role=role,
+            speaker=speaker,
+            since=since,
+            until=until,
+            metadata=metadata,
+            tags=tags,
+            min_score=min_score,
         )
-        return read.search(self._runtime, query, checks.count("k", k), now, filters)
+        query, named = checks.text("query", query), checks.optional_names("spaces", spaces)
+        return read.search(self._runtime, query, checks.count("k", k), now, filters, named)
 
     # Prompts and chat
 
@@ -187,13 +200,26 @@ class User:
         style: Style = "sections",
         template: str | None = None,
         show_tags: bool = False,
+        spaces: Sequence[str] | None = None,
+        role: str | None = None,
+        speaker: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        tags: Mapping[str, str] | None = None,
+        min_score: float | None = None,
     ) -> Context:
         """What the reply to `query` needs, in at most `budget` tokens. It never calls an LLM.
 
         The default policy is LongTerm, with a budget of 2,000; the others have none unless one is given. In
-        `template`, `{chat_history}` stands for the memory, and all else is kept as it is.
+        `template`, `{chat_history}` stands for the memory, and all else is kept as it is. `spaces` and the filters
+        after it are those of `search`. The filters hold for facts too, but not for blocks or the conversation's turns.
         """
+        filters = read.checked_filters(
+            role=role, speaker=speaker, since=since, until=until, metadata=metadata, tags=tags, min_score=min_score
+        )
         prompting = Prompting(policy=policy, budget=budget, style=style, template=template, show_tags=show_tags)
+        prompting = replace(prompting, filters=filters, spaces=spaces)
         conversation = checks.optional_name("conversation", conversation)
         return context.build(
             self._runtime, checks.text("query", query), conversation, prompting, self._runtime.local_now(now)
@@ -216,15 +242,17 @@ class User:
         style: Style = "sections",
         template: str | None = None,
         show_tags: bool = False,
+        spaces: Sequence[str] | None = None,
+        space: str | None = None,
     ) -> Reply | ReplyStream:
         """Answer `text` with memory, and store both turns. With no LLM, the answer quotes memory and says so.
 
         The options are those of `add` and `context`. A call that fails, or a stream that is left unread, stores
-        nothing.
+        nothing. With `space`, `text` is shared with that space. The reply stays with the user.
         """
         prompting = Prompting(policy=policy, budget=budget, style=style, template=template, show_tags=show_tags)
         fields = {"content": text, "conversation": conversation, "speaker": speaker, "metadata": metadata}
-        turn = Turn.asking(self._runtime, fields, prompting)
+        turn = Turn.asking(self._runtime, fields, replace(prompting, spaces=spaces), space=space)
         return ReplyStream(turn) if checks.flag("stream", stream) else turn.finish(turn.complete())
 
     # Facts
@@ -324,6 +352,7 @@ class User:
         metadata: Mapping[str, Any] | None = None,
         replaces: str | None = None,
         until: datetime | None = None,
+        space: str | None = None,
     ) -> Fact:
         """Store a fact that no message gave. What is not given is read from the text; `at` is when it became known.
 
@@ -331,24 +360,26 @@ class User:
         """
         if (relation is None) != (value is None):
             raise InvalidInput('Give relation and value together, as in relation="lives_in", value="Oslo".')
-        at = facts.told_at(self._runtime, "at", at)
-        said = manual.typed(self._runtime.reader, facts.checked_text(text), at)
+        runtime = sharing.written_to(self._runtime, space)
+        said = facts.typed(runtime, facts.checked_text(text), facts.told_at(runtime, "at", at))
         if relation is not None:
             said = manual.related(said, checks.name("relation", relation), checks.name("value", value))
         said = replace(said, subject=checks.optional_name("subject", subject) or said.subject)
-        said = facts.described(self._runtime, said, category, importance, metadata)
+        said = facts.described(runtime, said, category, importance, metadata)
         replaces = checks.optional_name("replaces", replaces)
-        until = None if until is None else facts.told_at(self._runtime, "until", until)
-        return facts.add(self._runtime, said, pinned=checks.flag("pinned", pinned), replaces=replaces, until=until)
+        until = None if until is None else facts.told_at(runtime, "until", until)
+        return facts.add(runtime, said, pinned=checks.flag("pinned", pinned), replaces=replaces, until=until)
 
     def end_fact(self, id: str, *, at: datetime | None = None) -> Fact:
         """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
-        edits.end(self._partition, checks.name("id", id), facts.told_at(self._runtime, "at", at))
+        rights.require_right_to_end(self._runtime, checks.name("id", id))
+        edits.end(self._partition, id, facts.told_at(self._runtime, "at", at))
         return facts.get(self._runtime, id)
 
     def reopen_fact(self, id: str) -> Fact:
         """Undo a wrong ending. Nothing that was said until now ends the fact again, and what is said later can."""
-        edits.reopen(self._partition, checks.name("id", id), self._runtime.now())
+        rights.require_right_to_end(self._runtime, checks.name("id", id))
+        edits.reopen(self._partition, id, self._runtime.now())
         return facts.get(self._runtime, id)
 
     def correct_fact(
@@ -369,16 +400,20 @@ class User:
 
         def change(said: Statement) -> Statement:
             if text is not None:
-                said = manual.reworded(self._runtime.reader, said, text, self._runtime.local_now())
+                said = manual.reworded(
+                    self._runtime.reader, said, text, self._runtime.local_now(), self._partition.space
+                )
             if value is not None:
                 said = manual.revalued(said, value)
             return facts.described(self._runtime, said, category, importance, metadata)
 
+        rights.require_author_of_fact(self._runtime, id)
         edits.correct(self._partition, id, change, self._runtime.reader.fingerprint)
         return facts.get(self._runtime, id)
 
     def pin_fact(self, id: str, pinned: bool = True) -> Fact:
         """A pinned fact is in every context for as long as it holds."""
+        rights.require_instructor(self._runtime, "pin or unpin a fact")
         edits.pin(self._partition, checks.name("id", id), pinned=checks.flag("pinned", pinned))
         return facts.get(self._runtime, id)
 
@@ -421,14 +456,33 @@ class User:
 
     def forget_fact(self, id: str) -> Erased:
         """Erase a fact, and keep its words out of prompts. Its messages stay; an unknown id erases nothing."""
-        return Erased(facts=int(edits.forget(self._partition, checks.name("id", id), self._runtime.now())))
+        rights.require_author_of_fact(self._runtime, checks.name("id", id))
+        return Erased(facts=int(edits.forget(self._partition, id, self._runtime.now())))
 
     def forget_block(self, name: str) -> Erased:
         return blocks.forget(self._runtime, name)
 
     def set_retention(self, retention: Retention | None, *, conversation: str | None = None) -> None:
         """Set what `prune` keeps of this user, or of one conversation, in place of the wider rule. None removes it."""
+        rights.require_application(self._runtime, "set a retention rule")
         pruning.set_user_rule(self._partition, retention, checks.optional_name("conversation", conversation))
+
+    # Spaces
+
+    def join(self, space: str, *, instructs: bool | None = None) -> Member:
+        """Become a member of a space, which begins with its first. Joining again changes only `instructs`, if given.
+
+        A member who `instructs` can give standing instructions, blocks and pins to all the others.
+        """
+        return sharing.join(self._runtime, space, instructs)
+
+    def leave(self, space: str) -> bool:
+        """Nothing of the space reaches the user from now on. What they wrote stays. False if they were no member."""
+        return sharing.leave(self._runtime, space)
+
+    def spaces(self) -> list[str]:
+        """The names of the spaces that the user is a member of."""
+        return sharing.names(self._runtime)
 
     # Settings, usage and files
 
@@ -445,6 +499,7 @@ class User:
 
         `timezone` is a name such as "Europe/Berlin", an offset, or "auto" for that of the user's latest message.
         """
+        rights.require_application(self._runtime, "change the settings")
         given = {"facts": facts, "recall": recall}
         changed = {name: checks.flag(name, value) for name, value in given.items() if value is not None}
         zone = {} if timezone is None else {"timezone": checks.zone_setting(timezone)}
@@ -517,6 +572,8 @@ class User:
         format: str | None = None,
     ) -> ExportReport:
         """Write all of this user as `jsonl`, which `import_file` restores, or one conversation.
+
+        The file also shows what they wrote in spaces.
 
         A conversation's `format` is `openai`, `markdown` or `csv`; by default, what the file's name suggests.
         """

@@ -105,7 +105,7 @@ class Agent:
         for person in self.other_memory:
             user = self.memory.user(person)
             if person != but and user.settings().recall:
-                found = user.search(query, k, min_score=self._policy.min_score)
+                found = user.search(query, k, min_score=self._policy.min_score, spaces=())
                 hits = runtime_of(user).screen().hits(found, home=None)
                 yield from (Recollection(person, hit) for hit in hits if not hit.message.metadata.get(QUOTED))
 

@@ -31,6 +31,7 @@ class Question:
     earlier: Sequence[ChatMessage] = ()
     idempotency_key: str | None = None
     zone: tzinfo | None = None
+    space: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +86,9 @@ class Exchange:
         }
         fields |= {"metadata": self._metadata, "id": self._ids[0]}
         prompting = replace(question.flow.prompting(), **question.options)
-        return Turn.asking(self._user, fields, prompting, zep=zep, earlier=question.earlier, zone=question.zone)
+        return Turn.asking(
+            self._user, fields, prompting, zep=zep, earlier=question.earlier, zone=question.zone, space=question.space
+        )
 
     def _answered_before(self) -> ChatReply | None:
         ids = [id for id in self._ids if id]

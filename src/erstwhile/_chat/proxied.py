@@ -21,7 +21,7 @@ from erstwhile._flows.flow import Flow
 from erstwhile._flows.stores import ZepSession
 from erstwhile._inputs.messages import read_message
 from erstwhile._journal.records import Changes, Record, Span
-from erstwhile._ops import erase
+from erstwhile._ops import contributions, erase
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.write import Writer
@@ -48,6 +48,8 @@ class ProxyRequest:
     retry: bool = False
     key: str | None = None
     not_stored: NotStored | None = None
+    space: str | None = None
+    spaces: Sequence[str] | None = None
 
 
 def reply_named(user: UserRuntime, response_id: str) -> Message | None:
@@ -88,14 +90,21 @@ class Proxied:
         self._can_resume = bool(self._new or place.reopened) and self._stores and not self.not_stored
         if self._stores:  # Before recall, or the model would be told what the user has just edited away.
             choose_versions(user, current=place.current, replaced=place.replaced)
+            for space, ids in contributions.copies(user, [*place.current, *place.replaced]):
+                copies = space.partition.messages_by_id(ids)
+                current, replaced = (
+                    [copies[id] for one in some if (id := contributions.copy_id(user, one)) in copies]
+                    for some in (place.current, place.replaced)
+                )
+                choose_versions(space, current=current, replaced=replaced)
 
         is_task, asked = request.not_stored == "task", newest_question(turns)
         query = "" if is_task or asked is None else text_of(turns[asked].get("content"))
         question = read_message({"content": query, "conversation": self.conversation}, user.now())
         # The client brings its own instructions, so the flow's prompt is not used.
         prompting = replace(flow.prompting(), template=None, style="sections", in_prompt=self._in_prompt(request))
-        prompting = replace(prompting, policy=Buffer(0)) if is_task else prompting
-        self.turn = Turn(user, question, prompting, None if is_task else zep, epoch=epoch)
+        prompting = replace(prompting, policy=Buffer(0) if is_task else prompting.policy, spaces=request.spaces)
+        self.turn = Turn(user, question, prompting, None if is_task else zep, epoch=epoch, space=request.space)
         # A request that only brings the results of tools follows one that was given memory.
         is_step = asked is None and request.provider_holds_history
         self.memory = "" if is_task or is_step else self.turn.context.text

@@ -1,16 +1,17 @@
 """Answering with no LLM: by quoting memory, with dates."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from erstwhile._context.policies import RELEVANT_SCORE, Buffer, LongTerm, Policy, Window
+from erstwhile._context.prompting import Prompting
 from erstwhile._context.quoting import one_line
 from erstwhile._facts.ranking import relations_asked_for
 from erstwhile._facts.service import asks_for_all, events_for
 from erstwhile._facts.statement import SILENT, Statement
 from erstwhile._facts.types import USER, Fact
-from erstwhile._ops import read
+from erstwhile._ops import read, spaces
 from erstwhile._ops.facts import search as search_facts
 from erstwhile._privacy.marks import QUOTED, gives_facts
 from erstwhile._runtime import UserRuntime
@@ -33,11 +34,38 @@ class QuotedAnswer:
     sources: tuple[Message, ...] = ()
     acknowledges: bool = False
     """It repeats words of the message that it answers."""
+    kept: str | None = None
+    """What is stored in place of `text`. Words from a space are left out, since erasing them there would miss these."""
 
 
 def answer_from_memory(
-    user: UserRuntime, question: Message, context: Context, policy: Policy, now: datetime
+    user: UserRuntime, question: Message, context: Context, prompting: Prompting, now: datetime
 ) -> QuotedAnswer:
+    policy = prompting.policy or LongTerm()
+    own = _from_one(user, question, context, policy, now)
+    if own.acknowledges or not isinstance(policy, LongTerm):
+        return own
+
+    def from_spaces(shared: list[UserRuntime]) -> dict[str, list[str]]:
+        elsewhere = replace(question, conversation="")
+        return {space.id: _lines(_from_one(space, elsewhere, context, policy, now)) for space in shared}
+
+    found = spaces.reading(user, user.partition.settings_last_seen(), prompting.spaces, from_spaces)
+    shown, kept = [_NO_MODEL, *_lines(own)], [_NO_MODEL, *_lines(own)]
+    for name, lines in found.items():
+        shown += [f"In the space {one_line(name)}:", *lines] if lines else []
+    if shown == kept:
+        return own
+    return replace(
+        own, text="\n".join(shown), kept="\n".join([*kept, "What was quoted from a space is not kept here."])
+    )
+
+
+def _lines(answer: QuotedAnswer) -> list[str]:
+    return answer.text.split("\n")[1:]
+
+
+def _from_one(user: UserRuntime, question: Message, context: Context, policy: Policy, now: datetime) -> QuotedAnswer:
     """Only from what the policy lets the reply know."""
     text, settings = question.text, user.partition.settings()
     across = isinstance(policy, LongTerm) and settings.get("recall", True)

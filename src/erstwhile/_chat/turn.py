@@ -4,33 +4,36 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 from typing import Any, Self
 
+from erstwhile._chat.branches import FOLLOWS
 from erstwhile._chat.openai_form import in_openai_form, without_open_calls
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
 from erstwhile._context.layout import PLACEHOLDER
-from erstwhile._context.policies import LongTerm, Policy, Summary, SummaryBuffer
+from erstwhile._context.policies import Policy, Summary, SummaryBuffer
 from erstwhile._context.prompting import Prompting
 from erstwhile._context.window import Limits
-from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
-from erstwhile._facts.queries import Selection
+from erstwhile._errors import InvalidInput, ModelError, NotAllowed, Stale, StoreError
 from erstwhile._flows.stores import ZepSession
 from erstwhile._flows.zep_copy import zep_context
 from erstwhile._inputs.messages import read_message
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
-from erstwhile._ops import context, facts, read, summaries
+from erstwhile._ops import context, contributions, facts, read, spaces, summaries
 from erstwhile._ops.write import Writer, spoken_in
-from erstwhile._privacy.marks import QUOTED
+from erstwhile._privacy.marks import QUOTED, is_private
 from erstwhile._runtime import UserRuntime
 from erstwhile._summaries.stored import read_summary
-from erstwhile._types import ChatMessage, Completion, Message, Reply
+from erstwhile._types import ChatMessage, Completion, Message, Reply, role_of
 from erstwhile._worker.usage import Call
 
 log = logging.getLogger("erstwhile")
 
 _ATTEMPTS = 10
+_ERASED = "Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again."
+_OF_THE_CHAT = ("flow", "chat_type", FOLLOWS)
 
 
 class Turn:
@@ -51,8 +54,15 @@ class Turn:
         *,
         epoch: str,
         zone: tzinfo | None = None,
+        space: str | None = None,
     ) -> None:
-        """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn."""
+        """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn.
+
+        What the user says goes to `space` as well. The reply never does, since it may draw on private memory.
+        """
+        self.space = None if space is None else spaces.written_to(user, space)
+        if self.space:
+            self.space.partition.head()  # One who is no member is refused before the model is paid.
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
         self.quoted, self._zone = QuotedAnswer(""), zone
         now = user.now().astimezone(zone) if zone else user.local_now()
@@ -61,7 +71,7 @@ class Turn:
             recalled = context.build(user, question.text, question.conversation, prompting, now)
             self.context = replace(recalled, notes=(*notes, *recalled.notes))
         if self.llm is None:
-            self.quoted = answer_from_memory(user, question, self.context, prompting.policy or LongTerm(), now)
+            self.quoted = answer_from_memory(user, question, self.context, prompting, now)
         if zep:
             self.context = zep_context(user, zep, prompting.template or "")
 
@@ -75,6 +85,7 @@ class Turn:
         zep: ZepSession | None = None,
         earlier: Sequence[ChatMessage] = (),
         zone: tzinfo | None = None,
+        space: str | None = None,
     ) -> Self:
         """`fields` are those of `add`. `earlier` goes before the stored history, and is not stored.
 
@@ -88,7 +99,7 @@ class Turn:
         if earlier:
             # Stored turns must follow these, so they can't be inside the system message.
             prompting = replace(prompting, template=(prompting.template or "").replace(PLACEHOLDER, "").strip())
-        turn = cls(user, question, prompting, zep, epoch=user.partition.epoch(), zone=zone)
+        turn = cls(user, question, prompting, zep, epoch=user.partition.epoch(), zone=zone, space=space)
         asked = [question.to_openai()] if zep or prompting.style != "numbered" else []
         prompt = [*without_open_calls(in_openai_form(turn.context.messages)), *in_openai_form(asked)]
         first = int(prompt[0]["role"] == "system")
@@ -124,6 +135,21 @@ class Turn:
         return reply
 
     def store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool = True) -> list[Outcome]:
+        if not self._shared_sources_remain():
+            raise Stale(_ERASED)
+        asked = next((message for message in reversed(new) if role_of(message) == "user"), None)
+        if self.space is None or asked is None or is_private(asked):
+            return self._store(new, reply, strict=strict)
+        # The user's own copy is only a transcript, or it would go on telling what another member has since ended.
+        own = replace(asked, metadata={**asked.metadata, "remember": False, contributions.SHARED_WITH: self.space.id})
+        outcomes = self._store([own if message is asked else message for message in new], reply, strict=strict)
+        if any(outcome.message.id == asked.id and outcome.status in ("added", "present") for outcome in outcomes):
+            writer, metadata = Writer(self.space), {k: v for k, v in asked.metadata.items() if k not in _OF_THE_CHAT}
+            copy = replace(asked, id=contributions.copy_id(self.user, asked), metadata=metadata)
+            writer.commit(writer.drafts([copy]), strict=False)
+        return outcomes
+
+    def _store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool) -> list[Outcome]:
         writer, epoch = Writer(self.user), self._epoch
         drafts = writer.drafts(new) if reply is None else self._with_reply(writer, new, reply)
         if self._zep:  # Zep first: if it is down, the caller is told and no half of the turn is kept.
@@ -135,16 +161,20 @@ class Turn:
                 epoch = self.user.partition.epoch()
             if not self._sources_remain():
                 break
-        raise Stale("Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again.")
+        raise Stale(_ERASED)
 
     def pointers(self) -> dict[str, Any]:
         """What a reply can keep of its context: ids and no text, so that it holds nothing of what is erased later."""
         sizes = {"tokens": self.context.tokens, "budget": self.context.budget, "recent": len(self._ids("recent"))}
+        shared = sum(source.space != self.user.partition.space for source in self.context.sources)
+        sizes |= {"shared": shared} if shared else {}
         return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled")}
 
     def _with_reply(self, writer: Writer, new: Sequence[Message], reply: Mapping[str, Any]) -> list[Draft]:
         metadata = {**(reply.get("metadata") or {}), **({} if self.llm else {QUOTED: True})}
         fields = {**reply, "role": "assistant", "conversation": self.question.conversation, "metadata": metadata}
+        if self.quoted.kept is not None:
+            fields["content"] = self.quoted.kept
         *drafts, last = writer.drafts([*new, spoken_in(self._zone, read_message(fields, self.user.now()))])
         if self.quoted.sources or self.quoted.acknowledges:
             # With nothing to quote, the reply acknowledges what the question tells, and so must go with it.
@@ -173,17 +203,29 @@ class Turn:
 
     def _sources_remain(self) -> bool:
         """Whether all that the reply may repeat has survived an erasure."""
-        partition = self.user.partition
-        ids = {*self._ids("recent"), *self._ids("recalled"), *(message.id for message in self.quoted.sources)}
+        return self._remain_in(self.user, [message.id for message in self.quoted.sources])
+
+    def _shared_sources_remain(self) -> bool:
+        """An erasure in a space leaves the user's epoch as it is, so this is asked every time."""
+        names = {source.space for source in self.context.sources} - {self.user.partition.space}
+        try:
+            return all(self._remain_in(self.user.space(name, self.user.id)) for name in names if name)
+        except NotAllowed:
+            return False
+
+    def _remain_in(self, whose: UserRuntime, quoted: Sequence[str] = ()) -> bool:
+        partition, shown = whose.partition, partial(self._ids, whose=whose)
+        ids = {*shown("recent"), *shown("recalled"), *quoted}
         return (
-            all(read_summary(partition, name or None) for name in self._ids("summary"))
+            all(read_summary(partition, name or None) for name in shown("summary"))
             and len(partition.messages_by_id(list(ids))) == len(ids)
-            and set(self._ids("fact")) <= {fact.id for fact in facts.select(self.user, Selection(history=True))}
-            and all(partition.record("block", name) for name in self._ids("block"))
+            and facts.all_exist(whose, shown("fact"))
+            and all(partition.record("block", name) for name in shown("block"))
         )
 
-    def _ids(self, kind: str) -> list[str]:
-        return [source.id for source in self.context.sources if source.kind == kind]
+    def _ids(self, kind: str, whose: UserRuntime | None = None) -> list[str]:
+        space = (whose or self.user).partition.space
+        return [source.id for source in self.context.sources if (source.kind, source.space) == (kind, space)]
 
 
 class ReplyStream(Iterator[str]):

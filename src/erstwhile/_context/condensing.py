@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from erstwhile._context.material import Excerpt, Line, Material
+from erstwhile._context.material import Excerpt, Key, Line, Material, key_of
 from erstwhile._context.quoting import one_line
 from erstwhile._facts.wording import Note
 
@@ -20,8 +20,8 @@ def letters(text: str) -> str:
 
 def condensed(material: Material) -> Material:
     """The same knowledge in fewer lines. It is worked out anew each time, since pieces may be taken out again."""
-    recalled = {excerpt.message.id: excerpt for excerpt in material.recalled}
-    recent = {excerpt.message.id: excerpt for excerpt in material.recent}
+    recalled = {key_of(excerpt.message): excerpt for excerpt in material.recalled}
+    recent = {key_of(excerpt.message): excerpt for excerpt in material.recent}
     for line in material.instructions:
         _absorbing(line, recalled)
     facts = []
@@ -30,16 +30,16 @@ def condensed(material: Material) -> Material:
         homes = [*_telling(line, recalled), *(() if line.notes else _telling(line, recent))]
         if line.explains or not homes:
             facts.append(line)
-        elif (home := homes[0]).message.id in recalled:
+        elif key_of((home := homes[0]).message) in recalled:
             own = {note._replace(about="") for note in home.notes}
             moved = [note._replace(about=about(line.words, home.text)) for note in line.notes if note not in own]
-            recalled[home.message.id] = home._replace(notes=(*home.notes, *moved))
+            recalled[key_of(home.message)] = home._replace(notes=(*home.notes, *moved))
     said = _Said()
     for line in (*material.instructions, *facts):
-        for message in line.messages:
+        for message in line.keys:
             said.add(message, line.words)
     for excerpt in (*recalled.values(), *recent.values()):
-        said.add(excerpt.message.id, excerpt.text)
+        said.add(key_of(excerpt.message), excerpt.text)
     return replace(
         material,
         instructions=list(map(said.without_repeats, material.instructions)),
@@ -55,18 +55,18 @@ def about(words: str, text: str) -> str:
     return words if len(words) <= 50 else f"{words[:45].rpartition(' ')[0] or words[:45]} …"
 
 
-def _absorbing(line: Line, recalled: dict[str, Excerpt]) -> Line:
+def _absorbing(line: Line, recalled: dict[Key, Excerpt]) -> Line:
     """Takes out the messages that say no more than the line, which then has their punctuation."""
     for excerpt in _telling(line, recalled):
         if letters(excerpt.text) == letters(line.words) and set(excerpt.notes) <= set(line.notes):
-            del recalled[excerpt.message.id]
+            del recalled[key_of(excerpt.message)]
             if line.text.endswith(line.words):
                 line = line._replace(text=line.text.removesuffix(line.words) + one_line(excerpt.text))
     return line
 
 
-def _telling(line: Line, excerpts: dict[str, Excerpt]) -> list[Excerpt]:
-    own = (excerpts[id] for id in line.messages if id in excerpts)
+def _telling(line: Line, excerpts: dict[Key, Excerpt]) -> list[Excerpt]:
+    own = (excerpts[key] for key in line.keys if key in excerpts)
     return [excerpt for excerpt in own if line.words and letters(line.words) in letters(excerpt.text)]
 
 
@@ -74,19 +74,20 @@ class _Said:
     """The words of each message that the context holds already."""
 
     def __init__(self) -> None:
-        self._texts: dict[str | None, list[str]] = {}
+        self._texts: dict[Key, list[str]] = {}
 
-    def add(self, message: str | None, text: str) -> None:
+    def add(self, message: Key, text: str) -> None:
         self._texts.setdefault(message, []).append(text)
 
     def without_repeats(self, piece: Noted) -> Noted:
-        return piece._replace(notes=tuple(self._shortened(piece.notes))) if piece.notes else piece
+        return piece._replace(notes=tuple(self._shortened(piece.notes, piece.space))) if piece.notes else piece
 
-    def _shortened(self, notes: tuple[Note, ...]) -> Iterator[Note]:
+    def _shortened(self, notes: tuple[Note, ...], space: str | None) -> Iterator[Note]:
         for note in notes:
             steps = []
             for later in note.later:
-                is_shown = any(letters(later.words) in letters(text) for text in self._texts.get(later.message, ()))
+                key = space, later.message
+                is_shown = any(letters(later.words) in letters(text) for text in self._texts.get(key, ()))
                 steps.append(later._replace(words="") if is_shown else later)
-                self.add(later.message, later.words)
+                self.add(key, later.words)
             yield note._replace(later=tuple(steps))

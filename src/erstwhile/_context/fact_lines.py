@@ -6,52 +6,65 @@ from datetime import datetime
 
 from erstwhile._context.condensing import about, letters
 from erstwhile._context.material import Excerpt, Line
-from erstwhile._context.quoting import one_line, quote
-from erstwhile._extract.reader import Reader
+from erstwhile._context.quoting import label, one_line, quote, signed
+from erstwhile._context.shelf import Shelf
+from erstwhile._context.sieve import Sieve
 from erstwhile._facts.briefing import Briefing, briefing
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.outdated import is_outdated, outdated_in
+from erstwhile._facts.queries import Meaning
 from erstwhile._facts.wording import Note, Shown, is_bare, notes_on, said_by, self_contained
-from erstwhile._journal.partition import Partition
 from erstwhile._ports import Embedder
-from erstwhile._privacy.screen import Screen
 from erstwhile._summaries.points import Point
 from erstwhile._types import Source
 
 
 @dataclass(frozen=True, slots=True)
 class FactLines:
-    """All is empty unless `wanted`: a user can turn facts off."""
+    """All is empty unless `wanted`: a user or a space can turn facts off."""
 
-    partition: Partition
-    screen: Screen
+    shelf: Shelf
     now: datetime
-    wanted: bool
 
-    def briefing(self, embedder: Embedder | None, reader: Reader, query: str, speaker: str | None) -> Briefing:
+    @property
+    def wanted(self) -> bool:
+        return bool(self.shelf.settings.get("facts", True))
+
+    def briefing(
+        self, embedder: Embedder | None, meaning: Meaning, query: str, speaker: str | None, sieve: Sieve
+    ) -> Briefing:
         if not self.wanted:
             return Briefing()
-        with open_ledger(self.partition) as ledger:
-            return briefing(ledger, embedder, reader, query, speaker, self.now) if ledger.episodes else Briefing()
+        partition, asker = self.shelf.partition, self.shelf.asker(speaker)
+        with open_ledger(partition) as ledger:
+            known = briefing(ledger, embedder, meaning, query, asker, self.now) if ledger.episodes else Briefing()
+        return Briefing(
+            *(sieve.facts(partition, part) for part in (known.instructions, known.needed, known.background))
+        )
 
     def outdated(self, messages: Sequence[str]) -> dict[str, list[Shown]]:
         if not self.wanted or not messages:
             return {}
-        with open_ledger(self.partition) as ledger:
+        with open_ledger(self.shelf.partition) as ledger:
             return outdated_in(ledger, messages, self.now)
 
     def still_true(self, points: Sequence[Point]) -> list[Point]:
         if not self.wanted:
             return list(points)
-        with open_ledger(self.partition) as ledger:
+        with open_ledger(self.shelf.partition) as ledger:
             return [point for point in points if not is_outdated(ledger, point.text, self.now)]
 
     def line(self, shown: Shown) -> Line:
         fact = (shown := self._screened(shown)).fact
-        told = self_contained(fact.text, fact.subject, fact.speaker or fact.role, fact.relation, fact.value)
+        space, speaker = self.shelf.space, fact.speaker or fact.role
+        # The title above it names the space.
+        told = self_contained(
+            fact.text, speaker if fact.subject == space else fact.subject, speaker, fact.relation, fact.value
+        )
+        who = space and signed(fact.role, fact.speaker, fact.author)
         return Line(
-            one_line(f"- {said_by(fact)}: {told}"),
-            Source("fact", fact.id),
+            one_line(f"- {said_by(fact, who)}: {told}"),
+            Source("fact", fact.id, space=space),
             notes_on(shown),
             words=fact.text,
             messages=fact.sources,
@@ -63,7 +76,10 @@ class FactLines:
         fact = (shown := self._screened(shown)).fact
         words = fact.quote if letters(fact.text) in letters(fact.quote) else fact.text
         notes = notes_on(replace(shown, fact=replace(fact, when=None)))
-        return Line(f"- {quote(words)}", Source("fact", fact.id), notes, words, fact.sources)
+        by = f"{label(fact.author)}: " if fact.author else ""
+        return Line(
+            f"- {by}{quote(words)}", Source("fact", fact.id, space=self.shelf.space), notes, words, fact.sources
+        )
 
     def noted(self, excerpt: Excerpt, outdated: Sequence[Shown]) -> Excerpt:
         """With notes on those of its message's outdated facts that it may tell."""
@@ -81,8 +97,8 @@ class FactLines:
         return excerpt._replace(notes=tuple(notes))
 
     def _screened(self, shown: Shown) -> Shown:
-        later = tuple(step._replace(words=self.screen.later_words(step.words)) for step in shown.later)
-        return Shown(self.screen.fact(shown.fact), later)
+        later = tuple(step._replace(words=self.shelf.screen.later_words(step.words)) for step in shown.later)
+        return Shown(self.shelf.screen.fact(shown.fact), later)
 
 
 def _undated(shown: Shown) -> Shown:

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from erstwhile._context.condensing import condensed, letters
-from erstwhile._context.layout import Layout, chat_message
-from erstwhile._context.material import Excerpt, Line, Material, Section, sitting
+from erstwhile._context.layout import Layout, chat_message, within
+from erstwhile._context.material import Excerpt, Key, Line, Material, Section, key_of, sitting
 from erstwhile._context.quoting import noted, shown_text
 from erstwhile._context.tokens import MESSAGE_TOKENS, content_tokens
 from erstwhile._context.window import unanswered, with_their_calls
@@ -29,7 +29,7 @@ class Packer:
         self.material = Material()
         self._layout, self._count, self._budget = layout, count, budget
         self._headings: set[tuple[str, ...]] = set()
-        self.shown: set[str] = set()
+        self.shown: set[Key] = set()
         self._held = 0
         self._is_counted = True
         if budget is None:
@@ -50,13 +50,14 @@ class Packer:
 
     def take_line(self, section: Section, line: Line, *, most: int | None = None) -> bool:
         lines: list[Line] = getattr(self.material, section)
-        if any((line.text, line.notes) == (shown.text, shown.notes) for shown in lines):
+        beside = [shown for shown in lines if shown.space == line.space]
+        if any((line.text, line.notes) == (shown.text, shown.notes) for shown in beside):
             return True
         cost = self._count(noted(line.text, line.notes) + "\n")
-        if not self._spend(cost + (0 if lines else _TITLE_TOKENS), most):
+        if not self._spend(cost + (0 if beside else self._title(line.space)), most):
             return False
         lines.append(line)
-        if section == "instructions" and len(lines) == 1:
+        if section == "instructions" and not beside:
             self.recount()  # Their title is a long one.
         return True
 
@@ -82,13 +83,13 @@ class Packer:
         title, heading = self._place(excerpt, recent=recent)
         if heading not in self._headings:
             cost += self._count(self._layout.heading(excerpt) + "\n")
-        return cost + (0 if title in self._headings else _TITLE_TOKENS)
+        return cost + (0 if title in self._headings else self._title(excerpt.space))
 
     def take(self, excerpt: Excerpt, *, recent: bool = False, most: int | None = None) -> bool:
         """Recent turns are taken newest first. False if it doesn't fit, or its message is shown already."""
-        if excerpt.message.id in self.shown or not self._spend(self.cost(excerpt, recent=recent), most):
+        if key_of(excerpt.message) in self.shown or not self._spend(self.cost(excerpt, recent=recent), most):
             return False
-        self.shown.add(excerpt.message.id)
+        self.shown.add(key_of(excerpt.message))
         self._headings.update(self._place(excerpt, recent=recent))
         if recent:
             self.material.recent.insert(0, excerpt)
@@ -100,7 +101,7 @@ class Packer:
         """Take turns until `most` tokens are spent. Returns the first that was left out."""
         floor = 0 if most is None else max(0, self.left - most)
         for message in newest_first:
-            if message.id in self.shown:
+            if key_of(message) in self.shown:
                 self._unrecall(message)
             whole = Excerpt(message, shown_text(message))
             if self.take(whole, recent=True, most=self.left - floor):
@@ -141,9 +142,13 @@ class Packer:
 
     def _place(self, excerpt: Excerpt, *, recent: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Keys for the title and the heading that it stands under."""
+        space = excerpt.space or ""
         if excerpt.aside:
-            return ("aside",), ("aside", self._layout.heading(excerpt))
-        return (str(recent),), (str(recent), *sitting(excerpt.message))
+            return ("aside", space), ("aside", space, self._layout.heading(excerpt))
+        return (str(recent), space), (str(recent), *sitting(excerpt.message))
+
+    def _title(self, space: str | None) -> int:
+        return _TITLE_TOKENS + (self._count(within(space)) if space else 0)
 
     def _take_opening(self, whole: Excerpt, most: int) -> bool:
         """The latest turn is worth having in part."""
@@ -157,11 +162,11 @@ class Packer:
 
     def _unrecall(self, message: Message) -> None:
         """The recent turns have reached a message that was recalled, so it moves there if it fits whole."""
-        earlier = next(excerpt for excerpt in self.material.recalled if excerpt.message.id == message.id)
+        earlier = next(excerpt for excerpt in self.material.recalled if key_of(excerpt.message) == key_of(message))
         refund = self._count(self._layout.line(earlier) + "\n")
         if self.cost(Excerpt(message, shown_text(message)), recent=True) <= self.left + refund:
             self.material.recalled.remove(earlier)
-            self.shown.remove(message.id)
+            self.shown.remove(key_of(message))
             self.left += refund
 
     def _spend(self, cost: int, most: int | None) -> bool:

@@ -38,9 +38,19 @@ def label(name: str) -> str:
 
 def sender(message: Message) -> str:
     role = role_of(message)
+    if message.space is not None:
+        return signed(role, message.speaker, message.author)
     if message.speaker is None:
         return role.capitalize()
     return label(message.speaker) if role == "user" else f"{label(message.speaker)} ({role})"
+
+
+def signed(role: str, speaker: str | None, author: str | None) -> str:
+    """Who said something in a space. A member can name any speaker, so their own id is always shown."""
+    who = label(speaker) if speaker else "Someone" if role == "user" else role.capitalize()
+    details = [role] if speaker and role != "user" else []
+    details += [f"written by {label(author)}"] if author not in (None, speaker) and author else []
+    return f"{who} ({', '.join(details)})" if details else who
 
 
 def shown_text(message: Message) -> str:

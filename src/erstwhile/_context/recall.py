@@ -2,22 +2,25 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
+from typing import TypeAlias
 
 from erstwhile._context.fact_lines import FactLines
-from erstwhile._context.material import Excerpt
+from erstwhile._context.material import Excerpt, key_of
 from erstwhile._context.packer import Packer
 from erstwhile._context.quoting import shown_text
+from erstwhile._context.sieve import Sieve
 from erstwhile._facts.wording import Note
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.excerpts import best_passages
-from erstwhile._search.filters import Filters
 from erstwhile._search.ranking import rank
-from erstwhile._search.service import Searcher
+from erstwhile._search.relevance import log_odds_behind
+from erstwhile._search.service import Probe, Searcher
 from erstwhile._search.signals import Evidence
 from erstwhile._types import Message
 
@@ -48,6 +51,7 @@ _UNTOLD_LOG_ODDS = -1.0
 @dataclass(frozen=True, slots=True)
 class _Candidate:
     row: int
+    score: float
     log_odds: float
     likely: bool
     aside: bool = False
@@ -57,27 +61,34 @@ class _Candidate:
     closest_chunk: int | None = None
 
 
+_Found: TypeAlias = list[tuple[Message, _Candidate]]
+
+
 def recall(
-    searcher: Searcher,
-    query: str,
-    packer: Packer,
-    *,
-    now: datetime,
-    filters: Filters,
-    topic: str | None,
-    facts: FactLines,
-    screened: Callable[[Message], Message | None],
+    probe: Probe, sources: Sequence[FactLines], packer: Packer, *, now: datetime, sieve: Sieve, topic: str | None
 ) -> None:
-    """Fill the packer with the messages that matter to `query`. Those on `topic`, if one is given, are preferred.
+    """Fill the packer with the messages that matter to the query. Those on `topic`, if one is given, are preferred.
 
     The best few come first whatever their size. The rest compete by how likely they are to matter for what they cost.
-    A message that is out of date is taken only with what changed it. Each is shown as `screened` gives it.
+    A message that is out of date is taken only with what changed it.
     """
     wanted = min(max(packer.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
-    found, notes = searcher.fetch(
-        query, now, filters, lambda evidence, rows: _choose(evidence, rows, wanted, filters.min_score), thorough=True
-    )
-    packer.material.notes += notes
+    by_space = {facts.shelf.space: facts for facts in sources}
+    rankings: list[_Found] = []
+    for facts in sources:
+        # What can't be among the best of all is not worth fetching.
+        scores = sorted((candidate.score for ranking in rankings for _, candidate in ranking), reverse=True)
+        beaten = scores[wanted - 1] if len(scores) >= wanted else 0.0
+        choose = partial(_choose, wanted=wanted, least=sieve.filters.min_score, beaten=beaten)
+        filters = sieve.for_the_index(None if facts.shelf.recalls else facts.shelf.conversation)
+        some, notes = Searcher(facts.shelf.partition, probe).fetch(now, filters, choose, thorough=True)
+        rankings.append(some if sieve.is_open else [pair for pair in some if sieve.passes(pair[0])])
+        packer.material.notes += notes
+    found = rankings[0] if len(rankings) == 1 else _on_one_scale(rankings, wanted)
+
+    def screened(message: Message) -> Message | None:
+        shelf = by_space[message.space].shelf
+        return shelf.screen.message(message, home=shelf.conversation)
 
     def priority(item: tuple[Message, _Candidate]) -> tuple[bool, float]:
         message, candidate = item
@@ -89,10 +100,13 @@ def recall(
             chars, log_odds = _PASSAGE_CHARS, log_odds + _PART_LOG_ODDS
         return False, log_odds - math.log(chars + _LINE_CHARS)
 
-    taken, outdated = set(), facts.outdated([message.id for message, _ in found])
+    taken: set[tuple[str | None, int]] = set()
+    outdated = {space: f.outdated([m.id for m, _ in found if m.space == space]) for space, f in by_space.items()}
     long_shots_until = packer.left - _LONG_SHOT_TOKENS
     for message, candidate, repeats in _once_each(sorted(found, key=priority, reverse=True)):
-        is_wanted = (candidate.beside is None or candidate.beside in taken) and not message.metadata.get(QUOTED)
+        space, key = message.space, key_of(message)
+        is_wanted = candidate.beside is None or (space, candidate.beside) in taken
+        is_wanted = is_wanted and not message.metadata.get(QUOTED)
         if not is_wanted or packer.left <= 0 or not (candidate.likely or packer.left > long_shots_until):
             continue
         if not (shown := screened(message)):
@@ -100,15 +114,29 @@ def recall(
         again = _said_again([other for other in repeats if screened(other)])
         # "Tomorrow" needs its day, and a reply its question.
         aside = candidate.aside and message.role == "user" and not message.dates
-        for form in () if message.id in packer.shown else _forms(shown, candidate, query, packer.left):
-            excerpt = facts.noted(form._replace(aside=aside), outdated.get(message.id, ()))
+        for form in () if key in packer.shown else _forms(shown, candidate, probe.query, packer.left):
+            excerpt = by_space[space].noted(form._replace(aside=aside), outdated[space].get(message.id, ()))
             if packer.take(excerpt._replace(notes=excerpt.notes + again)):
                 break
-        if message.id in packer.shown:
-            taken.add(candidate.row)
+        if key in packer.shown:
+            taken.add((space, candidate.row))
 
 
-def _once_each(found: list[tuple[Message, _Candidate]]) -> Iterator[tuple[Message, _Candidate, list[Message]]]:
+def _on_one_scale(rankings: Sequence[_Found], wanted: int) -> _Found:
+    """Each ranking's log odds are against its own best hit, however poor. Scores say how those compare."""
+    tops = [max((candidate.score for _, candidate in ranking), default=0.0) for ranking in rankings]
+    moved = [
+        (message, replace(candidate, log_odds=candidate.log_odds + log_odds_behind(top, max(tops))))
+        for ranking, top in zip(rankings, tops, strict=True)
+        for message, candidate in ranking
+    ]
+    moved.sort(key=lambda pair: -pair[1].score)
+    hits = [pair for pair in moved if pair[1].beside is None][:wanted]
+    led = [(m, replace(c, leading=False) if c.leading and n >= _LEADING else c) for n, (m, c) in enumerate(hits)]
+    return led + [pair for pair in moved if pair[1].beside is not None]
+
+
+def _once_each(found: _Found) -> Iterator[tuple[Message, _Candidate, list[Message]]]:
     """Of the hits in which someone says the same, the last stands for the others, in the place of the best."""
     alike: defaultdict[object, list[tuple[Message, _Candidate]]] = defaultdict(list)
     for message, candidate in found:
@@ -117,7 +145,7 @@ def _once_each(found: list[tuple[Message, _Candidate]]) -> Iterator[tuple[Messag
         stands_alone = candidate.beside is None and len(text) <= _WHOLE_CHARS and text.count(" ") > 1
         is_fixed = stands_alone and not message.dates and not message.tool_calls
         key = (message.role, message.speaker, " ".join(text.casefold().split())) if is_fixed else message.id
-        alike[key].append((message, candidate))
+        alike[message.space, message.author, key].append((message, candidate))
     for group in alike.values():
         *earlier, last = sorted((m for m, _ in group), key=lambda m: (m.at or m.stored_at, m.sequence))
         yield last, group[0][1], earlier
@@ -132,18 +160,21 @@ def _said_again(earlier: list[Message]) -> tuple[Note, ...]:
 
 
 def _choose(
-    evidence: Evidence, allowed: Array | None, wanted: int, least: float | None
+    evidence: Evidence, allowed: Array | None, *, wanted: int, least: float | None, beaten: float
 ) -> list[tuple[int, _Candidate]]:
     """The best hits, and for the leading ones the question that they answer, or the answer that they got."""
     index, meaning = evidence.index, evidence.meaning
     is_request = not evidence.query.intents.isdisjoint({"open", "foreign"})
     floor = 0 if is_request else _LIKELY_SCORE if "keywords" in evidence.query.intents else _LEAST_SCORE
-    hits = [hit for hit in rank(evidence, allowed, wanted) if hit.score >= (floor if least is None else least)]
+    hits = [
+        hit for hit in rank(evidence, allowed, wanted) if hit.score >= max(floor if least is None else least, beaten)
+    ]
     chosen = {}
     for place, hit in enumerate(hits):
         aside = is_request and hit.score < _PLAIN_SCORE
         chosen[hit.row] = _Candidate(
             hit.row,
+            hit.score,
             hit.log_odds + (_UNTOLD_LOG_ODDS if aside and not evidence.told.importance[hit.row] else 0),
             likely=least is not None or hit.score >= _LIKELY_SCORE,
             aside=aside,
@@ -158,9 +189,8 @@ def _choose(
         for row, closely in () if chosen[hit.row].aside else ((before, answers), (after, answered)):
             log_odds = hit.log_odds + _NEIGHBOUR_LOG_ODDS * (1 if closely else 2)
             if row and (row not in chosen or (not chosen[row].leading and chosen[row].log_odds < log_odds)):
-                chosen[row] = _Candidate(
-                    row, log_odds, chosen[hit.row].likely, beside=None if row in chosen else hit.row
-                )
+                score, beside = (chosen[row].score, None) if row in chosen else (0.0, hit.row)
+                chosen[row] = _Candidate(row, score, log_odds, chosen[hit.row].likely, beside=beside)
     return list(chosen.items())
 
 

@@ -102,7 +102,12 @@ def _may_be_changed(entry: Entry, later: Later, words: list[str]) -> bool:
         return False
     # "I" is someone else in each speaker's mouth.
     if said.speaker and later.speaker and said.speaker.casefold() != later.speaker.casefold():
-        return not said.subject.startswith(said.speaker) or set(terms(said.speaker)) <= set(words)
+        is_theirs = said.subject == said.speaker or said.subject.startswith(f"{said.speaker}'s ")
+        return (
+            not is_theirs
+            or bool(said.author and said.category == "instructions")
+            or set(terms(said.speaker)) <= set(words)
+        )
     # Nor is news of one Anna news of another.
     name = (said.value or "") if role_in(said.relation) else said.subject
     tie = said.tie or (f"{said.speaker or USER}'s {role_in(said.relation)}" if role_in(said.relation) else None)

@@ -44,6 +44,7 @@ def links(
                 said_at=message.at,
                 when=next(past, None),
                 frame=_frame(candidate.entry.said, by.said) if by and effect == "corrects" else None,
+                author=message.author,
             )
             yield candidate.entry, link
 

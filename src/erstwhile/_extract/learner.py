@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from erstwhile._extract import judge
+from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
 from erstwhile._extract.own_words import question_before
 from erstwhile._extract.reader import Reader, Told
@@ -119,7 +120,8 @@ class Learner:
         if statements := carried_over(told.statements, old, edit, message.text, own):
             data["statements"] = storable(statements)
         if told.role_play is not None:
-            data["role_play"] = {"started": told.role_play, "at": (message.at or message.stored_at).isoformat()}
+            mark = {"started": told.role_play, "at": (message.at or message.stored_at).isoformat()}
+            data["role_play"] = mark | ({"author": message.author} if message.author else {})
         if data:
             data["reader"] = self._reader.fingerprint
             put.append(Record("fact", f"rules/{message.id}", data, message.conversation, (Span.of([message]),)))
@@ -163,7 +165,9 @@ class Learner:
     def _decide(self, case: _Case) -> None:
         if (case.message.id, case.asked) not in self._verdicts:
             links = judge.links(self._reader, case.message, case.question, case.later, case.candidates)
-            self._verdicts[case.message.id, case.asked] = list(links)
+            self._verdicts[case.message.id, case.asked] = [
+                (entry, link) for entry, link in links if is_permitted(self._partition, link, entry.said)
+            ]
 
     def _judgements(self, cases: Sequence[_Case]) -> Changes:
         with open_ledger(self._partition) as ledger:

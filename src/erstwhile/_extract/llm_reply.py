@@ -92,6 +92,7 @@ class Answers:
                     words="" if verdict in ("repeats", "leaves", "forgets") else self._around(line, span),
                     by=by if verdict in ("replaces", "corrects", "repeats") else None,
                     said_at=line.message.at,
+                    author=line.message.author,
                     when=_date(_text(fields, "date"), line.message, ahead=False),
                 )
                 return True
@@ -128,6 +129,7 @@ class Answers:
             value=value if relation else None,
             subject=subject or None,
             role=role or None,
+            plural=_text(fields, "subject").casefold() == "we",
             mode="happened" if relation in EVENTS and mode != "planned" else mode,
             category=category if category in ("projects", *(own.name for own in self._reader.categories)) else None,
             unsure=state == "maybe",

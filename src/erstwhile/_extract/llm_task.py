@@ -8,6 +8,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Final
 
+from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.llm_known import Noted, noted_for
 from erstwhile._extract.llm_lines import Line, line_of
 from erstwhile._extract.llm_prompt import most_items, prompt, schema
@@ -117,6 +118,7 @@ class ExtractionTask:
             records: list[Record] = []
             targets, salt = list(noted), salt_of(partition)
             for line, answer in zip(lines, answers.by_line, strict=True):
+                _keep_to_its_authority(partition, answer, targets)
                 made = list(self._records(ledger, line.message, answer, targets, shown, salt))
                 records += made
                 # A later line may ask to have these forgotten too.
@@ -143,6 +145,12 @@ class ExtractionTask:
             yield Record("hide", name, hidden, None, depends)
             # Also by itself, so that erasing something else that was shown doesn't bring the fact back.
             yield Record("fact", name, {"links": [answer.links[found.entry.id].to_json()]}, None, depends)
+
+
+def _keep_to_its_authority(partition: Partition, answer: Answer, noted: Sequence[Noted]) -> None:
+    for entry in (found.entry for found in noted):
+        if entry.id in answer.links and not is_permitted(partition, answer.links[entry.id], entry.said):
+            del answer.links[entry.id]
 
 
 def _is_settled(ledger: Ledger, line: Line) -> bool:

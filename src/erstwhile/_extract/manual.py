@@ -5,6 +5,7 @@ from datetime import datetime
 
 from erstwhile._errors import InvalidInput
 from erstwhile._extract import judge
+from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import Later, candidates
 from erstwhile._extract.reader import Reader, in_category
 from erstwhile._facts.edits import plain_words
@@ -22,9 +23,18 @@ from erstwhile._types import Message
 _IMPORTANCE = 0.7
 
 
-def typed(reader: Reader, text: str, at: datetime, speaker: str | None = None) -> Statement:
+def typed(
+    reader: Reader,
+    text: str,
+    at: datetime,
+    speaker: str | None = None,
+    *,
+    space: str | None = None,
+    author: str | None = None,
+) -> Statement:
     """The text as one statement. It has a relation only if the extractor reads exactly one thing in it."""
-    told = reader.read(_message(text, at, speaker))
+    speaker = speaker or author
+    told = reader.read(replace(_message(text, at, speaker), space=space, author=author))
     found = [said for said in told.statements if said.mode not in SILENT]
     if len(found) == 1:
         importance = max(found[0].importance, _IMPORTANCE)
@@ -32,7 +42,8 @@ def typed(reader: Reader, text: str, at: datetime, speaker: str | None = None) -
     return Statement(
         text=text,
         quote=text,
-        subject=speaker or USER,
+        subject=space or speaker or USER,
+        author=author,
         category="profile",
         importance=_IMPORTANCE,
         said_at=at,
@@ -44,7 +55,7 @@ def typed(reader: Reader, text: str, at: datetime, speaker: str | None = None) -
 def links_from(partition: Partition, reader: Reader, said: Statement) -> list[Link]:
     """What a fact that is being added does to earlier ones. Its relation has the last word, so none is contested."""
     assert said.said_at is not None
-    message = _message(said.text, said.said_at, said.speaker)
+    message = replace(_message(said.text, said.said_at, said.speaker), author=said.author)
     data = {"statements": [said.to_json()], "space": reader.fingerprint}
     own = entries_in(Record("edit", f"manual/{said.fact_id}", data), "manual")
     text = reader.shown(message, "")[0]
@@ -52,7 +63,8 @@ def links_from(partition: Partition, reader: Reader, said: Statement) -> list[Li
     with open_ledger(partition) as ledger:
         chosen = [found for found in candidates(ledger, reader.fingerprint, later) if not found.contested_by]
     found = judge.links(reader, message, "", later, chosen if text.strip() else [])
-    return [link for _, link in found if link.effect in ("replaces", "ends", "corrects")]
+    changes = ((entry, link) for entry, link in found if link.effect in ("replaces", "ends", "corrects"))
+    return [link for entry, link in changes if is_permitted(partition, link, entry.said)]
 
 
 def related(said: Statement, relation: str, value: str) -> Statement:
@@ -72,8 +84,8 @@ def categorised(reader: Reader, said: Statement, category: str) -> Statement:
     return replace(said, category=category, mode=mode, one_valued=False)
 
 
-def reworded(reader: Reader, old: Statement, text: str, now: datetime) -> Statement:
-    new = typed(reader, text, old.said_at or now, old.speaker)
+def reworded(reader: Reader, old: Statement, text: str, now: datetime, space: str | None) -> Statement:
+    new = typed(reader, text, old.said_at or now, old.speaker, space=space, author=old.author)
     new = replace(new, said_at=old.said_at, importance=old.importance, metadata=old.metadata, when=new.when or old.when)
     if old.category not in CATEGORIES and new.category != old.category:
         value = new.value or text

@@ -22,6 +22,8 @@ class Claim:
     subject: str | None = None
     role: str | None = None
     mode: Mode = "holds"
+    plural: bool = False
+    """It is about "we". In a space, that is the space, and "I" is the author."""
     category: str | None = None
     importance: float | None = None
     text: str | None = None

@@ -1,5 +1,6 @@
 """Turns an extractor's claims about a message into statements: with their subject, quote, date and category."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final, TypeVar
@@ -31,6 +32,8 @@ from erstwhile._types import DateSpan, Message
 _FITS_CATEGORY: Final = 0.6
 """The cosine from which a statement is about the same as a category's name, description or example."""
 _MOST_PASSAGES: Final = 64
+_I: Final = re.compile(r"\b(?:i|i?m|ive|my|me|ich|mein\w*|je|j|mon|ma|mes|yo|mis?|eu|meu|minha|io|mi[oa])\b", re.I)
+_WE: Final = re.compile(r"\b(?:we|our|us)\b", re.IGNORECASE)
 
 T = TypeVar("T")
 
@@ -70,7 +73,8 @@ class Reader:
             return Told()
         reading = self._ask(text, question)
         sentences = _sentence_spans(text)
-        claims = [claim for claim in reading.claims if message.speaker or not claim.faint]
+        is_talk = message.speaker not in (None, message.author)
+        claims = [claim for claim in reading.claims if is_talk or not claim.faint]
         claims = [claim for claim in claims if not _tells_secret(claim, secrets, text)][:MAX_STATEMENTS]
         found = (self._statement(claim, claims, message, text, sentences) for claim in claims)
         passages = tuple(reading.passages[:_MOST_PASSAGES]) or (Passage((0, len(text))),)
@@ -120,7 +124,7 @@ class Reader:
             return None
         around = [span for span in sentences if overlap(span, claim.span)] or [claim.span]
         sentence = around[0][0], around[-1][1]
-        known, owner = describe(claim.relation or ""), message.speaker or USER
+        known, owner = describe(claim.relation or ""), _owner(claim, message, text[slice(*sentence)])
         tie = tie_of(owner, claim.role) if claim.role else None
         by_mode = {"happened": "events", "planned": "plans"}.get(claim.mode)
         said = Statement(
@@ -139,6 +143,7 @@ class Reader:
             value_span=claim.value,
             tie=tie if claim.subject else None,
             vector=claim.vector,
+            author=message.author,
         )
         return in_category(said, own) if own else self.as_declared(said)
 
@@ -161,6 +166,15 @@ class Reader:
                     found += [(category, vector) for vector in vectors or [self.meaning(example)]]
             self._category_vectors = found
         return self._category_vectors
+
+
+def _owner(claim: Claim, message: Message, sentence: str) -> str:
+    """In a space, a work matter is the space's unless it is told of "I"."""
+    if message.space is None:
+        return message.speaker or USER
+    category = claim.category or describe(claim.relation or "").category
+    is_ours = claim.plural or ((category == "projects" or _WE.search(sentence)) and not _I.search(sentence))
+    return message.speaker if message.speaker and (category == "instructions" or not is_ours) else message.space
 
 
 def in_category(said: Statement, category: Category) -> Statement:

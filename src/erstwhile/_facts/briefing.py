@@ -1,7 +1,7 @@
 """Chooses the facts that open a context."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Final
@@ -11,7 +11,7 @@ from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.outdated import moment_of, shown, successors
 from erstwhile._facts.queries import HOLDING, Meaning, events_like
 from erstwhile._facts.ranking import Question, best, by_meaning, by_words, foremost, outward
-from erstwhile._facts.statement import SLIGHT
+from erstwhile._facts.statement import SLIGHT, Statement
 from erstwhile._facts.wording import Shown
 from erstwhile._ports import Embedder
 from erstwhile._text.dates import find_dates
@@ -52,15 +52,22 @@ class Briefing:
     background: Sequence[Shown] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Asker:
+    """`is_bound_by` says whose instructions count. In a space, `names` are those that "I" and "we" stand for."""
+
+    is_bound_by: Callable[[Statement], bool]
+    names: Collection[str] = ()
+
+
 def briefing(
-    ledger: Ledger, embedder: Embedder | None, meaning: Meaning, query: str, speaker: str | None, now: datetime
+    ledger: Ledger, embedder: Embedder | None, meaning: Meaning, query: str, asker: Asker, now: datetime
 ) -> Briefing:
-    """`speaker` is who asks, if they have a name."""
     moment = moment_of(ledger, now)
-    question = Question(ledger, query)
+    question = Question(ledger, query, asker.names)
     lower = question.text.lower()
     scores = by_words(ledger, question, moment, history=True)
-    instructions = _instructions(ledger, speaker, scores, moment)
+    instructions = _instructions(ledger, asker, scores, moment)
     needed = foremost(_holding(ledger, ledger.pinned, moment), _PINNED)
     events = events_asked_for(ledger, meaning, question, now, moment)
     needed += events
@@ -81,12 +88,12 @@ def briefing(
     return Briefing(*(shown(ledger, (e for e, its in placed.items() if its == part), moment) for part in range(3)))
 
 
-def _instructions(ledger: Ledger, speaker: str | None, scores: dict[str, float], moment: datetime) -> list[Episode]:
-    """Only those in the words of whoever asks. Where not all fit, those that share words with the query go first."""
+def _instructions(ledger: Ledger, asker: Asker, scores: dict[str, float], moment: datetime) -> list[Episode]:
+    """Where not all fit, those that share words with the query go first."""
     own = [
         episode
         for episode in _holding(ledger, ledger.instructions, moment)
-        if episode.lead.said.role == "user" and episode.lead.said.speaker in (None, speaker)
+        if episode.lead.said.role == "user" and asker.is_bound_by(episode.lead.said)
     ]
     return sorted(foremost(own, _COMPARED), key=lambda e: (e.id not in ledger.pinned, -scores.get(e.id, 0.0)))
 
@@ -127,7 +134,7 @@ def _relevant(ledger: Ledger, scores: dict[str, float], moment: datetime) -> lis
 
 def _is_asked_about(ledger: Ledger, question: Question, episode: Episode) -> bool:
     """A question that names nobody may come from any speaker."""
-    return episode.subject.casefold() in (question.subjects or ledger.speakers)
+    return episode.subject.casefold() in (question.subjects or question.own or ledger.speakers)
 
 
 def _core(ledger: Ledger, question: Question, moment: datetime) -> list[Episode]:

@@ -113,6 +113,7 @@ class Episode:
             ended_by=(cause.link.words if isinstance(cause, Verdict) else cause and cause.said.quote) or None,
             corrected=corrected,
             role=said.role,
+            author=said.author,
         )
 
     def retell(self, entry: Entry) -> None:

@@ -97,6 +97,8 @@ class Ledger:
     def slot_for(self, entry: Entry) -> Slot:
         said = entry.said
         subject, known = self.aliases.subject_of(said).casefold(), describe(said.relation or "")
+        if said.author and said.category == "instructions":
+            subject = f"\0{said.author}"  # So that only a link, which is checked, can set another member's against it.
         if said.mode == "cancelled":
             return Slot(subject, "cancel")
         is_own = said.one_valued or (self._one_valued[said.relation] > 0 and said.mode != "happened")
@@ -295,6 +297,8 @@ def _conversation(record: Record) -> str | None:
 def _in_role(told: Entry | Verdict, marks: Iterable[RolePlay]) -> bool:
     """Whether it was said in a role-play: after its start, before its end, and in the same sitting."""
     time, (written, _) = told.order
+    author = (told.said if isinstance(told, Entry) else told.link).author or ""
+    marks = (mark for mark in marks if mark.author == author)
     before = (mark for mark in marks if mark.sequence < written or (mark.sequence == written and not mark.started))
     last = max(before, default=None)
     return last is not None and last.started and (time == LONG_AGO or time - last.at < _ROLE_PLAY_LASTS)

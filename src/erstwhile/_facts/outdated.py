@@ -71,6 +71,6 @@ def _changes(ledger: Ledger, episode: Episode, moment: datetime) -> Iterator[Lat
         cause = step.cause or step.successor if step.status(moment) == "ended" else step.doubt
         if cause is not None and _has_changed(step, moment):
             words = cause.link.words if isinstance(cause, Verdict) else cause.said.quote or cause.said.text
-            said_at = cause.link.said_at if isinstance(cause, Verdict) else cause.said.said_at
+            told = cause.link if isinstance(cause, Verdict) else cause.said
             if words and words != episode.lead.said.quote:
-                yield Later(words, said_at, cause.message)
+                yield Later(words, told.said_at, cause.message, told.author)

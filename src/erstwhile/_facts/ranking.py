@@ -5,7 +5,7 @@ import logging
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Final
 
@@ -64,7 +64,9 @@ def relations_asked_for(query: str) -> set[str]:
 
 
 class Question:
-    def __init__(self, ledger: Ledger, query: str) -> None:
+    def __init__(self, ledger: Ledger, query: str, own: Collection[str] = ()) -> None:
+        """In a space, `own` are the names that "I" and "we" stand for."""
+        self.own = {name.casefold() for name in own}
         self.text = query[:_QUERY_CHARS]
         self.terms = [stem for stem in dict.fromkeys(terms(self.text)) if stem not in _ASKING]
         self.relations = relations_asked_for(self.text)
@@ -76,7 +78,7 @@ class Question:
         self.terms = [stem for stem in self.terms if stem not in speakers]
 
     def is_about(self, episode: Episode) -> bool:
-        return episode.subject.casefold() in (self.subjects or (USER,))
+        return episode.subject.casefold() in (self.subjects or self.own or (USER,))
 
 
 def by_words(ledger: Ledger, question: Question, moment: datetime, *, history: bool) -> dict[str, float]:

@@ -80,6 +80,8 @@ class Statement:
     """Set on a change by hand that left the speaker's words as they were."""
     role: str = "user"
     """That of the message which it comes from."""
+    author: str | None = None
+    """In a space, the member who wrote it."""
 
     @property
     def anchor(self) -> TextSpan | None:
@@ -103,6 +105,7 @@ class Statement:
             "vector": b64encode(self.vector).decode(),
             "verbatim": self.verbatim,
             "role": self.role != "user" and self.role,
+            "author": self.author,
         }
         always = {name: getattr(self, name) for name in ("text", "subject", "category", "mode", "importance")}
         return always | {name: value for name, value in optional.items() if value}
@@ -134,6 +137,7 @@ class Statement:
             vector=b64decode(expect(str, data.get("vector", ""))),
             verbatim=expect(bool, data.get("verbatim", False)),
             role=_text(data.get("role", "user")),
+            author=_optional_text(data.get("author")),
         )
 
 
@@ -160,9 +164,11 @@ class Link:
     when: DateSpan | None = None
     frame: Frame | None = None
     """What `by` takes over from the statement that it corrects."""
+    author: str | None = None
+    """In a space, the member whose `words` they are."""
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("target", "effect", "words", "by")}
+        fields = {name: getattr(self, name) for name in ("target", "effect", "words", "by", "author")}
         fields |= {"said_at": self.said_at and self.said_at.isoformat(), "when": _date_to_json(self.when)}
         fields["frame"] = self.frame and list(self.frame)
         return {name: value for name, value in fields.items() if value}
@@ -179,6 +185,7 @@ class Link:
             said_at=read_moment(data["said_at"]) if "said_at" in data else None,
             when=_date(data["when"]) if "when" in data else None,
             frame=_frame(data["frame"]) if "frame" in data else None,
+            author=_optional_text(data.get("author")),
         )
 
 

@@ -29,6 +29,7 @@ class RolePlay(NamedTuple):
     sequence: int
     started: bool
     at: datetime
+    author: str = ""
 
 
 class Vouched(NamedTuple):
@@ -69,12 +70,19 @@ def links_in(record: Record) -> list[Link]:
         raise _damaged(record) from error
 
 
+def authors_of(record: Record) -> set[str]:
+    """The members whose words it holds."""
+    told = (*statements_in(record), *links_in(record), *filter(None, [role_play_in(record)]))
+    return {piece.author for piece in told if piece.author}
+
+
 def role_play_in(record: Record) -> RolePlay | None:
     try:
         if "role_play" not in record.data or not record.depends:
             return None
         mark = expect(dict, record.data["role_play"])
-        return RolePlay(record.depends[0].last, expect(bool, mark["started"]), read_moment(mark["at"]))
+        author = expect(str, mark.get("author", ""))
+        return RolePlay(record.depends[0].last, expect(bool, mark["started"]), read_moment(mark["at"]), author)
     except (KeyError, ValueError) as error:
         raise _damaged(record) from error
 

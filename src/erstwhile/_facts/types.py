@@ -27,7 +27,7 @@ class Fact:
     statement. `when` is the date that the speaker gave, with its precision. `sources` are message ids, and
     `expired_sources` those of them whose messages have been pruned. `ended_by` holds the later words that ended it. A
     fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`. `role` is
-    "assistant" or "tool" if the words are not a person's.
+    "assistant" or "tool" if the words are not a person's. In a space, `author` is the member who told it.
     """
 
     id: str
@@ -52,6 +52,7 @@ class Fact:
     ended_by: str | None = None
     corrected: bool = False
     role: str = "user"
+    author: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ class Later(NamedTuple):
     words: str
     said_at: datetime | None
     message: str | None
+    author: str | None = None
 
 
 class Note(NamedTuple):
@@ -35,9 +36,9 @@ class Shown:
     later: tuple[Later, ...] = ()
 
 
-def said_by(fact: Fact) -> str:
+def said_by(fact: Fact, who: str | None = None) -> str:
     """The speaker's words may hold "yesterday" or "in two months", so their date is spelled out."""
-    return f"[{_day(fact.said_at) if fact.said_at else 'undated'}] {fact.speaker or fact.role.capitalize()}"
+    return f"[{_day(fact.said_at) if fact.said_at else 'undated'}] {who or fact.speaker or fact.role.capitalize()}"
 
 
 def notes_on(shown: Shown) -> tuple[Note, ...]:
@@ -56,9 +57,10 @@ def worded(notes: Sequence[Note]) -> str:
 
 def _worded(note: Note) -> str:
     steps = []
-    for words, said_at, _ in note.later:
+    for words, said_at, _, author in note.later:
         if words:
-            steps.append(f"{_day(said_at)} {_quoted(words)}" if said_at else _quoted(words))
+            told = f"{_quoted(words)} by {_quoted(author)}" if author else _quoted(words)
+            steps.append(f"{_day(said_at)} {told}" if said_at else told)
         elif said_at:
             steps.append(f"see {_day(said_at)}")
     about = f"{_quoted(note.about)} " if note.about else ""

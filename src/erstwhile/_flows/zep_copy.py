@@ -33,6 +33,8 @@ def with_zep(runtime: UserRuntime, erase: Callable[[], T], *, needed: Callable[[
     Zep goes first: while it is down nothing is erased, and the same call still finds its messages later.
     """
     namespace, partition, user = runtime.namespace, runtime.partition, runtime.id
+    if partition.space is not None:
+        return erase()
     with closing(FlowStores(runtime)) as stores:
         used = [store for store in stores.used() if store.is_zep]
         ours = {_server(one): one for one in used if namespace in (one.namespace, visitors_of(one.namespace))}

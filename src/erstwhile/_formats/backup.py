@@ -1,4 +1,4 @@
-"""Our own export: JSON Lines, in which lines with the key `erstwhile` frame each user's rows."""
+"""Our own export: JSON Lines, in which lines with the key `erstwhile` frame the rows of each user and space."""
 
 import json
 from collections import Counter
@@ -14,6 +14,7 @@ from erstwhile._formats.sources import Source
 
 FORMAT = "erstwhile"
 VERSION = 1
+_OWNERS = ("user", "space")
 
 Row = Mapping[str, Any]
 Document = tuple[str, str, Row]
@@ -25,8 +26,11 @@ _LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}
 
 @dataclass(frozen=True, slots=True)
 class Owner:
+    """`user` is a user's id, or a space's name."""
+
     namespace: str
     user: str
+    is_space: bool = False
 
 
 def matches(record: Row) -> bool:
@@ -42,10 +46,11 @@ def lines(
         yield _line({FORMAT: "document", "collection": collection, "name": name, "data": data})
     checksum = sha256()
     for owner, owned in parts:
-        counts["users"] += 1
-        yield _line({FORMAT: "user", "namespace": owner.namespace, "user": owner.user})
+        mark = "space" if owner.is_space else "user"
+        counts[f"{mark}s"] += 1
+        yield _line({FORMAT: mark, "namespace": owner.namespace, mark: owner.user})
         for row in owned:
-            counts["messages"] += row.get("kind") == "message"
+            counts["messages"] += row.get("kind") == "message" or "message" in row
             checksum.update(_canonical(row))
             yield _line(row)
     yield _line({FORMAT: "end", "sha256": checksum.hexdigest()})
@@ -71,7 +76,7 @@ def owners_in(source: Source) -> list[Owner]:
             raise InvalidInput(f"{name} is not an Erstwhile export, or is damaged at record {number}.")
         if mark == "export" and row.get("version") != VERSION:
             raise InvalidInput(f"{name} was written by a newer release. Upgrade Erstwhile to import it.")
-        if mark == "user":
+        if mark in _OWNERS:
             owners.append(_owner(row, name))
         elif mark is None:
             checksum.update(_canonical(row))
@@ -86,7 +91,7 @@ def owners_in(source: Source) -> list[Owner]:
 
 
 def documents_in(source: Source) -> Iterator[Document]:
-    for row in takewhile(lambda row: row.get(FORMAT) != "user", map(as_object, source.records(whole=True))):
+    for row in takewhile(lambda row: row.get(FORMAT) not in _OWNERS, map(as_object, source.records(whole=True))):
         if row.get(FORMAT) == "document":
             yield as_text(row.get("collection")), as_text(row.get("name")), as_object(row.get("data"))
 
@@ -97,7 +102,7 @@ def parts_of(source: Source) -> Iterator[tuple[Owner, Iterator[Row]]]:
     def owner_of(row: Row) -> Owner | None:
         nonlocal owner
         if FORMAT in row:
-            owner = _owner(row, source.file.name) if row[FORMAT] == "user" else None
+            owner = _owner(row, source.file.name) if row[FORMAT] in _OWNERS else None
         return owner
 
     for found, rows in groupby(map(as_object, source.records(whole=True)), key=owner_of):
@@ -106,7 +111,7 @@ def parts_of(source: Source) -> Iterator[tuple[Owner, Iterator[Row]]]:
 
 
 def _owner(row: Row, name: str) -> Owner:
-    namespace, user = row.get("namespace"), row.get("user")
+    namespace, user = row.get("namespace"), row.get(row[FORMAT])
     if not isinstance(namespace, str) or not isinstance(user, str):
         raise InvalidInput(f"{name} is damaged: a user has no id. Nothing was restored; export it again.")
-    return Owner(namespace, user)
+    return Owner(namespace, user, row[FORMAT] == "space")

@@ -261,6 +261,9 @@ def _check_me(exports: Sequence[Export], me: str | None) -> None:
 
 def _restore_one(source: sources.Source, run: Run, owner: Owner, intake: Intake) -> None:
     owners = list(dict.fromkeys(backup.owners_in(source)))
+    if len(owners) == 1 and owners[0].is_space != owner.is_space:
+        whose = "a space's, and a user's own memory" if owners[0].is_space else "a user's own, and a space"
+        raise InvalidInput(f"{source.file.name} is {whose} can't take it. Restore the file without naming either.")
     if len(owners) > 1:
         if owner not in owners:
             raise InvalidInput(

@@ -39,6 +39,14 @@ def optional_name(what: str, value: object) -> str | None:
     return None if value is None else name(what, value)
 
 
+def optional_names(what: str, value: object) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    if not isinstance(value, list | tuple | set | frozenset):
+        raise wrong(what, value, 'a list of names, such as ["acme"]')
+    return tuple(sorted({name(f"Each name in {what}", item) for item in value}))
+
+
 def count(what: str, value: object, *, least: int = 0, most: int | None = None) -> int:
     if isinstance(value, bool | type) or not hasattr(value, "__index__"):
         raise wrong(what, value, "a whole number")

@@ -3,21 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from erstwhile._journal.badge import Badge
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.catalog import Catalog
-from erstwhile._journal.head import Head
+from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.rows import Rows
 from erstwhile._ports import Clock
 
 
 @dataclass(frozen=True)
 class PartitionAccess:
-    """A partition's rows, with the catalog and the cache that must follow its changes."""
+    """A partition's rows, with the catalog and the cache that must follow its changes.
+
+    With a `badge`, every read and commit is that member's, and is refused once they have left the space.
+    """
 
     rows: Rows
     catalog: Catalog
     cache: Cache
     clock: Clock
+    is_space: bool = False
+    badge: Badge | None = None
 
     @property
     def name(self) -> str:
@@ -26,13 +32,20 @@ class PartitionAccess:
     def read_head(self) -> Head | None:
         head = self.rows.head(self.cache.head(self.name))
         self.cache.saw(self.name, head)
+        self.admit(head)
         return head
 
+    def admit(self, head: Head | None) -> None:
+        if self.badge:
+            self.badge.check(self.rows, head)
+
     def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
+        self.admit(head)
         head = self.rows.commit(head, writes, announce=announce)
         self.cache.saw(self.name, head)
         return head
 
     def filed(self, head: Head, *, work: bool) -> Head:
         """The head to commit, once the catalog points here. A crash after the commit can then lose no work."""
-        return replace(head, ticket=self.catalog.file(self.name, head, work=work))
+        roster = head.roster or (new_token() if self.is_space else None)
+        return replace(head, ticket=self.catalog.file(self.name, head, work=work), roster=roster)

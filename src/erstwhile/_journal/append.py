@@ -95,6 +95,7 @@ class Append:
             # Rows read beside an unchanged head are as fresh as rows read after it.
             found = access.rows.get([HEAD, *self._keys(head)])
             if found.get(HEAD) == head.raw:
+                access.admit(head)
                 return head, found
         head = settle(access, access.read_head(), writing=True)
         return (head, access.rows.get(self._keys(head))) if head else (Head(user=self._user), {})
@@ -238,6 +239,8 @@ def _records_in(batch: Writes) -> list[str]:
 
 
 def _content_digest(salt: str, message: Message) -> str:
+    """Another member's same words are another message."""
+    author = "" if message.author is None else json.dumps(message.author)
     if isinstance(message.content, str) and not message.tool_calls:
-        return keys.digest("t" + message.content, salt, chars=16)
-    return keys.digest("j" + json.dumps([message.content, message.tool_calls], sort_keys=True), salt, chars=16)
+        return keys.digest(f"{author}t{message.content}", salt, chars=16)
+    return keys.digest(f"{author}j" + json.dumps([message.content, message.tool_calls], sort_keys=True), salt, chars=16)

@@ -17,6 +17,9 @@ from erstwhile._journal.records import KINDS, Changes, Record, Span
 from erstwhile._journal.rows import batches
 
 _CHUNK = 500
+SHARED = "shared"
+"""The kind of the objects in a user's export that show what they wrote in spaces. Only a space's export restores it."""
+SHARED_SKIPPED = "lines that were written in a space, which only the space's own export restores"
 
 
 def dump(partition: Partition) -> Iterator[dict[str, Any]]:
@@ -67,6 +70,7 @@ class Restore:
 
     def run(self, objects: Iterable[Mapping[str, Any]]) -> None:
         steps = {"user": self._user, "erased": self._erased, "message": self._messages, "record": self._records}
+        steps[SHARED] = self._shared
         # No worker may derive anything from the messages before their own records, which come last, are there.
         backlog = Backlog(self._partition)
         for kind, run in groupby(objects, key=lambda found: found.get("kind")):
@@ -90,6 +94,9 @@ class Restore:
             raise TypeError("salt")
         self._salt = found["salt"]
         self._partition.create(salt=self._salt, settings=dict(found["settings"]))
+
+    def _shared(self, chunk: Sequence[Mapping[str, Any]]) -> None:
+        self.counts[SHARED_SKIPPED] += len(chunk)
 
     def _erased(self, chunk: Sequence[Mapping[str, Any]]) -> None:
         wanted = [keys.IDS + found["digest"] for found in chunk]

@@ -12,7 +12,7 @@ from erstwhile._types import DateSpan, Message
 FORMAT_VERSION = 2
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
-_OPTIONAL_FIELDS = ("speaker", "metadata", "tool_calls", "tool_call_id", "tags")
+_OPTIONAL_FIELDS = ("speaker", "metadata", "tool_calls", "tool_call_id", "tags", "space", "author")
 
 
 def to_bytes(value: Any) -> bytes:

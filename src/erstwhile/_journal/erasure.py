@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from erstwhile._journal import encoding, keys, marks
@@ -104,6 +104,15 @@ def echoes(rows: Rows, head: Head, targets: Sequence[Target]) -> list[Target]:
         for span in quoting
         if not doomed.reaches(span)
     ]
+
+
+def written_by(rows: Rows, targets: Sequence[Target], author: str) -> Iterator[Target]:
+    """The runs of one member's messages within the targets."""
+    for target in targets:
+        for is_own, run in groupby(_between(rows, target), lambda message: message.author == author):
+            if is_own:
+                sequences = [message.sequence for message in run]
+                yield target._replace(first=sequences[0], last=sequences[-1])
 
 
 class _Doomed:

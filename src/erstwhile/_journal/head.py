@@ -31,6 +31,8 @@ class Head:
     settings: dict[str, Any] = field(default_factory=dict)
     # The zone of the latest message that told one: its name, and that message's time and sequence.
     zone: dict[str, Any] | None = None
+    # Only a space has one. It changes whenever a member joins or leaves.
+    roster: str | None = None
     # No conversation expires before this Unix time.
     expires: float | None = None
     ticket: str | None = None
@@ -48,7 +50,7 @@ class Head:
         return (self.stage["feed"], self.stage["feed_token"]) if self.stage else (self.feed, self.feed_token)
 
     def encode(self) -> bytes:
-        left_out = ("raw", *(name for name in ("wrote", "zone") if not getattr(self, name)))
+        left_out = ("raw", *(name for name in ("wrote", "zone", "roster") if not getattr(self, name)))
         return encoding.encode("head", {name: value for name, value in vars(self).items() if name not in left_out})
 
     @classmethod

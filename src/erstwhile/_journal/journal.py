@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from erstwhile._errors import Damaged, InvalidInput
 from erstwhile._journal import keys
 from erstwhile._journal.access import PartitionAccess
+from erstwhile._journal.badge import Badge
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.catalog import Catalog
 from erstwhile._journal.documents import Documents
@@ -32,19 +34,34 @@ class Journal:
     def partition(self, user: str) -> Partition:
         return Partition(self._access(keys.partition(self.namespace, user)), user, self._register)
 
+    def space(self, name: str, member: str | None = None) -> Partition:
+        """With `member`, it can be used only for as long as that user is one."""
+        access = replace(self._access(keys.space_partition(self.namespace, name)), is_space=True)
+        if member is None:
+            return Partition(access, name, self._register)
+        return Partition(replace(access, badge=Badge(name, member)), name, self._register, self.partition(member))
+
     def named(self, name: str) -> Partition | None:
         """The partition that the catalog points to, if anything is stored there."""
         head = PartitionReader(self._access(name)).head()
-        return self.partition(head.user) if head else None
+        if head is None:
+            return None
+        return self.space(head.user) if head.roster else self.partition(head.user)
 
     def partitions(self, after: str | None = None) -> Iterator[Partition]:
         """Every user, in a fixed but meaningless order. `after` is the name of a partition."""
+        return (partition for partition in self.everything(after) if partition.space is None)
+
+    def spaces(self, after: str | None = None) -> Iterator[Partition]:
+        return (partition for partition in self.everything(after) if partition.space is not None)
+
+    def everything(self, after: str | None = None) -> Iterator[Partition]:
         if after is not None and not re.fullmatch("[0-9a-f]{32}", after):
             raise InvalidInput("`after` is not the `next` of an earlier page. Pass that, or None for the first page.")
         return filter(None, map(self.named, self.catalog.partitions(after or "")))
 
     def for_each(self, work: Callable[[Partition], object], *, stopped: Callable[[], bool] = lambda: False) -> None:
-        """Background work on every user. One whose rows are damaged is logged, and holds up no other."""
+        """Background work on every user and space. One whose rows are damaged is logged, and holds up no other."""
         for name in self.catalog.partitions():
             if stopped():
                 return

@@ -30,6 +30,11 @@ def partition(namespace: str, user: str) -> str:
     return digest(user, digest(namespace), chars=32)
 
 
+def space_partition(namespace: str, space: str) -> str:
+    """Under another key than a user's, so that no user id can name it."""
+    return digest(space, f"{digest(namespace)}/space", chars=32)
+
+
 def conversation_key(salt: str, conversation: str) -> str:
     return digest(conversation, salt, chars=CONVERSATION_KEY_CHARS)
 

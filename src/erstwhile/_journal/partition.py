@@ -17,6 +17,7 @@ from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._journal.rows import Writes, batches, retrying
 from erstwhile._journal.settling import at_rest, settle, undo_stage
 from erstwhile._types import Erased
+from erstwhile._zones import UserZone
 
 log = logging.getLogger("erstwhile")
 
@@ -24,10 +25,25 @@ T = TypeVar("T")
 
 
 class Partition(PartitionReader):
-    def __init__(self, access: PartitionAccess, user: str, on_create: Callable[[], None]) -> None:
+    """`user` is the user's id or the space's name. `home` is the own partition of the member who is using a space."""
+
+    def __init__(
+        self, access: PartitionAccess, user: str, on_create: Callable[[], None], home: "Partition | None" = None
+    ) -> None:
         super().__init__(access)
-        self.user = user
+        self.user, self.home = user, home
+        self.space = user if access.is_space else None
+        self.member = home.user if home else None
         self._on_create = on_create
+
+    def unguarded(self) -> "Partition":
+        """For the work that follows a write, which must not stop when its author leaves."""
+        return Partition(replace(self.access, badge=None), self.user, self._on_create) if self.home else self
+
+    def zone(self, *, fresh: bool = True) -> UserZone:
+        """A member speaks on their own clock, if that is known."""
+        own = self.home.zone(fresh=fresh) if self.home else UserZone()
+        return super().zone(fresh=fresh) if own == UserZone() else own
 
     def append(
         self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None = None
@@ -56,7 +72,7 @@ class Partition(PartitionReader):
             changes = plan()
             if not (changes.put or (head and changes.delete)):
                 return
-            head = head or self._new_head()
+            head = head or self.new_head()
             writes: Writes = {record.key(head.salt): None for record in changes.delete}
             puts: Writes = {record.key(head.salt): record.encode() for record in changes.put}
             # What is new goes first, so that a crash in a long change leaves too much rather than too little.
@@ -75,7 +91,7 @@ class Partition(PartitionReader):
             merged = {**(head.settings if head else {}), **settings}
             kept = {name: value for name, value in merged.items() if value is not None}
             if kept != (head.settings if head else {}):
-                self.access.commit(replace(head or self._new_head(), settings=kept), {})
+                self.access.commit(replace(head or self.new_head(), settings=kept), {})
 
         self.transact(attempt)
 
@@ -124,7 +140,7 @@ class Partition(PartitionReader):
             return Changes(delete=[kept for kept in records if kept.expired and kept.name.partition("/")[2] == id])
 
         erased = self._erase(targets, keep_facts=False)
-        if not erased and kept_facts().delete:
+        if not erased and self.member is None and kept_facts().delete:
             self.change(kept_facts)
             self.scrub()
         return erased
@@ -150,10 +166,13 @@ class Partition(PartitionReader):
         head = self.head()
         return erasure.imported(self._rows, head, ids) if head else {}
 
-    def erase_everything(self) -> Erased:
+    def erase_everything(self, check: Callable[[], object] = lambda: None) -> Erased:
+        """`check` may raise. What it has read still stands when the erasure begins."""
+
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
             if head is None:
                 return Erased(), None
+            check()
             try:
                 counts = [conversation.messages for conversation in self._conversations(head)]
             except Damaged:
@@ -200,13 +219,15 @@ class Partition(PartitionReader):
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
             nonlocal more
             targets = choose(head) if head else []
+            if self.member is not None:
+                targets = list(erasure.written_by(self._rows, targets, self.member))
             if head is None or not targets:
                 more = False
                 return Erased(), None
             # Messages that quote the targets go first, and all at once when they fit in one intent.
             echoes = erasure.echoes(self._rows, head, targets)
-            more = len(echoes) > erasure.TARGETS_PER_INTENT
-            targets = echoes[: erasure.TARGETS_PER_INTENT] if more else echoes + targets
+            more = max(len(echoes), len(targets) if self.member else 0) > erasure.TARGETS_PER_INTENT
+            targets = (echoes + targets)[: erasure.TARGETS_PER_INTENT if more else None]
             erased = erasure.count(self._rows, head, targets)
             return erased, erasure.begin(
                 self.access, head, targets, keep_facts=keep_facts, tombstones=tombstones, by_rule=by_rule
@@ -229,7 +250,7 @@ class Partition(PartitionReader):
         self._rows.store.scrub()
         return erased
 
-    def _new_head(self) -> Head:
+    def new_head(self) -> Head:
         self._on_create()
         return self.access.filed(Head(user=self.user), work=False)
 

@@ -47,6 +47,11 @@ class PartitionReader:
         head = self.head()
         return dict(head.settings) if head else {}
 
+    def settings_last_seen(self) -> dict[str, Any]:
+        """With no round trip, for just after another call that has read the head."""
+        head = self.access.cache.head(self.name)
+        return dict(head.settings) if head else {}
+
     def zone(self, *, fresh: bool = True) -> UserZone:
         """Without `fresh`, the last head seen will do, which saves a round trip."""
         return zone_of((None if fresh else self.access.cache.head(self.name)) or self.head())
@@ -194,6 +199,7 @@ class PartitionReader:
                     addresses, result = pick(index, head)
                 found = self._rows.get([HEAD, *{keys.message(*address) for address in addresses}])
                 if found.get(HEAD) == head.raw:
+                    access.admit(head)
                     return self._decode_all(addresses, found), result
             head = self.head()
             if head is None:

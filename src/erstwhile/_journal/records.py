@@ -9,8 +9,9 @@ from erstwhile._types import Message
 
 # Derived facts; manual changes to them; summaries; the segments that they are rolled up from; core blocks;
 # bookkeeping; echoes, each of which names a message that quotes others and must be erased with them; receipts for
-# messages that have been read for facts; and marks on what must stay out of prompts.
-Kind: TypeAlias = Literal["fact", "edit", "sum", "seg", "block", "note", "echo", "read", "hide"]
+# messages that have been read for facts; marks on what must stay out of prompts; and in a space its members, or in a
+# user the spaces that they have ever joined.
+Kind: TypeAlias = Literal["fact", "edit", "sum", "seg", "block", "note", "echo", "read", "hide", "member"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 # These can outlive their message. Each is named `<its maker>/<the message's id>`, unless it has no message.
 FACT_KINDS: tuple[Kind, ...] = ("fact", "edit")

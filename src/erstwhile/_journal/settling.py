@@ -112,7 +112,7 @@ def _expire(access: PartitionAccess, head: Head) -> bool:
 
 
 def _has_more_than(access: PartitionAccess, head: Head, conversation_keys: Collection[str]) -> bool:
-    """Whether the user has settings, blocks, or facts that came from anywhere but these conversations."""
+    """Whether the user has settings, blocks, members, or facts that came from anywhere but these conversations."""
     going = set(conversation_keys)
-    rows = (row for kind in ("block", *FACT_KINDS) for row in access.rows.under(keys.records(kind)))
+    rows = (row for kind in ("block", "member", *FACT_KINDS) for row in access.rows.under(keys.records(kind)))
     return bool(head.settings) or any(keys.scope_of(key) not in going for key, _ in rows)

@@ -48,6 +48,9 @@ class AuditEntry:
     target: str | None
     counts: Mapping[str, int]
     failed: bool
+    space: str | None = None
+    """As `user`, for the space that the request named."""
+    space_digest: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -57,6 +60,7 @@ class Deed:
     namespace: str | None = None
     visitors: bool = False
     user: str | None = None
+    space: str | None = None
     target: str | None = None
     setting: str | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
@@ -72,7 +76,8 @@ class Audit:
         namespace = deed.namespace and deed.namespace[: checks.MAX_NAME_CHARS]
         namespace = visitors_of(namespace) if namespace and deed.visitors else namespace
         user = keys.partition(namespace, deed.user) if namespace and deed.user else None
-        head = self._head(namespace, user) if deed.target else None
+        space = keys.space_partition(namespace, deed.space) if namespace and deed.space else None
+        head = self._head(namespace, space or user) if deed.target else None
         fields = {
             "at": self._runtime.now().isoformat(),
             "key": key,
@@ -83,6 +88,7 @@ class Audit:
             "target": keys.digest(deed.target, head.salt) if deed.target and head else deed.setting,
             "counts": dict(deed.counts),
             "failed": failed,
+            **({"space_digest": space} if space else {}),
         }
         log.info("%s", dumps(fields))
         try:
@@ -96,6 +102,7 @@ class Audit:
         *,
         key: str | None = None,
         user: str | None = None,
+        space: str | None = None,
         effect: Effect | None = None,
         target: str | None = None,
         since: datetime | None = None,
@@ -105,6 +112,7 @@ class Audit:
         """The newest first."""
         key, user = checks.optional_name("key", key), checks.optional_name("user", user)
         target, since = checks.optional_name("target", target), checks.optional_time("since", since)
+        space = checks.optional_name("space", space)
         limit, head_of = checks.count("limit", limit, least=1), cache(self._head)
         if effect not in (None, *EFFECTS):
             raise InvalidInput(f"effect must be one of {', '.join(EFFECTS)}.")
@@ -115,16 +123,19 @@ class Audit:
 
         def is_wanted(found: Mapping[str, Any]) -> bool:
             namespace, digest = found["namespace"], found["user_digest"]
+            shared = found.get("space_digest")
             return (
                 key in (None, found["key"])
                 and (user is None or (digest is not None and digest == keys.partition(namespace, user)))
-                and (target is None or is_target(namespace, digest, found["target"]))
+                and (space is None or (shared is not None and shared == keys.space_partition(namespace, space)))
+                and (target is None or is_target(namespace, shared or digest, found["target"]))
             )
 
         def decoded(found: dict[str, Any]) -> AuditEntry:
             head = head_of(found["namespace"], found["user_digest"])
             found["at"] = datetime.fromisoformat(found["at"])
-            return AuditEntry(**found, user=head.user if head else None)
+            shared = head_of(found["namespace"], found.get("space_digest"))
+            return AuditEntry(**found, user=head.user if head else None, space=shared.user if shared else None)
 
         stored = trails.newest_first(self._store, [effect] if effect else EFFECTS, checks.optional_name("after", after))
         recent = takewhile(lambda pair: since is None or datetime.fromisoformat(pair[1]["at"]) >= since, stored)

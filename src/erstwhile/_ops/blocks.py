@@ -6,6 +6,7 @@ from typing import Any
 from erstwhile._errors import InvalidInput, VersionMismatch
 from erstwhile._inputs import checks
 from erstwhile._journal.records import Changes, Record
+from erstwhile._ops import block_lines, rights
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Block, Erased
 
@@ -25,6 +26,7 @@ def edited(name: str, text: str, old: str, new: str) -> str:
 
 
 def forget(user: UserRuntime, name: str) -> Erased:
+    rights.require_instructor(user, "erase a block")
     found = user.partition.record("block", checks.name("name", name))
     if found:
         user.partition.change(lambda: Changes(delete=[found]))
@@ -38,6 +40,7 @@ def change(
     name, version = checks.name("name", name), checks.optional_count("version", version)
     if (checks.optional_count("max_chars", max_chars, least=1) or 0) > MAX_BLOCK_CHARS:
         raise InvalidInput(f"max_chars can be at most {MAX_BLOCK_CHARS:,}. Split the text over several blocks.")
+    rights.require_instructor(user, "write a block")
     data: dict[str, Any] = {}
 
     def plan() -> Changes:
@@ -54,7 +57,8 @@ def change(
                 "Shorten the text, or raise max_chars."
             )
         data.update(text=text, max_chars=limit, version=stored["version"] + 1)
-        return Changes(put=[Record("block", name, data)])
+        by = block_lines.attributed(stored, text, user.partition.member) if user.partition.space else {}
+        return Changes(put=[Record("block", name, data | ({"by": by} if by else {}))])
 
     user.partition.change(plan)
     return Block(name=name, **data)

@@ -3,7 +3,7 @@
 from erstwhile._errors import InUse
 from erstwhile._flows.registry import Flows
 from erstwhile._namespaces import within
-from erstwhile._ops.erase import forget_user
+from erstwhile._ops.erase import forget_space, forget_user
 from erstwhile._types import Erased
 
 
@@ -23,13 +23,12 @@ def _forget_users(flows: Flows, id: str) -> Erased:
     if any(within(other, namespace) for other in others):
         raise InUse("This flow shares its namespace, so its users are not its alone. Erase them one by one.")
     ours, stores = flows.home.within(namespace), [one for one in flows.stores.used() if one.namespace == namespace]
-    users = {
-        user.id
-        for runtime in (ours, *(flows.stores.runtime(store) for store in stores if not store.is_zep))
-        for below in runtime.and_below()
-        for user in below.users()
-    }
-    erased = sum((forget_user(ours, user, flows.stores) for user in users), Erased())
+    databases = (ours, *(flows.stores.runtime(store) for store in stores if not store.is_zep))
+    namespaces = [below for runtime in databases for below in runtime.and_below()]
+    spaces = [below.on(space) for below in namespaces for space in below.journal.spaces()]
+    erased = sum(map(forget_space, spaces), Erased())
+    users = {user.id for below in namespaces for user in below.users()}
+    erased = sum((forget_user(ours, user, flows.stores) for user in users), erased)
     for store in stores:
         flows.stores.release(store.id)
     return erased

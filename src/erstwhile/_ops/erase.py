@@ -1,37 +1,46 @@
 """Erasing messages, conversations and users, wherever they are: also in flows' own stores and in Zep."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
-from erstwhile._errors import Damaged, MissingExtra, StoreError, Unavailable
+from erstwhile._errors import Damaged, MissingExtra, Stale, StoreError, Unavailable
 from erstwhile._facts.service import count_facts
 from erstwhile._flows.stores import FlowStore, FlowStores
 from erstwhile._flows.zep_copy import with_zep
 from erstwhile._inputs import checks
+from erstwhile._journal import membership
 from erstwhile._journal.records import Span
 from erstwhile._namespaces import visitors_of, within
+from erstwhile._ops import contributions, rights
 from erstwhile._ops.api_keys import ApiKeys
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased, Message
 
 log = logging.getLogger("erstwhile")
 
-_CHOICES = {"facts", "recall", "timezone"}
+_CHOICES = {"facts", "recall", "timezone", membership.SETTING}
 
 
 def message(user: UserRuntime, id: str) -> Erased:
+    rights.require_author_of_message(user, id)
+    contributions.erase_copies(user, _stored(user, [id]))
     return counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
 
 
 def conversation(user: UserRuntime, name: str) -> Erased:
+    """A member erases only their own messages in it."""
+    contributions.erase_copies(user, user.partition.messages(name, page=256))
     return counted(user, lambda: user.partition.erase_conversation(name), lambda: user.partition.conversation(name))
 
 
 def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     """Many at once, and none that is added meanwhile."""
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
+        contributions.erase_copies(user, found.values())
         spans = [Span.of([message]) for message in found.values()]
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
 
@@ -39,6 +48,7 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
 def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:
     """A conversation's or a user's id can be personal too, so each goes when nothing else is kept under it."""
     partition, ids = user.partition, {message.id for message in chosen}
+    contributions.erase_copies(user, chosen)
 
     def erase() -> None:
         if (head := partition.head()) is None:
@@ -78,9 +88,42 @@ def forget_user(runtime: Runtime, id: str, stores: FlowStores) -> Erased:
     return erased
 
 
+def forget_space(space: UserRuntime) -> Erased:
+    """The users' pointers go last, since erasing one of them must find the space for as long as it holds anything."""
+    users = [space.user(record.name).partition for record in space.partition.records("member", None)]
+    pointers = [(user, user.record("member", space.id)) for user in users]
+    erased = _everything(space)
+    for user, pointer in pointers:
+        if pointer:
+            membership.unpoint(user, pointer)
+    space.partition.scrub()
+    return erased
+
+
+def _stored(user: UserRuntime, ids: Sequence[str]) -> Iterator[Message]:
+    yield from user.partition.messages_by_id(ids).values()
+
+
+def _with_contributions(user: UserRuntime) -> Erased:
+    """Their own partition goes last, since it is all that says where they have written."""
+    erased = Erased()
+
+    def require_no_space() -> None:
+        if membership.pointers(user.partition):
+            raise Stale("The user has joined a space meanwhile.")
+
+    while True:
+        for pointer in membership.pointers(user.partition):
+            space = user.on(user.journal.space(pointer.name))
+            erased += counted(space, partial(contributions.erase, space.partition, user.id), lambda: True)
+            membership.unpoint(user.partition, pointer)
+        with suppress(Stale):
+            return erased + _everything(user, require_no_space)
+
+
 def _forget_in_store(runtime: Runtime, namespace: str, id: str) -> Erased:
     below = [name for name in runtime.journal.namespaces() if name != namespace and within(name, namespace)]
-    return sum((_everything(runtime.within(name).user(id)) for name in (*below, namespace)), Erased())
+    return sum((_with_contributions(runtime.within(name).user(id)) for name in (*below, namespace)), Erased())
 
 
 def _forget_in_flow_store(stores: FlowStores, store: FlowStore, namespace: str, id: str) -> Erased:
@@ -92,14 +135,14 @@ def _forget_in_flow_store(stores: FlowStores, store: FlowStore, namespace: str, 
     return Erased()
 
 
-def _everything(user: UserRuntime) -> Erased:
+def _everything(user: UserRuntime, check: Callable[[], object] = lambda: None) -> Erased:
     try:
         facts, summaries, blocks = _derived(user)
     except Damaged:
         user.partition.head()  # Raises for a user whom a newer release has written, who is left untouched.
         log.warning("This user's facts and summaries could not be counted, because a row is damaged.")
         facts = summaries = blocks = 0
-    return replace(user.partition.erase_everything(), facts=facts, summaries=summaries, blocks=blocks)
+    return replace(user.partition.erase_everything(check), facts=facts, summaries=summaries, blocks=blocks)
 
 
 def counted(user: UserRuntime, erase: Callable[[], Erased], is_stored: Callable[[], object]) -> Erased:

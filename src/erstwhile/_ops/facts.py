@@ -1,5 +1,6 @@
 """Asking for a user's facts, and changing them by hand."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -11,6 +12,7 @@ from erstwhile._facts.queries import Selection
 from erstwhile._facts.statement import MAX_QUOTE_CHARS, Link, Statement
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
+from erstwhile._ops import rights
 from erstwhile._runtime import UserRuntime
 from erstwhile._zones import UserZone, fixed
 
@@ -24,6 +26,10 @@ def moment(user: UserRuntime, ledger: Ledger, as_of: object = None) -> datetime:
 def told_at(user: UserRuntime, what: str, given: object) -> datetime:
     """A time of a change by hand, read as a message's `at` is."""
     return fixed(user.local_now() if given is None else user.partition.zone().said(checks.time_as_given(what, given)))
+
+
+def typed(user: UserRuntime, text: str, at: datetime) -> Statement:
+    return manual.typed(user.reader, text, at, space=user.partition.space, author=user.partition.member)
 
 
 def select(user: UserRuntime, wanted: Selection, as_of: object = None) -> list[Fact]:
@@ -44,10 +50,17 @@ def get(user: UserRuntime, id: str) -> Fact:
         return episode.fact(episode.status(moment(user, ledger)) or "planned")
 
 
+def all_exist(user: UserRuntime, ids: Sequence[str]) -> bool:
+    with open_ledger(user.partition) as ledger:
+        return all(id in ledger.episodes for id in ids)
+
+
 def add(user: UserRuntime, said: Statement, *, pinned: bool, replaces: str | None, until: datetime | None) -> Fact:
     id, at = edits.new_id(), said.said_at
     said = user.reader.as_declared(replace(said, fact_id=id))
     assert at is not None
+    if pinned:
+        rights.require_instructor(user, "pin a fact")
     if until is not None and (until <= at or said.mode == "happened"):
         raise InvalidInput("until must be later than at, which is now by default, and an event takes none.")
     links = (
@@ -59,13 +72,15 @@ def add(user: UserRuntime, said: Statement, *, pinned: bool, replaces: str | Non
 
 
 def _replacing(user: UserRuntime, id: str, said: Statement) -> list[Link]:
+    rights.require_right_to_end(user, id)
     with open_ledger(user.partition) as ledger:
         earlier = [e for e in edits.changeable(ledger, id).entries if said.said_at and e.time <= said.said_at]
     if not earlier:
         raise InvalidInput("The fact that it replaces was told later than this one. Give a later `at`.")
     at, words = said.said_at, said.text[:MAX_QUOTE_CHARS]
     due = max(at, said.when.start) if at and said.when and said.mode == "planned" else at
-    links = [Link(target=entry.id, effect="replaces", words=words, by=said.fact_id, said_at=at) for entry in earlier]
+    link = Link(target="", effect="replaces", words=words, by=said.fact_id, said_at=at, author=said.author)
+    links = [replace(link, target=entry.id) for entry in earlier]
     # By itself, a plan or an old story takes the place of nothing.
     is_ahead_or_behind = said.mode == "planned" or said.when is not None
     return [replace(link, effect="ends", by=None, said_at=due) for link in links] if is_ahead_or_behind else links

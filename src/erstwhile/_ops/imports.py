@@ -10,7 +10,7 @@ from erstwhile._journal.append import Draft
 from erstwhile._journal.marks import Imported
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record
-from erstwhile._ops import erase
+from erstwhile._ops import erase, rights
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased
 
@@ -39,6 +39,7 @@ def listing(user: UserRuntime) -> list[Import]:
 
 
 def undo(user: UserRuntime, id: str) -> Erased:
+    rights.require_application(user, "undo an import")
     erased = withdraw(user, lambda imported: imported.id == id)
     if erased:
         imports.drop_if_empty(user.partition)

@@ -3,16 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
+from typing import TYPE_CHECKING
 
 from erstwhile._context.window import Limits, newest
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
+from erstwhile._ops import spaces
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
 from erstwhile._text.dates import find_dates
 from erstwhile._types import TAG_NAMES, Conversation, Hits, Message
 from erstwhile._zones import Period
+
+if TYPE_CHECKING:
+    from erstwhile._search.service import Probe
 
 _PREVIEW_CHARS = 140
 _MORE = 4
@@ -87,24 +92,67 @@ def preview(user: UserRuntime, conversation: str) -> str:
     return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
 
 
-def search(user: UserRuntime, query: str, k: int, now: datetime | None, filters: Filters) -> Hits:
-    from erstwhile._search.service import Searcher  # Brings numpy, which most commands don't need.
+def search(
+    user: UserRuntime, query: str, k: int, now: datetime | None, filters: Filters, named: Sequence[str] | None = ()
+) -> Hits:
+    """In the user's own messages, and in the spaces that are `named`. None is all of theirs."""
+    from erstwhile._search.service import Probe  # Brings numpy, which most commands don't need.
 
-    searcher = Searcher(user.partition, user.embedder, user.reader)
+    probe = Probe(query, user.embedder, user.reader)
     # The zone costs a round trip, so it is read only for a query with a date.
-    now = user.local_now(now) if find_dates(query, user.now(now)) else user.now(now)
-    period = Period(filters.since, filters.until)
+    moment = user.local_now(now) if find_dates(query, user.now(now)) else user.now(now)
+    own = _search(user, probe, k, moment, filters)
+    shared = spaces.reading(
+        user,
+        user.partition.settings_last_seen(),
+        named,
+        lambda some: [_search(space, probe, k, moment, filters) for space in some],
+    )
+    if not shared:
+        return own
+    best = sorted(chain(own, *shared), key=lambda hit: -hit.score)[:k]
+    return Hits(best, list(dict.fromkeys(note for hits in (own, *shared) for note in hits.notes)))
+
+
+def _search(user: UserRuntime, probe: "Probe", k: int, now: datetime, filters: Filters) -> Hits:
+    from erstwhile._search.service import Searcher
+
+    searcher, period = Searcher(user.partition, probe), Period(filters.since, filters.until)
     if not period.is_local:
-        return searcher.search(query, k=k, now=now, filters=filters)
+        return searcher.search(k=k, now=now, filters=filters)
     # The index knows moments and not clocks, so it is asked for a wider period, and for more until enough are left.
     zone, wide, asked = user.partition.zone(), period.anywhere(), k
     filters = replace(filters, since=wide.since, until=wide.until)
     while True:
         asked *= _MORE
-        hits = searcher.search(query, k=asked, now=now, filters=filters)
+        hits = searcher.search(k=asked, now=now, filters=filters)
         kept = [hit for hit in hits if period.holds(hit.message.at, zone)]
         if len(kept) >= k or len(hits) < asked:
             return Hits(kept[:k], hits.notes)
+
+
+def checked_filters(
+    *,
+    conversation: object = None,
+    role: object,
+    speaker: object,
+    since: object,
+    until: object,
+    metadata: object,
+    tags: Mapping[str, str] | None,
+    min_score: object,
+) -> Filters:
+    period = checks.period(since, until)
+    return Filters(
+        conversation=checks.optional_name("conversation", conversation),
+        role=checks.optional_name("role", role),
+        speaker=checks.optional_name("speaker", speaker),
+        since=period.since,
+        until=period.until,
+        metadata=None if metadata is None else checks.json_object("metadata", metadata),
+        tags=checked_tags(tags) or None,
+        min_score=checks.optional_number("min_score", min_score),
+    )
 
 
 def checked_tags(tags: Mapping[str, str] | None) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
 from typing import IO, Any, TypeAlias
 
@@ -12,6 +12,7 @@ from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
 from erstwhile._inputs import checks
 from erstwhile._journal.backup import dump
 from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._ops import contributions, rights
 from erstwhile._ops.transfer_target import TransferTarget
 from erstwhile._runtime import Runtime, UserRuntime
 
@@ -36,8 +37,9 @@ def run_of(
 def import_file(
     user: UserRuntime, source: Source, name: str | None, run: importer.Run, earlier: Earlier
 ) -> ImportReport:
+    rights.require_application(user, "import a file")
     target = TransferTarget(user, read_at_once=_READ_AT_ONCE)
-    return importer.into_user(source, name, run, importer.Owner(user.namespace, user.id), target, earlier)
+    return importer.into_user(source, name, run, _owner(user), target, earlier)
 
 
 def import_flowise(runtime: Runtime, source: Source, run: importer.Run, **which: str | None) -> ImportReport:
@@ -46,7 +48,8 @@ def import_flowise(runtime: Runtime, source: Source, run: importer.Run, **which:
 
 def restore(runtime: Runtime, source: Source, run: importer.Run) -> ImportReport:
     def target_of(owner: importer.Owner) -> TransferTarget:
-        return TransferTarget(runtime.within(owner.namespace).user(owner.user))
+        within = runtime.within(owner.namespace)
+        return TransferTarget(within.space(owner.user) if owner.is_space else within.user(owner.user))
 
     def restore_document(collection: str, name: str, data: Mapping[str, Any]) -> None:
         if collection in _COLLECTIONS and runtime.journal.documents(collection).get(name) is None:
@@ -59,9 +62,9 @@ def export_store(runtime: Runtime, file: Destination) -> ExportReport:
     journal, counts = runtime.journal, Counter[str]()
     chosen = output.format_for(file, None, None)
     users = (
-        (backup.Owner(namespace, partition.user), dump(partition))
+        (_owner(user), dump(user.partition))
         for namespace in journal.namespaces()
-        for partition in journal.sibling(namespace).partitions()
+        for user in _users_then_spaces(runtime.within(namespace))
     )
     documents = [(kind, *named) for kind in _COLLECTIONS for named in journal.documents(kind).all().items()]
     if not (first := list(islice(users, 1))) and not documents:
@@ -73,18 +76,38 @@ def export_store(runtime: Runtime, file: Destination) -> ExportReport:
 def export_user(user: UserRuntime, file: Destination, conversation: str | None, format: str | None) -> ExportReport:
     chosen = output.format_for(file, conversation, format)
     if conversation is None:
+        rights.require_application(user, "write the full export")
         if user.partition.head() is None:
             raise NotFound(
-                f"Nothing is stored for the user {user.id!r} in the namespace "
+                f"Nothing is stored for {_named(user)} in the namespace "
                 f"{user.namespace!r}, so nothing was exported. Check the id."
             )
         counts: Counter[str] = Counter()
-        owner = backup.Owner(user.namespace, user.id)
-        output.write(file, backup.lines([(owner, dump(user.partition))], (), counts))
+        shared = contributions.exported(user) if user.partition.space is None else ()
+        output.write(file, backup.lines([(_owner(user), chain(dump(user.partition), shared))], (), counts))
         return ExportReport(format=chosen, users=counts["users"], messages=counts["messages"])
     outline = user.partition.conversation(conversation)
     if outline is None:
-        raise NotFound(f"The user {user.id!r} has no conversation {conversation!r}. Check its name.")
+        raise NotFound(f"There is no conversation {conversation!r} for {_named(user)}. Check its name.")
     messages = user.partition.messages(conversation, before=outline.last_sequence + 1)
     output.write(file, render.RENDERERS[chosen](conversation, messages))
     return ExportReport(format=chosen, users=1, messages=outline.messages)
+
+
+def _owner(user: UserRuntime) -> backup.Owner:
+    return backup.Owner(user.namespace, user.id, user.partition.space is not None)
+
+
+def _named(user: UserRuntime) -> str:
+    return f"the {'user' if user.partition.space is None else 'space'} {user.id!r}"
+
+
+def _users_then_spaces(runtime: Runtime) -> Iterator[UserRuntime]:
+    """Restoring a space creates those of its members who are missing, and that would cost them their salts."""
+    spaces = []
+    for partition in runtime.journal.everything():
+        if partition.space is None:
+            yield runtime.on(partition)
+        else:
+            spaces.append(partition)
+    yield from map(runtime.on, spaces)

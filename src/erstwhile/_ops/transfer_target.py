@@ -11,18 +11,23 @@ from erstwhile._inputs import checks
 from erstwhile._inputs.messages import FIELDS, read_message
 from erstwhile._journal import imports
 from erstwhile._journal.append import Draft, Outcome
-from erstwhile._journal.backup import Restore
+from erstwhile._journal.backup import SHARED_SKIPPED, Restore
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._journal.keys import Address
 from erstwhile._journal.marks import Imported
 from erstwhile._ops.imports import Forgotten, withdraw
+from erstwhile._ops.restored_members import RestoredMembers
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
 from erstwhile._types import UNKNOWN, Message
 
-_SKIPPED_BY_RESTORE = ("records of erased messages", "marks of erased messages, which only a new user can take")
+_SKIPPED_BY_RESTORE = (
+    "records of erased messages",
+    "marks of erased messages, which only a new user can take",
+    SHARED_SKIPPED,
+)
 
 
 class TransferTarget:
@@ -106,16 +111,27 @@ class TransferTarget:
     def restore(
         self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
     ) -> Mapping[str, int]:
+        space = self._partition.space
+        members = None if space is None else RestoredMembers(self._runtime)
+
+        def fate(row: Mapping[str, Any]) -> tuple[object, bool]:
+            return row.get("expires_at"), members is None or members.admits(row.get("author"))
+
         def write(messages: Sequence[Mapping[str, Any]]) -> list[Outcome]:
             outcomes: list[Outcome] = []
-            for expires_at, run in groupby(messages, key=lambda row: row.get("expires_at")):
-                drafts = [_as_it_was(row) for row in run]
-                outcomes += self._writer_until(expires_at).commit(drafts, defer=True, strict=False)
+            for (expires_at, is_admitted), run in groupby(messages, key=fate):
+                drafts = [_as_it_was(row, space) for row in run]
+                if is_admitted:
+                    outcomes += self._writer_until(expires_at).commit(drafts, defer=True, strict=False)
+                else:
+                    outcomes += [Outcome("erased", draft.message, Address("", 0)) for draft in drafts]
             written(messages, [outcome.status for outcome in outcomes])
             return outcomes
 
         restore = Restore(self._partition, write)
-        restore.run(rows)
+        restore.run(members.sifted(rows) if members else rows)
+        if members:
+            members.finish()
         return {reason: restore.counts[reason] for reason in _SKIPPED_BY_RESTORE}
 
     def _writer_until(self, expires_at: object) -> Writer:
@@ -126,9 +142,10 @@ class TransferTarget:
         return Writer(replace(self._runtime, ttl=max(left, timedelta.resolution)))
 
 
-def _as_it_was(row: Mapping[str, Any]) -> Draft:
+def _as_it_was(row: Mapping[str, Any], space: str | None) -> Draft:
     fields = {name: row.get(name) for name in FIELDS} | {"at": row.get("at") or UNKNOWN}
     message = read_message(fields, checks.time("stored_at", row.get("stored_at")))
     tags = checks.string_mapping("tags", row.get("tags", {}))
     message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
+    message = message if space is None else replace(message, space=space, author=row.get("author"))
     return Draft(message, make_entry(message), imported=Imported.of(row.get("imported")))

@@ -52,6 +52,7 @@ class Writer:
     def __init__(self, user: UserRuntime, *, importing: bool = False) -> None:
         """Files hold UTC wherever their people live, so when `importing`, it tells nothing of the user's zone."""
         self._runtime, self._partition, self._importing = user, user.partition, importing
+        self._derived = user.partition.unguarded()
 
     def write(
         self, inputs: Iterable[Mapping[str, object]], *, defer: bool = False, strict: bool = True
@@ -113,7 +114,7 @@ class Writer:
         def before() -> Message | None:
             return previous or self._partition.message_before(message)
 
-        secrets = self._runtime.secrets
+        secrets, message = self._runtime.secrets, self._signed(message)
         if secrets.policy == "mask":
             is_bare = is_bare_secret(message, before, secrets)
             message = replace(message, content=MASK) if is_bare else secrets.masked_message(message)
@@ -121,6 +122,13 @@ class Writer:
         tags, dates = self._runtime.tagger.tag(text), stored_dates(text, at)
         message = replace(message, at=at and fixed(at), tags=tags, dates=dates)
         return Draft(message, make_entry(message), marks_for(message, before, secrets), zone=told)
+
+    def _signed(self, message: Message) -> Message:
+        space, member = self._partition.space, self._partition.member
+        if space is None:
+            return message
+        speaker = message.speaker or (member if message.role == "user" else None)
+        return replace(message, space=space, author=member, speaker=speaker)
 
     def commit(
         self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True, epoch: str | None = None
@@ -159,7 +167,7 @@ class Writer:
                 some = added[start : start + _EMBEDDING_PAGE]
                 vectors = dict(zip((message.sequence for message in some), embed_messages(embedder, some), strict=True))
                 covers = range(some[0].sequence, some[-1].sequence + 1)
-                self._partition.put_vectors(embedder.fingerprint, vectors, read_at=head, covers=covers)
+                self._derived.put_vectors(embedder.fingerprint, vectors, read_at=head, covers=covers)
         except (ModelError, StoreError) as error:
             self._runtime.warn_once(
                 f"Messages are stored and can be found by words, but not by meaning until process_pending() "
@@ -175,10 +183,10 @@ class Writer:
         try:
             for _ in range(_ATTEMPTS):
                 try:
-                    return Learner(self._partition, self._runtime.reader, epoch).learn(added)
+                    return Learner(self._derived, self._runtime.reader, epoch).learn(added)
                 except Stale:
-                    epoch = self._partition.epoch()
-                    left = self._partition.messages_by_id([message.id for message in added])
+                    epoch = self._derived.epoch()
+                    left = self._derived.messages_by_id([message.id for message in added])
                     added = [message for message in added if left.get(message.id) == message]
         except (ModelError, StoreError) as error:
             self._runtime.warn_once(f"Messages are stored, but give no facts until process_pending() succeeds: {error}")

@@ -21,7 +21,10 @@ _warned: dict[tuple[str, str], float] = {}
 
 
 class QueryVector:
-    """Embeds once. A remote model is asked at once, so that the user's partition isn't locked while it answers."""
+    """Embeds once, however many indexes are searched.
+
+    A remote model is asked at once, so that no partition is locked while it answers.
+    """
 
     def __init__(self, embedder: Embedder | None, query: str) -> None:
         self.model: str | None = None

@@ -3,6 +3,8 @@
 The ranking only compares a user's messages with each other, so its best hit may be about something else entirely.
 """
 
+import math
+
 import numpy as np
 
 from erstwhile._search.arrays import Array
@@ -38,6 +40,11 @@ def scores_of(evidence: Evidence, rows: Array, log_odds: Array) -> Array:
     # A hit is at least as relevant as any that it outranks.
     scores: Array = np.maximum.accumulate(((1 - doubt) * behind)[::-1])[::-1] * behind
     return scores
+
+
+def log_odds_behind(score: float, best: float) -> float:
+    """How far one ranking's best hit is behind another's. Within a ranking, scores fall at this same rate."""
+    return _FALL * math.log(max(score, 1e-6) / max(best, 1e-6))
 
 
 def _matching(evidence: Evidence, rows: Array) -> Array:

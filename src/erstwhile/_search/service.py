@@ -1,9 +1,9 @@
-"""Searching one user's messages."""
+"""Searching the messages of one user or space."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -31,23 +31,41 @@ from erstwhile._types import Hit, Hits, Message
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Searcher:
-    partition: PartitionReader
+@dataclass(frozen=True)
+class Probe:
+    """A query, with what the models make of it. They are asked once, in however many partitions it is looked for."""
+
+    query: str
     embedder: Embedder | None
     reader: Reader
 
-    def search(self, query: str, *, k: int, now: datetime, filters: Filters) -> Hits:
+    @cached_property
+    def embedding(self) -> QueryVector:
+        return QueryVector(self.embedder, self.query)
+
+    @cached_property
+    def about(self) -> tuple[bytes, list[str]]:
+        try:
+            return self.reader.meaning(text_to_embed(self.query, MAX_QUOTE_CHARS - 1)), []
+        except ModelError as error:
+            return b"", [f"The query was not compared with what messages tell. {error}"]
+
+
+@dataclass(frozen=True, slots=True)
+class Searcher:
+    partition: PartitionReader
+    probe: Probe
+
+    def search(self, *, k: int, now: datetime, filters: Filters) -> Hits:
         def choose(evidence: Evidence, allowed: Array | None) -> list[tuple[int, Ranked]]:
             ranked = rank(evidence, allowed, k, explain=True)
             return [(hit.row, hit) for hit in ranked if filters.min_score is None or hit.score >= filters.min_score]
 
-        found, notes = self.fetch(query, now, filters, choose) if k > 0 else ([], [])
+        found, notes = self.fetch(now, filters, choose) if k > 0 else ([], [])
         return Hits([Hit(message, hit.score, hit.signals) for message, hit in found], notes)
 
     def fetch(
         self,
-        query: str,
         now: datetime,
         filters: Filters,
         choose: Callable[[Evidence, Array | None], Sequence[tuple[int, T]]],
@@ -58,18 +76,20 @@ class Searcher:
 
         The extractor takes longer over a query than all the rest. So it reads an English one only if `thorough`.
         """
+        probe, query = self.probe, self.probe.query
         if not query.strip():
             return [], []
-        embedding, about = QueryVector(self.embedder, query), cache(partial(self._about, query))
+        embedding = probe.embedding
 
         def pick(index: Index, head: Head) -> tuple[list[Address], tuple[list[T], list[str]]]:
             if not len(index):
                 return [], ([], [])
             read = read_query(query, now, index.speakers_by_name)
             vector, notes = embedding.for_index(read.text, index, head)
-            reader = self.reader.fingerprint
+            reader = probe.reader.fingerprint
             with self.partition.record_view(f"told/{reader}", ("fact",), partial(Tellings, reader), head) as tellings:
-                matter, failures = about() if tellings.space and (thorough or "foreign" in read.intents) else (b"", [])
+                is_read = tellings.space and (thorough or "foreign" in read.intents)
+                matter, failures = probe.about if is_read else (b"", [])
                 told, notes = ToldMatch(index, tellings, matter), [*notes, *failures, *tellings.notes]
             evidence = gather(index, told, read, vector, embedding.model, embedding.calibration)
             chosen = choose(evidence, _allowed(index, head, filters))
@@ -80,12 +100,6 @@ class Searcher:
             warn(self.partition.name, note)
         found = zip(messages, details, strict=True)
         return [(message, detail) for message, detail in found if message and _passes(message, filters)], notes
-
-    def _about(self, query: str) -> tuple[bytes, list[str]]:
-        try:
-            return self.reader.meaning(text_to_embed(query, MAX_QUOTE_CHARS - 1)), []
-        except ModelError as error:
-            return b"", [f"The query was not compared with what messages tell. {error}"]
 
 
 def _addresses(index: Index, rows: list[int]) -> list[Address]:

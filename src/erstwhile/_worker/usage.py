@@ -36,13 +36,16 @@ class Meter:
         watchers: Sequence[Callable[[Usage], None]],
     ) -> None:
         self._partition, self._count, self._cap = partition, count, cap
-        self._accounts, self._namespace, self._watchers = accounts, namespace, watchers
+        self._namespace, self._watchers = namespace, watchers
+        # Accounts go by a user's id, which a space's name may equal.
+        self._accounts = accounts if partition.space is None else None
 
     def check(self, prompt: Sequence[ChatMessage]) -> None:
         """Raises UsageCapReached if this prompt would take the user past the cap."""
         if self._cap is None:
             return
-        used = max(read_usage(self._partition).tokens, self._accounts.spent(self._namespace, self._partition.user))
+        spent = self._accounts.spent(self._namespace, self._partition.user) if self._accounts else 0
+        used = max(read_usage(self._partition).tokens, spent)
         if used + self._estimate(prompt) > self._cap:
             raise UsageCapReached(
                 f"This user has used {used:,} LLM tokens, and the next call would pass the cap of {self._cap:,}. "
@@ -72,7 +75,8 @@ class Meter:
             "gen_ai.usage.output_tokens": added.completion_tokens,
         }
         with span("count_tokens", tokens):
-            self._accounts.charge(self._namespace, self._partition.user, added.tokens)
+            if self._accounts:
+                self._accounts.charge(self._namespace, self._partition.user, added.tokens)
             self._partition.change(plan)
         for watcher in self._watchers:
             watcher(added)

@@ -119,7 +119,7 @@ class Memory:
         for user in self._users(scope):
             k = most
             while True:
-                hits = user.search(query, k, now=now, metadata=within, min_score=threshold)
+                hits = user.search(query, k, now=now, metadata=within, min_score=threshold, spaces=())
                 # Mem0's callers paste these results into their prompts.
                 shown = runtime_of(user).screen().hits(hits, home=None)
                 found = [_scored(user, hit, explain=explain) for hit in shown if items.is_memory(hit.message)]

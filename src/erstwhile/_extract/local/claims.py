@@ -194,6 +194,7 @@ class Scored:
             span=(min([span[0], *(value[0] for value in values)]), max([span[1], *(value[1] for value in values)])),
             subject=self._subject(name) if name else None,
             role=role,
+            plural=about == "we",
             mode=mode,
             category="projects" if is_work else known.category,
             importance=SLIGHT if self._sureness(run) < _INSIDE and is_faint else importance,

@@ -1,0 +1,105 @@
+"""What a user has written in spaces, those that they have left included: for their export, and for erasing it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from erstwhile._facts.entries import source_of
+from erstwhile._facts.stored import authors_of, statements_in
+from erstwhile._journal import encoding, membership
+from erstwhile._journal.backup import SHARED
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
+from erstwhile._ops import block_lines
+from erstwhile._ops.idempotency import derived_id
+from erstwhile._runtime import UserRuntime
+from erstwhile._types import Erased, Message
+
+SHARED_WITH = "shared_with"
+"""The metadata key of a chat message that has a copy in a space, whose name is the value."""
+
+
+def exported(user: UserRuntime) -> Iterator[dict[str, Any]]:
+    for pointer in sorted(membership.pointers(user.partition), key=lambda record: record.name):
+        space = user.journal.space(pointer.name)
+        row = {"kind": SHARED, "space": pointer.name}
+        for message in _messages(space, user.id):
+            yield row | {"message": encoding.message_fields(message)}
+        for record in _fact_records(space, user.id):
+            for said in statements_in(record):
+                yield row | {"fact": replace(said, vector=b"").to_json()}
+        for block in space.records("block", None):
+            if lines := block_lines.lines_of(block.data, user.id):
+                yield row | {"block": {"name": block.name, "lines": lines}}
+
+
+def erase(space: Partition, author: str) -> Erased:
+    """They are struck off first, so nothing of theirs can follow."""
+    membership.strike_off(space, author, for_good=True)
+    if (head := space.head()) is None:
+        return Erased()
+    # Facts can outlive their messages, and other members' links to those go by the place where the message was.
+    outlived = {r.depends[0] for r in _fact_records(space, author) if r.expired and r.depends and r.depends[0].last}
+    erased = space.erase_spans(list(_runs(space, author)), salt=head.salt, keep_facts=False)
+    space.erase_spans(sorted(outlived), salt=head.salt, keep_facts=False)
+    space.change(lambda: _without_the_rest(space, author))
+    space.scrub()
+    return erased
+
+
+def copy_id(user: UserRuntime, message: Message) -> str:
+    """Two members' own messages may have the same id."""
+    return derived_id(user.id, message.id)
+
+
+def copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[UserRuntime, list[str]]]:
+    """The spaces that the user's own chat messages were shared with, each with the ids of the copies.
+
+    `messages` are only read if the user has ever joined a space, and the head must have been read just before.
+    """
+    found: dict[str, list[str]] = {}
+    has_joined = user.partition.space is None and membership.SETTING in user.partition.settings_last_seen()
+    for message in messages if has_joined else ():
+        if isinstance(name := message.metadata.get(SHARED_WITH), str):
+            found.setdefault(name, []).append(copy_id(user, message))
+    for name, ids in found.items():
+        space = user.on(user.journal.space(name))
+        yield space, [id for id, copy in space.partition.messages_by_id(ids).items() if copy.author == user.id]
+
+
+def erase_copies(user: UserRuntime, messages: Iterable[Message]) -> None:
+    user.partition.head()
+    for space, ids in copies(user, messages):
+        if ids and (head := space.partition.head()):
+            spans = [Span.of([copy]) for copy in space.partition.messages_by_id(ids).values()]
+            space.partition.erase_spans(spans, salt=head.salt, keep_facts=False)
+
+
+def _messages(space: Partition, author: str) -> Iterator[Message]:
+    return (message for message in space.messages(None, page=256) if message.author == author)
+
+
+def _runs(space: Partition, author: str) -> Iterator[Span]:
+    open_runs: dict[str, Span] = {}
+    for message in space.messages(None, page=256):
+        run = open_runs.pop(message.conversation, None)
+        if message.author == author:
+            open_runs[message.conversation] = run._replace(last=message.sequence) if run else Span.of([message])
+        elif run:
+            yield run
+    yield from open_runs.values()
+
+
+def _fact_records(space: Partition, author: str) -> list[Record]:
+    """With the edits of the same messages, which hold digests of their words."""
+    records = [record for kind in FACT_KINDS for record in space.all_records(kind)]
+    sources = {source_of(record) for record in records if author in authors_of(record)}
+    return [record for record in records if source_of(record) in sources]
+
+
+def _without_the_rest(space: Partition, author: str) -> Changes:
+    """Facts that no stored message gave, and lines of blocks."""
+    own = (block for block in space.records("block", None) if author in block.data.get("by", {}))
+    blocks = [replace(block, data=block_lines.without(block.data, [author])) for block in own]
+    emptied = [block for block in blocks if not block.data["text"].strip()]
+    return Changes(put=[b for b in blocks if b not in emptied], delete=[*emptied, *_fact_records(space, author)])

@@ -1,0 +1,57 @@
+"""The people in a space's export: each gets a pointer to the space, and none who was erased comes back with it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from erstwhile._facts.stored import authors_of
+from erstwhile._inputs import checks
+from erstwhile._journal import membership
+from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._journal.records import FACT_KINDS, Record
+from erstwhile._ops import block_lines
+from erstwhile._runtime import UserRuntime
+
+Row = Mapping[str, Any]
+
+
+class RestoredMembers:
+    def __init__(self, space: UserRuntime) -> None:
+        self._space = space
+        self._admitted: dict[str, bool] = {}
+        self._erased_sources: set[str] = set()
+
+    def admits(self, author: object) -> bool:
+        """Asked before anything of theirs is stored, so that erasing them finds it."""
+        if (id := checks.optional_name("An author", author)) is None:
+            return True
+        if id not in self._admitted:
+            user = self._space.user(id).partition
+            self._admitted[id] = self._space.journal.documents(ERASED_USERS).get(user.name) is None
+            if self._admitted[id]:
+                membership.point(user, self._space.id, current=False)
+        return self._admitted[id]
+
+    def sifted(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Messages all pass, since what was derived from one is only left out if it is counted as erased."""
+        for row in rows:
+            if row.get("kind") != "record":
+                yield row
+            elif kept := self._record(row):
+                yield kept
+
+    def finish(self) -> None:
+        for member in membership.members(self._space.partition):
+            membership.point(self._space.user(member.user).partition, self._space.id, current=True)
+
+    def _record(self, row: Row) -> Row | None:
+        kind, name, data = row["type"], row["name"], row["data"]
+        if kind == "member":
+            return row if self.admits(name) else None
+        if kind == "block" and (erased := [author for author in data.get("by", ()) if not self.admits(author)]):
+            data = block_lines.without(data, erased)
+            return {**row, "data": data} if data["text"].strip() else None
+        if kind in FACT_KINDS:
+            if not all(list(map(self.admits, authors_of(Record(kind, name, data))))):
+                self._erased_sources.add(name.partition("/")[2])
+            return None if name.partition("/")[2] in self._erased_sources else row
+        return row
