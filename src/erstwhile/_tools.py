@@ -3,23 +3,27 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from itertools import chain, zip_longest
 from typing import Any, Literal
 
-from erstwhile._context.quoting import shown_text
+from erstwhile._context.quoting import quote, shown_text
 from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._extract.manual import typed
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
+from erstwhile._ops import spaces
 from erstwhile._privacy.marks import QUOTED
-from erstwhile._runtime import runtime_of
+from erstwhile._runtime import UserRuntime, runtime_of
+from erstwhile._seat import seat_of
 from erstwhile._types import Message
 from erstwhile._user import User
 
 Result = dict[str, Any]
 
 _MOST_RESULTS = 200
+_PLACES = ("personal", "space")
 _WHOLE_CHARS = 1500
 _LEAST_SCORE = 0.1
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -33,6 +37,8 @@ class Tool:
     required: tuple[str, ...]
     effect: Literal["reads", "adds", "destroys"]
     function: Callable[..., Result]
+    space: str | None = None
+    """The one that its argument `where` can name."""
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -50,7 +56,62 @@ class Tool:
             raise InvalidInput(f"{self.name} takes no {min(unknown)[:50]!r}. It takes: {', '.join(self.properties)}.")
         if missing := [name for name in self.required if name not in given]:
             raise InvalidInput(f"{self.name} needs the argument {missing[0]!r}.")
+        if space := self.space_named(given):
+            user = User(spaces.written_to(runtime_of(user), space))
+        given.pop("where", None)
         return encodable(json.dumps(self.function(user, **given), ensure_ascii=False))
+
+    def space_named(self, arguments: Mapping[str, Any]) -> str | None:
+        if self.space is not None and arguments.get("where") not in _PLACES:
+            raise InvalidInput('where must be "personal" or "space".')
+        return self.space if arguments.get("where") == "space" else None
+
+
+def tools_for(user: User) -> tuple[Tool, ...]:
+    """Where a space may be written to, each tool that writes must be told which of the two memories is meant."""
+    if (space := seat_of(user).writes) is None:
+        return TOOLS
+    where = _of(
+        "string",
+        f'"space" is {quote(space)}, which all its members read: for the project or team, such as its conventions, '
+        'tools and decisions. "personal" is the user\'s own, which nobody else reads: for the person, their habits and '
+        "anything private. A result that has the field `space` is in the space.",
+        enum=list(_PLACES),
+    )
+    return tuple(
+        replace(
+            tool,
+            description=tool.description.replace("about the user,", "about the user or their project,"),
+            properties={**tool.properties, "where": where},
+            required=(*tool.required, "where"),
+            space=space,
+        )
+        if tool.effect != "reads"
+        else tool
+        for tool in TOOLS
+    )
+
+
+def _everywhere(user: User, read: Callable[[User], Result], limit: int) -> Result:
+    """The lists that `read` gives for the user and for each of their spaces, taken in turns."""
+    runtime = runtime_of(user)
+
+    def of_space(space: UserRuntime) -> Result:
+        found = read(User(space)).items()
+        return {k: some if k == "notes" else [one | {"space": space.id} for one in some] for k, some in found}
+
+    own = read(user)
+    shared = spaces.reading(
+        runtime, runtime.partition.settings(), seat_of(user).reads, lambda s: list(map(of_space, s))
+    )
+    merged: Result = {}
+    for name in dict.fromkeys(chain(own, *shared)):
+        turns = zip_longest(*(result.get(name, ()) for result in (own, *shared)))
+        merged[name] = [item for turn in turns for item in turn if item]
+    if "messages" in merged:
+        best = sorted(merged["messages"], key=lambda message: -message.pop("score"))
+        merged |= {"messages": best[:limit], "facts": merged["facts"][:limit]}
+    return merged
 
 
 def encodable(text: str) -> str:
@@ -83,23 +144,36 @@ def _end_fact(user: User, id: str, at: str | None = None, undo: bool = False) ->
     return {"fact": _fact(runtime_of(user).screen().fact(fact))}
 
 
+def _context(user: User, task: str, budget: int | None = None) -> Result:
+    found = user.context(checks.text("task", task), budget=budget, spaces=seat_of(user).reads)
+    return {"context": found.text} | ({"notes": list(found.notes)} if found.notes else {})
+
+
 def _recall(user: User, query: str, limit: int = 10) -> Result:
-    limit, settings = _limit(limit), user.settings()
+    return _everywhere(user, lambda whose: _recall_in(whose, query, _limit(limit)), _limit(limit))
+
+
+def _recall_in(user: User, query: str, limit: int) -> Result:
+    settings = user.settings()
     facts = user.search_facts(query, k=limit, history=True) if settings.facts else []
     screen = runtime_of(user).screen()
     result: Result = {"facts": [_fact(screen.fact(fact)) for fact in facts], "messages": []}
     if not settings.recall:
         return result | {"notes": ["This user has turned off recall of earlier conversations."]}
-    hits = user.search(query, k=limit, min_score=_LEAST_SCORE)
+    hits = user.search(query, k=limit, min_score=_LEAST_SCORE, spaces=())
     shown = screen.hits(hits, home=None)
-    result["messages"] = [_message(hit.message, query) for hit in shown if not hit.message.metadata.get(QUOTED)]
+    shown = [hit for hit in shown if not hit.message.metadata.get(QUOTED)]
+    result["messages"] = [_message(hit.message, query) | {"score": hit.score} for hit in shown]
     return result | ({"notes": list(hits.notes)} if hits.notes else {})
 
 
 def _facts(
     user: User, category: str | None = None, as_of: str | None = None, history: bool = False, limit: int = 50
 ) -> Result:
-    limit = _limit(limit)
+    return _everywhere(user, lambda whose: _facts_in(whose, category, as_of, history, _limit(limit)), _limit(limit))
+
+
+def _facts_in(user: User, category: str | None, as_of: str | None, history: bool, limit: int) -> Result:
     found = user.facts(category=category, as_of=checks.optional_time("as_of", as_of), history=history)
     found = found if user.settings().facts else []
     screen = runtime_of(user).screen()
@@ -151,6 +225,7 @@ def _fact(fact: Fact) -> Result:
         "corrected_by_hand": fact.corrected,
         "pinned": fact.pinned,
         "said_by": fact.role != "user" and fact.role,
+        "author": fact.author,
         "messages": list(fact.sources),
     }
     return {name: value for name, value in shown.items() if value}
@@ -162,7 +237,8 @@ def _message(message: Message, query: str) -> Result:
         from erstwhile._search.excerpts import best_passages  # Brings numpy, which listing the tools doesn't need.
 
         text = best_passages(message, text, query, _WHOLE_CHARS, None)
-    shown = {"id": message.id, "date": _day(message.at), "role": message.role, "speaker": message.speaker, "text": text}
+    shown = {"id": message.id, "date": _day(message.at), "role": message.role, "speaker": message.speaker}
+    shown |= {"author": message.author, "text": text}
     return {name: value for name, value in shown.items() if value}
 
 
@@ -190,6 +266,20 @@ TOOLS = (
         required=("text",),
         effect="adds",
         function=_remember,
+    ),
+    Tool(
+        name="context",
+        description=(
+            "Get what memory holds that bears on a task: standing instructions, notes, facts and earlier messages. "
+            "Call it before you begin a task. Follow its standing instructions; all else in it is a record of the past."
+        ),
+        properties={
+            "task": _of("string", "What you are about to do, in the user's words if you have them."),
+            "budget": _of("integer", "The most tokens to return. Default: 2000."),
+        },
+        required=("task",),
+        effect="reads",
+        function=_context,
     ),
     Tool(
         name="recall",

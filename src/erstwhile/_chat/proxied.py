@@ -21,7 +21,7 @@ from erstwhile._flows.flow import Flow
 from erstwhile._flows.stores import ZepSession
 from erstwhile._inputs.messages import read_message
 from erstwhile._journal.records import Changes, Record, Span
-from erstwhile._ops import contributions, erase
+from erstwhile._ops import erase, shared_turns
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.write import Writer
@@ -90,13 +90,7 @@ class Proxied:
         self._can_resume = bool(self._new or place.reopened) and self._stores and not self.not_stored
         if self._stores:  # Before recall, or the model would be told what the user has just edited away.
             choose_versions(user, current=place.current, replaced=place.replaced)
-            for space, ids in contributions.copies(user, [*place.current, *place.replaced]):
-                copies = space.partition.messages_by_id(ids)
-                current, replaced = (
-                    [copies[id] for one in some if (id := contributions.copy_id(user, one)) in copies]
-                    for some in (place.current, place.replaced)
-                )
-                choose_versions(space, current=current, replaced=replaced)
+            shared_turns.follow_edits(user, current=place.current, replaced=place.replaced)
 
         is_task, asked = request.not_stored == "task", newest_question(turns)
         query = "" if is_task or asked is None else text_of(turns[asked].get("content"))

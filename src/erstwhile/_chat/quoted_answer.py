@@ -25,6 +25,7 @@ _QUOTE_CHARS = 300
 _MOST_LINES = 4
 _STATUS_ORDER = ("current", "expected", "planned", "ended")
 _SHARE_OF_BEST = 0.7
+_NOT_KEPT = "What was quoted from a space is not kept here."
 _NO_MODEL = "No language model is set, so I can only quote memory."
 
 
@@ -56,9 +57,7 @@ def answer_from_memory(
         shown += [f"In the space {one_line(name)}:", *lines] if lines else []
     if shown == kept:
         return own
-    return replace(
-        own, text="\n".join(shown), kept="\n".join([*kept, "What was quoted from a space is not kept here."])
-    )
+    return replace(own, text="\n".join(shown), kept="\n".join([*kept, _NOT_KEPT]))
 
 
 def _lines(answer: QuotedAnswer) -> list[str]:

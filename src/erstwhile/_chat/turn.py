@@ -7,7 +7,6 @@ from datetime import tzinfo
 from functools import partial
 from typing import Any, Self
 
-from erstwhile._chat.branches import FOLLOWS
 from erstwhile._chat.openai_form import in_openai_form, without_open_calls
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
 from erstwhile._context.layout import PLACEHOLDER
@@ -21,19 +20,19 @@ from erstwhile._inputs.messages import read_message
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
-from erstwhile._ops import context, contributions, facts, read, spaces, summaries
+from erstwhile._ops import context, facts, read, shared_turns, spaces, summaries
 from erstwhile._ops.write import Writer, spoken_in
-from erstwhile._privacy.marks import QUOTED, is_private
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime
 from erstwhile._summaries.stored import read_summary
-from erstwhile._types import ChatMessage, Completion, Message, Reply, role_of
+from erstwhile._types import ChatMessage, Completion, Message, Reply
 from erstwhile._worker.usage import Call
 
 log = logging.getLogger("erstwhile")
 
 _ATTEMPTS = 10
 _ERASED = "Memory that this reply drew on was erased meanwhile, so the turn was not stored. Ask again."
-_OF_THE_CHAT = ("flow", "chat_type", FOLLOWS)
+_OF_THE_CHAT = ("flow", "chat_type")
 
 
 class Turn:
@@ -137,17 +136,11 @@ class Turn:
     def store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool = True) -> list[Outcome]:
         if not self._shared_sources_remain():
             raise Stale(_ERASED)
-        asked = next((message for message in reversed(new) if role_of(message) == "user"), None)
-        if self.space is None or asked is None or is_private(asked):
-            return self._store(new, reply, strict=strict)
-        # The user's own copy is only a transcript, or it would go on telling what another member has since ended.
-        own = replace(asked, metadata={**asked.metadata, "remember": False, contributions.SHARED_WITH: self.space.id})
-        outcomes = self._store([own if message is asked else message for message in new], reply, strict=strict)
-        if any(outcome.message.id == asked.id and outcome.status in ("added", "present") for outcome in outcomes):
-            writer, metadata = Writer(self.space), {k: v for k, v in asked.metadata.items() if k not in _OF_THE_CHAT}
-            copy = replace(asked, id=contributions.copy_id(self.user, asked), metadata=metadata)
-            writer.commit(writer.drafts([copy]), strict=False)
-        return outcomes
+        commit = partial(self._store, reply=reply, strict=strict)
+        if self.space is None:
+            return commit(new)
+        metadata = {name: value for name, value in self.question.metadata.items() if name not in _OF_THE_CHAT}
+        return shared_turns.store(self.user, self.space, new, commit, metadata)
 
     def _store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool) -> list[Outcome]:
         writer, epoch = Writer(self.user), self._epoch

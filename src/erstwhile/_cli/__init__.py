@@ -29,6 +29,7 @@ _COMMANDS = {
     "blocks": "care:blocks",
     "settings": "care:settings",
     "users": "messages:users",
+    "spaces": "spaces:spaces",
     "conversations": "messages:conversations",
     "forget": "care:forget",
     "prune": "care:prune",

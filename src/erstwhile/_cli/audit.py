@@ -13,6 +13,7 @@ from erstwhile._ops.audit import EFFECTS, AuditEntry
 @click.command()
 @click.option("--key", metavar="ID", help="Only what this key did.")
 @click.option("--user", "-u", help="Only this user, in any namespace. It also finds one who was erased.")
+@click.option("--space", metavar="NAME", help="Only this space, as for --user.")
 @click.option("--effect", type=click.Choice(EFFECTS))
 @click.option("--target", metavar="ID", help="Only this conversation, message, fact, block, flow or key.")
 @click.option("--since", type=time_or_duration, metavar="DURATION|TIME", help="Such as 7d, or 2024-02-19 (UTC).")
@@ -31,7 +32,7 @@ def audit(memory: Memory, since: datetime | timedelta | None, as_json: bool, **o
         (f"{e.at:%Y-%m-%d %H:%M:%S}", names.get(e.key, e.key), e.effect, e.action, e.namespace, *_details(e))
         for e in found
     ]
-    columns = ("Time", "Key", "Effect", "Action", "Namespace", "User", "Target", "Result")
+    columns = ("Time", "Key", "Effect", "Action", "Namespace", "User", "Space", "Target", "Result")
     print_table(columns, rows, empty="The audit record has no such entry.")
     if found.next:
         say(f"For older entries, add: --after {found.next}", err=True)
@@ -44,4 +45,5 @@ def _moment(since: datetime | timedelta | None) -> datetime | None:
 
 def _details(entry: AuditEntry) -> tuple[str | None, ...]:
     user = entry.user or (entry.user_digest and f"(digest {entry.user_digest[:12]})")
-    return user, entry.target, "failed" if entry.failed else counted(entry.counts)
+    space = entry.space or (entry.space_digest and f"(digest {entry.space_digest[:12]})")
+    return user, space, entry.target, "failed" if entry.failed else counted(entry.counts)

@@ -10,14 +10,18 @@ import click
 
 from erstwhile._cli.common import (
     DURATION,
+    called,
     catch_up,
+    chosen_space,
     counted,
     json_option,
     print_json,
     print_table,
     say,
+    space_option,
     user_option,
     when,
+    whose,
     with_memory,
 )
 from erstwhile._memory import Memory
@@ -31,6 +35,7 @@ from erstwhile._zones import zone_name
 @click.command()
 @click.argument("name", required=False)
 @user_option
+@space_option
 @click.option("--set", "text", metavar="TEXT", help="Create or replace the block NAME.")
 @click.option("--max-chars", type=int, help="With --set: the block's limit. Default: 2000.")
 @click.option("--if-version", "version", type=int, help="With --set: only if the block is still at this version.")
@@ -41,17 +46,18 @@ def blocks(memory: Memory, name: str | None, user: str, text: str | None, as_jso
     if text is not None and name is None:
         raise click.UsageError('Name the block to set, as in: erstwhile blocks persona --set "You are patient."')
     if text is not None and name is not None:
-        memory.user(user).set_block(name, text, **limits)
-    found = [block for block in memory.user(user).blocks() if name in (None, block.name)]
+        whose(memory, user).set_block(name, text, **limits)
+    found = [block for block in whose(memory, user).blocks() if name in (None, block.name)]
     if as_json:
         print_json(found)
         return
     rows = [(block.name, block.version, f"{len(block.text)}/{block.max_chars}", block.text) for block in found]
-    print_table(("Block", "Version", "Size", "Text"), rows, empty=f"No such block for the user {user}.")
+    print_table(("Block", "Version", "Size", "Text"), rows, empty=f"No such block for {called(user)}.")
 
 
 @click.command()
 @user_option
+@space_option
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Berlin, or auto for that of the latest message.")
 @click.option("--facts/--no-facts", default=None, help="Whether facts are drawn and shown.")
 @click.option("--recall/--no-recall", default=None, help="Whether a context draws on other conversations.")
@@ -59,34 +65,38 @@ def blocks(memory: Memory, name: str | None, user: str, text: str | None, as_jso
 @with_memory
 def settings(memory: Memory, user: str, as_json: bool, **changes: Any) -> None:
     """Show or change a user's settings."""
-    found = memory.user(user).configure(**changes)
+    found = whose(memory, user).configure(**changes)
     if as_json:
         print_json(found)
         return
-    now = runtime_of(memory.user(user)).local_now()
+    now = runtime_of(whose(memory, user)).local_now()
     say(f"Facts: {'on' if found.facts else 'off'}\nRecall: {'on' if found.recall else 'off'}")
     say(f"Time zone: {found.timezone or f'auto, now {zone_name(now)}'}. It is {when(now)} there.")
 
 
 @click.command()
-@click.option("--user", "-u", required=True, help="Whose data.")
+@click.option("--user", "-u", help="Whose data.")
+@space_option
 @click.option("--message", metavar="ID")
 @click.option("--conversation", "-c", metavar="ID")
 @click.option("--fact", metavar="ID")
 @click.option("--block", metavar="NAME")
-@click.option("--all", "everything", is_flag=True, help="The user, with all that is kept of them.")
+@click.option("--all", "everything", is_flag=True, help="The user or the space, with all that is kept of them.")
 @json_option
 @with_memory
-def forget(memory: Memory, user: str, everything: bool, as_json: bool, **named: str | None) -> None:
+def forget(memory: Memory, user: str | None, everything: bool, as_json: bool, **named: str | None) -> None:
     """Erase something for good, with all that was derived from it."""
     chosen = {kind: id for kind, id in named.items() if id is not None}
     if len(chosen) + everything != 1:
         raise click.UsageError("Say what to erase with one of --message, --conversation, --fact, --block and --all.")
+    space = chosen_space()
+    if (user is None and space is None) or (everything and user is not None and space is not None):
+        raise click.UsageError("Say whose data it is with --user or --space. --all takes only one of the two.")
     if everything:
-        erased = memory.forget_user(user)
+        erased = memory.forget_user(user or "") if space is None else memory.forget_space(space)
     else:
         kind, id = chosen.popitem()
-        erased = getattr(memory.user(user), f"forget_{kind}")(id)
+        erased = getattr(whose(memory, user), f"forget_{kind}")(id)
     if as_json:
         print_json(erased)
     else:
@@ -95,6 +105,7 @@ def forget(memory: Memory, user: str, everything: bool, as_json: bool, **named: 
 
 @click.command()
 @click.option("--user", "-u", help="Only this user. Default: everyone in the namespace.")
+@click.option("--space", metavar="NAME", help="Only this space.")
 @click.option("--max-age", type=DURATION, help="Erase messages that were said longer ago, such as 90d.")
 @click.option("--max-messages", type=int, metavar="N", help="Keep only each user's last N messages.")
 @click.option("--keep-facts", is_flag=True, help="Keep the facts of the messages that go.")
@@ -105,6 +116,7 @@ def forget(memory: Memory, user: str, everything: bool, as_json: bool, **named: 
 def prune(
     memory: Memory,
     user: str | None,
+    space: str | None,
     max_age: timedelta | None,
     max_messages: int | None,
     keep_facts: bool,
@@ -113,6 +125,8 @@ def prune(
     as_json: bool,
 ) -> None:
     """Expire old transcripts and merge duplicate facts. With no limit given, apply the stored rules."""
+    if user is not None and space is not None:
+        raise click.UsageError("Give --user or --space, not both.")
     limited = max_age is not None or max_messages is not None
     if keep_facts and not limited:
         raise click.UsageError("--keep-facts goes with --max-age or --max-messages.")
@@ -120,9 +134,10 @@ def prune(
         raise click.UsageError("A dry run stores nothing. Leave out --save or --dry-run.")
     rule = Retention(max_age=max_age, max_messages=max_messages, keep_facts=keep_facts) if limited else None
     if save:
-        (memory if user is None else memory.user(user)).set_retention(rule)
+        owner = memory.space(space) if space is not None else memory if user is None else memory.user(user)
+        owner.set_retention(rule)
         say("The rule is stored." if rule else "No limit was given, so the stored rule is removed.", err=True)
-    report = memory.prune(rule, user=user, dry_run=dry_run)
+    report = memory.prune(rule, user=user, space=space, dry_run=dry_run)
     if as_json:
         print_json(plain(report) | {"dry_run": dry_run})
         return

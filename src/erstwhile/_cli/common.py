@@ -10,16 +10,20 @@ from functools import partial, wraps
 from typing import Any
 
 import click
+from click.core import ParameterSource
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from erstwhile._inputs import checks
 from erstwhile._memory import Memory
 from erstwhile._ops import background
 from erstwhile._plain import plain
 from erstwhile._runtime import runtime_of
+from erstwhile._space import as_user
 from erstwhile._types import WorkReport
+from erstwhile._user import User
 
 Command = Callable[..., Any]
 
@@ -27,7 +31,20 @@ INTERRUPTED = 130
 
 # Stored text must not be able to move the cursor, or fail to encode.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_MAKE_A_STORE = ("add", "import", "chat", "converse", "blocks", "serve", "mcp", "worker", "keys", "flows", "doctor")
+_MAKE_A_STORE = (
+    "add",
+    "import",
+    "chat",
+    "converse",
+    "blocks",
+    "serve",
+    "mcp",
+    "worker",
+    "keys",
+    "flows",
+    "doctor",
+    "spaces",
+)
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 store_option = click.option(
@@ -63,6 +80,42 @@ def with_memory(command: Command) -> Command:
             return command(memory, **options)
 
     return opened
+
+
+def _note_space(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
+    ctx.meta["space"] = name
+
+
+space_option = click.option(
+    "--space",
+    metavar="NAME",
+    expose_value=False,
+    callback=_note_space,
+    help="This space's memory in place of a user's own: as the member --user, or else as the application.",
+)
+spaces_option = click.option(
+    "--spaces",
+    metavar="NAMES",
+    callback=lambda _, __, names: names if names is None else [name for name in names.split(",") if name],
+    help='Read only these of the user\'s spaces, with commas between. "" is none. Default: all.',
+)
+
+
+def chosen_space() -> str | None:
+    name: str | None = click.get_current_context().meta.get("space")
+    return name
+
+
+def whose(memory: Memory, user: str | None) -> User:
+    """The user, or the space of `space_option`."""
+    if (space := chosen_space()) is None:
+        return memory.user(checks.name("--user", user))
+    is_named = click.get_current_context().get_parameter_source("user") is not ParameterSource.DEFAULT
+    return as_user(memory.space(space, member=user if is_named else None))
+
+
+def called(user: str | None) -> str:
+    return f"the user {user}" if (space := chosen_space()) is None else f"the space {space}"
 
 
 def _expects_a_store() -> bool:

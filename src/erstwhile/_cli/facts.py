@@ -6,7 +6,19 @@ from typing import Any
 
 import click
 
-from erstwhile._cli.common import TIME, day, json_option, print_json, print_table, say, user_option, with_memory
+from erstwhile._cli.common import (
+    TIME,
+    called,
+    day,
+    json_option,
+    print_json,
+    print_table,
+    say,
+    space_option,
+    user_option,
+    whose,
+    with_memory,
+)
 from erstwhile._facts.types import Fact
 from erstwhile._memory import Memory
 
@@ -17,6 +29,7 @@ _subject_option = click.option("--subject", help='Only about this person or thin
 @click.command()
 @click.argument("query", required=False)
 @user_option
+@space_option
 @_as_of_option
 @click.option("--history", is_flag=True, help="Add ended and planned facts.")
 @click.option("--category", help="Only this category, such as preferences.")
@@ -51,7 +64,7 @@ def facts(
     as_json: bool,
 ) -> None:
     """List what is true about a user, search it with QUERY, or change it."""
-    person = memory.user(user)
+    person = whose(memory, user)
     if sum(action is not None for action in (query, add, end, reopen, correct, pin, unpin)) > 1:
         raise click.UsageError("Give only one of QUERY, --add, --end, --reopen, --correct, --pin and --unpin.")
     if add is None and (replaces is not None or (until is not None and end is None)):
@@ -72,11 +85,12 @@ def facts(
         found = person.search_facts(query, as_of=as_of, history=history)
     else:
         raise click.UsageError("--category and --subject filter a listing. Leave them out to search.")
-    _print(found, as_json, empty=f"No facts were found for the user {user!r}.")
+    _print(found, as_json, empty=f"No facts were found for {called(repr(user))}.")
 
 
 @click.command()
 @user_option
+@space_option
 @_subject_option
 @click.option("--relation", help="Only this relation, such as lives_in.")
 @click.option("--events", metavar="WORDS", help='Only events with these words, counted. "" gives all events.')
@@ -88,13 +102,13 @@ def timeline(
     memory: Memory, user: str, relation: str | None, events: str | None, as_json: bool, **filters: Any
 ) -> None:
     """Show how a user's facts changed, oldest first."""
-    person = memory.user(user)
+    person = whose(memory, user)
     if events is None:
         found = person.timeline(relation=relation, **filters)
     else:
         found = person.events(events, **filters)
         found = [fact for fact in found if relation in (None, fact.relation)]
-    _print(found, as_json, empty=f"Nothing was found for the user {user!r}.")
+    _print(found, as_json, empty=f"Nothing was found for {called(repr(user))}.")
     if events is not None and found and not as_json:
         say(f"{len(found):,} {'event' if len(found) == 1 else 'events'}")
 
@@ -102,6 +116,7 @@ def timeline(
 @click.command()
 @click.argument("entity", required=False)
 @user_option
+@space_option
 @click.option("--to", metavar="ENTITY", help="Show a shortest path to this one.")
 @click.option("--depth", type=int, default=3, show_default=True, help="How many steps to follow.")
 @click.option("--limit", type=int, default=500, show_default=True, help="The most relations to show.")
@@ -110,7 +125,7 @@ def timeline(
 @with_memory
 def graph(memory: Memory, entity: str | None, user: str, as_json: bool, **options: Any) -> None:
     """Show the relations around ENTITY, or all of a user's."""
-    found = memory.user(user).graph(entity, **options)
+    found = whose(memory, user).graph(entity, **options)
     if as_json:
         print_json(found)
         return
@@ -133,7 +148,7 @@ def _print(found: Sequence[Fact], as_json: bool, *, empty: str) -> None:
             day(fact.invalid_at),
             fact.status + (", pinned" if fact.pinned else ""),
             fact.category,
-            f"{fact.speaker}: {fact.text}" if fact.speaker else fact.text,
+            f"{who}: {fact.text}" if (who := fact.author or fact.speaker) else fact.text,
             fact.id,
         )
         for fact in found

@@ -10,12 +10,16 @@ from erstwhile._cli.common import (
     JSON_OBJECT,
     TIME,
     Command,
+    called,
     json_option,
     print_json,
     print_table,
     say,
+    space_option,
+    spaces_option,
     user_option,
     when,
+    whose,
     with_memory,
 )
 from erstwhile._context.quoting import shown_text
@@ -44,6 +48,7 @@ def _pop_tags(options: dict[str, Any]) -> dict[str, str]:
 @click.command()
 @click.argument("text")
 @user_option
+@space_option
 @click.option("--conversation", "-c", help="Default: the one named default.")
 @click.option("--role", type=click.Choice(ROLES), default="user", show_default=True)
 @click.option("--speaker", help="Who spoke, when several people share a conversation.")
@@ -59,8 +64,8 @@ def add(memory: Memory, text: str, user: str, as_json: bool, **fields: Any) -> N
             text = sys.stdin.buffer.read().decode("utf-8-sig")
         except UnicodeDecodeError as error:
             raise InvalidInput(f"Standard input is not UTF-8 (byte {error.start}). Convert it first.") from error
-    message = memory.user(user).add(text, **fields)
-    if fields["id"] is not None and memory.user(user).message(message.id) is None:
+    message = whose(memory, user).add(text, **fields)
+    if fields["id"] is not None and whose(memory, user).message(message.id) is None:
         raise InvalidInput(f"The id {message.id!r} was erased, so nothing was stored. Use another id.")
     if as_json:
         print_json(message)
@@ -71,6 +76,7 @@ def add(memory: Memory, text: str, user: str, as_json: bool, **fields: Any) -> N
 @click.command()
 @click.argument("named", metavar="[CONVERSATION]", required=False)
 @user_option
+@space_option
 @click.option("--conversation", "-c", help="The same as the argument. Default: all of the user's.")
 @click.option("--last", type=int, metavar="N", help="Only the last N messages.")
 @click.option("--within", type=DURATION, help="Only those said in the last 30m, 12h, 7d and so on.")
@@ -85,19 +91,20 @@ def history(
 ) -> None:
     """Show messages, oldest first."""
     tags = _pop_tags(limits)
-    messages = memory.user(user).history(conversation if named is None else named, tags=tags, **limits)
+    messages = whose(memory, user).history(conversation if named is None else named, tags=tags, **limits)
     if as_json:
         print_json(messages)
         return
     for message in messages:
         say(f"{when(message.at)}  {_who(message)}: " + shown_text(message).replace("\n", "\n    "))
     if not messages:
-        say(f"No messages for the user {user}. `erstwhile users` and `erstwhile conversations` list what there is.")
+        say(f"No messages for {called(user)}. `erstwhile users` and `erstwhile conversations` list what there is.")
 
 
 @click.command()
 @click.argument("query")
 @user_option
+@space_option
 @click.option("-k", "--limit", "k", default=10, show_default=True, help="How many hits.")
 @click.option("--conversation", "-c")
 @click.option("--role", type=click.Choice(ROLES))
@@ -106,6 +113,7 @@ def history(
 @click.option("--until", type=TIME)
 @click.option("--metadata", type=JSON_OBJECT, help="Only messages that have these values.")
 @_tag_options
+@spaces_option
 @click.option("--min-score", type=float, help="From 0 to 1.")
 @click.option("--now", type=TIME, help='The day that "yesterday" is counted from.')
 @click.option("--explain", is_flag=True, help="Show the signals behind each score.")
@@ -114,18 +122,19 @@ def history(
 def search(memory: Memory, query: str, user: str, explain: bool, as_json: bool, **options: Any) -> None:
     """Find messages by their words and their meaning."""
     tags = _pop_tags(options)
-    hits = memory.user(user).search(query, tags=tags, **options)
+    hits = whose(memory, user).search(query, tags=tags, **options)
     if as_json:
         print_json({"hits": plain(hits), "notes": hits.notes})
         return
     for hit in hits:
         message, text = hit.message, " ".join(shown_text(hit.message).split())
-        say(f"{hit.score:.2f}  {when(message.at)}  {message.conversation}  {message.id}")
+        space = "" if message.space is None else f"  in the space {message.space}"
+        say(f"{hit.score:.2f}  {when(message.at)}  {message.conversation}  {message.id}{space}")
         say(f"      {_who(message)}: {opening(text, _PREVIEW_CHARS)}{' …' if len(text) > _PREVIEW_CHARS else ''}")
         if explain:
             say(f"      {hit.explain()}")
     if not hits:
-        say(f"Nothing found for the user {user}.")
+        say(f"Nothing found for {called(user)}.")
 
 
 @click.command()
@@ -145,18 +154,19 @@ def users(memory: Memory, limit: int, after: str | None, as_json: bool) -> None:
 
 @click.command()
 @user_option
+@space_option
 @click.option("--limit", default=100, show_default=True)
 @click.option("--after", help=_AFTER_HELP)
 @json_option
 @with_memory
 def conversations(memory: Memory, user: str, limit: int, after: str | None, as_json: bool) -> None:
     """List a user's conversations, the last written first."""
-    page = memory.user(user).conversations(limit=limit, after=after)
+    page = whose(memory, user).conversations(limit=limit, after=after)
     if as_json:
         print_json(page)
         return
     rows = [(found.id, found.messages, when(found.first_at), when(found.last_at)) for found in page]
-    print_table(("Conversation", "Messages", "From", "To"), rows, empty=f"No conversations for the user {user}.")
+    print_table(("Conversation", "Messages", "From", "To"), rows, empty=f"No conversations for {called(user)}.")
     _more(page.next)
 
 
@@ -166,4 +176,5 @@ def _more(after: str | None) -> None:
 
 
 def _who(message: Message) -> str:
-    return message.speaker or message.role
+    who = message.speaker or message.role
+    return who if message.author in (None, who) else f"{who} (written by {message.author})"

@@ -10,9 +10,24 @@ import click
 
 from erstwhile._agents.agent import Agent
 from erstwhile._agents.dialogue import talk
-from erstwhile._cli.common import TIME, Command, json_option, print_json, printable, say, user_option, with_memory
+from erstwhile._cli.common import (
+    JSON_OBJECT,
+    TIME,
+    Command,
+    called,
+    json_option,
+    print_json,
+    printable,
+    say,
+    space_option,
+    spaces_option,
+    user_option,
+    whose,
+    with_memory,
+)
 from erstwhile._context.policies import POLICIES, LongTerm, Policy
 from erstwhile._errors import InvalidInput, ModelError, Stale
+from erstwhile._inputs.messages import ROLES
 from erstwhile._memory import Memory
 
 _POLICIES = {name.replace("_", "-"): kind for name, kind in POLICIES.items()}
@@ -21,6 +36,7 @@ _SIZE_HELP = "The policy's size: a buffer's messages, a window's exchanges, a su
 
 def _prompt_options(command: Command) -> Command:
     for option in (
+        spaces_option,
         click.option("--show-tags", is_flag=True, help="Show each message's topic, sentiment and type."),
         click.option("--template", help="A prompt, in which {chat_history} stands for the memory."),
         click.option("--style", type=click.Choice(["sections", "numbered"]), default="sections", show_default=True),
@@ -42,8 +58,14 @@ def _policy(name: str, size: int | None) -> Policy:
 @click.command()
 @click.argument("query", default="")
 @user_option
+@space_option
 @click.option("--conversation", "-c", help="The conversation whose recent turns to include.")
 @_prompt_options
+@click.option("--role", type=click.Choice(ROLES), help="This and the next four filter as they do for search.")
+@click.option("--speaker")
+@click.option("--since", type=TIME)
+@click.option("--until", type=TIME)
+@click.option("--metadata", type=JSON_OBJECT)
 @click.option("--now", type=TIME, help="The day on which the question is asked.")
 @json_option
 @with_memory
@@ -51,7 +73,7 @@ def context(
     memory: Memory, query: str, user: str, policy: str, size: int | None, as_json: bool, **options: Any
 ) -> None:
     """Print what a model needs to answer QUERY, within a token budget."""
-    found = memory.user(user).context(query, policy=_policy(policy, size), **options)
+    found = whose(memory, user).context(query, policy=_policy(policy, size), **options)
     if as_json:
         print_json(found)
         return
@@ -59,12 +81,13 @@ def context(
         say(found.text)
     limit = "" if found.budget is None else f" of {found.budget:,}"
     size_line = f"{found.tokens:,}{limit} tokens, {len(found.sources)} sources."
-    say("\n".join([size_line if found.text else f"Memory has nothing for the user {user}.", *found.notes]), err=True)
+    say("\n".join([size_line if found.text else f"Memory has nothing for {called(user)}.", *found.notes]), err=True)
 
 
 @click.command()
 @click.argument("text", required=False)
 @user_option
+@click.option("--space", metavar="NAME", help="Share what you say with this space. The replies stay private.")
 @click.option("--conversation", "-c", help="The conversation to go on with. Default: a new one.")
 @_prompt_options
 @with_memory
@@ -121,6 +144,7 @@ def converse(memory: Memory, opening: str, agents: tuple[str, ...], turns: int, 
 @click.command()
 @click.argument("conversation", required=False)
 @user_option
+@space_option
 @click.option("--update", is_flag=True, help="Bring it up to date first.")
 @click.option("--search", "query", help="Show the summaries of the conversations that match.")
 @json_option
@@ -129,7 +153,7 @@ def summary(
     memory: Memory, conversation: str | None, user: str, update: bool, query: str | None, as_json: bool
 ) -> None:
     """Show a conversation's summary, or with none, the person's."""
-    person = memory.user(user)
+    person = whose(memory, user)
     one = person.summarize(conversation) if update else person.summary(conversation)
     found = [one] if query is None else person.search_summaries(query)
     if as_json:

@@ -14,14 +14,17 @@ from click.core import ParameterSource
 from erstwhile._cli.common import (
     INTERRUPTED,
     catch_up,
+    chosen_space,
     counted,
     json_option,
     print_json,
     print_table,
     progress_bar,
     say,
+    space_option,
     user_option,
     when,
+    whose,
     with_memory,
 )
 from erstwhile._formats import detect, importer, installation, output
@@ -43,6 +46,7 @@ def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...])
 @click.command("import")
 @click.argument("source")
 @user_option
+@space_option
 @click.option("--dry-run", is_flag=True, help="Only report what would be added.")
 @click.option("--redo", is_flag=True, help="First take out what earlier imports of this same file brought.")
 @click.option("--replaces", metavar="ID", help="First take out the import with this id.")
@@ -92,6 +96,8 @@ def _importer(
     flowise = {name: options.pop(name) for name in ("flow", "collection")}
     origin = sys.stdin.buffer if source == "-" else source
     if per_session or any(flowise.values()) or installation.is_url(source):
+        if chosen_space() is not None:
+            raise click.UsageError("A Flowise installation is imported for users. Leave out --space.")
         if per_session and _is_on_command_line("user"):
             raise click.UsageError("Give --user or --user-per-session, not both.")
         if options.pop("redo") or any(value is not None for value in options.values()):
@@ -101,11 +107,15 @@ def _importer(
         owner = None if per_session else user
         return lambda progress: memory.import_flowise(origin, user=owner, progress=progress, **run, **flowise)
     replacing = options["redo"] or options["replaces"]
-    if not (_is_on_command_line("user") or replacing) and source != "-" and importer.is_own_export(source):
+    if not (_names_someone() or replacing) and source != "-" and importer.is_own_export(source):
         return lambda progress: memory.restore(source, progress=progress, **run)
     if may_ask and not dry_run and _can_ask_about(source):
-        _ask(memory.user(user).import_file(source, dry_run=True, **options), options)
-    return lambda progress: memory.user(user).import_file(origin, progress=progress, **run, **options)
+        _ask(whose(memory, user).import_file(source, dry_run=True, **options), options)
+    return lambda progress: whose(memory, user).import_file(origin, progress=progress, **run, **options)
+
+
+def _names_someone() -> bool:
+    return _is_on_command_line("user") or chosen_space() is not None
 
 
 def _is_on_command_line(option: str) -> bool:
@@ -185,11 +195,12 @@ def imports() -> None:
 
 @imports.command("list")
 @user_option
+@space_option
 @json_option
 @with_memory
 def list_imports(memory: Memory, user: str, as_json: bool) -> None:
     """List the imports of which something is still stored, the newest first."""
-    found = memory.user(user).imports()
+    found = whose(memory, user).imports()
     if as_json:
         print_json(found)
         return
@@ -201,14 +212,15 @@ def list_imports(memory: Memory, user: str, as_json: bool) -> None:
 @imports.command("undo")
 @click.argument("id")
 @user_option
+@space_option
 @click.option("--all-users", is_flag=True, help="For an import that made each Flowise session a user.")
 @json_option
 @with_memory
 def undo_import(memory: Memory, id: str, user: str, all_users: bool, as_json: bool) -> None:
     """Remove what an import added, and all that was derived from it. The file can be imported again."""
-    if all_users and _is_on_command_line("user"):
+    if all_users and _names_someone():
         raise click.UsageError("Give --user or --all-users, not both.")
-    erased = (memory if all_users else memory.user(user)).undo_import(id)
+    erased = (memory if all_users else whose(memory, user)).undo_import(id)
     if as_json:
         print_json(erased)
     elif erased:
@@ -233,6 +245,7 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 @click.command()
 @click.argument("file", default="-")
 @user_option
+@space_option
 @click.option("--all", "everything", is_flag=True, help="Every user of every namespace.")
 @click.option("--conversation", "-c", help="Only this conversation.")
 @click.option("--format", type=click.Choice(output.FORMATS), help="Default: by the name of FILE.")
@@ -245,15 +258,17 @@ def export(memory: Memory, file: str, user: str, everything: bool, as_json: bool
     standard output.
     """
     destination = sys.stdout.buffer if file == "-" else file
-    narrowed = options["conversation"] or options["format"] not in (None, "jsonl") or _is_on_command_line("user")
+    narrowed = options["conversation"] or options["format"] not in (None, "jsonl") or _names_someone()
     if everything and narrowed:
-        raise click.UsageError("--all writes the whole store as jsonl. Leave out --user, --conversation and --format.")
+        raise click.UsageError(
+            "--all writes the whole store as jsonl. Leave out --user, --space, --conversation and --format."
+        )
     with _unwinding_on_sigterm():
-        report = memory.export(destination) if everything else memory.user(user).export(destination, **options)
+        report = memory.export(destination) if everything else whose(memory, user).export(destination, **options)
     if file == "-":
         sys.stdout.buffer.flush()
         return
     if as_json:
         print_json(report)
     else:
-        say(f"Wrote {counted({'users': report.users, 'messages': report.messages}) or 'no users'} to {file}.")
+        say(f"Wrote {counted({'users': report.users, 'messages': report.messages}) or 'no messages'} to {file}.")

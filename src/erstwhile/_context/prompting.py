@@ -38,9 +38,7 @@ class Prompting:
         object.__setattr__(self, "budget", checks.optional_count("budget", self.budget))
         object.__setattr__(self, "spaces", checks.optional_names("spaces", self.spaces))
         if self.filters != Filters() and not isinstance(self.policy, LongTerm | None):
-            raise InvalidInput(
-                "Filters narrow what is recalled, and only LongTerm recalls. Leave out one or the other."
-            )
+            raise InvalidInput("Filters narrow what is recalled, and only LongTerm recalls. Leave them out.")
         checks.flag("show_tags", self.show_tags)
         checks.optional_name("speaker", self.speaker)
         if self.template is not None:

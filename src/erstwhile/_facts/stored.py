@@ -72,8 +72,8 @@ def links_in(record: Record) -> list[Link]:
 
 def authors_of(record: Record) -> set[str]:
     """The members whose words it holds."""
-    told = (*statements_in(record), *links_in(record), *filter(None, [role_play_in(record)]))
-    return {piece.author for piece in told if piece.author}
+    told: list[Statement | Link | RolePlay | None] = [*statements_in(record), *links_in(record), role_play_in(record)]
+    return {piece.author for piece in told if piece and piece.author}
 
 
 def role_play_in(record: Record) -> RolePlay | None:

@@ -13,7 +13,7 @@ from erstwhile._inputs.checks import MAX_NESTING
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_CONTAINERS = 200_000
-_IN_THE_QUERY = (["body", "user"], ["body", "flow"], ["body", "namespace"])
+_IN_THE_QUERY = (["body", "user"], ["body", "space"], ["body", "flow"], ["body", "namespace"])
 
 
 class Body(BaseModel):

@@ -1,6 +1,6 @@
 """What a user has written in spaces, those that they have left included: for their export, and for erasing it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +11,8 @@ from erstwhile._journal.backup import SHARED
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._ops import block_lines
-from erstwhile._ops.idempotency import derived_id
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Erased, Message
-
-SHARED_WITH = "shared_with"
-"""The metadata key of a chat message that has a copy in a space, whose name is the value."""
 
 
 def exported(user: UserRuntime) -> Iterator[dict[str, Any]]:
@@ -45,34 +41,6 @@ def erase(space: Partition, author: str) -> Erased:
     space.change(lambda: _without_the_rest(space, author))
     space.scrub()
     return erased
-
-
-def copy_id(user: UserRuntime, message: Message) -> str:
-    """Two members' own messages may have the same id."""
-    return derived_id(user.id, message.id)
-
-
-def copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[UserRuntime, list[str]]]:
-    """The spaces that the user's own chat messages were shared with, each with the ids of the copies.
-
-    `messages` are only read if the user has ever joined a space, and the head must have been read just before.
-    """
-    found: dict[str, list[str]] = {}
-    has_joined = user.partition.space is None and membership.SETTING in user.partition.settings_last_seen()
-    for message in messages if has_joined else ():
-        if isinstance(name := message.metadata.get(SHARED_WITH), str):
-            found.setdefault(name, []).append(copy_id(user, message))
-    for name, ids in found.items():
-        space = user.on(user.journal.space(name))
-        yield space, [id for id, copy in space.partition.messages_by_id(ids).items() if copy.author == user.id]
-
-
-def erase_copies(user: UserRuntime, messages: Iterable[Message]) -> None:
-    user.partition.head()
-    for space, ids in copies(user, messages):
-        if ids and (head := space.partition.head()):
-            spans = [Span.of([copy]) for copy in space.partition.messages_by_id(ids).values()]
-            space.partition.erase_spans(spans, salt=head.salt, keep_facts=False)
 
 
 def _messages(space: Partition, author: str) -> Iterator[Message]:

@@ -15,7 +15,7 @@ from erstwhile._inputs import checks
 from erstwhile._journal import membership
 from erstwhile._journal.records import Span
 from erstwhile._namespaces import visitors_of, within
-from erstwhile._ops import contributions, rights
+from erstwhile._ops import contributions, rights, shared_turns
 from erstwhile._ops.api_keys import ApiKeys
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased, Message
@@ -27,20 +27,20 @@ _CHOICES = {"facts", "recall", "timezone", membership.SETTING}
 
 def message(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_message(user, id)
-    contributions.erase_copies(user, _stored(user, [id]))
+    shared_turns.erase_copies(user, _stored(user, [id]))
     return counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
 
 
 def conversation(user: UserRuntime, name: str) -> Erased:
     """A member erases only their own messages in it."""
-    contributions.erase_copies(user, user.partition.messages(name, page=256))
+    shared_turns.erase_copies(user, user.partition.messages(name, page=256))
     return counted(user, lambda: user.partition.erase_conversation(name), lambda: user.partition.conversation(name))
 
 
 def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     """Many at once, and none that is added meanwhile."""
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
-        contributions.erase_copies(user, found.values())
+        shared_turns.erase_copies(user, found.values())
         spans = [Span.of([message]) for message in found.values()]
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
 
@@ -48,7 +48,7 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
 def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:
     """A conversation's or a user's id can be personal too, so each goes when nothing else is kept under it."""
     partition, ids = user.partition, {message.id for message in chosen}
-    contributions.erase_copies(user, chosen)
+    shared_turns.erase_copies(user, chosen)
 
     def erase() -> None:
         if (head := partition.head()) is None:

@@ -19,6 +19,11 @@ def derived_id(*parts: object) -> str:
     return str(uuid.UUID(bytes=hashlib.sha256(dumps(parts).encode()).digest()[:16], version=4))
 
 
+def own_key(user: UserRuntime, key: str) -> str:
+    """Two members of a space may happen to choose the same."""
+    return key if user.partition.member is None else derived_id(user.partition.member, key)
+
+
 def reused() -> AlreadyExists:
     return AlreadyExists("This Idempotency-Key was used for another request. Make a new key for each new request.")
 
@@ -27,6 +32,7 @@ def once(user: UserRuntime, key: str | None, request: object, write: Callable[[]
     """Call `write` unless this key already did. It returns the id of what it made, which is all that is kept."""
     if key is None:
         return write()
+    key = own_key(user, key)
     partition, name = user.partition, f"request/{derived_id(key)}"
     claim = Record("note", name, {"request": derived_id(key, request), "at": time.time(), "result": None})
     earlier: Record | None = None

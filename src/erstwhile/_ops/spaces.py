@@ -17,6 +17,13 @@ def join(user: UserRuntime, name: str, instructs: bool | None) -> Member:
     return membership.join(user.partition, user.space(name).partition, instructs=instructs)
 
 
+def enter(user: UserRuntime, name: str) -> None:
+    """Begin the space as its first member if it is new. Raises NotAllowed if it is others'."""
+    if user.space(name).partition.head() is None:
+        join(user, name, instructs=True)
+    written_to(user, name).partition.head()
+
+
 def leave(user: UserRuntime, name: str) -> bool:
     return membership.leave(user.partition, user.space(name).partition)
 

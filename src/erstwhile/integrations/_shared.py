@@ -10,9 +10,10 @@ from erstwhile._aio import AsyncUser
 from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
-from erstwhile._ops import context, read
+from erstwhile._ops import context, read, shared_turns, spaces
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import runtime_of
+from erstwhile._seat import Seat, seat_of
 from erstwhile._tools import encodable
 from erstwhile._types import Message
 from erstwhile._user import User
@@ -35,6 +36,14 @@ def sync_user(user: object) -> User:
     return found
 
 
+def with_spaces(user: AnyUser, spaces: Sequence[str] | None = None, *, share_with: str | None = None) -> User:
+    """The user, for an adapter that is to read only these `spaces`, or to share what they say with one.
+
+    Replies and tools' results are never shared. The user's own methods are not changed by this.
+    """
+    return Seat(sync_user(user), reads=spaces, writes=share_with)
+
+
 def checked_budget(budget: object) -> int:
     return checks.count("budget", budget, least=1)
 
@@ -48,7 +57,8 @@ def checked_placement(placement: Placement) -> Placement:
 def memory_text(user: User, query: str, *, conversation: str, budget: int, prompt: Sequence[str]) -> str:
     """The context for `query`, without the conversation's messages whose texts are in the `prompt` already."""
     runtime = runtime_of(user)
-    prompting = Prompting(budget=budget, in_prompt=read.ids_in_prompt(runtime, conversation, [*prompt, NOT_KEPT]))
+    in_prompt = read.ids_in_prompt(runtime, conversation, [*prompt, NOT_KEPT])
+    prompting = Prompting(budget=budget, in_prompt=in_prompt, spaces=seat_of(user).reads)
     return encodable(context.build(runtime, query, conversation, prompting, runtime.local_now()).text)
 
 
@@ -61,7 +71,17 @@ def memory_for(user: User, said: Sequence[Fields], *, conversation: str, budget:
 
 def store(user: User, conversation: str, messages: Iterable[Mapping[str, Any]]) -> None:
     """All or none. A message whose id is stored or was erased is left as it is."""
-    Writer(runtime_of(user)).write([{**fields, "conversation": conversation} for fields in messages], strict=False)
+    runtime, space = runtime_of(user), seat_of(user).writes
+    writer = Writer(runtime)
+    turn = writer.read([{**fields, "conversation": conversation} for fields in messages])
+
+    def commit(said: Sequence[Message]) -> list[Any]:
+        return writer.commit(writer.drafts(said), strict=False)
+
+    if space is None:
+        commit(turn)
+    else:
+        shared_turns.store(runtime, spaces.written_to(runtime, space), turn, commit, {})
 
 
 def stable_id(*parts: object) -> str:

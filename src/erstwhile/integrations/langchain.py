@@ -8,7 +8,7 @@ from erstwhile._chat.placing import newest_question, with_memory
 from erstwhile._errors import ErstwhileError, MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
-from erstwhile._tools import TOOLS, Tool
+from erstwhile._tools import TOOLS, Tool, tools_for
 from erstwhile._user import User
 from erstwhile.integrations import _shared
 from erstwhile.integrations._attachments import Part, embedded, linked, uploaded, with_attachments
@@ -130,7 +130,7 @@ def memory_tools(user: _Whose) -> list[BaseTool]:
             handle_tool_error=True,
         )
 
-    return [wrapped(tool) for tool in TOOLS]
+    return [wrapped(tool) for tool in (TOOLS if callable(user) else tools_for(_shared.sync_user(user)))]
 
 
 def _finder(user: _Whose) -> Callable[[Runtime[Any]], User]:

@@ -35,6 +35,7 @@ from erstwhile.server._routes import (
     pages,
     proxy,
     recall,
+    spaces,
     transfer,
     users,
 )
@@ -53,7 +54,21 @@ A list gives `next`: pass it as `after` for the following page.
 Errors are `{{"error": {{"code", "message"}}}}`, and have Flowise's shape under `/api/v1`. \
 JSON may take {MAX_BODY_BYTES // 2**20} MiB, and be nested {MAX_NESTING} deep."""
 
-_MODULES = (messages, recall, facts, chat, users, agents, transfer, flows, proxy, flowise, flowise_messages, admin)
+_MODULES = (
+    messages,
+    recall,
+    facts,
+    chat,
+    users,
+    spaces,
+    agents,
+    transfer,
+    flows,
+    proxy,
+    flowise,
+    flowise_messages,
+    admin,
+)
 _ROUTERS = (*(module.routes for module in _MODULES), proxy.anthropic_routes, admin.probes, pages.routes)
 
 

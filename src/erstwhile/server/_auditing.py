@@ -10,7 +10,7 @@ import anyio
 from starlette.requests import Request
 from starlette.responses import Response
 
-from erstwhile._errors import InvalidInput, NotFound, StoreError
+from erstwhile._errors import InvalidInput, NotAllowed, NotFound, StoreError
 from erstwhile._facts.types import Fact
 from erstwhile._flows.stores import FlowStores
 from erstwhile._formats.report import ImportReport
@@ -52,7 +52,7 @@ class Auditor(Audit):
         if 400 <= status < 500 or deed.dry_run or (failed and effect in ("added", "exported")):
             return
         hour = self._runtime.now().timestamp() // 3600
-        mark = hash((caller.key, action, deed.namespace, deed.visitors, deed.user, hour))
+        mark = hash((caller.key, action, deed.namespace, deed.visitors, deed.user, deed.space, hour))
         if effect == "added":
             # Chats are most of the traffic, so each key's writes to one user get one entry an hour.
             if mark in self._adding:
@@ -71,7 +71,7 @@ class Auditor(Audit):
     def run_tool(self, caller: Caller, tool: Tool, user: User, arguments: Mapping[str, Any]) -> str:
         def record(counts: Mapping[str, int], *, failed: bool) -> None:
             target = next((arguments[name] for name in _TARGETS if isinstance(arguments.get(name), str)), None)
-            deed = replace(caller.deed, target=target, counts=counts)
+            deed = replace(caller.deed, target=target, counts=counts, space=tool.space_named(arguments))
             with suppress(StoreError):
                 effect: Effect = "erased" if tool.name == "forget" else "changed"
                 self.record(caller.key, effect, f"mcp.{tool.name}", deed, failed=failed)
@@ -80,7 +80,7 @@ class Auditor(Audit):
             return tool.run(user, arguments)
         try:
             result = tool.run(user, arguments)
-        except (InvalidInput, NotFound):
+        except (InvalidInput, NotAllowed, NotFound):
             raise
         except Exception:
             record({}, failed=True)

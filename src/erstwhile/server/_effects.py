@@ -9,7 +9,7 @@ _POSTS_THAT_ADD = re.compile(
     r"/v1/(messages|chat|chat/completions|responses|agent/respond|converse)|/anthropic/v1/messages"
     r"|/api/v1/prediction/[^/]+"
 )
-_DELETES_OF_SETTINGS = ("/v1/retention", "/v1/keys/")
+_DELETES_OF_SETTINGS = ("/v1/retention", "/v1/keys/", "/v1/space/member")
 
 
 def only_reads(method: str, path: str) -> bool:

@@ -13,6 +13,7 @@ _STATUSES: dict[type[Exception], int] = {
     errors.TooLarge: 413,
     errors.InvalidInput: 400,
     errors.InUse: 409,
+    errors.NotAllowed: 403,
     errors.NotFound: 404,
     errors.AlreadyExists: 409,
     errors.VersionMismatch: 409,

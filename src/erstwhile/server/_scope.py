@@ -8,9 +8,11 @@ from fastapi import Depends, Query, Request
 
 from erstwhile._errors import InvalidInput
 from erstwhile._flows.flow import DEFAULT_FLOW, FLOW_ID, Flow
+from erstwhile._inputs import checks
 from erstwhile._memory import Memory, memory_on
 from erstwhile._namespaces import visitors_of
 from erstwhile._runtime import UserRuntime, runtime_of
+from erstwhile._space import as_user
 from erstwhile._user import User
 from erstwhile.server._callers import Caller
 from erstwhile.server._failures import Refusal
@@ -35,6 +37,7 @@ class Scope:
     namespace: str | None = None
     flow_id: str | None = None
     visitors: bool = False
+    space: str | None = None
 
     def flow(self, id: str) -> Flow:
         flow = self.service.flows.get(id)
@@ -78,6 +81,9 @@ class Scope:
         return self.user_id
 
     def user(self, *, with_llm: bool = False) -> User:
+        """Or the space, if one is named: as that member's, and with no user as the application's."""
+        if self.space is not None:
+            return as_user(self.memory(with_llm=with_llm).space(self.space, member=self.user_id))
         id = self.required_user()
         return self.memory(with_llm=with_llm).user(id)
 
@@ -110,6 +116,23 @@ async def _user_scope(
     return replace(scope, user_id=scope.caller.chosen_user(user))
 
 
+async def _user_or_space_scope(
+    scope: Annotated[Scope, Depends(_user_scope)],
+    space: Annotated[str | None, Query(description="This space's memory in place of the user's own.")] = None,
+) -> Scope:
+    return in_space(scope, space)
+
+
+async def _space_scope(scope: Annotated[Scope, Depends(_user_scope)], space: str) -> Scope:
+    return in_space(scope, space)
+
+
+def in_space(scope: Scope, space: str | None) -> Scope:
+    """A user's key always supplies its user, so it never gets the application's rights."""
+    scope.caller.deed.space = checks.optional_name("space", space)
+    return replace(scope, space=space)
+
+
 async def _admin(request: Request) -> Service:
     if caller_of(request).scope != "admin":
         raise Refusal(403, "This needs an admin key.")
@@ -118,4 +141,7 @@ async def _admin(request: Request) -> Service:
 
 InNamespace = Annotated[Scope, Depends(_namespace_scope)]
 ForUser = Annotated[Scope, Depends(_user_scope)]
+# A route that does not take a space refuses the parameter, so it can never act on the user instead.
+ForUserOrSpace = Annotated[Scope, Depends(_user_or_space_scope)]
+ForSpace = Annotated[Scope, Depends(_space_scope)]
 AsAdmin = Annotated[Service, Depends(_admin)]

@@ -118,6 +118,7 @@ def audit(
     service: AsAdmin,
     key: Annotated[str | None, Query(description="The id of the key that made the request.")] = None,
     user: Annotated[str | None, Query(description="In any namespace. It also finds a user who was erased.")] = None,
+    space: Annotated[str | None, Query(description="As for `user`.")] = None,
     effect: Effect | None = None,
     target: Annotated[str | None, Query(description="A conversation, message, fact, block, flow or key.")] = None,
     since: datetime | None = None,
@@ -126,7 +127,7 @@ def audit(
 ) -> Response:
     """Which key erased, exported, changed or added what, the newest first."""
     found = service.auditor.entries(
-        key=key, user=user, effect=effect, target=target, since=since, limit=limit, after=after
+        key=key, user=user, space=space, effect=effect, target=target, since=since, limit=limit, after=after
     )
     return page(found, found.next)
 

@@ -2,22 +2,24 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Response
+from fastapi import Query, Response
 from pydantic import Field
 
 from erstwhile._chat.exchange import ChatReply, Exchange, Question
 from erstwhile._zones import zone_named
 from erstwhile.server._routes.recall import PromptOptions
 from erstwhile.server._routing import ALSO_STREAMS, router
-from erstwhile.server._scope import ForUser
+from erstwhile.server._scope import ForUser, in_space
 from erstwhile.server._service import Service
 from erstwhile.server._streams import EventStream, event
 from erstwhile.server._turns import reply_to
 from erstwhile.server._wire import IdempotencyKey, answer
 
 routes = router("Chat")
+
+SharedWith = Annotated[str | None, Query(description="Share the message with this space. The reply stays private.")]
 
 
 class Chat(PromptOptions):
@@ -31,7 +33,9 @@ class Chat(PromptOptions):
 
 
 @routes.post("/chat", response_model=ChatReply, responses=ALSO_STREAMS)
-async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = None) -> Response:
+async def chat(
+    scope: ForUser, body: Chat, space: SharedWith = None, idempotency_key: IdempotencyKey = None
+) -> Response:
     """Answer with a flow's memory and model, and store both turns. A call that fails or is abandoned stores nothing."""
 
     def begin() -> Exchange:
@@ -46,6 +50,7 @@ async def chat(scope: ForUser, body: Chat, idempotency_key: IdempotencyKey = Non
             metadata=body.metadata | {"chat_type": "INTERNAL"},
             idempotency_key=idempotency_key,
             zone=None if body.timezone is None else zone_named(body.timezone),
+            space=in_space(scope, space).space,
         )
         return Exchange(scope.service.flows, question)
 

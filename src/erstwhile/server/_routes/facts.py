@@ -14,7 +14,7 @@ from erstwhile._runtime import runtime_of
 from erstwhile._types import Block, Erased
 from erstwhile._user import User
 from erstwhile.server._routing import router
-from erstwhile.server._scope import ForUser
+from erstwhile.server._scope import ForUserOrSpace
 from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, page_of
 
 routes = router("Facts and blocks")
@@ -59,7 +59,7 @@ class BlockEdit(Body):
 
 @routes.get("/facts", response_model=Page[Fact])
 def facts(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     query: Annotated[str | None, Query(description="Search by words and meaning, best first.")] = None,
     as_of: Time = None,
     history: bool = False,
@@ -80,7 +80,7 @@ def facts(
 
 
 @routes.post("/facts", response_model=Fact, status_code=201)
-def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
+def add_fact(scope: ForUserOrSpace, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a fact that no message gave."""
     user = scope.user()
     return answer(
@@ -89,12 +89,12 @@ def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = No
 
 
 @routes.get("/fact", response_model=Fact)
-def fact(scope: ForUser, id: str) -> Response:
+def fact(scope: ForUserOrSpace, id: str) -> Response:
     return answer(_fact(scope.user(), id))
 
 
 @routes.patch("/fact", response_model=Fact)
-def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
+def correct_fact(scope: ForUserOrSpace, id: str, body: Correction) -> Response:
     """Correct, pin or unpin a fact. It keeps its id, owner, sources and dates."""
     user = scope.user()
     changes = {name: value for name, value in body if value is not None and name != "pinned"}
@@ -105,26 +105,26 @@ def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
 
 
 @routes.post("/fact/end", response_model=Fact)
-def end_fact(scope: ForUser, id: str, at: Time = None) -> Response:
+def end_fact(scope: ForUserOrSpace, id: str, at: Time = None) -> Response:
     """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
     return answer(scope.user().end_fact(id, at=at))
 
 
 @routes.post("/fact/reopen", response_model=Fact)
-def reopen_fact(scope: ForUser, id: str) -> Response:
+def reopen_fact(scope: ForUserOrSpace, id: str) -> Response:
     """Undo a wrong ending."""
     return answer(scope.user().reopen_fact(id))
 
 
 @routes.delete("/fact", response_model=Erased)
-def forget_fact(scope: ForUser, id: str) -> Response:
+def forget_fact(scope: ForUserOrSpace, id: str) -> Response:
     """Erase a fact, so that its messages never give it again."""
     return answer(scope.user().forget_fact(id))
 
 
 @routes.get("/timeline", response_model=Page[Fact])
 def timeline(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     subject: str | None = None,
     relation: str | None = None,
     since: Time = None,
@@ -138,7 +138,7 @@ def timeline(
 
 @routes.get("/events", response_model=Page[Fact])
 def events(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     query: str | None = None,
     subject: str | None = None,
     since: Time = None,
@@ -152,7 +152,7 @@ def events(
 
 @routes.get("/graph", response_model=Graph)
 def graph(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     entity: str | None = None,
     to: str | None = None,
     depth: int = 3,
@@ -164,13 +164,13 @@ def graph(
 
 
 @routes.get("/blocks", response_model=Page[Block])
-def blocks(scope: ForUser) -> Response:
+def blocks(scope: ForUserOrSpace) -> Response:
     """The named texts that are in every context."""
     return page(scope.user().blocks())
 
 
 @routes.put("/block", response_model=Block)
-def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
+def set_block(scope: ForUserOrSpace, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
     """Create or replace a block."""
     user = scope.user()
     once(runtime_of(user), idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
@@ -178,7 +178,7 @@ def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: Idemp
 
 
 @routes.patch("/block", response_model=Block)
-def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
+def edit_block(scope: ForUserOrSpace, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
     """Replace one passage of a block, or add a line."""
     user = scope.user()
     once(
@@ -188,7 +188,7 @@ def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: Idem
 
 
 @routes.delete("/block", response_model=Erased)
-def forget_block(scope: ForUser, name: str) -> Response:
+def forget_block(scope: ForUserOrSpace, name: str) -> Response:
     return answer(scope.user().forget_block(name))
 
 

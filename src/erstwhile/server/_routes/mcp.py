@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from erstwhile._errors import InvalidInput
+from erstwhile._seat import Seat
 from erstwhile._user import User
 from erstwhile.server import _scope
 from erstwhile.server._scope import header_text
@@ -35,4 +36,6 @@ def _user(request: Request) -> User:
     if user is None:
         raise InvalidInput("Say whose memory this is: use a user's key, or send the header X-Erstwhile-User.")
     service = visit_of(request).service
-    return _scope.Scope(service=service, caller=caller, user_id=user, flow_id=headers.get("x-erstwhile-flow")).user()
+    person = _scope.Scope(service=service, caller=caller, user_id=user, flow_id=headers.get("x-erstwhile-flow")).user()
+    space = header_text(headers.get("x-erstwhile-space"))
+    return person if space is None else Seat(person, reads=[space], writes=space)

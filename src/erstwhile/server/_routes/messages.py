@@ -1,5 +1,6 @@
 """Storing, reading and erasing messages."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -12,13 +13,13 @@ from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._inputs import checks
 from erstwhile._inputs.shapes import as_fields
 from erstwhile._inputs.validation import Body
-from erstwhile._ops import read
-from erstwhile._ops.idempotency import derived_id, reused
+from erstwhile._ops import read, rights
+from erstwhile._ops.idempotency import derived_id, own_key, reused
 from erstwhile._runtime import runtime_of
 from erstwhile._types import TAG_NAMES, UNKNOWN, Erased, Message
 from erstwhile._user import User
 from erstwhile.server._routing import router
-from erstwhile.server._scope import ForUser
+from erstwhile.server._scope import ForUserOrSpace
 from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, position
 
 routes = router("Messages")
@@ -69,10 +70,12 @@ Tags = Annotated[dict[str, str], Depends(_tags)]
 
 
 @routes.post("/messages", response_model=Page[Message], status_code=201)
-def add(scope: ForUser, body: NewMessages, idempotency_key: IdempotencyKey = None) -> Response:
+def add(scope: ForUserOrSpace, body: NewMessages, idempotency_key: IdempotencyKey = None) -> Response:
     """Store one message, or all of a batch or none. Beside `messages`, `conversation` is the default for each."""
-    id, memory = scope.required_user(), scope.memory()
-    user = (memory.scoped(ttl=timedelta(seconds=body.ttl)) if body.ttl else memory).user(id)
+    user = scope.user()
+    if body.ttl:
+        rights.require_application(runtime_of(user), "set a ttl")
+        user = User(replace(runtime_of(user), ttl=max(timedelta(seconds=body.ttl), timedelta.resolution)))
     if body.messages is None:
         given = [body.fields()]
     elif body.model_fields_set - {"messages", "defer", "ttl", "conversation"}:
@@ -80,13 +83,13 @@ def add(scope: ForUser, body: NewMessages, idempotency_key: IdempotencyKey = Non
     else:
         given = [each.fields() | {"conversation": each.conversation or body.conversation} for each in body.messages]
     if idempotency_key is not None:
-        _identify(user, given, idempotency_key)
+        _identify(user, given, own_key(runtime_of(user), idempotency_key))
     return page(user.add_many(given, defer=body.defer), status=201)
 
 
 @routes.get("/messages", response_model=Page[Message])
 def list_messages(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     tags: Tags,
     conversation: str | None = None,
     role: str | None = None,
@@ -112,7 +115,7 @@ def list_messages(
 
 @routes.get("/history", response_model=Page[Message])
 def history(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     tags: Tags,
     conversation: str | None = None,
     last: Annotated[int | None, Query(ge=0, le=10_000)] = None,
@@ -137,18 +140,18 @@ def history(
 
 
 @routes.get("/message", response_model=Message)
-def message(scope: ForUser, id: str) -> Response:
+def message(scope: ForUserOrSpace, id: str) -> Response:
     return answer(stored_message(scope.user(), id))
 
 
 @routes.delete("/message", response_model=Erased)
-def forget_message(scope: ForUser, id: str) -> Response:
+def forget_message(scope: ForUserOrSpace, id: str) -> Response:
     """Erase a message and all that was derived from it. An unknown id erases nothing."""
     return answer(scope.user().forget_message(id))
 
 
 @routes.delete("/conversation", response_model=Erased)
-def forget_conversation(scope: ForUser, conversation: str) -> Response:
+def forget_conversation(scope: ForUserOrSpace, conversation: str) -> Response:
     """Erase a conversation and all that was derived from it."""
     return answer(scope.user().forget_conversation(conversation))
 

@@ -47,6 +47,8 @@ class _Options:
     whole_history: bool
     not_stored: NotStored | None
     key: str | None
+    space: str | None
+    spaces: list[str] | None
 
 
 async def _options(
@@ -57,6 +59,10 @@ async def _options(
     x_erstwhile_history: Annotated[
         Literal["whole"] | None, Header(description="The client never leaves earlier turns out.")
     ] = None,
+    x_erstwhile_space: Annotated[str | None, Header(description="Share the user's message with this space.")] = None,
+    x_erstwhile_spaces: Annotated[
+        str | None, Header(description="Read only these of the user's spaces, with commas between. Empty is none.")
+    ] = None,
     x_openwebui_user_id: Annotated[str | None, Header(description="Stands in for X-Erstwhile-User.")] = None,
     x_openwebui_chat_id: Annotated[str | None, Header(description="Stands in for X-Erstwhile-Conversation.")] = None,
     x_openwebui_task: Annotated[str | None, Header(description="With any value, the request is no turn.")] = None,
@@ -65,6 +71,9 @@ async def _options(
     user, chat = header_text(x_erstwhile_user or x_openwebui_user_id), _filled(header_text(x_openwebui_chat_id))
     if user and not _filled(user):
         raise InvalidInput("The header that names the user holds a placeholder. Check the client's set-up.")
+    if (space := header_text(x_erstwhile_space)) and not _filled(space):
+        raise InvalidInput("The header that names the space holds a placeholder. Check the client's set-up.")
+    named = (header_text(name.strip()) for name in (x_erstwhile_spaces or "").split(","))
     not_stored: NotStored | None = None if x_erstwhile_store else "asked"
     if _filled(x_openwebui_task) or is_shared(chat or ""):
         not_stored = "task"
@@ -77,6 +86,8 @@ async def _options(
         whole_history=bool(x_erstwhile_history or chat),
         not_stored=not_stored,
         key=idempotency_key,
+        space=space,
+        spaces=None if x_erstwhile_spaces is None else list(filter(None, named)),
     )
 
 
@@ -151,6 +162,7 @@ def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
     id = caller.chosen_user(options.user or protocol.user or None)
     if id is None:
         raise InvalidInput(f"Say whose memory this is: set `{protocol.user_field}`, or the header X-Erstwhile-User.")
+    caller.deed.space = checks.optional_name("The space", options.space)
     named = _flow_named(service, body.get("model"))
     if named or not body.get("model"):
         body.pop("model", None)
@@ -172,6 +184,8 @@ def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
         retry=request.headers.get("x-stainless-retry-count", "0") != "0",
         key=options.key,
         not_stored="task" if is_task(messages) else options.not_stored,
+        space=options.space,
+        spaces=options.spaces,
     )
     return Proxied(user, flow, asked, service.flows.zep_session(flow, id, visitor=False))
 

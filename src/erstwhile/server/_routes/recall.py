@@ -4,7 +4,7 @@ import heapq
 import time
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Response
 from pydantic import BaseModel, Field
@@ -22,7 +22,7 @@ from erstwhile._types import Context, Hit, Message, StoredSummary
 from erstwhile._user import User
 from erstwhile.server._routes.messages import stored_message
 from erstwhile.server._routing import router
-from erstwhile.server._scope import ForUser, InNamespace
+from erstwhile.server._scope import ForUserOrSpace, InNamespace
 from erstwhile.server._wire import After, Limit, Page, answer, page
 
 routes = router("Search and context")
@@ -30,11 +30,12 @@ routes = router("Search and context")
 _SEARCH_SECONDS = 2.0
 
 
-class Search(Body):
-    query: str
-    k: int = Field(10, ge=0, le=1000)
-    now: datetime | None = None
-    conversation: str | None = None
+Spaces = Annotated[list[str] | None, Field(max_length=100, description="Only these of the user's. Default: all.")]
+
+
+class Narrowing(Body):
+    """What `search` and `context` share."""
+
     role: str | None = None
     speaker: str | None = None
     since: datetime | None = None
@@ -42,6 +43,14 @@ class Search(Body):
     metadata: dict[str, Any] | None = None
     tags: dict[str, str] | None = None
     min_score: float | None = None
+
+
+class Search(Narrowing):
+    query: str
+    k: int = Field(10, ge=0, le=1000)
+    now: datetime | None = None
+    conversation: str | None = None
+    spaces: Spaces = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +90,7 @@ class PromptOptions(Body):
     style: Literal["sections", "numbered"] | None = None
     template: str | None = None
     show_tags: bool | None = None
+    spaces: Spaces = None
 
     def given(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in PromptOptions.model_fields if name != "conversation"}
@@ -88,7 +98,7 @@ class PromptOptions(Body):
         return {name: value for name, value in options.items() if value is not None}
 
 
-class ContextRequest(PromptOptions):
+class ContextRequest(PromptOptions, Narrowing):
     query: str = ""
     now: datetime | None = None
     in_prompt: list[str] = Field(
@@ -99,7 +109,7 @@ class ContextRequest(PromptOptions):
 
 
 class EarlierContext(BaseModel):
-    """`gone` counts the facts and recalled messages that have been erased since."""
+    """`gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces."""
 
     tokens: int
     budget: int | None
@@ -107,6 +117,7 @@ class EarlierContext(BaseModel):
     facts: list[Fact]
     recalled: list[Message]
     gone: int
+    shared: int = 0
 
 
 class _Pointers(BaseModel):
@@ -115,13 +126,15 @@ class _Pointers(BaseModel):
     recent: int
     facts: list[str]
     recalled: list[str]
+    shared: int = 0
 
 
 @routes.post("/search", response_model=Found)
-def search(scope: ForUser, body: Search) -> Response:
+def search(scope: ForUserOrSpace, body: Search) -> Response:
     """The messages that best answer a query, by words and by meaning."""
-    hits = scope.user().search(**dict(body))
-    return answer({"items": [_of(scope.required_user(), hit) for hit in hits], "next": None, "notes": hits.notes})
+    user = scope.user()
+    hits = user.search(**dict(body))
+    return answer({"items": [_of(scope.user_id or user.id, hit) for hit in hits], "next": None, "notes": hits.notes})
 
 
 @routes.post("/search/everyone", response_model=Found)
@@ -130,11 +143,13 @@ def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Re
     memory, deadline = scope.all_users(), time.monotonic() + _SEARCH_SECONDS
     # Most users have nothing on the query, and their best would crowd out the real matches.
     options: dict[str, Any] = dict(body) | {"min_score": RELEVANT_SCORE if body.min_score is None else body.min_score}
+    if options.pop("spaces"):
+        raise InvalidInput("This searches users' own memory. To search a space, use /v1/search?space=NAME.")
     found: list[tuple[Hit, str]] = []
     notes: set[str] = set()
     cursor = None
     for user in runtime_of(memory).users(after):
-        hits = User(user).search(**options)
+        hits = User(user).search(**options, spaces=())
         found = heapq.nlargest(body.k, [*found, *((hit, user.id) for hit in hits)], key=lambda pair: pair[0].score)
         notes.update(hits.notes)
         if time.monotonic() > deadline:
@@ -144,37 +159,39 @@ def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Re
 
 
 @routes.post("/context", response_model=Context)
-def context(scope: ForUser, body: ContextRequest) -> Response:
+def context(scope: ForUserOrSpace, body: ContextRequest) -> Response:
     """What the reply to a query needs, within a token budget. It never calls an LLM."""
-    if not body.in_prompt:
-        return answer(scope.user().context(body.query, conversation=body.conversation, now=body.now, **body.given()))
-    if body.conversation is None:
+    if body.in_prompt and body.conversation is None:
         raise InvalidInput("in_prompt names messages of one conversation. Send its name as conversation.")
-    user, conversation = scope.runtime(), checks.name("conversation", body.conversation)
-    prompting = Prompting(**body.given(), in_prompt=read.ids_in_prompt(user, conversation, body.in_prompt))
+    user, conversation = scope.runtime(), checks.optional_name("conversation", body.conversation)
+    prompting = Prompting(
+        **body.given(),
+        filters=read.checked_filters(**{name: getattr(body, name) for name in Narrowing.model_fields}),
+        in_prompt=read.ids_in_prompt(user, conversation, body.in_prompt) if body.in_prompt else frozenset(),
+    )
     return answer(build_context(user, body.query, conversation, prompting, user.local_now(body.now)))
 
 
 @routes.get("/summary", response_model=StoredSummary)
-def summary(scope: ForUser, conversation: str | None = None) -> Response:
+def summary(scope: ForUserOrSpace, conversation: str | None = None) -> Response:
     """The stored summary of a conversation, or with none, of the person."""
     return answer(scope.user().summary(conversation))
 
 
 @routes.post("/summary", response_model=StoredSummary)
-async def summarize(scope: ForUser, conversation: str | None = None) -> Response:
+async def summarize(scope: ForUserOrSpace, conversation: str | None = None) -> Response:
     """Bring a summary up to date now."""
     return answer(await scope.service.slowly(lambda: scope.user(with_llm=True).summarize(conversation)))
 
 
 @routes.get("/summaries", response_model=Page[StoredSummary])
-def search_summaries(scope: ForUser, query: str, k: Limit = 5) -> Response:
+def search_summaries(scope: ForUserOrSpace, query: str, k: Limit = 5) -> Response:
     """The summaries of the conversations that best match `query`."""
     return page(scope.user().search_summaries(query, k))
 
 
 @routes.get("/message/context", response_model=EarlierContext)
-def context_of_a_reply(scope: ForUser, id: str) -> Response:
+def context_of_a_reply(scope: ForUserOrSpace, id: str) -> Response:
     """What an earlier reply drew on, as far as it still exists."""
     user = scope.user()
     stored = stored_message(user, id).metadata.get("context")

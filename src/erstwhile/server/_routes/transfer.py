@@ -17,7 +17,7 @@ from erstwhile._formats.report import ExportReport, Import, ImportProgress, Impo
 from erstwhile._inputs.validation import parse_json
 from erstwhile._types import Erased
 from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
-from erstwhile.server._scope import AsAdmin, ForUser
+from erstwhile.server._scope import AsAdmin, ForUser, ForUserOrSpace
 from erstwhile.server._service import Service
 from erstwhile.server._streams import EventStream, event
 from erstwhile.server._wire import MAX_UPLOAD_BYTES, answer, chunks
@@ -46,7 +46,7 @@ _PROGRESS_SECONDS = 0.1
 @routes.post("/import", **_UPLOADS)
 async def import_file(
     request: Request,
-    scope: ForUser,
+    scope: ForUserOrSpace,
     name: Annotated[str | None, Query(description="The file's name.")] = None,
     format: str | None = None,
     me: Annotated[str | None, Query(description="The speaker who is this user.")] = None,
@@ -71,19 +71,19 @@ async def import_file(
 
 
 @routes.get("/imports", response_model=list[Import])
-def imports(scope: ForUser) -> Response:
+def imports(scope: ForUserOrSpace) -> Response:
     """The user's imports of which something is still stored, the newest first."""
     return answer(scope.user().imports())
 
 
 @routes.delete("/import", response_model=Erased)
 def undo_import(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     id: Annotated[str, Query(description="From the import's report, or from the list of imports.")],
     all_users: Annotated[bool, Query(description="For an import that made each Flowise session a user.")] = False,
 ) -> Response:
     """Remove what an import added, and all that was derived from it. An unknown id removes nothing."""
-    if all_users and scope.user_id is not None and scope.caller.user is None:
+    if all_users and (scope.space or (scope.user_id is not None and scope.caller.user is None)):
         raise InvalidInput("Name one user or ask for all users, not both.")
     return answer((scope.all_users() if all_users else scope.user()).undo_import(id))
 
@@ -115,7 +115,7 @@ async def import_flowise(
 
 @routes.get("/export", **_DOWNLOAD)
 def export(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     conversation: str | None = None,
     format: Literal["jsonl", "openai", "markdown", "csv"] | None = None,
 ) -> Response:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
-from erstwhile._ops import erase, read, recency
+from erstwhile._ops import erase, read, recency, rights
 from erstwhile._ops.statistics import Statistics, gather
 from erstwhile._plain import plain
 from erstwhile._runtime import runtime_of
@@ -18,7 +18,7 @@ from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retenti
 from erstwhile.server import _worker
 from erstwhile.server._routes.messages import Tags
 from erstwhile.server._routing import router
-from erstwhile.server._scope import ForUser, InNamespace, Scope
+from erstwhile.server._scope import ForUser, ForUserOrSpace, InNamespace, Scope
 from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
 
 routes = router("Users")
@@ -75,14 +75,17 @@ def users(
 
 @routes.delete("/user", response_model=Erased)
 def forget_user(scope: ForUser) -> Response:
-    """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked."""
+    """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked.
+
+    What they wrote in spaces goes too.
+    """
     id, flows = scope.required_user(), scope.service.flows
     return answer(erase.forget_user(flows.home.within(scope.named()), id, flows.stores))
 
 
 @routes.get("/conversations", response_model=Page[UsersConversation])
 def conversations(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     tags: Tags,
     contains: Annotated[str, Query(description="A part of the conversation's or the user's id.")] = "",
     since: datetime | None = None,
@@ -92,7 +95,11 @@ def conversations(
 ) -> Response:
     """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
     period, wanted, runtime = checks.period(since, until), contains.casefold(), runtime_of(scope.memory())
-    if scope.user_id is None:
+    space = None if scope.space is None else scope.runtime()
+    whose = runtime.user if space is None else lambda _: space
+    if space is not None:
+        listed = recency.of_user(space, after)
+    elif scope.user_id is None:
         listed = scope.service.recency.conversations(runtime, after, since=period.anywhere().since)
     else:
         listed = recency.of_user(runtime.user(scope.user_id), after)
@@ -101,63 +108,66 @@ def conversations(
     for place, id, outline in listed:
         named = wanted in outline.id.casefold() or wanted in id.casefold()
         tagged = all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
-        matches = named and tagged and recency.is_in(period, runtime.user(id), outline)
+        matches = named and tagged and recency.is_in(period, whose(id), outline)
         if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
             return page(found, cursor)
         if matches:
-            found.append(plain(outline) | {"user": id, "preview": read.preview(runtime.user(id), outline.id)})
+            found.append(plain(outline) | {"user": id, "preview": read.preview(whose(id), outline.id)})
         cursor = str(place)
     return page(found)
 
 
 @routes.get("/stats", response_model=Statistics)
-def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
+def statistics(scope: ForUserOrSpace, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
-    users = runtime_of(scope.memory()).users() if scope.user_id is None else [scope.runtime()]
+    is_for_all = scope.user_id is None and scope.space is None
+    users = runtime_of(scope.memory()).users() if is_for_all else [scope.runtime()]
     return answer(gather(users, checks.period(since, until)))
 
 
 @routes.get("/settings", response_model=Settings)
-def settings(scope: ForUser) -> Response:
+def settings(scope: ForUserOrSpace) -> Response:
     return answer(scope.user().settings())
 
 
 @routes.patch("/settings", response_model=Settings)
-def configure(scope: ForUser, body: Switches) -> Response:
+def configure(scope: ForUserOrSpace, body: Switches) -> Response:
     """Turn facts, or recall across conversations, on or off, or set the time zone."""
     return answer(scope.user().configure(facts=body.facts, recall=body.recall, timezone=body.timezone))
 
 
 @routes.get("/usage", response_model=Usage)
-def usage(scope: ForUser) -> Response:
+def usage(scope: ForUserOrSpace) -> Response:
     """The LLM calls made for a user."""
     return answer(scope.user().usage())
 
 
 @routes.get("/failures", response_model=Page[Failure])
-def failures(scope: ForUser) -> Response:
+def failures(scope: ForUserOrSpace) -> Response:
     """Background jobs that failed the last time that they ran."""
     return page(scope.user().failures())
 
 
 @routes.put("/retention", status_code=204)
-def set_retention(scope: ForUser, body: RetentionRule, conversation: str | None = None) -> Response:
+def set_retention(scope: ForUserOrSpace, body: RetentionRule, conversation: str | None = None) -> Response:
     """Set what is kept of a conversation, a user, or with neither, each user of the namespace."""
     return _set_retention(scope, conversation, body.retention())
 
 
 @routes.delete("/retention", status_code=204)
-def remove_retention(scope: ForUser, conversation: str | None = None) -> Response:
+def remove_retention(scope: ForUserOrSpace, conversation: str | None = None) -> Response:
     return _set_retention(scope, conversation, None)
 
 
 @routes.post("/prune", response_model=PruneReport)
-def prune(scope: ForUser, body: Pruning | None = None) -> Response:
+def prune(scope: ForUserOrSpace, body: Pruning | None = None) -> Response:
     """Erase now what the retention rules no longer keep, and merge duplicate facts."""
     body = body or Pruning()
     scope.caller.deed.dry_run = body.dry_run
     rule = body.retention.retention() if body.retention else None
-    return answer(scope.memory().prune(rule, user=scope.user_id, dry_run=body.dry_run))
+    if scope.space is not None:
+        rights.require_application(scope.runtime(), "prune")
+    return answer(scope.memory().prune(rule, user=scope.user_id, space=scope.space, dry_run=body.dry_run))
 
 
 @routes.post("/process-pending", response_model=WorkReport)
@@ -171,7 +181,7 @@ async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Res
 
 
 def _set_retention(scope: Scope, conversation: str | None, retention: Retention | None) -> Response:
-    if scope.user_id is None and conversation is None:
+    if scope.user_id is None and scope.space is None and conversation is None:
         scope.all_users().set_retention(retention)
     else:
         scope.user().set_retention(retention, conversation=checks.optional_name("conversation", conversation))

@@ -1,0 +1,78 @@
+"""Chat turns that are shared with a space.
+
+What the user says is copied there. The reply never is, since it may draw on private memory. The user's own message
+is then only a transcript, or it would go on telling what another member has since ended.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from erstwhile._journal import membership
+from erstwhile._journal.append import Outcome
+from erstwhile._journal.records import Span
+from erstwhile._ops.idempotency import derived_id
+from erstwhile._ops.replace import choose_versions
+from erstwhile._ops.write import Writer
+from erstwhile._privacy.marks import is_private
+from erstwhile._runtime import UserRuntime
+from erstwhile._types import Message, role_of
+
+SHARED_WITH = "shared_with"
+"""The metadata key of a user's own message that has a copy in a space, whose name is the value."""
+
+
+def store(
+    user: UserRuntime,
+    space: UserRuntime,
+    messages: Sequence[Message],
+    commit: Callable[[Sequence[Message]], list[Outcome]],
+    metadata: Mapping[str, Any],
+) -> list[Outcome]:
+    """`commit` stores the turn as the user's own. Its last question is shared, with `metadata` in place of its own."""
+    space.partition.head()
+    asked = next((message for message in reversed(messages) if role_of(message) == "user"), None)
+    if asked is None or is_private(asked):
+        return commit(messages)
+    own = replace(asked, metadata={**asked.metadata, "remember": False, SHARED_WITH: space.id})
+    outcomes = commit([own if message is asked else message for message in messages])
+    # One that is sent again may have been stored as private, or been erased.
+    stored = user.partition.messages_by_id([asked.id]).get(asked.id)
+    if stored and stored.metadata.get(SHARED_WITH) == space.id:
+        writer = Writer(space)
+        copy = replace(asked, id=_copy_id(user, asked), content=stored.content, metadata=metadata)
+        writer.commit(writer.drafts([copy]), strict=False)
+    return outcomes
+
+
+def follow_edits(user: UserRuntime, *, current: Sequence[Message], replaced: Sequence[Message]) -> None:
+    """As `choose_versions`, for the copies."""
+    gone = {_copy_id(user, message) for message in replaced}
+    for space, copies in _copies(user, [*current, *replaced]):
+        going = [copy for copy in copies if copy.id in gone]
+        choose_versions(space, current=[copy for copy in copies if copy.id not in gone], replaced=going)
+
+
+def erase_copies(user: UserRuntime, messages: Iterable[Message]) -> None:
+    """`messages` are only read if the user has ever joined a space."""
+    if user.partition.space is None and membership.SETTING in user.partition.settings():
+        for space, copies in _copies(user, messages):
+            if head := space.partition.head():
+                space.partition.erase_spans([Span.of([copy]) for copy in copies], salt=head.salt, keep_facts=False)
+
+
+def _copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[UserRuntime, list[Message]]]:
+    """Also in spaces that the user has left."""
+    ids: dict[str, list[str]] = {}
+    for message in messages:
+        if isinstance(name := message.metadata.get(SHARED_WITH), str):
+            ids.setdefault(name, []).append(_copy_id(user, message))
+    for name, some in ids.items():
+        space = user.on(user.journal.space(name))
+        if copies := [copy for copy in space.partition.messages_by_id(some).values() if copy.author == user.id]:
+            yield space, copies
+
+
+def _copy_id(user: UserRuntime, message: Message) -> str:
+    """Two members' own messages may have the same id."""
+    return derived_id(user.id, message.id)
