@@ -5,6 +5,8 @@ export interface Operations {
   add: {
     given: NewMessages &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -19,6 +21,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
       /** Only with this tag. */
@@ -47,6 +51,8 @@ export interface Operations {
       now?: string | null;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
       /** Only with this tag. */
@@ -61,6 +67,8 @@ export interface Operations {
   message: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -70,6 +78,8 @@ export interface Operations {
   forgetMessage: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -79,6 +89,8 @@ export interface Operations {
   forgetConversation: {
     given: Scope & {
       conversation: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -88,6 +100,8 @@ export interface Operations {
   search: {
     given: Search &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -106,6 +120,8 @@ export interface Operations {
   context: {
     given: ContextRequest &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -115,6 +131,8 @@ export interface Operations {
   summary: {
     given: Scope & {
       conversation?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -124,6 +142,8 @@ export interface Operations {
   summarize: {
     given: Scope & {
       conversation?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -134,6 +154,8 @@ export interface Operations {
     given: Scope & {
       query: string;
       k?: number;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -143,6 +165,8 @@ export interface Operations {
   contextOfAReply: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -162,6 +186,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -171,6 +197,8 @@ export interface Operations {
   addFact: {
     given: NewFact &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -179,6 +207,8 @@ export interface Operations {
   fact: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -189,6 +219,8 @@ export interface Operations {
     given: Correction &
       Scope & {
         id: string;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -198,6 +230,8 @@ export interface Operations {
   forgetFact: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -208,6 +242,8 @@ export interface Operations {
     given: Scope & {
       id: string;
       at?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -217,6 +253,8 @@ export interface Operations {
   reopenFact: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -232,6 +270,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -247,6 +287,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -260,6 +302,8 @@ export interface Operations {
       depth?: number;
       as_of?: string | null;
       limit?: number;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -268,6 +312,8 @@ export interface Operations {
   /** The named texts that are in every context. */
   blocks: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -278,6 +324,8 @@ export interface Operations {
     given: BlockText &
       Scope & {
         name: string;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -288,6 +336,8 @@ export interface Operations {
     given: BlockEdit &
       Scope & {
         name: string;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -296,6 +346,8 @@ export interface Operations {
   forgetBlock: {
     given: Scope & {
       name: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -305,6 +357,8 @@ export interface Operations {
   chat: {
     given: Chat &
       Scope & {
+        /** Share the message with this space. The reply stays private. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -330,7 +384,11 @@ export interface Operations {
     };
     result: PageStr;
   };
-  /** Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked. */
+  /**
+   * Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked.
+   *
+   * What they wrote in spaces goes too.
+   */
   forgetUser: {
     given: Scope & {
       /** Whose memory. A user's key supplies it. */
@@ -348,6 +406,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
       /** Only with this tag. */
@@ -364,6 +424,8 @@ export interface Operations {
     given: Scope & {
       since?: string | null;
       until?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -371,6 +433,8 @@ export interface Operations {
   };
   settings: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -380,6 +444,8 @@ export interface Operations {
   configure: {
     given: Switches &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -388,6 +454,8 @@ export interface Operations {
   /** The LLM calls made for a user. */
   usage: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -396,6 +464,8 @@ export interface Operations {
   /** Background jobs that failed the last time that they ran. */
   failures: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -406,6 +476,8 @@ export interface Operations {
     given: RetentionRule &
       Scope & {
         conversation?: string | null;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -414,6 +486,8 @@ export interface Operations {
   removeRetention: {
     given: Scope & {
       conversation?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -423,6 +497,8 @@ export interface Operations {
   prune: {
     given: Pruning &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -434,6 +510,56 @@ export interface Operations {
       retry_parked?: boolean;
     };
     result: WorkReport;
+  };
+  /** The names of a user's spaces, or with no user, of all in the namespace. */
+  listSpaces: {
+    given: Scope & {
+      /** A part of the name. */
+      contains?: string;
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageStr;
+  };
+  /** Erase all of a space, and who was in it. Its members' own memory stays. */
+  forgetSpace: {
+    given: Scope & {
+      space: string;
+    };
+    result: Erased;
+  };
+  members: {
+    given: Scope & {
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+      space: string;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageMember;
+  };
+  /** Make the user a member, or change their right. A space begins with its first member. */
+  join: {
+    given: Joining &
+      Scope & {
+        space: string;
+        /** Whose memory. A user's key supplies it. */
+        user?: string | null;
+      };
+    result: Member;
+  };
+  /** Nothing of the space reaches the user from now on. What they wrote stays. Their own key may do this. */
+  leave: {
+    given: Scope & {
+      space: string;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: void;
   };
   /** What the agent has said of itself, and the namespace in which the other routes find its memory. */
   selfDescription: {
@@ -526,6 +652,8 @@ export interface Operations {
         redo?: boolean;
         /** First take out the import with this id. */
         replaces?: string | null;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -538,6 +666,8 @@ export interface Operations {
       id: string;
       /** For an import that made each Flowise session a user. */
       all_users?: boolean;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -546,6 +676,8 @@ export interface Operations {
   /** The user's imports of which something is still stored, the newest first. */
   imports: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -573,6 +705,8 @@ export interface Operations {
     given: Scope & {
       conversation?: string | null;
       format?: ("jsonl" | "openai" | "markdown" | "csv") | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -685,6 +819,8 @@ export interface Operations {
       key?: string | null;
       /** In any namespace. It also finds a user who was erased. */
       user?: string | null;
+      /** As for `user`. */
+      space?: string | null;
       effect?: ("erased" | "exported" | "changed" | "added") | null;
       /** A conversation, message, fact, block, flow or key. */
       target?: string | null;
@@ -759,7 +895,11 @@ export interface PageMessage {
   items: Message[];
   next: string | null;
 }
-/** One stored turn. `at` is when it was said; `sequence` is its place among all of the user's messages. */
+/**
+ * One stored turn. `at` is when it was said; `sequence` is its place among all of the user's messages.
+ *
+ * One in a `space` has the id of the member who wrote it as its `author`, unless the application did.
+ */
 export interface Message {
   id: string;
   conversation: string;
@@ -787,6 +927,8 @@ export interface Message {
     [k: string]: string;
   };
   dates: DateSpan[];
+  space: string | null;
+  author: string | null;
 }
 /** A time that a text mentions, in the speaker's zone. `end` is the first moment after it. */
 export interface DateSpan {
@@ -804,10 +946,6 @@ export interface Erased {
   blocks: number;
 }
 export interface Search {
-  query: string;
-  k?: number;
-  now?: string | null;
-  conversation?: string | null;
   role?: string | null;
   speaker?: string | null;
   since?: string | null;
@@ -819,6 +957,12 @@ export interface Search {
     [k: string]: string;
   } | null;
   min_score?: number | null;
+  query: string;
+  k?: number;
+  now?: string | null;
+  conversation?: string | null;
+  /** Only these of the user's. Default: all. */
+  spaces?: string[] | null;
 }
 export interface Found {
   items: UsersHit[];
@@ -834,12 +978,25 @@ export interface UsersHit {
   user: string;
 }
 export interface ContextRequest {
+  role?: string | null;
+  speaker?: string | null;
+  since?: string | null;
+  until?: string | null;
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+  tags?: {
+    [k: string]: string;
+  } | null;
+  min_score?: number | null;
   conversation?: string | null;
   budget?: number | null;
   policy?: PolicyChoice | null;
   style?: ("sections" | "numbered") | null;
   template?: string | null;
   show_tags?: boolean | null;
+  /** Only these of the user's. Default: all. */
+  spaces?: string[] | null;
   query?: string;
   now?: string | null;
   /**
@@ -874,6 +1031,7 @@ export interface Source {
   kind: "block" | "fact" | "summary" | "recalled" | "recent";
   id: string;
   conversation: string | null;
+  space: string | null;
 }
 /** The summary of a conversation, or with none, of the person. `lags` when later messages are not in it yet. */
 export interface StoredSummary {
@@ -885,7 +1043,7 @@ export interface PageStoredSummary {
   items: StoredSummary[];
   next: string | null;
 }
-/** `gone` counts the facts and recalled messages that have been erased since. */
+/** `gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces. */
 export interface EarlierContext {
   tokens: number;
   budget: number | null;
@@ -893,6 +1051,7 @@ export interface EarlierContext {
   facts: Fact[];
   recalled: Message[];
   gone: number;
+  shared: number;
 }
 /**
  * Something that a speaker told about their life. It holds from `valid_at` until `invalid_at`.
@@ -901,7 +1060,7 @@ export interface EarlierContext {
  * statement. `when` is the date that the speaker gave, with its precision. `sources` are message ids, and
  * `expired_sources` those of them whose messages have been pruned. `ended_by` holds the later words that ended it. A
  * fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`. `role` is
- * "assistant" or "tool" if the words are not a person's.
+ * "assistant" or "tool" if the words are not a person's. In a space, `author` is the member who told it.
  */
 export interface Fact {
   id: string;
@@ -928,6 +1087,7 @@ export interface Fact {
   ended_by: string | null;
   corrected: boolean;
   role: string;
+  author: string | null;
 }
 export interface PageFact {
   items: Fact[];
@@ -1007,6 +1167,8 @@ export interface Chat {
   style?: ("sections" | "numbered") | null;
   template?: string | null;
   show_tags?: boolean | null;
+  /** Only these of the user's. Default: all. */
+  spaces?: string[] | null;
   /** Text, or OpenAI-style parts. */
   text:
     | string
@@ -1141,6 +1303,19 @@ export interface WorkReport {
   embedded: number;
   jobs: number;
   failures: Failure[];
+}
+export interface PageMember {
+  items: Member[];
+  next: string | null;
+}
+/** A user in a space. One who `instructs` can give standing instructions, blocks and pins to all its members. */
+export interface Member {
+  user: string;
+  instructs: boolean;
+}
+export interface Joining {
+  /** May give standing instructions, blocks and pins to all. Default: as before, or no. */
+  instructs?: boolean | null;
 }
 export interface AgentSelf {
   name: string;
@@ -1587,6 +1762,8 @@ export interface AuditEntry {
     [k: string]: number;
   };
   failed: boolean;
+  space: string | null;
+  space_digest: string | null;
 }
 /** What is still stored of one import. `conversation` is the first that it wrote to, and `title` is that one's. */
 export interface Import {
