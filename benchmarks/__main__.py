@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks import fit_ranking, plot, recall, speed
+from benchmarks import fit_ranking, plot, recall, spaces, speed
 from benchmarks.sets import SETS, WORK
 
 _MEM0_EVERY = 5
@@ -20,6 +20,7 @@ PARTS = {
     "mem0-speed": lambda given: speed.against_mem0(given.data, given.work, given.mem0),
     "speed": lambda given: speed.one_user(given.data, given.work),
     "users": lambda given: speed.many_users(given.data, given.work),
+    "spaces": lambda given: spaces.run(given.data, given.work),
     "million": lambda given: speed.million(given.data, given.work),
 }
 

@@ -14,6 +14,7 @@ from erstwhile.testing._conformance.partitions import Partitions
 from erstwhile.testing._conformance.racing_commits import RacingCommits
 from erstwhile.testing._conformance.racing_writers import RacingWriters
 from erstwhile.testing._conformance.reads import Reads
+from erstwhile.testing._conformance.spaces import Spaces
 
 
 class ProtocolConformance(RacingCommits, Partitions, Commits, Reads):
@@ -29,6 +30,7 @@ class StoreConformance(
     Expiry,
     Erasure,
     Imports,
+    Spaces,
     Isolation,
     History,
     ProtocolConformance,
