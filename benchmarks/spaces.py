@@ -1,6 +1,6 @@
 """What spaces add to a context and a search, in CPU time, on SQLite with the default models.
 
-    python -m benchmarks --data DIR spaces
+python -m benchmarks --data DIR spaces
 """
 
 import time
@@ -76,7 +76,7 @@ def _store(data: Path, work: Path) -> Path:
 
 
 def _batches(data: Path, part: int) -> Iterator[list[dict[str, Any]]]:
-    """To spare the models, each part repeats a few hundred texts under new numbers. Only the first round gives facts."""
+    """To spare the models, each part repeats 500 texts under new numbers. Only the first round gives facts."""
     short = (message for message in corpus.chat(data) if 0 < len(message["content"]) <= 400)
     texts = list(islice(short, part * _TEXTS, (part + 1) * _TEXTS))
     for turn in range(SIZE // _TEXTS):

@@ -90,7 +90,8 @@ def test_the_proxy_shares_only_the_newest_question_and_follows_an_edit(served):
         headers = {f"X-Erstwhile-{name}": value for name, value in headers.items()}
         return served.send_json("POST", "/v1/chat/completions", {"messages": messages, "user": user}, headers)
 
-    acme, earlier = served.memory.space("acme"), ["I have a private worry.", "Tell me."]
+    acme, earlier = served.memory.space("acme"), ["I have a private worry.", "Noted, in private."]
+    ask("dana", earlier[:1], Conversation="c")
     for animal in ("goats", "bees"):
         assert ask("dana", [*earlier, f"I keep {animal}."], Space="acme", Conversation="c", History="whole").is_success
     assert [message.text for message in acme.history()] == ["I keep goats.", "I keep bees."]

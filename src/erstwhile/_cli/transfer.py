@@ -226,7 +226,7 @@ def undo_import(memory: Memory, id: str, user: str, all_users: bool, as_json: bo
     elif erased:
         say(f"Removed {counted(asdict(erased))}.")
     else:
-        whose = "No user has anything" if all_users else f"The user {user} has nothing"
+        lacking = "No user has anything" if all_users else f"The user {user} has nothing"
         raise click.ClickException(
             f"{lacking} from the import {id}. Check the id and --user with `erstwhile imports list`."
         )

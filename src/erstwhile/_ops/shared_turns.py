@@ -15,6 +15,7 @@ from erstwhile._ops.idempotency import derived_id
 from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.write import Writer
 from erstwhile._privacy.marks import is_private
+from erstwhile._privacy.withheld import withheld_of
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Message, role_of
 
@@ -38,7 +39,9 @@ def store(
     outcomes = commit([own if message is asked else message for message in messages])
     # One that is sent again may have been stored as private, or been erased.
     stored = user.partition.messages_by_id([asked.id]).get(asked.id)
-    if stored and stored.metadata.get(SHARED_WITH) == space.id:
+    is_marked = stored is not None and stored.metadata.get(SHARED_WITH) == space.id
+    # In the space, with no question before it, a bare password would not be known for one.
+    if stored and is_marked and asked.id not in withheld_of(user.partition).bare_secrets:
         writer = Writer(space)
         copy = replace(asked, id=_copy_id(user, asked), content=stored.content, metadata=metadata)
         writer.commit(writer.drafts([copy]), strict=False)
