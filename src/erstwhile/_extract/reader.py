@@ -114,9 +114,8 @@ class Reader:
         if claim.passing and own is None:
             return None
         # An instruction steers every later reply, so a forwarded mail must not be able to give one.
-        if (claim.category or describe(claim.relation or "").category) == "instructions" and is_passed_on(
-            text, claim.span
-        ):
+        is_instruction = (claim.category or describe(claim.relation or "").category) == "instructions"
+        if is_instruction and message.role == "user" and is_passed_on(text, claim.span):
             return None
         around = [span for span in sentences if overlap(span, claim.span)] or [claim.span]
         sentence = around[0][0], around[-1][1]

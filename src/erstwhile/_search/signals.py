@@ -45,6 +45,8 @@ _WEIGHED_APART = {
     "beyond the embedder": ("not understood", ("meaning", "meaning in the sitting")),
 }
 _FIRST_HITS = 3
+_ROUNDING = 1e-3
+"""Equal vectors give products that differ a little with their place in the array."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -250,7 +252,7 @@ def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array) -> dict[s
         "meaning of the turn after": scores[REACH + 1],
         "meaning of the question before": scores[REACH - 1] * asked,
         "meaning in the sitting": sitting / best,
-        "closest in its sitting": own >= sitting,
+        "closest in its sitting": own >= sitting - _ROUNDING,
         "typical of the user": meaning.typicality(rows),
     }
 
