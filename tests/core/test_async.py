@@ -3,17 +3,21 @@ import inspect
 
 import pytest
 
-from erstwhile import AsyncMemory, AsyncUser, InvalidInput, Memory, User
+from erstwhile import AsyncMemory, AsyncSpace, AsyncUser, InvalidInput, Memory, Space, User
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import ScriptedLLM
 
 
-@pytest.mark.parametrize(("twin", "original"), [(AsyncMemory, Memory), (AsyncUser, User)])
+@pytest.mark.parametrize(("twin", "original"), [(AsyncMemory, Memory), (AsyncUser, User), (AsyncSpace, Space)])
 def test_every_method_is_mirrored(twin, original):
     public = {name for name in dir(original) if not name.startswith("_")}
     assert {name for name in dir(twin) if not name.startswith("_")} == public
-    for name in public - {"id", "namespace", "user", "scoped"}:
+    for name in public - {"id", "name", "member", "namespace", "user", "space", "scoped"}:
         assert inspect.iscoroutinefunction(getattr(twin, name)), name
+
+
+def test_a_space_has_a_users_methods():
+    assert {name for name in set(dir(User)) - set(dir(Space))} == {"id", "chat", "join", "leave", "spaces"}
 
 
 def test_the_main_job_from_asyncio():

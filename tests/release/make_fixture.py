@@ -71,6 +71,15 @@ def settings_and_expiry(memory):
     memory.set_retention(Retention(max_messages=1000))
 
 
+def a_space(memory):
+    shared = memory.scoped("shared")
+    for name in ("dana", "lee"):
+        shared.user(name).join("acme", instructs=name == "dana")
+        shared.user(name).add(f"I keep {len(name)} bees.", space="acme")
+    shared.space("acme", member="dana").set_block("rules", "Be on time.")
+    shared.user("lee").leave("acme")
+
+
 def with_models(memory, store):
     found = {"source": 1, "text": ITALIAN, "subject": "sorella", "relation": "lives_in", "value": "Trieste"}
     llm = ScriptedLLM([json.dumps({"facts": [found]}), "Her sister lives in Trieste."])
@@ -117,6 +126,7 @@ def main():
             memory = opened(store)
             one_life(memory)
             settings_and_expiry(memory)
+            a_space(memory)
             memory.process_pending()
             with_models(memory, store)
             key = through_the_server(memory)

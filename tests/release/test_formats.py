@@ -15,7 +15,7 @@ from tests.release import layouts
 from tests.release.make_fixture import CALLS, ITALIAN, LONG_TEXT, NOW, ODD_TEXT, PARTS, opened
 from tests.server.running import Api, on_a_thread
 
-ADDED_BY_FORMAT_2 = {"read", "hide"}
+ADDED_BY_FORMAT_2 = {"read", "hide", "member"}
 
 
 def fixture_of(version):

@@ -10,7 +10,7 @@ from erstwhile import Memory, NotAllowed
 from erstwhile._cli import main
 from erstwhile._ops import spaces
 from erstwhile._runtime import runtime_of
-from erstwhile.integrations import with_spaces
+from erstwhile.integrations.spaces import with_spaces
 from erstwhile.testing import ScriptedLLM, SentenceExtractor
 from erstwhile.testing._conformance.base import everything
 from tests.server.running import Api, mcp_client, on_a_thread

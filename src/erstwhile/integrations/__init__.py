@@ -1,5 +1,1 @@
 """Adapters for other frameworks: langchain, openai_agents, pydantic_ai, llamaindex and mem0. Import the one you use."""
-
-from erstwhile.integrations._shared import with_spaces
-
-__all__ = ["with_spaces"]

@@ -13,7 +13,7 @@ from erstwhile._inputs import checks
 from erstwhile._ops import context, read, shared_turns, spaces
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import runtime_of
-from erstwhile._seat import Seat, seat_of
+from erstwhile._seat import seat_of
 from erstwhile._tools import encodable
 from erstwhile._types import Message
 from erstwhile._user import User
@@ -34,14 +34,6 @@ def sync_user(user: object) -> User:
     if not isinstance(found, User):
         raise checks.wrong("user", user, 'a User, such as Memory().user("ada")')
     return found
-
-
-def with_spaces(user: AnyUser, spaces: Sequence[str] | None = None, *, share_with: str | None = None) -> User:
-    """The user, for an adapter that is to read only these `spaces`, or to share what they say with one.
-
-    Replies and tools' results are never shared. The user's own methods are not changed by this.
-    """
-    return Seat(sync_user(user), reads=spaces, writes=share_with)
 
 
 def checked_budget(budget: object) -> int:
