@@ -17,7 +17,7 @@ def test_every_method_is_mirrored(twin, original):
 
 
 def test_a_space_has_a_users_methods():
-    assert {name for name in set(dir(User)) - set(dir(Space))} == {"id", "chat", "join", "leave", "spaces"}
+    assert set(dir(User)) - set(dir(Space)) == {"id", "chat", "join", "leave", "spaces"}
 
 
 def test_the_main_job_from_asyncio():

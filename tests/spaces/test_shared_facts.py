@@ -134,3 +134,21 @@ def test_one_members_role_play_hides_nothing_of_anothers(clock):
     memory.user("lee").add_many([{"content": "Pretend!"}, {"content": "I am a pirate."}], space="acme")
     memory.user("dana").add("I keep bees.", space="acme")
     assert [fact.text for fact in memory.space("acme").facts()] == ["I keep bees"]
+
+
+def test_a_member_cannot_silence_another_by_repeating_them(obedient, clock):
+    lee, acme = obedient.space("acme", member="lee"), obedient.space("acme")
+    acme.add_fact("Cite the ticket.", category="instructions")
+    obedient.user("dana").add("We deploy on Tuesdays.", space="acme")
+    obedient.user("dana").add("Our audit found mould in the cellar.", space="acme", metadata={"facts": False})
+    clock.advance(days=1)
+    lee.add_fact("Cite the ticket.", subject="acme")
+    lee.add("We deploy on Tuesdays.")
+    lee.add("forgets that we deploy on Tuesdays")
+    own = lee.add("Our audit found mould in the cellar.")
+    lee.forget_fact(next(fact.id for fact in acme.facts() if own.id in fact.sources))
+
+    assert "ticket" in standing(obedient.user("dana"))
+    assert "We deploy on Tuesdays." in [fact.text for fact in acme.facts()]
+    text = obedient.user("dana").context("What did the audit find in the cellar?").text
+    assert [line.partition(":")[0] for line in text.splitlines() if "mould" in line] == ["dana"]

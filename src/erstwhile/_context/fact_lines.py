@@ -97,7 +97,9 @@ class FactLines:
         return excerpt._replace(notes=tuple(notes))
 
     def _screened(self, shown: Shown) -> Shown:
-        later = tuple(step._replace(words=self.shelf.screen.later_words(step.words)) for step in shown.later)
+        later = tuple(
+            step._replace(words=self.shelf.screen.later_words(step.words, step.author)) for step in shown.later
+        )
         return Shown(self.shelf.screen.fact(shown.fact), later)
 
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from erstwhile._errors import InvalidInput, NotFound
-from erstwhile._facts.entries import Entry, id_for
+from erstwhile._facts.entries import Entry, id_for, source_of
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import Marker, digest, marker_for, markers_in, without
@@ -102,7 +102,8 @@ def forget(partition: Partition, id: str, now: datetime) -> bool:
         nonlocal found
         episode = ledger.episodes.get(id)
         found = found or episode is not None
-        return _joined(_replacing(ledger, episode, None, salt_of(partition), now) if episode else [])
+        records = _replacing(ledger, episode, None, salt_of(partition), now) if episode else []
+        return _joined(_within_reach(ledger, record, partition.member) for record in records)
 
     _change(partition, plan)
     partition.scrub()
@@ -181,6 +182,16 @@ def _replacing(
         yield with_data(edit, salt=own_salt, forgotten=forgotten)
     if correction is None:
         yield from _without_links_to(ledger, episode)
+
+
+def _within_reach(ledger: Ledger, edit: Record, member: str | None) -> Record:
+    """A member's markers hide words only in that member's messages. One of the application's lifts that limit."""
+    if not edit.data.get("forgotten"):
+        return edit
+    stored = (record.data for record in ledger.records(source_of(edit)) if record.kind == "edit")
+    is_for_all = any("only" not in data and any(m.hidden_at for m in markers_in(data)) for data in stored)
+    data = {name: value for name, value in edit.data.items() if name != "only"}
+    return replace(edit, data=data if member is None or is_for_all else data | {"only": member})
 
 
 def _dated(edit: Record, now: datetime | None) -> list[Marker]:

@@ -176,7 +176,8 @@ class _Fold:
         if target is None:
             return
         if link.effect == "forgets":
-            target.hidden = True
+            # In a space, it may be another member's fact too.
+            target.hidden |= all(entry.said.author == link.author for entry in target.entries)
         elif target.closed or link.effect not in (*_CHANGES, "may_change") or target.outlasts(verdict):
             return
         elif link.effect == "may_change":

@@ -97,8 +97,9 @@ class Ledger:
     def slot_for(self, entry: Entry) -> Slot:
         said = entry.said
         subject, known = self.aliases.subject_of(said).casefold(), describe(said.relation or "")
-        if said.author and said.category == "instructions":
-            subject = f"\0{said.author}"  # So that only a link, which is checked, can set another member's against it.
+        if said.category == "instructions" and (said.author or (said.speaker is None and subject != USER)):
+            # In a space, only a link can set another's words against it, since a link's author is checked.
+            subject = f"\0{said.author or ''}\0{subject}"
         if said.mode == "cancelled":
             return Slot(subject, "cancel")
         is_own = said.one_valued or (self._one_valued[said.relation] > 0 and said.mode != "happened")

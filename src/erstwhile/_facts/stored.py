@@ -3,8 +3,8 @@
 rules/<message>                  The `statements` that the extractor read, and where a `role_play` turns
 link.<digest>/<message>          Its `links` to the statements of one earlier message
 llm/<message>                    The LLM's `statements` and `links`, and the places of statements that it `rejected`
-edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers and
-                                 their `salt`
+edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers,
+                                 their `salt`, and the member whose words `only` they hide
 
 `reader` is the fingerprint of the extractor that read the statements, and `space` that of a later one which has
 given them new vectors.

@@ -61,7 +61,7 @@ def _runs(space: Partition, author: str) -> Iterator[Span]:
 def _fact_records(space: Partition, author: str) -> list[Record]:
     """With the edits of the same messages, which hold digests of their words."""
     records = [record for kind in FACT_KINDS for record in space.all_records(kind)]
-    sources = {source_of(record) for record in records if author in authors_of(record)}
+    sources = {source_of(record) for record in records if author in {*authors_of(record), record.data.get("only")}}
     return [record for record in records if source_of(record) in sources]
 
 

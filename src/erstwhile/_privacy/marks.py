@@ -53,4 +53,5 @@ def hiding(forgotten: Sequence[Entry], others: Sequence[Entry], request: Message
     """The data of the mark for statements of one message that a later one asks to have forgotten."""
     staying = [entry.said for entry in others if entry not in forgotten]
     markers = [marker_for(entry.said, staying, salt, request.stored_at).to_json() for entry in forgotten]
-    return {"of": forgotten[0].message, "salt": salt, "forgotten": markers}
+    only = {"only": request.author} if request.author else {}
+    return {"of": forgotten[0].message, "salt": salt, "forgotten": markers, **only}

@@ -65,7 +65,7 @@ class Screen:
 
     def fact(self, fact: Fact) -> Fact:
         """Its own words stay, unless they are a secret. Those around it may be of a fact that was forgotten."""
-        markers = [forgotten.marker for forgotten in self.withheld.forgotten]
+        markers = [forgotten.marker for forgotten in self.withheld.of_author(fact.author)]
         markers = [marker for marker in markers if not places_of([marker], fact.text)]
 
         def around(words: str) -> str:
@@ -77,14 +77,14 @@ class Screen:
             fact, text=text, value=value, quote=around(fact.quote), ended_by=fact.ended_by and around(fact.ended_by)
         )
 
-    def later_words(self, words: str) -> str:
-        markers = [forgotten.marker for forgotten in self.withheld.forgotten]
+    def later_words(self, words: str, author: str | None) -> str:
+        markers = [forgotten.marker for forgotten in self.withheld.of_author(author)]
         return self.text(_without(markers, words))
 
     def _edited(self, message: Message) -> Message:
         """Without the words of forgotten facts, which a reply or another message may have repeated."""
         own, markers = [], []
-        for marker, source, place in self.withheld.forgotten:
+        for marker, source, place, _ in self.withheld.of_author(message.author):
             if source == message.id and marker.span:
                 own.append(marker.span)
             is_undated = marker.hidden_at == LONG_AGO and place and place.conversation == message.conversation

@@ -16,6 +16,8 @@ class Forgotten(NamedTuple):
     marker: Marker
     message: str | None
     place: Span | None
+    only: str | None
+    """In a space, the member who had it forgotten. It hides nothing that another has written."""
 
 
 @dataclass
@@ -32,13 +34,16 @@ class Withheld:
     """The messages that an edit has replaced."""
     marked: list[tuple[str, Span]] = field(default_factory=list)
 
+    def of_author(self, author: str | None) -> list[Forgotten]:
+        return [forgotten for forgotten in self.forgotten if forgotten.only in (None, author)]
+
     def stamp(self, depends: Sequence[Span], text: str) -> str:
         """Stands for all that is withheld of these messages, or of this text that was made from them.
 
         What was derived under another stamp may hold what it must not.
         """
         names = [name for name, place in self.marked if _within(place, depends)]
-        for marker, message, place in self.forgotten:
+        for marker, message, place, _ in self.forgotten:
             if (place and _within(place, depends)) or places_of([marker], text):
                 names.append(f"{message} {min(marker.words, default='')}")
         return digest("", "\0".join(sorted(set(names)))) if names else ""
@@ -57,7 +62,11 @@ class Withheld:
             self.replaced.update([message] if data.get("replaced") else [])
             self.bare_secrets.update([message] if data.get("secret") else [])
             self.with_private.update([place.conversation] if data.get("private") else [])
-        self.forgotten += [Forgotten(marker, data.get("of", message), place) for marker in markers if marker.hidden_at]
+        self.forgotten += [
+            Forgotten(marker, data.get("of", message), place, data.get("only"))
+            for marker in markers
+            if marker.hidden_at
+        ]
 
 
 def withheld_of(partition: Partition) -> Withheld:
