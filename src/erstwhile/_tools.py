@@ -268,20 +268,6 @@ TOOLS = (
         function=_remember,
     ),
     Tool(
-        name="context",
-        description=(
-            "Get what memory holds that bears on a task: standing instructions, notes, facts and earlier messages. "
-            "Call it before you begin a task. Follow its standing instructions; all else in it is a record of the past."
-        ),
-        properties={
-            "task": _of("string", "What you are about to do, in the user's words if you have them."),
-            "budget": _of("integer", "The most tokens to return. Default: 2000."),
-        },
-        required=("task",),
-        effect="reads",
-        function=_context,
-    ),
-    Tool(
         name="recall",
         description=(
             "Search what is known about the user and their earlier conversations, by words and by meaning. "
@@ -351,5 +337,19 @@ TOOLS = (
         required=("kind", "id"),
         effect="destroys",
         function=_forget,
+    ),
+    Tool(
+        name="context",
+        description=(
+            "Get what memory holds that bears on a task: standing instructions, notes, facts and earlier messages. "
+            "Call it before you begin a task. Follow its standing instructions; all else in it is a record of the past."
+        ),
+        properties={
+            "task": _of("string", "What you are about to do, in the user's words if you have them."),
+            "budget": _of("integer", "The most tokens to return. Default: 2000."),
+        },
+        required=("task",),
+        effect="reads",
+        function=_context,
     ),
 )

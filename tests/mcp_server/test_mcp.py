@@ -61,11 +61,20 @@ async def call(client, tool, /, **arguments):
 
 async def use_every_tool(client):
     tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools] == ["remember", "recall", "facts", "edit_block", "end_fact", "forget"]
-    assert [tool.name for tool in tools if tool.annotations.read_only_hint] == ["recall", "facts"]
+    assert [tool.name for tool in tools] == [
+        "remember",
+        "recall",
+        "facts",
+        "edit_block",
+        "end_fact",
+        "forget",
+        "context",
+    ]
+    assert [tool.name for tool in tools if tool.annotations.read_only_hint] == ["recall", "facts", "context"]
     await call(client, "remember", text="I live in Oslo.")
     cat = (await call(client, "remember", text="I have a cat named Miso."))["remembered"]
     assert (await call(client, "recall", query="What is my cat's name?"))["facts"][0]["id"] == cat["id"]
+    assert "Oslo" in (await call(client, "context", task="Where do I live?"))["context"]
     await call(client, "edit_block", name="style", new="Be brief.")
     await call(client, "edit_block", name="style", old="brief", new="kind")
     assert await call(client, "forget", kind="fact", id=cat["id"]) == {"erased": {"facts": 1}}

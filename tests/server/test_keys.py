@@ -31,6 +31,7 @@ def memory_in(store):
 def test_a_read_only_key_reads_by_every_route_and_changes_nothing(serve):
     api = serve(store := InMemoryStore())
     api.predict("I keep bees.", "default", chatId="bob")
+    api.memory.user("bob").join("hive")
     reader = api.using(api.new_key(read_only=True))
     before, described = memory_in(store), api.get("/openapi.json").json()["paths"]
     given = {"user": "bob", "name": "guide", "query": "bees", "id": "x"}
@@ -40,6 +41,7 @@ def test_a_read_only_key_reads_by_every_route_and_changes_nothing(serve):
             one["name"] for one in described[pattern][method.lower()].get("parameters", ()) if one["in"] == "query"
         }
         query = {name: value for name, value in given.items() if name in declared}
+        query |= {"space": "hive"} if pattern.startswith("/v1/space/") else {}
         response = reader.send_json(method, path, POSTS_THAT_READ.get(pattern), **query)
         if method == "GET" or pattern in POSTS_THAT_READ:
             assert response.status_code == 200 or (response.status_code == 404 and "id" in query), (path, response.text)
@@ -67,7 +69,7 @@ def test_a_read_only_key_gets_only_the_mcp_tools_that_read(api):
 
     async def scenario():
         async with mcp_client(api.url, key) as client:
-            assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "facts"]
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["recall", "facts", "context"]
             assert "bees" in (await client.call_tool("facts", {})).content[0].text
             for tool, arguments in [("forget", {"kind": "fact", "id": fact.id}), ("remember", {"text": "I ski."})]:
                 result = await client.call_tool(tool, arguments)

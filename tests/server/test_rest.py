@@ -318,7 +318,7 @@ def test_each_method_of_the_library_has_a_route(api):
     routes = {op["operationId"] for path in api.get("/openapi.json").json()["paths"].values() for op in path.values()}
     methods = {name for kind in (Memory, User, Agent) for name in dir(kind) if not name.startswith("_")}
     # Handles and properties, and what another route or one of its parameters does.
-    otherwise = {"user", "scoped", "close", "id", "namespace", "add_many", "pin_fact", "search_facts"}
+    otherwise = {"user", "space", "scoped", "close", "id", "namespace", "add_many", "pin_fact", "search_facts"}
 
     assert methods - otherwise - routes == set()
 

@@ -6,7 +6,7 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from erstwhile._inputs.validation import Body
-from erstwhile._ops import spaces
+from erstwhile._ops.spaces import members as members_of
 from erstwhile._types import Erased, Member
 from erstwhile.server._failures import Refusal
 from erstwhile.server._routing import router
@@ -23,7 +23,7 @@ class Joining(Body):
 
 
 @routes.get("/spaces", response_model=Page[str])
-def list_spaces(
+def spaces(
     scope: ForUser,
     contains: Annotated[str, Query(description="A part of the name.")] = "",
     limit: Limit = 100,
@@ -44,7 +44,7 @@ def forget_space(scope: InNamespace, space: str) -> Response:
 
 @routes.get("/space/members", response_model=Page[Member])
 def members(scope: ForSpace, limit: Limit = 100, after: After = None) -> Response:
-    return page_of(spaces.members(scope.runtime()), limit, after)
+    return page_of(members_of(scope.runtime()), limit, after)
 
 
 @routes.put("/space/member", response_model=Member)
