@@ -512,7 +512,7 @@ export interface Operations {
     result: WorkReport;
   };
   /** The names of a user's spaces, or with no user, of all in the namespace. */
-  listSpaces: {
+  spaces: {
     given: Scope & {
       /** A part of the name. */
       contains?: string;

@@ -43,7 +43,7 @@ export const ROUTES: Record<string, Route> = {
   removeRetention: {"method":"DELETE","path":"retention","query":["conversation","space","user","namespace","flow","visitors"]},
   prune: {"method":"POST","path":"prune","query":["space","user","namespace","flow","visitors"],"body":"fields"},
   processPending: {"method":"POST","path":"process-pending","query":["retry_parked","namespace","flow","visitors"]},
-  listSpaces: {"method":"GET","path":"spaces","query":["contains","limit","after","user","namespace","flow","visitors"]},
+  spaces: {"method":"GET","path":"spaces","query":["contains","limit","after","user","namespace","flow","visitors"]},
   forgetSpace: {"method":"DELETE","path":"space","query":["space","namespace","flow","visitors"]},
   members: {"method":"GET","path":"space/members","query":["limit","after","space","user","namespace","flow","visitors"]},
   join: {"method":"PUT","path":"space/member","query":["space","user","namespace","flow","visitors"],"body":"fields"},
