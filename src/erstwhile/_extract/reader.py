@@ -33,7 +33,9 @@ _FITS_CATEGORY: Final = 0.6
 """The cosine from which a statement is about the same as a category's name, description or example."""
 _MOST_PASSAGES: Final = 64
 _I: Final = re.compile(r"\b(?:i|i?m|ive|my|me|ich|mein\w*|je|j|mon|ma|mes|yo|mis?|eu|meu|minha|io|mi[oa])\b", re.I)
-_WE: Final = re.compile(r"\b(?:we|our|us)\b", re.IGNORECASE)
+_WE: Final = re.compile(
+    r"\b(?:we|our|us|wir|unser\w*|nous|notre|nuestr\w+|noss[oa]s?|noi|nostr[aeio])\b", re.IGNORECASE
+)
 
 T = TypeVar("T")
 

@@ -123,6 +123,7 @@ class Spaces(Suite):
         names = [f"m{number}" for number in range(10)]
         with ThreadPoolExecutor(len(names)) as pool:
             list(pool.map(write, names))
+        memory.process_pending()  # On a slow store, a write that is kept waiting leaves its facts to the worker.
         crew, told = memory.space("crew"), [(name, f"I have boat{n}{name}") for name in names for n in range(2)]
         assert [member.user for member in crew.members()] == names
         assert sorted((str(message.author), message.text[:-1]) for message in crew.history()) == told
