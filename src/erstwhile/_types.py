@@ -196,11 +196,15 @@ class Context:
 
 
 class Reply(str):
-    """The text of a chat reply, which also carries the two stored messages and the context that the model saw."""
+    """The text of a chat reply, which also carries the two stored messages and the context that the model saw.
+
+    With no LLM, `quoted` holds the messages that it quotes, the one that gave the answer first.
+    """
 
     question: Message
     message: Message
     context: Context
+    quoted: tuple[Message, ...] = ()
 
     @property
     def text(self) -> str:

@@ -1,178 +1,199 @@
 """Answering with no LLM: by quoting memory, with dates."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from erstwhile._context.policies import RELEVANT_SCORE, Buffer, LongTerm, Policy, Window
-from erstwhile._context.quoting import one_line
-from erstwhile._facts.ranking import relations_asked_for
+from erstwhile._chat.quoting import evidence as gathering
+from erstwhile._chat.quoting.asked import MOST_CHARS, Asked, parted, read_question
+from erstwhile._chat.quoting.choosing import Choice, Chooser, contests
+from erstwhile._chat.quoting.evidence import Evidence
+from erstwhile._chat.quoting.people import People
+from erstwhile._chat.quoting.wording import NO_MODEL, changed_beside, lines, noted
+from erstwhile._context.policies import Buffer, LongTerm, Policy, Window
+from erstwhile._extract.protocol import Known
+from erstwhile._facts.ledger import open_ledger
+from erstwhile._facts.neighbours import cosine
+from erstwhile._facts.outdated import moment_of, shown
 from erstwhile._facts.service import asks_for_all, events_for
-from erstwhile._facts.statement import SILENT, Statement
-from erstwhile._facts.types import USER, Fact
+from erstwhile._facts.statement import Statement
+from erstwhile._facts.wording import Later, Shown
 from erstwhile._ops import read
-from erstwhile._ops.facts import search as search_facts
 from erstwhile._privacy.marks import QUOTED, gives_facts
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
-from erstwhile._text.passages import opening
-from erstwhile._text.words import terms
 from erstwhile._types import Context, Hit, Message
 
-_ASKING = ("what", "who", "where", "when", "which", "why", "how", "do", "did", "am", "can", "tell", "remind")
-_QUOTE_CHARS = 300
-_MOST_LINES = 4
-_STATUS_ORDER = ("current", "expected", "planned", "ended")
-_SHARE_OF_BEST = 0.7
-_NO_MODEL = "No language model is set, so I can only quote memory."
+_SEARCHED = 20
+_MESSAGES_READ = 6
+_SOURCES_OF_A_FACT = 20
 
 
 @dataclass(frozen=True)
 class QuotedAnswer:
     text: str
     sources: tuple[Message, ...] = ()
+    """All that it depends on."""
     acknowledges: bool = False
     """It repeats words of the message that it answers."""
+    quoted: tuple[Message, ...] = ()
+    """The messages that its lines quote, in their order."""
 
 
 def answer_from_memory(
     user: UserRuntime, question: Message, context: Context, policy: Policy, now: datetime
 ) -> QuotedAnswer:
     """Only from what the policy lets the reply know."""
-    text, settings = question.text, user.partition.settings()
-    across = isinstance(policy, LongTerm) and settings.get("recall", True)
-    visible = {source.id for source in context.sources if source.kind == "recent"}
-
-    def known(message: Message) -> bool:
-        if isinstance(policy, Buffer | Window):
-            return message.id in visible
-        return across or message.conversation == question.conversation
-
-    threshold = policy.min_score if isinstance(policy, LongTerm) and policy.min_score else RELEVANT_SCORE
-    hits = read.search(
-        user, text, 20, now, Filters(conversation=None if across else question.conversation, min_score=threshold)
+    parts = list(parted(question.text))
+    asking = " ".join(part for part, asks in parts if asks)
+    telling = " ".join(part for part, asks in parts if not asks)
+    answerer = _Answerer(user, question, context, policy, now)
+    told = user.reader.read(question).statements if telling and answerer.with_facts and gives_facts(question) else ()
+    if told and not asking:
+        return QuotedAnswer(f"{NO_MODEL} {noted(told)}", acknowledges=True)
+    told = tuple(said for said in told if said.text not in asking)
+    choice, evidence = answerer.choose((asking or telling)[-MOST_CHARS:], told, telling)
+    chosen = [*choice.stated, *choice.quoted]
+    if not chosen:
+        nothing = "It holds nothing on that." if asking else "It had nothing on that; I have noted it."
+        return QuotedAnswer(f"{NO_MODEL} {nothing}{f' {noted(told)}' if told else ''}", acknowledges=bool(told))
+    opening = NO_MODEL if choice.sure else f"{NO_MODEL} I am not sure that this answers it:"
+    shown = [*chosen, *(other for one in chosen for other in changed_beside(one, evidence))]
+    return QuotedAnswer(
+        "\n".join([opening, *lines(choice, evidence, question.speaker)]),
+        sources=answerer.sources_of(shown),
+        acknowledges=any(one.is_new or any(later.message == question.id for later in one.later) for one in shown),
+        quoted=tuple({one.message.id: one.message for one in chosen if one.message}.values()),
     )
-    screen = user.screen()
-    telling = [
-        hit
-        for hit in screen.hits(hits, home=question.conversation)
-        if known(hit.message) and not hit.message.metadata.get(QUOTED) and not _only_asks(hit.message.text)
-    ]
-    with_facts = settings.get("facts", True)
-    reader = user.reader
-    facts = events_for(user.partition, reader, text, now=now) if with_facts and asks_for_all(text) else []
-    if with_facts and not facts:
-        facts = search_facts(user, text, k=8, history=True)
-    found = user.partition.messages_by_id([id for fact in facts for id in fact.sources[-20:]])
-    sources = {id: message for id, message in found.items() if isinstance(policy, LongTerm) or known(message)}
-    facts = [screen.fact(fact) for fact in facts if isinstance(policy, LongTerm) or sources.keys() & fact.sources]
-    told = reader.read(question).statements if with_facts and gives_facts(question) else ()
-    return _worded(text, facts, sources, telling, asks=_only_asks(text), told=told)
 
 
-def _only_asks(text: str) -> bool:
-    """A question tells nothing, so quoting it would be no answer."""
-    words = text.lower().replace("'", " ").split(maxsplit=1)
-    one_sentence = not any(stop in text.strip()[:-1] for stop in (". ", "! ", "\n"))
-    return one_sentence and (text.rstrip().endswith(("?", "？")) or (bool(words) and words[0] in _ASKING))
+class _Answerer:
+    def __init__(self, user: UserRuntime, question: Message, context: Context, policy: Policy, now: datetime) -> None:
+        self._user, self._question, self._policy, self._now = user, question, policy, now
+        settings = user.partition.settings()
+        self.with_facts = settings.get("facts", True)
+        self._across = isinstance(policy, LongTerm) and settings.get("recall", True)
+        self._visible = {source.id for source in context.sources if source.kind == "recent"}
+        self._screen = user.screen()
+        self._messages: dict[str, Message] = {}
 
+    def choose(self, text: str, told: Sequence[Statement], telling: str) -> tuple[Choice, list[Evidence]]:
+        """With all the evidence that was looked at. `told` is what the `telling` part of the message gave."""
+        user, meaning = self._user, functools.cache(self._user.reader.meaning)
+        with open_ledger(user.partition) as ledger:
+            moment = moment_of(ledger, self._now)
+            naming = gathering.naming(ledger, moment) if self.with_facts else []
+            speakers = set(ledger.speakers)
+        people = People([*naming, *map(gathering.as_fact, told)], speakers, self._question.speaker)
+        asked = read_question(text, people.names)
+        query = asked.topic if "assistant" in asked.frames and asked.terms else text
+        hits, vector = self._hits(query), meaning(query)
+        events = events_for(user.partition, user.reader, text, now=self._now) if asks_for_all(text) else []
+        with open_ledger(user.partition) as ledger:
+            facts = gathering.facts_near(ledger, asked, people, (user.reader.fingerprint, vector), hits, moment)
+            listed = shown(ledger, (ledger.episodes[e.id] for e in events if e.id in ledger.episodes), moment)
+        if self.with_facts and (counted := self._as_known([(one, b"") for one in listed], people)):
+            return Choice(counted), counted
+        stored = self._as_known(facts, people) if self.with_facts else []
+        scores = {hit.message.id: hit.score for hit in hits}
+        evidence = [replace(one, found=scores.get(one.message.id, 0.0)) if one.message else one for one in stored]
+        new = [
+            replace(gathering.of_fact(Shown(gathering.as_fact(said)), said.vector, None, people), is_new=True)
+            for said in told
+        ]
+        evidence = [*new, *evidence, *self._clauses(hits, asked, people, evidence)]
 
-def _worded(
-    question: str,
-    facts: Sequence[Fact],
-    fact_sources: Mapping[str, Message],
-    hits: Sequence[Hit],
-    *,
-    asks: bool,
-    told: Sequence[Statement] = (),
-) -> QuotedAnswer:
-    """`facts` and `hits` are best first. `fact_sources` holds the messages that the facts came from, by id.
+        def nearness(one: Evidence) -> float:
+            return cosine(vector, one.vector or meaning(one.words)) if vector else 0.0
 
-    `told` is what the message itself tells. One that asks nothing is acknowledged, not answered with what it replaces.
-    """
-    if told and not asks and "?" not in question:
-        return QuotedAnswer(f"{_NO_MODEL} {_noted(told)}", acknowledges=True)
-    events = [fact for fact in facts if fact.category == "events"] if asks_for_all(question) else []
-    lines: dict[str, str] = {}
-    quoted: dict[str, Message] = {}
-    for found in events or _worth_telling(question, facts, hits):
-        if len(lines) == _MOST_LINES and not events:
-            break
-        if isinstance(found, Fact):
-            words, headline = found.quote or found.text, _headline(found)
-            sources = [fact_sources[id] for id in found.sources if id in fact_sources]
+        least = self._policy.min_score if isinstance(self._policy, LongTerm) else None
+        chooser = Chooser(asked, people, nearness, least)
+        choice = chooser.choose(evidence)
+        if telling and (changed := self._changed_by(telling, new, [*choice.stated, *choice.quoted])):
+            evidence = [changed.get(one, one) for one in evidence]
+            choice = chooser.choose(evidence)
+        return choice, evidence
+
+    def sources_of(self, evidence: Sequence[Evidence]) -> tuple[Message, ...]:
+        ids = [id for one in evidence if one.fact for id in one.fact.sources]
+        ids += [later.message for one in evidence for later in one.later if later.message]
+        found = {id: self._messages[id] for id in ids if id in self._messages}
+        return tuple((found | {one.message.id: one.message for one in evidence if one.message}).values())
+
+    def _is_known(self, message: Message) -> bool:
+        if isinstance(self._policy, Buffer | Window):
+            return message.id in self._visible
+        return self._across or message.conversation == self._question.conversation
+
+    def _hits(self, query: str) -> list[Hit]:
+        home = self._question.conversation
+        least = self._policy.min_score if isinstance(self._policy, LongTerm) else None
+        filters = Filters(conversation=None if self._across else home, min_score=least)
+        hits = self._screen.hits(read.search(self._user, query, _SEARCHED, self._now, filters), home=home)
+        telling = (
+            hit
+            for hit in hits
+            if self._is_known(hit.message) and not hit.message.metadata.get(QUOTED)
+            if not all(asks for _, asks in parted(hit.message.text))
+        )
+        return list(telling)[:_MESSAGES_READ]
+
+    def _as_known(self, facts: Sequence[tuple[Shown, bytes]], people: People) -> list[Evidence]:
+        """Those that the policy lets the reply know, screened, and each with the message that it quotes."""
+        ids = [id for one, _ in facts for id in one.fact.sources[-_SOURCES_OF_A_FACT:]]
+        ids += [later.message for one, _ in facts for later in one.later if later.message]
+        knows_all = isinstance(self._policy, LongTerm)
+        found = self._user.partition.messages_by_id(list(dict.fromkeys(ids)))
+        self._messages |= {id: message for id, message in found.items() if knows_all or self._is_known(message)}
+        evidence = []
+        for one, vector in facts:
+            sources = [self._messages[id] for id in one.fact.sources if id in self._messages]
             # A repeat or a denial is a source too, but the quote is dated by the message that it comes from.
-            said_in = [source for source in sources if source.at == found.said_at] or sources
-            if found.corrected:
-                lines.setdefault(words, f"- {headline}Corrected by hand to: {one_line(words[:_QUOTE_CHARS])}")
-        else:
-            words, headline, sources = found.text, "", [found]
-            said_in = sources
-        lines.setdefault(words, f"- {headline}{_attribution(said_in[-1]) if said_in else ''}{_quoted(words)}")
-        quoted |= {source.id: source for source in sources}
-    if lines:
-        return QuotedAnswer("\n".join([_NO_MODEL, *lines.values()]), tuple(quoted.values()))
-    nothing = "It holds nothing on that." if asks else "It had nothing on that; I have noted it."
-    return QuotedAnswer(f"{_NO_MODEL} {nothing}")
+            dated = [source for source in sources if source.at == one.fact.said_at]
+            said_in = [source for source in dated if one.fact.quote in " ".join(source.text.split())] or dated
+            if knows_all or said_in:
+                later = tuple(
+                    step._replace(words=self._screen.later_words(step.words))
+                    for step in one.later
+                    if knows_all or step.message in self._messages
+                )
+                screened = Shown(self._screen.fact(one.fact), later)
+                evidence.append(gathering.of_fact(screened, vector, (said_in or sources or [None])[-1], people))
+        return evidence
+
+    def _clauses(self, hits: Sequence[Hit], asked: Asked, people: People, facts: Sequence[Evidence]) -> list[Evidence]:
+        clauses: list[Evidence] = []
+        for hit in hits:
+            own = [one.fact for one in facts if one.fact and hit.message.id in one.fact.sources]
+            is_a_fact = functools.partial(_holds_any, [fact.value or fact.text for fact in own])
+            clauses += gathering.clauses_of(hit, asked, people, is_a_fact)
+        return clauses
+
+    def _changed_by(
+        self, telling: str, new: Sequence[Evidence], chosen: Sequence[Evidence]
+    ) -> dict[Evidence, Evidence]:
+        """The asking message is only judged once it is stored, and the answer must not lag behind it."""
+        standing = [(one, one.fact) for one in chosen if one.fact and not one.is_new and one.status != "ended"]
+        if not standing or not gives_facts(self._question):
+            return {}
+        reader = self._user.reader
+        known = [
+            Known(
+                text=fact.text, relation=fact.relation, value=fact.value, contested=any(contests(n, one) for n in new)
+            )
+            for one, fact in standing
+        ]
+        effects = reader.judge(reader.shown(self._question, "")[0][:MOST_CHARS], "", known)
+        later = (Later(self._screen.later_words(telling), self._question.at, self._question.id),)
+        changed = {}
+        for (one, fact), earlier, effect in zip(standing, known, effects, strict=True):
+            if earlier.contested and effect != "leaves":
+                changed[one] = replace(one, fact=replace(fact, status="ended", invalid_at=None), later=later)
+            elif effect not in (None, "leaves", "repeats"):
+                changed[one] = replace(one, later=later)
+        return changed
 
 
-def _noted(told: Sequence[Statement]) -> str:
-    """Only the message's own words, so that the reply holds nothing that could outlive an erasure."""
-    shown = dict.fromkeys(said.text for said in told if said.mode not in SILENT)
-    return f"Noted: {'; '.join(map(_quoted, list(shown)[:_MOST_LINES]))}." if shown else "Noted."
-
-
-def _worth_telling(question: str, facts: Sequence[Fact], hits: Sequence[Hit]) -> Iterator[Fact | Message]:
-    """The fact that the question names, if any; then the best messages, each as its fact where it gave one."""
-    if facts and (not hits or _is_named(facts[0], question)):
-        yield from _with_related(facts[0], facts)
-    for hit in hits:
-        if hit.score >= hits[0].score * _SHARE_OF_BEST:
-            fact = next((fact for fact in facts if hit.message.id in fact.sources), None)
-            yield from _with_related(fact, facts) if fact else [hit.message]
-
-
-def _is_named(fact: Fact, question: str) -> bool:
-    return fact.relation in relations_asked_for(question) or not set(
-        terms((fact.relation or "").replace("_", " "))
-    ).isdisjoint(terms(question))
-
-
-def _with_related(fact: Fact, facts: Sequence[Fact]) -> list[Fact]:
-    """The fact among its other values, those that hold first, and then what lies up to two hops on."""
-    if fact.relation is None:
-        return [fact]
-    values = [other for other in facts if (other.subject, other.relation) == (fact.subject, fact.relation)]
-    near = _onward([fact], facts)
-    return [*sorted(values, key=lambda other: _STATUS_ORDER.index(other.status)), *near, *_onward(near, facts)]
-
-
-def _onward(reached: Sequence[Fact], facts: Sequence[Fact]) -> list[Fact]:
-    names = {fact.value.casefold() for fact in reached if fact.value and fact.status != "ended"}
-    return [fact for fact in facts if fact.subject.casefold() in names]
-
-
-def _headline(fact: Fact) -> str:
-    if fact.relation is None or fact.value is None or fact.category == "events":
-        return "" if fact.status == "current" else f"{_standing(fact).capitalize()}. "
-    whose = "" if fact.subject == USER else f"{fact.subject}, "
-    value = fact.value.title() if fact.relation == "name" and fact.value.islower() else fact.value
-    standing = "" if fact.status == "current" else f" ({_standing(fact)})"
-    headline = one_line(f"{whose}{fact.relation.replace('_', ' ')}: {value}{standing}.")
-    return f"{headline[0].upper()}{headline[1:]} "
-
-
-def _standing(fact: Fact) -> str:
-    if fact.status == "ended":
-        return f"no longer so since {fact.invalid_at.date().isoformat()}" if fact.invalid_at else "no longer so"
-    return "only planned" if fact.status == "planned" else "expected, not confirmed"
-
-
-def _attribution(message: Message) -> str:
-    who = one_line(message.speaker) if message.speaker else "you" if message.role == "user" else "I"
-    return f"On {message.at.date().isoformat()} {who} said: " if message.at else f"On an unknown date {who} said: "
-
-
-def _quoted(text: str) -> str:
-    shown = opening(one_line(text[: 4 * _QUOTE_CHARS]), _QUOTE_CHARS)
-    return f'"{shown}"' if len(text) <= _QUOTE_CHARS else f'"{shown} …"'
+def _holds_any(values: Sequence[str], clause: str) -> bool:
+    return any(value in clause or clause in value for value in values)

@@ -52,6 +52,8 @@ class Turn:
         zone: tzinfo | None = None,
     ) -> None:
         """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn."""
+        if user.llm is None:  # The answer reads the message, and so does the write.
+            user = replace(user, reader=user.reader.remembering())
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
         self.quoted, self._zone = QuotedAnswer(""), zone
         now = user.now().astimezone(zone) if zone else user.local_now()
@@ -119,6 +121,7 @@ class Turn:
                 self.call.count(completion)
         reply = Reply(text)
         reply.question, reply.message, reply.context = question.message, answer.message, self.context
+        reply.quoted = self.quoted.quoted
         return reply
 
     def store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool = True) -> list[Outcome]:
@@ -138,16 +141,17 @@ class Turn:
     def pointers(self) -> dict[str, Any]:
         """What a reply can keep of its context: ids and no text, so that it holds nothing of what is erased later."""
         sizes = {"tokens": self.context.tokens, "budget": self.context.budget, "recent": len(self._ids("recent"))}
-        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled")}
+        quoted = [message.id for message in self.quoted.quoted]
+        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled"), "quoted": quoted}
 
     def _with_reply(self, writer: Writer, new: Sequence[Message], reply: Mapping[str, Any]) -> list[Draft]:
         metadata = {**(reply.get("metadata") or {}), **({} if self.llm else {QUOTED: True})}
         fields = {**reply, "role": "assistant", "conversation": self.question.conversation, "metadata": metadata}
         *drafts, last = writer.drafts([*new, spoken_in(self._zone, read_message(fields, self.user.now()))])
         if self.quoted.sources or self.quoted.acknowledges:
-            # With nothing to quote, the reply acknowledges what the question tells, and so must go with it.
+            # A reply that repeats what the question tells must go with it too.
             quoted = tuple(Span.of([message]) for message in self.quoted.sources)
-            asked = () if quoted else tuple(message.id for message in new if message.role == "user")[-1:]
+            asked = tuple(message.id for message in new if message.role == "user" and self.quoted.acknowledges)[-1:]
             echo = Record("echo", last.message.id, {}, None, quoted)
             last = replace(last, records=(*last.records, echo), sources=asked)
         return [*drafts, last]

@@ -1,5 +1,6 @@
 """Turns an extractor's claims about a message into statements: with their subject, quote, date and category."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final, TypeVar
@@ -52,7 +53,15 @@ class Reader:
         self._one_valued = {*one_valued, *map(relation_named, one_valued)}
         self.categories, self.secrets = tuple(categories), secrets
         self._extractor = extractor
-        self._category_vectors: list[tuple[Category, bytes]] | None = None
+        self._category_vectors: list[tuple[Category, bytes]] = []
+        """Filled in place, so that copies share them."""
+        self._readings: dict[tuple[str, str], Reading] | None = None
+
+    def remembering(self) -> "Reader":
+        """A copy that reads no text twice. It holds the words, so it must not be kept beyond one turn."""
+        reader = copy.copy(self)
+        reader._readings = {}
+        return reader
 
     @property
     def fingerprint(self) -> str:
@@ -98,12 +107,16 @@ class Reader:
         return passages[0].vector if passages else b""
 
     def _ask(self, text: str, question: str) -> Reading:
+        if self._readings and (text, question) in self._readings:
+            return self._readings[text, question]
         reading = _guarded(lambda: self._extractor.read(text, question))
         if not isinstance(reading, Reading) or not all(_is_sound(claim, text) for claim in reading.claims):
             raise ModelError(
                 "An extractor must give a Reading whose claims have spans within the text, a known mode, "
                 "an importance from 0 to 1, and both or neither of relation and value."
             )
+        if self._readings is not None:
+            self._readings[text, question] = reading
         return reading
 
     def _statement(
@@ -152,14 +165,14 @@ class Reader:
         return category if nearness >= _FITS_CATEGORY else None
 
     def _vectors_of_categories(self) -> list[tuple[Category, bytes]]:
-        if self._category_vectors is None:
+        if not self._category_vectors:
             found = []
             for category in self.categories:
                 found += [(category, self.meaning(text)) for text in (category.name, category.description)]
                 for example in filter(str.strip, category.examples):
                     vectors = [claim.vector for claim in self._ask(example, "").claims]
                     found += [(category, vector) for vector in vectors or [self.meaning(example)]]
-            self._category_vectors = found
+            self._category_vectors[:] = found
         return self._category_vectors
 
 

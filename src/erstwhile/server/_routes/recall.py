@@ -91,13 +91,17 @@ class ContextRequest(PromptOptions):
 
 
 class EarlierContext(BaseModel):
-    """`gone` counts the facts and recalled messages that have been erased since."""
+    """`gone` counts the facts and recalled messages that have been erased since.
+
+    `quoted` holds the messages that a reply with no LLM quotes, the one that gave the answer first.
+    """
 
     tokens: int
     budget: int | None
     recent: int
     facts: list[Fact]
     recalled: list[Message]
+    quoted: list[Message]
     gone: int
 
 
@@ -107,6 +111,7 @@ class _Pointers(BaseModel):
     recent: int
     facts: list[str]
     recalled: list[str]
+    quoted: list[str] = []
 
 
 @routes.post("/search", response_model=Found)
@@ -170,7 +175,9 @@ def context_of_a_reply(scope: ForUser, id: str) -> Response:
         raise NotFound("This message is no reply of the server's, so it has no context.") from None
     facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
     messages = {id: found for id, found in read.by_id(runtime_of(user), kept.recalled).items() if found}
+    quoted = read.by_id(runtime_of(user), kept.quoted) if kept.quoted else {}
     sources = {
+        "quoted": [message for id in kept.quoted if (message := quoted.get(id))],
         "facts": [facts[id] for id in kept.facts if id in facts],
         "recalled": [messages[id] for id in kept.recalled if id in messages],
     }
