@@ -91,7 +91,8 @@ def test_an_erased_person_comes_back_only_when_that_is_ticked(flow, page):
     flow.call("DELETE", "user", user="ann")
     page.goto(flow.url("import", user="ann"))
     drop(page, "ann.jsonl", backup)
-    expect(page.get_by_text("1 user who was erased is left out.", exact=True)).to_be_visible()
+    note = "1 user who was erased is left out. To restore the erased too, use the option that brings them back."
+    expect(page.get_by_text(note, exact=True)).to_be_visible()
     expect(page.get_by_role("button", name="Nothing new to import")).to_be_disabled()
 
     page.get_by_label("Bring back people who were erased").check()

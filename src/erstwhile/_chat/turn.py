@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import tzinfo
 from typing import Any, Self
 
+from erstwhile._chat.openai_form import in_openai_form, without_open_calls
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
 from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.policies import LongTerm, Policy, Summary, SummaryBuffer
@@ -90,7 +91,8 @@ class Turn:
             # Stored turns must follow these, so they can't be inside the system message.
             prompting = replace(prompting, template=(prompting.template or "").replace(PLACEHOLDER, "").strip())
         turn = cls(user, question, prompting, zep, epoch=user.partition.epoch(), zone=zone)
-        prompt = [*turn.context.messages, *([question.to_openai()] if zep or prompting.style != "numbered" else [])]
+        asked = [question.to_openai()] if zep or prompting.style != "numbered" else []
+        prompt = [*without_open_calls(in_openai_form(turn.context.messages)), *in_openai_form(asked)]
         first = int(prompt[0]["role"] == "system")
         turn.set_prompt([*prompt[:first], *earlier, *prompt[first:]])
         return turn

@@ -27,7 +27,7 @@ from erstwhile._summaries.stored import read_summary
 from erstwhile._summaries.summarizer import Summarizer
 from erstwhile._text.idle import is_idle
 from erstwhile._text.tags import Tagger
-from erstwhile._types import Context, Message, Source
+from erstwhile._types import Context, Message, Source, role_of
 
 DEFAULT_BUDGET = 2000
 # Shares of the long-term budget that a section may take before recall has had its turn.
@@ -119,7 +119,7 @@ class Builder:
             self._person(packer, facts)
 
     def _asker(self) -> str | None:
-        latest = (message for message in islice(self._as_stored(after=0, before=None), 8) if message.role == "user")
+        latest = (message for message in islice(self._as_stored(after=0, before=None), 8) if role_of(message) == "user")
         return self.speaker or next((message.speaker for message in latest), None)
 
     def _instructions(self, packer: Packer, facts: FactLines, instructions: Sequence[Shown], most: int) -> None:

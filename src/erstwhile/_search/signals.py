@@ -101,7 +101,7 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
         breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
         signals["words within five turns, for a broad query"] = signals["words within five turns"] * breadth
     for intent, (situation, names) in _WEIGHED_APART.items():
-        if intent in intents:
+        if intent in intents and "keywords" not in intents:
             signals |= {f"{name}, {situation}": signals[name] for name in names if name in signals}
     if "assistant" in intents:
         return {name: values for name, values in signals.items() if name not in _MARKS_OF_A_PERSONS_NEWS}
@@ -137,7 +137,7 @@ def _told(evidence: Evidence, rows: Array) -> dict[str, Array]:
     if told.cosines is not None:
         cosines = told.cosines[rows]
         # Against the usual, so that a message with no statement is not put behind all that have one.
-        usual = float(cosines.sum()) / max(np.count_nonzero(cosines), 1)
+        usual = float(cosines.sum()) / max(int(np.count_nonzero(cosines)), 1)
         signals["meaning of what it tells"] = 5 * (cosines - usual) * (cosines > 0)
         signals["meaning of what it tells, best match"] = scaled(cosines) ** 4
     return signals
