@@ -2,7 +2,7 @@
 
     python -m benchmarks.answers benchmarks/answers_sets/development.txt [--misses]
 
-The sets were written for this project, and are model-labelled. A blank line starts a new person, and each line is one of:
+The sets were written for this project, and are model-labelled. A blank line starts a new person. A line is one of:
 
     > what the person says            Ada> what a named speaker says            assistant> a reply
     ? question | words that the answer needs, joined by & | words that would be false, or about someone else
@@ -75,12 +75,14 @@ def main() -> None:
     parser.add_argument("--no-vectors", action="store_true", help="use no embedder")
     given = parser.parse_args()
     counts: Counter[str] = Counter()
+    unsure = 0
     with Memory(InMemoryStore(), embedder=None) if given.no_vectors else Memory(InMemoryStore()) as memory:
         for found, line, answer in outcomes(given.set, memory):
             counts[found] += 1
+            unsure += found == "right" and "not sure" in answer.partition("\n")[0]
             if given.misses and found != "right":
                 print(f"{found.upper()} {line}\n{answer}\n")
-    print(json.dumps({"questions": counts.total(), **dict(counts.most_common())}))
+    print(json.dumps({"questions": counts.total(), **dict(counts.most_common()), "right, but unsure": unsure}))
 
 
 if __name__ == "__main__":

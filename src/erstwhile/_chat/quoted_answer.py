@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 
 from erstwhile._chat.quoting import evidence as gathering
 from erstwhile._chat.quoting.asked import MOST_CHARS, Asked, parted, read_question
@@ -20,11 +21,12 @@ from erstwhile._facts.service import asks_for_all, events_for
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.wording import Later, Shown
 from erstwhile._ops import read
-from erstwhile._privacy.marks import QUOTED, gives_facts
+from erstwhile._privacy.marks import QUOTED, gives_facts, is_private
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
 from erstwhile._types import Context, Hit, Message
 
+_MOST_QUESTIONS = 3
 _SEARCHED = 20
 _MESSAGES_READ = 6
 _SOURCES_OF_A_FACT = 20
@@ -53,17 +55,23 @@ def answer_from_memory(
     if told and not asking:
         return QuotedAnswer(f"{NO_MODEL} {noted(told)}", acknowledges=True)
     told = tuple(said for said in told if said.text not in asking)
-    choice, evidence = answerer.choose((asking or telling)[-MOST_CHARS:], told, telling)
+    choice, evidence = Choice(), []
+    for place in [place for place, (_, asks) in enumerate(parts) if asks][-_MOST_QUESTIONS:] or [None]:
+        text = telling if place is None else parts[place][0]
+        before = parts[place - 1][0] if place else ""
+        more, looked_at = answerer.choose(text[:MOST_CHARS], before, told, telling if asking else "")
+        choice = Choice([*choice.stated, *more.stated], [*choice.quoted, *more.quoted], choice.sure and more.sure)
+        evidence += looked_at
     chosen = [*choice.stated, *choice.quoted]
     if not chosen:
         nothing = "It holds nothing on that." if asking else "It had nothing on that; I have noted it."
         return QuotedAnswer(f"{NO_MODEL} {nothing}{f' {noted(told)}' if told else ''}", acknowledges=bool(told))
     opening = NO_MODEL if choice.sure else f"{NO_MODEL} I am not sure that this answers it:"
-    shown = [*chosen, *(other for one in chosen for other in changed_beside(one, evidence))]
+    used = [*chosen, *(other for one in chosen for other in changed_beside(one, evidence))]
     return QuotedAnswer(
         "\n".join([opening, *lines(choice, evidence, question.speaker)]),
-        sources=answerer.sources_of(shown),
-        acknowledges=any(one.is_new or any(later.message == question.id for later in one.later) for one in shown),
+        sources=answerer.sources_of(used),
+        acknowledges=any(one.is_new or any(later.message == question.id for later in one.later) for one in used),
         quoted=tuple({one.message.id: one.message for one in chosen if one.message}.values()),
     )
 
@@ -78,7 +86,7 @@ class _Answerer:
         self._screen = user.screen()
         self._messages: dict[str, Message] = {}
 
-    def choose(self, text: str, told: Sequence[Statement], telling: str) -> tuple[Choice, list[Evidence]]:
+    def choose(self, text: str, before: str, told: Sequence[Statement], telling: str) -> tuple[Choice, list[Evidence]]:
         """With all the evidence that was looked at. `told` is what the `telling` part of the message gave."""
         user, meaning = self._user, functools.cache(self._user.reader.meaning)
         with open_ledger(user.partition) as ledger:
@@ -86,9 +94,9 @@ class _Answerer:
             naming = gathering.naming(ledger, moment) if self.with_facts else []
             speakers = set(ledger.speakers)
         people = People([*naming, *map(gathering.as_fact, told)], speakers, self._question.speaker)
-        asked = read_question(text, people.names)
+        asked = read_question(text, people.names, lambda: before or self._said_last())
         query = asked.topic if "assistant" in asked.frames and asked.terms else text
-        hits, vector = self._hits(query), meaning(query)
+        hits, vector = self._hits(query), meaning(self._screen.text(query))
         events = events_for(user.partition, user.reader, text, now=self._now) if asks_for_all(text) else []
         with open_ledger(user.partition) as ledger:
             facts = gathering.facts_near(ledger, asked, people, (user.reader.fingerprint, vector), hits, moment)
@@ -105,10 +113,12 @@ class _Answerer:
         evidence = [*new, *evidence, *self._clauses(hits, asked, people, evidence)]
 
         def nearness(one: Evidence) -> float:
-            return cosine(vector, one.vector or meaning(one.words)) if vector else 0.0
+            if one.message and is_private(one.message):  # The extractor is shown neither these nor secrets.
+                return 0.0
+            return cosine(vector, one.vector or meaning(self._screen.text(one.words)))
 
         least = self._policy.min_score if isinstance(self._policy, LongTerm) else None
-        chooser = Chooser(asked, people, nearness, least)
+        chooser = Chooser(asked, people, nearness if vector else None, least)
         choice = chooser.choose(evidence)
         if telling and (changed := self._changed_by(telling, new, [*choice.stated, *choice.quoted])):
             evidence = [changed.get(one, one) for one in evidence]
@@ -125,6 +135,12 @@ class _Answerer:
         if isinstance(self._policy, Buffer | Window):
             return message.id in self._visible
         return self._across or message.conversation == self._question.conversation
+
+    def _said_last(self) -> str:
+        home = self._question.conversation
+        latest = islice(self._user.partition.messages(home, reverse=True, page=4), 4)
+        own = (message for message in self._screen.messages(latest, home=home) if message.role == "user")
+        return next((message.text for message in own if self._is_known(message)), "")
 
     def _hits(self, query: str) -> list[Hit]:
         home = self._question.conversation

@@ -60,7 +60,7 @@ class Reader:
     def remembering(self) -> "Reader":
         """A copy that reads no text twice. It holds the words, so it must not be kept beyond one turn."""
         reader = copy.copy(self)
-        reader._readings = {}
+        reader._readings = {}  # noqa: SLF001
         return reader
 
     @property

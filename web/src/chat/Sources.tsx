@@ -1,5 +1,5 @@
 import { senderOf, textOf } from "../api/content";
-import type { EarlierContext, Source } from "../api/types";
+import type { EarlierContext, Message, Source } from "../api/types";
 import { counted, day, shortened } from "../lib/format";
 import { href } from "../lib/route";
 import { headline, period, sourceLink } from "../memory/wording";
@@ -25,11 +25,13 @@ export function Sources({ person, conversation, kept, live }: Props) {
     status: fact.status,
     link: sourceLink(person, fact) ?? href("memory", person),
   }));
-  const recalled = kept.recalled.map((message) => ({
+  const itemFor = (message: Message) => ({
     text: `${senderOf(message, person.user)}: ${shortened(textOf(message.content), 160)}`,
     aside: day(message.at),
     link: href("conversations", { ...person, message: message.id }),
-  }));
+  });
+  const quoted = kept.quoted.map(itemFor);
+  const recalled = kept.recalled.map(itemFor);
   const others = live.flatMap((source) => describe(source, person));
   if (kept.recent) {
     const link = href("conversations", { ...person, conversation });
@@ -37,11 +39,12 @@ export function Sources({ person, conversation, kept, live }: Props) {
   }
   return (
     <div className="stack">
+      <Group title="Quoted in the answer" items={quoted} />
       <Group title={counted(facts.length, "fact")} items={facts} />
       <Group title={counted(recalled.length, "recalled message")} items={recalled} />
       <Group title="Also" items={others} />
       {kept.gone > 0 && <p className="hint">Erased since: {counted(kept.gone, "source")}.</p>}
-      {facts.length + recalled.length + others.length + kept.gone === 0 && (
+      {quoted.length + facts.length + recalled.length + others.length + kept.gone === 0 && (
         <p className="muted">Nothing from this memory was used.</p>
       )}
     </div>

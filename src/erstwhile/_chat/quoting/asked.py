@@ -1,11 +1,21 @@
 """Reads a message for what it asks, and about whom."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from erstwhile._chat.quoting.vocabulary import ATTRIBUTES, CUES, FILLER, FRAMES, SELF, is_english, plain, roles_in
+from erstwhile._chat.quoting.vocabulary import (
+    ATTRIBUTES,
+    CUES,
+    FILLER,
+    FRAMES,
+    SELF,
+    THIRD_PERSON,
+    is_english,
+    plain,
+    roles_in,
+)
 from erstwhile._text.sentences import split_sentences
 from erstwhile._text.words import terms
 
@@ -30,7 +40,12 @@ _PARAPHRASES: Final = (
     (re.compile(r"\b(?:company|firm)\b(?=.* work)|\b(?:city|town|country|place)\b(?=.* (?:live|hometown|grow))"), ""),
     (re.compile(r"\b(where am i|where i am)(?: now| these days)?$"), r"\1 based"),
 )
-_CAPITALISED: Final = re.compile(r"\b(?:(?i:does|is|did|has|was) ([A-Z][a-z]+)\b(?! [A-Z])|([A-Z][a-z]+)['’]s\b)")
+NOBODY_KNOWN: Final = "nobody known"
+_OF_LISTENER: Final = re.compile(
+    r"\b(?:your|are you|you (?:live|work|job|like|speak|study))\b|^(?:do|can) you (?!know|re)"
+)
+_OF_SPEAKER: Final = re.compile(r"\b(?:i|im|we)\b|\bwhat(?:['’]?s| is| are| was) my [\w ]+\W*$", re.IGNORECASE)
+_OWNER_ABROAD: Final = "mi|mis|meu|minha|mon|ma|mein|meine|meines|meiner|el|la|o|a|le|der|die"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,6 +60,8 @@ class Asked:
     topic: str
     """Its words, without those for whom it is about and for the attributes."""
     frames: frozenset[str]
+    is_of_topic: bool
+    """The attribute is that of its topic, and not the speaker's: "Where does my barber live?\""""
 
     @property
     def relations(self) -> list[str]:
@@ -76,8 +93,8 @@ def parted(text: str) -> Iterator[tuple[str, bool]]:
             yield sentence, is_marked or bool(within and within[0].strip())
 
 
-def read_question(text: str, known_names: Collection[str]) -> Asked:
-    """`known_names` are `plain`."""
+def read_question(text: str, known_names: Collection[str], before: Callable[[], str] | None = None) -> Asked:
+    """`known_names` are `plain`. `before` gives what the speaker said last, in which a "she" is looked for."""
     english, said = is_english(text), plain(text)
     frames, _ = FRAMES.take(said, english=english)
     first_person = bool(SELF.take(said.replace("tell me", "").replace("remind me", ""), english=english)[0])
@@ -86,16 +103,23 @@ def read_question(text: str, known_names: Collection[str]) -> Asked:
     roles, rest = roles_in(FRAMES.take(said, english=english)[1], english=english)
     attributes, rest = CUES.take(rest, english=english)
     names = [word for word in rest.split() if word in known_names]
-    if attributes and not first_person:  # Someone who is not known must not get another's answer.
-        written = (plain(one or other) for one, other in _CAPITALISED.findall(text))
-        names += [name for name in written if name not in names and terms(name) and name in rest.split()]
+    has_pronoun = THIRD_PERSON.take(rest, english=english)[0] and not said.startswith("who ")
+    if has_pronoun and not roles and not names and (attributes or not first_person):
+        earlier = read_question(before()[-MOST_CHARS:], known_names) if before else None
+        roles, names = (list(earlier.roles[-1:]), list(earlier.names[-1:])) if earlier else ([], [])
+        names, rest = names or ([] if roles else [NOBODY_KNOWN]), THIRD_PERSON.take(rest, english=english)[1]
+    elif attributes and not (first_person or frames or roles or names) and _OF_LISTENER.search(said):
+        names = [NOBODY_KNOWN]
     rest = FILLER.take(rest, english=english)[1]
     topic = " ".join(word for word in rest.split() if word not in names and (len(word) > 1 or not word.isascii()))
     if "name" in attributes and (terms(topic) or (len(attributes) > 1 and " and " not in said)):
         attributes.remove("name")  # "The name of my gym" asks about the gym.
     if "hobbies" in attributes and "likes" in attributes:
         attributes.remove("likes")
+    if {"job", "studies"} & set(attributes) and "home" in attributes and " and " not in said:
+        attributes.remove("home")  # "Where is my employer based?"
     return Asked(
+        is_of_topic=bool(attributes and terms(topic)) and not (roles or names) and _has_owner(text, topic, english),
         text=text,
         english=english,
         roles=tuple(roles),
@@ -105,3 +129,11 @@ def read_question(text: str, known_names: Collection[str]) -> Asked:
         topic=topic,
         frames=frozenset(frames),
     )
+
+
+def _has_owner(text: str, topic: str, english: bool) -> bool:
+    if english:
+        return not _OF_SPEAKER.search(text)
+    capitalised = {plain(word) for word in text.split()[1:] if word[0].isupper()}
+    owned = re.findall(rf"\b(?:{_OWNER_ABROAD}) (?=(\w+))", plain(text))
+    return any(word in capitalised or word in owned or "的" in text or "の" in text for word in topic.split())

@@ -14,17 +14,19 @@ from erstwhile._facts.statement import LONG_AGO, SLIGHT
 from erstwhile._text.words import terms
 
 # Cosines of the extractor's vectors, which say what a text is about.
+_SURELY_SAME: Final = 0.85
 _SAME_MATTER: Final = 0.72
 _NEAR_MATTER: Final = 0.6
 _SOME_BEARING: Final = 0.35
 _BEHIND_BEST: Final = 0.15
 _WELL_FOUND: Final = 0.6
 """A search's score from which a message is worth quoting, though nothing else speaks for it."""
-_MOST_VALUES: Final = 12
+_MOST_VALUES: Final = 60
+_MOST_OF_A_PROFILE: Final = 12
 _MOST_QUOTES: Final = 3
 _STATUS_ORDER: Final = ("current", "expected", "planned", "ended")
 _ATTRIBUTE_OF: Final = {relation: name for name, (some, _) in reversed(ATTRIBUTES.items()) for relation in some}
-_EXACT: Final = frozenset({"name", "age", "birthday", "home", "origin", "job", "allergy", "languages", "medicine"})
+_EXACT: Final = frozenset({"name", "age", "birthday", "home", "origin", "job", "allergy", "languages"})
 """A fact that tells one of these tells none of the others, however near its vector lies."""
 _NAMES_SOMEONE: Final = re.compile(
     r"\w [A-ZÀ-Þ][a-zà-ÿ]|^\w+ is (?:my|our)\b|\b(?:called|named|name)\b|[^\x00-\u024f’]"
@@ -42,9 +44,10 @@ class Choice:
 
 class Chooser:
     def __init__(
-        self, asked: Asked, people: People, nearness: Callable[[Evidence], float], least_found: float | None
+        self, asked: Asked, people: People, nearness: Callable[[Evidence], float] | None, least_found: float | None
     ) -> None:
-        self._asked, self._people, self._nearness = asked, people, nearness
+        self._asked, self._people, self._has_vectors = asked, people, nearness is not None
+        self._nearness = nearness or (lambda one: 0.0)
         self._well_found = least_found or _WELL_FOUND
         self._keys, self._ties = people.meant(asked)
         self._terms, self._relations = asked.terms, asked.relations
@@ -57,6 +60,8 @@ class Chooser:
             if (choice := self._nearest(replies, lenient=True)).quoted:
                 return choice
         theirs = [one for one in evidence if self._is_theirs(one)]
+        if asked.is_of_topic and asked.attributes != ("likes",):
+            theirs = [one for one in theirs if self._covered(one) >= 0.5]
         if self._is_of_others and not self._terms and asked.attributes in ((), ("name",)):
             return self._who(evidence, theirs)
         if asked.is_open and "assistant" not in asked.frames:
@@ -64,6 +69,8 @@ class Chooser:
         if stated := self._in_order([one for one in theirs if self._states_it(one)]):
             # The extractor may have missed a further value, or a change.
             missed = [one for one in theirs if one.fact is None and self._is_more_of_it(one)]
+            places = {plain(one.fact.value or "") for one in stated if one.fact and one.status != "ended"}
+            stated += [one for one in evidence if one.relation == "located_in" and one.about & places]
             return Choice(stated[:_MOST_VALUES], missed[:_MOST_QUOTES])
         return self._nearest([one for one in theirs if not self._tells_another_attribute(one)])
 
@@ -74,30 +81,35 @@ class Chooser:
         if not self._terms:
             return False
         if self._is_of_others:  # "What did I buy for my sister?"
-            named = any(key in self._keys for _, c in self._people.clauses([one.words], None) for key in c.about)
-            return named and not asked.attributes
+            return self._mentions_them(one) and not asked.attributes
         if not asked.first_person and asked.english:
             return True
         is_of_a_thing = not any(self._people.is_someone(key) or key in ("someone", "assistant") for key in one.about)
         is_named = any(self._terms.intersection(terms(key)) for key in one.about)
         return is_of_a_thing and (is_named or one.relation not in _ATTRIBUTE_OF)
 
+    def _mentions_them(self, one: Evidence) -> bool:
+        speaker = one.message.speaker if one.message else None
+        is_own = one.message is None or one.message.role == "user"
+        return is_own and any(clause.about & self._keys for _, clause in self._people.clauses([one.words], speaker))
+
     def _who(self, evidence: Sequence[Evidence], theirs: Sequence[Evidence]) -> Choice:
         ties = [one for one in evidence if one.fact and any(_is_same(one, tie.id, tie.text) for tie in self._ties)]
         stated = self._in_order([*ties, *(one for one in theirs if one.relation == "name")])
+        theirs = [*theirs, *(one for one in evidence if one not in theirs and self._mentions_them(one))]
         if self._asked.attributes:
             if stated:
                 return Choice(stated[:_MOST_VALUES])
             return Choice(quoted=[one for one in theirs if _NAMES_SOMEONE.search(one.quote)][:_MOST_QUOTES])
         if "everything" in self._asked.frames or not stated:
-            stated += self._profile(theirs)
+            stated += self._profile([one for one in theirs if one.about & self._keys])
         return Choice(stated[:_MOST_VALUES], [] if stated else list(theirs[:_MOST_QUOTES]))
 
     def _profile(self, theirs: Sequence[Evidence]) -> list[Evidence]:
         def weight(one: Evidence) -> float:
             return one.fact.importance + (one.relation == "name") if one.fact and one.status != "ended" else 0.0
 
-        return sorted((one for one in theirs if weight(one) > SLIGHT), key=weight, reverse=True)[:_MOST_VALUES]
+        return sorted((one for one in theirs if weight(one) > SLIGHT), key=weight, reverse=True)[:_MOST_OF_A_PROFILE]
 
     def _states_it(self, one: Evidence) -> bool:
         relation = one.relation or ""
@@ -114,10 +126,17 @@ class Chooser:
 
     def _tells_another_attribute(self, one: Evidence) -> bool:
         told, asked = _ATTRIBUTE_OF.get(one.relation or ""), set(self._asked.attributes)
-        if self._terms and self._covered(one) == 1:
-            return False
+        if self._covered(one) < 1 and self._is_a_sibling(one):
+            return True
         is_exact = told in _EXACT or role_of(one.relation) is not None
         return is_exact and bool(asked) and told not in asked and not self._has_cue(one)
+
+    def _is_a_sibling(self, one: Evidence) -> bool:
+        """An account number is no order number, and a favourite book is no favourite drink."""
+        *kind, head = terms(plain(one.relation or "")) or [""]
+        asked = set(terms(self._asked.text))
+        differs = bool(kind) and len(asked & {*kind, head}) == 1 and role_of(one.relation) is None
+        return differs and bool(self._terms - {*kind, head}) and self._nearness(one) < _SAME_MATTER
 
     def _nearest(self, evidence: Sequence[Evidence], *, lenient: bool = False) -> Choice:
         scored = [(self._sureness(one, lenient=lenient), self._score(one), one) for one in evidence]
@@ -134,12 +153,15 @@ class Chooser:
         covered, near, attributes = self._covered(one), self._nearness(one), self._asked.attributes
         if covered == 1 and (not attributes or self._has_cue(one) or near >= _SOME_BEARING):
             return 2
+        if not self._has_vectors:
+            return int(covered >= 0.5 or one.found >= self._well_found or (not self._terms and self._has_cue(one)))
         if not self._terms and self._has_cue(one) and near >= _SOME_BEARING:
             return 2 if near >= _NEAR_MATTER else 1
         if near >= _SAME_MATTER:
-            return 1 if 0 < covered < 1 else 2
-        is_found = one.found >= self._well_found and (bool(self._terms) or lenient) and not self._is_of_others
-        return int(near >= _NEAR_MATTER or ((covered >= 0.5 or is_found) and (near >= _SOME_BEARING or lenient)))
+            return 2 if near >= _SURELY_SAME and not covered else 1
+        is_found = lenient or (one.found >= self._well_found and not attributes and not self._is_of_others)
+        is_found |= one.relation in self._relations and not self._asked.english  # Its filler words are less well known.
+        return int(near >= _NEAR_MATTER or ((covered >= 0.5 or is_found) and near >= _SOME_BEARING))
 
     def _score(self, one: Evidence) -> float:
         return self._nearness(one) + 0.5 * self._covered(one) + 0.3 * one.found

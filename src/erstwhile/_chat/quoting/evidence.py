@@ -60,7 +60,7 @@ def facts_near(
 ) -> list[tuple[Shown, bytes]]:
     """With their vectors. `vector` is the question's, after its extractor's fingerprint."""
     keys, ties = people.meant(asked)
-    groups = [ledger.by_relation.get(relation, set()) for relation in asked.relations]
+    groups = [ledger.by_relation.get(relation, set()) for relation in (*asked.relations, "located_in")]
     groups += [ids for subject, ids in ledger.subjects.items() if people.key(subject) in keys]
     episodes: list[Episode] = [ledger.episodes[fact.id] for fact in ties if fact.id in ledger.episodes]
     for ids in groups:
@@ -73,13 +73,18 @@ def facts_near(
     return [
         (one, episode.lead.said.vector)
         for episode in dict.fromkeys(episodes)
-        if not episode.hidden
+        if not episode.hidden and not _was_only_asked(episode.lead.said)
         for one in shown(ledger, [episode], moment)
     ]
 
 
+def _was_only_asked(said: Statement) -> bool:
+    """The extractor may take "Where did I work before?" for news."""
+    return said.relation in (None, "detail") and any(asks and said.text in part for part, asks in parted(said.quote))
+
+
 def of_fact(one: Shown, vector: bytes, message: Message | None, people: People) -> Evidence:
-    fact = one.fact
+    fact = replace(one.fact, subject=people.subject_of(one.fact))
     return Evidence(
         words=fact.text,
         quote=fact.quote or fact.text,

@@ -13,6 +13,7 @@ SPEAKER: Final = ""
 """Stands for whoever asks, among the names and roles of others."""
 _BETWEEN_CLAUSES: Final = re.compile(r"[,;] |[，、；]| (?:and|but|while|y|e|et|und) ")
 _I: Final = re.compile(r"\b(?:i|im|ive|we|yo|eu|je|j|ich)\b")
+_THEY_WITHIN: Final = re.compile(r"\b(?:he|she|they|his|her|him|their|them|it|ella|ele|ela|il|elle|er|sie)\b")
 _THEY: Final = re.compile(r"^(?:\w+ )?(?:he|she|hes|shes|his|her|ella|ele|ela|il|elle|er|sie)\b")
 
 
@@ -71,6 +72,15 @@ class People:
             roles_held = [role for _, role in self._ties]
             keys |= {role for fact, role in self._ties if fact in ties and roles_held.count(role) == 1}
         return keys, ties
+
+    def subject_of(self, fact: Fact) -> str:
+        """The extractor's, unless the fact's own words plainly say "I" of what it gave to someone else."""
+        said, key = plain(fact.text), self.key(fact.subject)
+        if key == SPEAKER or not self.is_someone(key) or not _I.match(said) or _THEY_WITHIN.search(said):
+            return fact.subject
+        speaker = fact.speaker or USER
+        is_own = all(clause.about == {self.key(speaker)} for _, clause in self.clauses([fact.text], fact.speaker))
+        return speaker if is_own else fact.subject
 
     def clauses(self, sentences: Iterable[str], speaker: str | None) -> Iterator[tuple[str, Clause]]:
         """Of one message. A clause that names nobody goes on about whom the one before it named."""

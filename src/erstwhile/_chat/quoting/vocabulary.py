@@ -20,7 +20,8 @@ _FUNCTION_WORDS_ABROAD: Final = """
     tenho tem e com voce agora algum alguma
     quel quelle quels quelles quoi comment ou quand qui combien est sont suis ce qu les une du des dans mon ma mes je j
     ai moi il elle et pour avec au aux vous maintenant
-    was wie wo wann wer wen welche welcher welches welchen ist sind bin der die das den dem ein eine einen von in im mein
+    was wie wo wann wer wen welche welcher welches welchen ist sind bin der die das den dem ein eine einen von
+    in im mein
     meine meinen meiner meinem ich mir mich habe hat und fur mit gegen bei als du jetzt noch eigentlich viele
 """
 _ABROAD: Final = frozenset(_FUNCTION_WORDS_ABROAD.split())
@@ -80,6 +81,7 @@ ROLES: Final = Lexicon(
         "cousin": "cousin cousins | primo prima cousin cousine",
         "niece": "niece | sobrina sobrinha niece nichte",
         "nephew": "nephew | sobrino sobrinho neveu neffe",
+        "family": "family relatives | familia famille familie 家人 家族",
         "in_law": "mother_in_law father_in_law sister_in_law brother_in_law in_laws | suegra suegro sogra sogro",
         "friend": "friend friends best_friend mate best_mate buddy | amigo amiga ami amie freund 朋友 友達",
         "boss": "boss manager supervisor | jefe jefa chefe patron chef chefin 老板 上司",
@@ -94,6 +96,7 @@ ROLES: Final = Lexicon(
 HELPERS: Final = ("doctor", "dentist", "therapist", "landlord", "teacher", "coach", "lawyer", "accountant", "vet")
 """These are somebody else only after "my": "I'm a dentist" tells of the speaker."""
 KINDS_OF: Final = {
+    "family": ("sibling", "parent", "partner", "child", "grandchild", "grandmother", "grandfather"),
     "sibling": ("sister", "brother"),
     "parent": ("mother", "father"),
     "partner": ("wife", "husband", "girlfriend", "boyfriend"),
@@ -139,7 +142,8 @@ ATTRIBUTES: Final[dict[str, tuple[tuple[str, ...], str]]] = {
     "health": (("has_condition",), "health medical condition conditions illness illnesses diagnosed | enfermedad"),
     "medicine": (
         ("takes",),
-        "medication medications medicine medicines meds pills tablets | medicamento remedio medicament medikamente 药 薬",
+        "medication medications medicine medicines meds pills tablets | medicamento remedio "
+        "medicament medikamente 药 薬",
     ),
     "studies": (
         ("studies", "studies_at"),
@@ -162,7 +166,8 @@ ATTRIBUTES: Final[dict[str, tuple[tuple[str, ...], str]]] = {
     ),
     "dislikes": (
         ("dislikes",),
-        "dislike dislikes hate hates not_like t_like t_i_like not_stand t_stand t_i_stand | odio odeio deteste hasse 讨厌 嫌い",
+        "dislike dislikes hate hates not_like t_like t_i_like not_stand t_stand t_i_stand | odio "
+        "odeio deteste hasse 讨厌 嫌い",
     ),
     "fears": (("fears",), "afraid scared fear fears phobia frightened | miedo medo peur angst 害怕"),
     "marriage": (("marital_status",), "married marital single | casado casada marie mariee verheiratet 结婚 結婚"),
@@ -175,7 +180,8 @@ FRAMES: Final = Lexicon(
         "everything": "know_about remember_about recall_about tell_me_about told_you_about learned_about learnt_about "
         "have_on got_on describe summarize summarise sum_up everything_about | sabes_de sabes_sobre recuerdas_de "
         "sabe_sobre sabe_de sais_de sais_tu_de sais_tu_sur sais_sur weisst_du_uber 关于 了解 について",
-        "identity": "who_am_i who_i_am remember_me know_me who_this_is | quien_soy quem_sou quem_eu_sou qui_suis_je "
+        "identity": "who_am_i who_i_am remember_me know_me who_this_is who_you_re_talking who_you_are_talking "
+        "who_you_re_speaking who_you_are_speaking who_are_you_talking | quien_soy quem_sou quem_eu_sou qui_suis_je "
         "qui_je_suis wer_bin_ich wer_ich_bin 我是谁 私は誰",
         "assistant": "you_tell you_told you_say you_said you_recommend you_recommended you_suggest you_suggested "
         "you_mention you_mentioned you_advise you_give you_gave your_advice your_recommendation your_suggestion | "
@@ -185,17 +191,23 @@ FRAMES: Final = Lexicon(
 )
 FILLER: Final = Lexicon(
     {
-        "filler": "remember recall remind know tell told say said says mention mentioned please pls hey hi hello ok okay "
+        "filler": "remember recall remind know tell told say said says mention mentioned please pls "
+        "hey hi hello ok okay "
         "oh um hmm well btw quick question now currently current days nowadays moment right still exactly actually "
         "anyway sorry thanks anything something kind kinds type sort one ones thing things got get go goes many much "
-        "whats wheres whos whens u ur don didn doesn isn ve ll re ever even really list way happen full first | "
-        f"{_FUNCTION_WORDS_ABROAD} recuerdas acuerdas sabes lembra sabe souviens rappelles sais weisst erinnerst "
-        "我的 我 你 的 什么 哪里 哪儿 在 是 吗 呢 了 有 做 对 谁 现在 记得 还 私の 私 僕 は の が を に で 何 どこ 誰 です ですか ます ますか いますか か 今"
+        "talking speaking whats wheres whos whens u ur don didn doesn isn ve ll re ever even really "
+        "list way happen full first | "
+        f"{_FUNCTION_WORDS_ABROAD} recuerdas acuerdas sabes lembra sabe fais comme souviens "
+        "rappelles sais weisst erinnerst "
+        "我的 我 你 的 什么 哪里 哪儿 在 是 吗 呢 了 有 做 对 谁 现在 记得 还 私の 私 僕 は の が を "
+        "に で 何 どこ 誰 です ですか ます ますか いますか か 今"
     }
 )
+THIRD_PERSON: Final = Lexicon({"they": "he she his her him they their them | ella ele ela dele dela er 他 她 彼 彼女"})
 SELF: Final = Lexicon(
     {
-        "self": "i im ive me my mine myself we our us | yo mi mis me soy tengo eu meu minha meus minhas mim je j mon ma "
+        "self": "i im ive me my mine myself we our us | yo mi mis me soy tengo eu meu minha meus "
+        "minhas mim je j mon ma "
         "mes moi ich mein meine meinen meiner mir mich 我 私 僕"
     }
 )
@@ -209,4 +221,4 @@ def roles_in(said: str, *, english: bool = True) -> tuple[list[str], str]:
 
 
 def with_kinds(role: str) -> set[str]:
-    return {role, *KINDS_OF.get(role, ())}
+    return {role}.union(*map(with_kinds, KINDS_OF.get(role, ())))

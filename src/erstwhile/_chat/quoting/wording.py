@@ -55,7 +55,7 @@ def _line(one: Evidence, headline: str, evidence: Sequence[Evidence], asker: str
         line = f"- {headline}{_attribution(one, asker)}{_quoted(one.quote)}"
     if one.later:
         line += f" {'Then' if one.status == 'ended' else 'That may have changed'}: {_later(one.later)}"
-    for other in changed_beside(one, evidence):
+    for other in {other.words: other for other in changed_beside(one, evidence)}.values():
         if other.later != one.later or not one.later:
             how = "has changed since" if other.status == "ended" else "may have changed since"
             line += f" ({_quoted(other.words)} {how}{': ' if other.later else ''}{_later(other.later)})"
