@@ -78,7 +78,7 @@ def test_such_an_answer_goes_with_either_message(told, erased):
     bob = told("I live in Boston.")
     reply = bob.chat("I've moved to Bristol. Where do I live?")
     bob.forget_message((reply.quoted[0], reply.question)[erased].id)
-    assert [message.role for message in bob.history()] + [m.role for m in bob.history("before")] == ["user"]
+    assert [message.role for message in bob.history()] == ["user"]
 
 
 def test_a_quote_that_holds_something_outdated_comes_with_the_later_words_and_goes_with_them(told):

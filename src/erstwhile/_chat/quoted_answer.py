@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
+from itertools import islice, pairwise
 
 from erstwhile._chat.quoting import evidence as gathering
 from erstwhile._chat.quoting.asked import MOST_CHARS, Asked, parted, read_question
@@ -56,9 +56,8 @@ def answer_from_memory(
         return QuotedAnswer(f"{NO_MODEL} {noted(told)}", acknowledges=True)
     told = tuple(said for said in told if said.text not in asking)
     choice, evidence = Choice(), []
-    for place in [place for place, (_, asks) in enumerate(parts) if asks][-_MOST_QUESTIONS:] or [None]:
-        text = telling if place is None else parts[place][0]
-        before = parts[place - 1][0] if place else ""
+    questions = [(before, part) for (before, _), (part, asks) in pairwise([("", False), *parts]) if asks]
+    for before, text in questions[-_MOST_QUESTIONS:] or [("", telling)]:
         more, looked_at = answerer.choose(text[:MOST_CHARS], before, told, telling if asking else "")
         choice = Choice([*choice.stated, *more.stated], [*choice.quoted, *more.quoted], choice.sure and more.sure)
         evidence += looked_at
@@ -175,7 +174,7 @@ class _Answerer:
                     if knows_all or step.message in self._messages
                 )
                 screened = Shown(self._screen.fact(one.fact), later)
-                evidence.append(gathering.of_fact(screened, vector, (said_in or sources or [None])[-1], people))
+                evidence.append(gathering.of_fact(screened, vector, next(reversed(said_in or sources), None), people))
         return evidence
 
     def _clauses(self, hits: Sequence[Hit], asked: Asked, people: People, facts: Sequence[Evidence]) -> list[Evidence]:

@@ -24,7 +24,8 @@ _WH: Final = "what|who|whose|where|when|which|why|how"
 _AUXILIARY: Final = "do|does|did|am|is|are|was|were|have|has|can|could|would|will|should"
 _OPENS_QUESTION: Final = re.compile(
     rf"\W*(?:(?:so|and|ok|okay|hey|now|please|btw)\W+)*(?:(?:{_WH})(?:['’]?s)?\b(?! (?:i|we|an?)\b)"
-    rf"|(?:{_AUXILIARY}) (?:i|you|u|we|my)\b|(?:tell|remind) me\b|(?:list|describe|summari[sz]e) (?:me|my|all|what)\b)",
+    rf"|(?:{_AUXILIARY}) (?:i|you|u|we|my)\b|(?:tell|remind|give|show) me\b"
+    r"|(?:list|describe|summari[sz]e) (?:me|my|all|what)\b)",
     re.IGNORECASE,
 )
 _QUESTION_WITHIN: Final = re.compile(
@@ -32,9 +33,13 @@ _QUESTION_WITHIN: Final = re.compile(
     rf"|(?<=[,;:，、—–-]) ?(?=(?:so )?(?:{_WH}|{_AUXILIARY}|wo|wie|où|quel|onde|qual)\b)",
     re.IGNORECASE,
 )
+_LEAD_IN: Final = re.compile(rf"^(?:(?!(?:my|our|{_WH})\b)\w+ ){{1,7}}(?=(?:{_WH}|if|whether)\b)")
+"""As in "any idea what", or "give me a rundown of what"."""
 _PARAPHRASES: Final = (
+    (re.compile(r"\bwork(?:s|ed|ing)? out\b"), "exercise"),
+    (re.compile(r"\b(get|go|goes|gets|travel|drive|commute) to (?:work|school)\b"), r"\1 commute"),
     (re.compile(r"\b(what (?:do |does |did )?(?:\w+ ){1,3}?)(?:do|does)(?: again| now| these days)?$"), r"\1job"),
-    (re.compile(r"\b(where (?:\w+ ){1,4}?)(?:come |comes )?from\b"), r"\1hometown"),
+    (re.compile(r"\b(where (?:\w+ ){0,4}?)(?:come |comes )?from(?= originally|$)"), r"\1hometown"),
     (re.compile(r"\b(where (?:\w+ ){1,4}?)born\b"), r"\1hometown"),
     (re.compile(r"\bborn\b"), "birthday"),
     (re.compile(r"\b(?:company|firm)\b(?=.* work)|\b(?:city|town|country|place)\b(?=.* (?:live|hometown|grow))"), ""),
@@ -74,6 +79,10 @@ class Asked:
         return set(terms(self.topic))
 
     @property
+    def asks_for_circumstances(self) -> bool:
+        return re.search(r"\b(?:where|when|why|how(?! many))\b", plain(self.text)) is not None
+
+    @property
     def is_open(self) -> bool:
         """It asks for all that is known of someone."""
         return not self.attributes and not self.terms and bool(self.roles or self.names or self.frames - {"past"})
@@ -98,6 +107,9 @@ def read_question(text: str, known_names: Collection[str], before: Callable[[], 
     english, said = is_english(text), plain(text)
     frames, _ = FRAMES.take(said, english=english)
     first_person = bool(SELF.take(said.replace("tell me", "").replace("remind me", ""), english=english)[0])
+    lead = _LEAD_IN.match(said) if english and "," not in text else None
+    if lead and not frames and not set(lead[0].split()).intersection(known_names):
+        said = said[lead.end() :]
     for pattern, clearer in _PARAPHRASES if english else ():
         said = pattern.sub(clearer, said)
     roles, rest = roles_in(FRAMES.take(said, english=english)[1], english=english)
@@ -112,6 +124,8 @@ def read_question(text: str, known_names: Collection[str], before: Callable[[], 
         names = [NOBODY_KNOWN]
     rest = FILLER.take(rest, english=english)[1]
     topic = " ".join(word for word in rest.split() if word not in names and (len(word) > 1 or not word.isascii()))
+    if "everything" in frames and re.search(r"\b(?:about|on|of) (?:me|myself)\b(?: so far)?$", said):
+        topic = ""
     if "name" in attributes and (terms(topic) or (len(attributes) > 1 and " and " not in said)):
         attributes.remove("name")  # "The name of my gym" asks about the gym.
     if "hobbies" in attributes and "likes" in attributes:

@@ -17,6 +17,7 @@ from erstwhile._text.words import terms
 _SURELY_SAME: Final = 0.85
 _SAME_MATTER: Final = 0.72
 _NEAR_MATTER: Final = 0.6
+_NEAR_WITH_CUE: Final = 0.5
 _SOME_BEARING: Final = 0.35
 _BEHIND_BEST: Final = 0.15
 _WELL_FOUND: Final = 0.6
@@ -29,7 +30,12 @@ _ATTRIBUTE_OF: Final = {relation: name for name, (some, _) in reversed(ATTRIBUTE
 _EXACT: Final = frozenset({"name", "age", "birthday", "home", "origin", "job", "allergy", "languages"})
 """A fact that tells one of these tells none of the others, however near its vector lies."""
 _NAMES_SOMEONE: Final = re.compile(
-    r"\w [A-ZÀ-Þ][a-zà-ÿ]|^\w+ is (?:my|our)\b|\b(?:called|named|name)\b|[^\x00-\u024f’]"
+    r"\w(?<!\b(?:in|on|at|to|of|en|em))(?<!\bfrom),? [A-ZÀ-Þ][a-zà-ÿ]|"
+    r"^\w+ is (?:my|our)\b|\b(?:called|named|name)\b|[^\x00-\u024f’]"
+)
+_INTRODUCES: Final = re.compile(
+    r"\b(?i:i['’]?m|i am|this is|it['’]s|soy|sou|suis|bin)(?: die| der| a| o)? [A-ZÀ-Þ]"
+    r"|^[A-ZÀ-Þ]\w+ (?:here|speaking)\b"
 )
 
 
@@ -62,16 +68,22 @@ class Chooser:
         theirs = [one for one in evidence if self._is_theirs(one)]
         if asked.is_of_topic and asked.attributes != ("likes",):
             theirs = [one for one in theirs if self._covered(one) >= 0.5]
-        if self._is_of_others and not self._terms and asked.attributes in ((), ("name",)):
+        asks_who = asked.attributes == ("name",) or not (asked.attributes or asked.asks_for_circumstances)
+        if self._is_of_others and not self._terms and asks_who:
             return self._who(evidence, theirs)
-        if asked.is_open and "assistant" not in asked.frames:
-            return Choice(self._profile(theirs))
+        if asked.is_open and not self._is_of_others and "assistant" not in asked.frames:
+            profile = self._profile(theirs)
+            return Choice(
+                profile, [] if any(one.relation == "name" for one in profile) else self._introductions(theirs)
+            )
         if stated := self._in_order([one for one in theirs if self._states_it(one)]):
             # The extractor may have missed a further value, or a change.
             missed = [one for one in theirs if one.fact is None and self._is_more_of_it(one)]
             places = {plain(one.fact.value or "") for one in stated if one.fact and one.status != "ended"}
             stated += [one for one in evidence if one.relation == "located_in" and one.about & places]
             return Choice(stated[:_MOST_VALUES], missed[:_MOST_QUOTES])
+        if asked.attributes == ("name",) and (greetings := self._introductions(theirs)):
+            return Choice(quoted=greetings, sure=False)
         return self._nearest([one for one in theirs if not self._tells_another_attribute(one)])
 
     def _is_theirs(self, one: Evidence) -> bool:
@@ -100,10 +112,14 @@ class Chooser:
         if self._asked.attributes:
             if stated:
                 return Choice(stated[:_MOST_VALUES])
-            return Choice(quoted=[one for one in theirs if _NAMES_SOMEONE.search(one.quote)][:_MOST_QUOTES])
+            return Choice(quoted=[one for one in theirs if _NAMES_SOMEONE.search(one.quote)][:_MOST_QUOTES], sure=False)
         if "everything" in self._asked.frames or not stated:
             stated += self._profile([one for one in theirs if one.about & self._keys])
         return Choice(stated[:_MOST_VALUES], [] if stated else list(theirs[:_MOST_QUOTES]))
+
+    def _introductions(self, theirs: Sequence[Evidence]) -> list[Evidence]:
+        """Where the extractor found no name."""
+        return [one for one in theirs if one.fact is None and _INTRODUCES.search(one.words)][:1]
 
     def _profile(self, theirs: Sequence[Evidence]) -> list[Evidence]:
         def weight(one: Evidence) -> float:
@@ -160,6 +176,7 @@ class Chooser:
         if near >= _SAME_MATTER:
             return 2 if near >= _SURELY_SAME and not covered else 1
         is_found = lenient or (one.found >= self._well_found and not attributes and not self._is_of_others)
+        is_found |= bool(self._terms) and self._has_cue(one) and near >= _NEAR_WITH_CUE
         is_found |= one.relation in self._relations and not self._asked.english  # Its filler words are less well known.
         return int(near >= _NEAR_MATTER or ((covered >= 0.5 or is_found) and near >= _SOME_BEARING))
 

@@ -123,6 +123,9 @@ ATTRIBUTES: Final[dict[str, tuple[tuple[str, ...], str]]] = {
         "live lives living lived based reside located move moved home city town | vivo vive ciudad moro mora cidade "
         "habite vis vit ville wohne wohnt lebe lebt stadt 住在 住 住んで",
     ),
+    "household": (("lives_with", "has_roommate"), "live_with lives_with living_with | con_quien_vivo com_quem_moro"),
+    "projects": (("works_on",), "work_on works_on working_on projects"),
+    "colleagues": (("has_colleague",), "work_with works_with working_with"),
     "origin": (
         ("comes_from", "grew_up_in", "born_in"),
         "hometown home_town grow_up grew_up raised originally birthplace nationality | de_donde de_onde d_ou viens "
@@ -193,7 +196,8 @@ FILLER: Final = Lexicon(
     {
         "filler": "remember recall remind know tell told say said says mention mentioned please pls "
         "hey hi hello ok okay "
-        "oh um hmm well btw quick question now currently current days nowadays moment right still exactly actually "
+        "oh um hmm well btw quick question now currently current these_days nowadays moment right "
+        "still exactly actually "
         "anyway sorry thanks anything something kind kinds type sort one ones thing things got get go goes many much "
         "talking speaking whats wheres whos whens u ur don didn doesn isn ve ll re ever even really "
         "list way happen full first | "
