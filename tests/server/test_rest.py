@@ -170,11 +170,11 @@ def test_simultaneous_retries_of_a_chat_store_one_turn(chatting, fake_openai):
     assert len(fake_openai.requests) == 2
 
 
-def test_a_reply_with_no_llm_points_to_the_message_that_gave_it(served):
-    source = served.add("bob", "I live in Tartu.", conversation="old")
-    served.add("bob", "My sister lives in Oslo.", conversation="old")
-    reply = served.call("POST", "/v1/chat", {"text": "Where do I live?", "conversation": "new"}, user="bob")
-    why = served.call("GET", "/v1/message/context", user="bob", id=reply["message"]["id"])
+def test_a_reply_with_no_llm_points_to_the_message_that_gave_it(api):
+    source = api.add("bob", "I live in Tartu.", conversation="old")
+    api.add("bob", "My sister lives in Oslo.", conversation="old")
+    reply = api.call("POST", "/v1/chat", {"text": "Where do I live?", "conversation": "new"}, user="bob")
+    why = api.call("GET", "/v1/message/context", user="bob", id=reply["message"]["id"])
     assert [message["id"] for message in why["quoted"]] == [source["id"]]
 
 
