@@ -885,13 +885,18 @@ export interface PageStoredSummary {
   items: StoredSummary[];
   next: string | null;
 }
-/** `gone` counts the facts and recalled messages that have been erased since. */
+/**
+ * `gone` counts the facts and recalled messages that have been erased since.
+ *
+ * `quoted` holds the messages that a reply with no LLM quotes, the one that gave the answer first.
+ */
 export interface EarlierContext {
   tokens: number;
   budget: number | null;
   recent: number;
   facts: Fact[];
   recalled: Message[];
+  quoted: Message[];
   gone: number;
 }
 /**
