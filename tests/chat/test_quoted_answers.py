@@ -55,6 +55,11 @@ def test_what_was_never_told_is_not_answered_with_the_speakers_own(told, questio
     assert told(MARK).chat(question) == NOTHING
 
 
+@pytest.mark.parametrize("question", ["wats my city", "where i live", "Kindly tell me where I live."])
+def test_a_question_needs_no_question_mark(told, question):
+    assert lines(told(MARK).chat(question))[0].startswith("- Lives in: Boston.")
+
+
 def test_each_person_gets_their_own_values_and_all_of_them(told):
     bob = told("I'm allergic to peanuts and shellfish.", "My son is allergic to eggs.", "My sister Ana lives in Leeds.")
     own, his = bob.chat("What am I allergic to?"), bob.chat("What is my son allergic to?")

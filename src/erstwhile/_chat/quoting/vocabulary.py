@@ -25,7 +25,7 @@ _FUNCTION_WORDS_ABROAD: Final = """
     meine meinen meiner meinem ich mir mich habe hat und fur mit gegen bei als du jetzt noch eigentlich viele
 """
 _ABROAD: Final = frozenset(_FUNCTION_WORDS_ABROAD.split())
-_ENGLISH: Final = STOP_WORDS | {"whats", "wheres", "whos"}
+_ENGLISH: Final = STOP_WORDS | {"wat", "wats", "whats", "wheres", "whos"}
 
 
 def plain(text: str) -> str:
@@ -199,7 +199,8 @@ FILLER: Final = Lexicon(
         "oh um hmm well btw quick question now currently current these_days nowadays moment right "
         "still exactly actually "
         "anyway sorry thanks anything something kind kinds type sort one ones thing things got get go goes many much "
-        "talking speaking whats wheres whos whens u ur don didn doesn isn ve ll re ever even really "
+        "talking speaking "
+        "kindly wat wats wut whats wheres whos whens u ur don didn doesn isn ve ll re ever even really "
         "list way happen full first | "
         f"{_FUNCTION_WORDS_ABROAD} recuerdas acuerdas sabes lembra sabe fais comme souviens "
         "rappelles sais weisst erinnerst "
