@@ -23,7 +23,8 @@ MOST_CHARS: Final = 2_000
 _WH: Final = "what|wat|wut|who|whose|where|when|which|why|how"
 _AUXILIARY: Final = "do|does|did|am|is|are|was|were|have|has|can|could|would|will|should"
 _OPENS_QUESTION: Final = re.compile(
-    rf"\W*(?:(?:so|and|ok|okay|hey|now|please|pls|kindly|just|wait|btw)\W+)*(?:(?:{_WH})(?:['’]?s)?\b(?! (?:i|we|an?)\b)"
+    rf"\W*(?:(?:so|and|ok|okay|hey|now|please|pls|kindly|just|wait|btw)\W+)*"
+    rf"(?:(?:{_WH})(?:['’]?s)?\b(?! (?:i|we|an?)\b)"
     rf"|(?:{_AUXILIARY}) (?:i|you|u|we|my)\b|(?:tell|remind|give|show) me\b"
     r"|(?:what|where|who) (?:i|we)(?: \w+){1,2}\W*$"
     r"|(?:list|describe|summari[sz]e) (?:me|my|all|what)\b)",
