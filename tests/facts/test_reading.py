@@ -238,3 +238,16 @@ def test_any_text_gives_statements_that_can_be_stored_and_folded(text):
     ledger = Ledger()
     ledger.apply({"key": Record("fact", "rules/m", {"statements": found})})
     assert all(episode.fact("current").text for episode in ledger.episodes.values())
+
+
+@pytest.mark.parametrize(
+    "question", ["Where did I work before?", "When did I start at Tesco?", "Thanks. Why did I quit my job at Tesco?"]
+)
+def test_a_question_about_the_past_gives_no_fact(user, question):
+    user.add(question)
+    assert user.facts(history=True) == []
+
+
+def test_news_may_be_put_as_a_question(user):
+    user.add("Did I tell you I'm vegan?")
+    assert [fact.value for fact in user.facts()] == ["vegan"]

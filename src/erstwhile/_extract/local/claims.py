@@ -76,6 +76,12 @@ _FEW_WORDS: Final = f"(?: [^\\s,.;:!?()]++){{1,{_TO_THE_STOP_IF_LONG}}}|[{UNSPAC
 _REST_OF_CLAUSE: Final = re.compile(f"({_FEW_WORDS})(?:[,.;!?，。！？、]|$)")
 _SPEAKER: Final = re.compile(r"\b(?:i|i?m|ive|my|me|we|our|us|always|never|don.?t|please)\b", re.IGNORECASE)
 _REST_OF_QUESTION: Final = re.compile(r"[^,.!?\n]{0,200}\?")
+_ASKS_OF_THE_PAST: Final = re.compile(
+    r"(?:^|(?<=[.!?,\n]))\s?(?:(?:and|so|but) )?(?:(?:wh\w+|how)(?: \w+){0,3} )?(?:did|was|were) (?:i|we) "
+    r"(?!(?:\w+ )?(?:tell|say|mention))[^.!?,\n]{1,200}",
+    re.IGNORECASE,
+)
+"""Whoever asks "why did I quit my job at Tesco?" wants a memory, and must not be given that job again."""
 _LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|on|or|the|to|when|with))+$")
 _MENTION: Final = re.compile(r"(?:(?:at|in|of|on|to|the|my|our) +)+(?:\S+ +)?", re.IGNORECASE)
 _PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
@@ -119,7 +125,8 @@ class Scored:
                 if rest and rest.end(1) <= end and (self._length or len(rest[1].split()) <= _TO_THE_STOP):
                     span = span[0], rest.end(1)
                 found += self._claims_in(run, span, found)
-        return found
+        asked = [one.span() for one in _ASKS_OF_THE_PAST.finditer(self.text, self.pieces[0].start, self.pieces[-1].end)]
+        return [claim for claim in found if not any(start <= claim.span[0] < end for start, end in asked)]
 
     def _traces(self, runs: Sequence[range]) -> Iterator[range]:
         """Of each sentence with no statement, the stretch that comes nearest to being one."""
