@@ -59,6 +59,8 @@ class Turn:
 
         What the user says goes to `space` as well. The reply never does, since it may draw on private memory.
         """
+        if user.llm is None:  # The answer reads the message, and so does the write.
+            user = replace(user, reader=user.reader.remembering())
         self.space = None if space is None else spaces.written_to(user, space)
         if self.space:
             self.space.partition.head()  # One who is no member is refused before the model is paid.
@@ -131,6 +133,7 @@ class Turn:
                 self.call.count(completion)
         reply = Reply(text)
         reply.question, reply.message, reply.context = question.message, answer.message, self.context
+        reply.quoted = self.quoted.quoted
         return reply
 
     def store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool = True) -> list[Outcome]:
@@ -161,7 +164,8 @@ class Turn:
         sizes = {"tokens": self.context.tokens, "budget": self.context.budget, "recent": len(self._ids("recent"))}
         shared = sum(source.space != self.user.partition.space for source in self.context.sources)
         sizes |= {"shared": shared} if shared else {}
-        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled")}
+        quoted = [message.id for message in self.quoted.quoted]
+        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled"), "quoted": quoted}
 
     def _with_reply(self, writer: Writer, new: Sequence[Message], reply: Mapping[str, Any]) -> list[Draft]:
         metadata = {**(reply.get("metadata") or {}), **({} if self.llm else {QUOTED: True})}
@@ -170,9 +174,9 @@ class Turn:
             fields["content"] = self.quoted.kept
         *drafts, last = writer.drafts([*new, spoken_in(self._zone, read_message(fields, self.user.now()))])
         if self.quoted.sources or self.quoted.acknowledges:
-            # With nothing to quote, the reply acknowledges what the question tells, and so must go with it.
+            # A reply that repeats what the question tells must go with it too.
             quoted = tuple(Span.of([message]) for message in self.quoted.sources)
-            asked = () if quoted else tuple(message.id for message in new if message.role == "user")[-1:]
+            asked = tuple(message.id for message in new if message.role == "user" and self.quoted.acknowledges)[-1:]
             echo = Record("echo", last.message.id, {}, None, quoted)
             last = replace(last, records=(*last.records, echo), sources=asked)
         return [*drafts, last]
