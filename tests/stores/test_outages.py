@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from erstwhile import Memory, Unavailable
+from erstwhile.testing import SentenceExtractor
 from tests.services import servers
 from tests.services.fixtures import shared
 from tests.services.processes import wait_until, with_options
@@ -30,6 +31,11 @@ DURABLE = {
     "mongodb_sharded": servers.ShardedMongoDB,
     "mongodb_failover": servers.ReplicatedMongoDB,
 }
+
+
+def opened(url):
+    """Facts are written too, but the model would spend most of the time on these texts."""
+    return Memory(url, embedder=None, llm=None, extractor=SentenceExtractor())
 
 
 def size_of(number):
@@ -59,7 +65,7 @@ class Writer:
         self.name, self.acknowledged, self.failures = name, [], []
 
     def run(self, url, stop):
-        with Memory(url, embedder=None, llm=None) as memory:
+        with opened(url) as memory:
             number, start = 0, time.monotonic()
             # Resting as long as the last call took gives the user's other writer a turn, however slow the machine.
             while not stop.wait(min(time.monotonic() - start, 0.5)):
@@ -104,7 +110,7 @@ def test_a_killed_server_loses_nothing_that_it_acknowledged(name):
             future.result()
         # A commit in doubt is sent once more, and its batch is then taken back. The rest is slack for a busy machine.
         assert max(while_down) < 3 * TIMEOUT + 6
-        with Memory(server.url, embedder=None, llm=None) as memory:
+        with opened(server.url) as memory:
             for writer in writers:
                 stored = stored_batches(memory.user(USERS[writer.name]))[writer.name]
                 assert stored == sorted(set(stored))
@@ -112,7 +118,7 @@ def test_a_killed_server_loses_nothing_that_it_acknowledged(name):
 
 
 def test_a_cluster_serves_the_other_users_while_one_node_is_down():
-    with servers.RedisCluster(fsync="always") as server, Memory(server.url, embedder=None, llm=None) as memory:
+    with servers.RedisCluster(fsync="always") as server, opened(server.url) as memory:
         users = [memory.user(f"u{number}") for number in range(12)]
         for user in users:
             user.add("before")
@@ -147,7 +153,7 @@ def test_killed_writers_leave_whole_batches_and_block_nobody(name, tmp_path):
             assert process.poll() is None
             process.kill()
             acknowledged[writer] = early[writer] + [int(line) for line in process.stdout]
-    with Memory(url, embedder=None, llm=None) as memory:
+    with opened(url) as memory:
         memory.user("runa").add_many(batch(9, 0))
         stored = stored_batches(memory.user("runa"))
     for writer, numbers in acknowledged.items():
@@ -155,7 +161,7 @@ def test_killed_writers_leave_whole_batches_and_block_nobody(name, tmp_path):
 
 
 if __name__ == "__main__":
-    doomed = Memory(sys.argv[1], embedder=None, llm=None).user("runa")
+    doomed = opened(sys.argv[1]).user("runa")
     for turn in count():
         began = time.monotonic()
         doomed.add_many(batch(sys.argv[2], turn))
