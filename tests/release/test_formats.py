@@ -107,9 +107,11 @@ def test_blocks_summaries_settings_and_rules(memory):
     assert [message.content for message in memory.user("ruled").history()] == ["Two."]
 
 
-def test_what_models_made(memory):
+def test_what_models_made(memory, version):
     runa = memory.scoped("read").user("runa")
-    assert [(fact.text, fact.origin) for fact in runa.facts()] == [(ITALIAN, "llm")]
+    # Format 1 holds the LLM's wording, and later ones the words of the message that it pointed to.
+    told = ITALIAN if version == 1 else ITALIAN.removesuffix(".")
+    assert [(fact.text, fact.origin) for fact in runa.facts()] == [(told, "llm")]
     assert "Her sister lives in Trieste." in runa.summary("default").text
     assert runa.usage().calls >= 2
     assert memory.scoped("failed").user("teo").failures()

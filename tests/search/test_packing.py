@@ -139,3 +139,9 @@ def test_a_summary_does_not_repeat_or_outlive_what_is_known(mover):
     text = mover.context().text
     assert text.count("Turku") == 1
     assert "Oslo" not in text
+
+
+def test_a_change_is_noted_once_on_a_message_that_is_also_a_fact(mover):
+    for query in ("Suggest a walk in Oslo", "Plan something near where I live", "Tell me a story about Bergen"):
+        lines = mover.context(query).text.splitlines()
+        assert max(line.count("no longer true") for line in lines) == 1

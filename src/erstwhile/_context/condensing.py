@@ -31,9 +31,10 @@ def condensed(material: Material) -> Material:
         if line.explains or not homes:
             facts.append(line)
         elif key_of((home := homes[0]).message) in recalled:
-            own = {note._replace(about="") for note in home.notes}
-            moved = [note._replace(about=about(line.words, home.text)) for note in line.notes if note not in own]
-            recalled[key_of(home.message)] = home._replace(notes=(*home.notes, *moved))
+            moved = {_gist(note): note._replace(about=about(line.words, home.text)) for note in line.notes}
+            notes = moved | {_gist(note): note for note in home.notes if not (home.aside and _gist(note) in moved)}
+            # The line had a date, so its message gets one.
+            recalled[key_of(home.message)] = home._replace(notes=tuple(notes.values()), aside=False)
     said = _Said()
     for line in (*material.instructions, *facts):
         for message in line.keys:
@@ -53,6 +54,11 @@ def about(words: str, text: str) -> str:
     if 2 * len(words) >= len(text):
         return ""
     return words if len(words) <= 50 else f"{words[:45].rpartition(' ')[0] or words[:45]} …"
+
+
+def _gist(note: Note) -> tuple[str, ...]:
+    """The same for a note with dates and without."""
+    return tuple(later.words for later in note.later) or (note.text.partition(",")[0],)
 
 
 def _absorbing(line: Line, recalled: dict[Key, Excerpt]) -> Line:
