@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -31,24 +31,28 @@ from erstwhile._types import Hit, Hits, Message
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
 class Probe:
     """A query, with what the models make of it. They are asked once, in however many partitions it is looked for."""
 
-    query: str
-    embedder: Embedder | None
-    reader: Reader
+    def __init__(self, query: str, embedder: Embedder | None, reader: Reader) -> None:
+        self.query, self.embedder, self.reader = query, embedder, reader
+        self._embedding: QueryVector | None = None
+        self._about: tuple[bytes, list[str]] | None = None
 
-    @cached_property
+    # Not cached_property, which in Python 3.11 would make all threads wait for each other's models.
+    @property
     def embedding(self) -> QueryVector:
-        return QueryVector(self.embedder, self.query)
+        self._embedding = self._embedding or QueryVector(self.embedder, self.query)
+        return self._embedding
 
-    @cached_property
+    @property
     def about(self) -> tuple[bytes, list[str]]:
-        try:
-            return self.reader.meaning(text_to_embed(self.query, MAX_QUOTE_CHARS - 1)), []
-        except ModelError as error:
-            return b"", [f"The query was not compared with what messages tell. {error}"]
+        if self._about is None:
+            try:
+                self._about = self.reader.meaning(text_to_embed(self.query, MAX_QUOTE_CHARS - 1)), []
+            except ModelError as error:
+                self._about = b"", [f"The query was not compared with what messages tell. {error}"]
+        return self._about
 
 
 @dataclass(frozen=True, slots=True)
