@@ -5,7 +5,7 @@ READY := .venv/.ready
 # The tests start many processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow check setup lock lowest weights
+.PHONY: demo test test-slow check docs setup lock lowest weights
 
 # Away from a terminal nobody could stop the web app, so the demo then ends after its report.
 demo: $(READY)
@@ -23,6 +23,11 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
+	@cp site/README.html site/index.html
+	@echo "Open site/index.html"
 
 setup: $(READY)
 

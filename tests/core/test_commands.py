@@ -67,6 +67,9 @@ def test_the_demo_answers_its_questions_with_the_default_model(monkeypatch):
     output = run("demo").stdout
     for recalled in ("allergic to peanuts", "Lilla Ankaret", "Khruangbin", "Tord Gustavsen", "Berlin"):
         assert recalled in output
+    endings = [line for line in output.splitlines() if "ended by" in line]
+    for change in ("first week at Fennel Labs", "vendí la bici"):
+        assert any(change in line for line in endings)
 
 
 def test_stored_text_cannot_drive_the_terminal():

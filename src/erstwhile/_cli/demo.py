@@ -14,7 +14,6 @@ from erstwhile._memory import Memory
 from erstwhile._user import User
 
 _BUDGET = 240
-_CHANGING = ("lives_in", "works_at")
 
 
 @click.command()
@@ -53,8 +52,11 @@ def _show(mira: User) -> None:
         for hit in mira.search(question, k=2):
             say(f"    {day(hit.message.at)}  {hit.message.role}: {hit.message.text}")
     _heading("Facts that change over time")
-    changing = [fact for name in _CHANGING for fact in mira.timeline(subject="user", relation=name)]
-    rows = [(f.relation, f.value, day(f.valid_at), day(f.invalid_at), f.status, f.sources[0]) for f in changing]
+    for fact in mira.timeline():
+        if fact.status == "ended":
+            say(f'{day(fact.said_at)}  "{fact.text}"\n{day(fact.invalid_at)}  ended by "{fact.ended_by}"\n')
+    homes_and_jobs = [fact for name in ("lives_in", "works_at") for fact in mira.timeline(subject="user", relation=name)]
+    rows = [(f.relation, f.value, day(f.valid_at), day(f.invalid_at), f.status, f.sources[0]) for f in homes_and_jobs]
     print_table(("Fact", "Value", "From", "Until", "Status", "Source"), rows, empty="None were found.")
     question = demo_story.QUESTIONS[0]
     context = mira.context(question, budget=_BUDGET, policy=LongTerm(min_score=RELEVANT_SCORE))

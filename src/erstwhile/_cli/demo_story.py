@@ -21,7 +21,7 @@ _CHATS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
         "Getting started",
         270,
         (
-            "Hi! My name is Mira. I live in San Diego, and I work at Brightkiln.",
+            "hi, I'm Mira! writing from my flat in San Diego, just got off a long shift at Brightkiln",
             "Nice to meet you, Mira. What would you like help with?",
             "Mostly planning my weeks. One thing first: I'm allergic to peanuts.",
             "Noted, and I'll keep it in mind whenever we talk about food.",
@@ -53,7 +53,7 @@ _CHATS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
         "The job offer",
         168,
         (
-            "I'm nervous. Fennel Labs made me an offer, and the job would mean leaving the country.",
+            "I'm nervous. Should I take the offer from Fennel Labs? It would mean leaving the country.",
             "That is a big decision. What pulls you towards it?",
             "Klarna is headquartered in Stockholm, so Maja would be twenty minutes away.",
             "Being near her could make the first winter much easier. Shall we list what you would give up?",
@@ -67,10 +67,18 @@ _CHATS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
         "Settling in",
         121,
         (
-            "Big news: I've moved to Stockholm! I work at Fennel Labs now.",
+            "finally moved to Stockholm, and I survived my first week at Fennel Labs",
             "Congratulations, Mira! How is the new place?",
             "Full of boxes, and the stove doesn't work yet. Where should I eat near Södermalm?",
             "I recommend the restaurant Lilla Ankaret in Stockholm. It is small and calm, and good with allergies.",
+        ),
+    ),
+    (
+        "Spanish practice",
+        103,
+        (
+            "Hoy practico mi español. Voy al trabajo en bicicleta todos los días.",
+            "¡Muy bien! ¿También cuando llueve?",
         ),
     ),
     (
@@ -91,6 +99,14 @@ _CHATS: tuple[tuple[str, int, tuple[str, ...]], ...] = (
             "Write to them with both payment dates and ask for a refund within ten days. Shall I draft it?",
             "Yes please. On a happier note, I went to a Tord Gustavsen concert on Saturday.",
             "Lovely. Here is a draft: Dear Sir or Madam, the rent was debited twice. Please refund one payment.",
+        ),
+    ),
+    (
+        "More Spanish",
+        30,
+        (
+            "Al final vendí la bici, ahora voy en metro.",
+            "Tu rodilla te lo agradecerá.",
         ),
     ),
     (

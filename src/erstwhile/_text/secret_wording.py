@@ -129,6 +129,18 @@ _UNSPACED_REMARK = re.compile("什[么麼]|多少|啥|不|没|很|太|的|了|�
 _ANY_ONE = re.compile(
     r"\b(?:a|an|your|their|each|every|any|strong|good|if|whether|when|that|user's|un|una|ein) (?:\w+ )?$"
 )
+_USED = re.compile(r"\b(?:us(?:e[sd]?|ing)|with|tr(?:y|ied)|(?:enter|type)(?:e?d)?)(?: the)?(?: wi-?fi)? $")
+# "Use the password vault" names a thing, where "use the password marmalade" tells one.
+_COMPOUNDS = frozenset(
+    """
+    access app attribute auth authentication based below book box button change changes checker column complexity
+    confirmation database dialog encryption entry feature flag flow form function grant helper history instead keeper
+    library link list login logins management method module option page parameter plugin prompt property rotation
+    rule rules screen security service settings storage store support sync today tomorrow tool twice validation
+    validator value variable vault verification wallet widget yesterday
+    """.split()
+)
+_SUBJECT_OF_A_CLAUSE = re.compile(r"\w{1,30} (?:just )?(?:gave|sent|told|set|chose|wrote|left|made|\w{2,20}ed)\b")
 _TOLD_FIRST = re.compile(
     r" (?:is|was|as|es|ist|als|est|comme|é|como) "
     r"(?:my|the|our|his|her|mi|la|el|meine?|das|die|mon|le|a|o|minha|meu)(?: [\w'-]{1,20}){0,2}[ -]$"
@@ -224,6 +236,8 @@ class _Telling:
             span = self._shaped(at, linked=link is not None) if link or near or self._is_loose(at) else None
             if span is None and link and told == end:
                 span = self._worded(link)
+            elif span is None and at == end + 1:
+                span = self._apposed(at)
             if span:
                 yield span
                 told = span[1]
@@ -306,6 +320,16 @@ class _Telling:
         if unspaced := _UNSPACED_VALUE.match(self._lower, at):
             return None if _UNSPACED_REMARK.search(unspaced[0]) else unspaced.span()
         return self._words(at, after_colon=word == ":")
+
+    def _apposed(self, at: int) -> Span | None:
+        """A plain word straight after the name, as in "log in with password marmalade"."""
+        if self._name not in ("password", "passphrase") or self._lower[self._end] != " " or not _USED.search(self._lead):
+            return None
+        span = self._words(at, after_colon=False)
+        if span is None or _SUBJECT_OF_A_CLAUSE.match(self._lower, at):
+            return None
+        first = self._lower[at : span[1]].partition(" ")[0]
+        return None if first in _COMPOUNDS or first in _ORDINARY else span
 
     def _words(self, at: int, *, after_colon: bool) -> Span | None:
         words: list[str] = []

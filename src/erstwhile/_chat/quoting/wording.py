@@ -70,7 +70,8 @@ def _headlines(some: Sequence[Evidence]) -> str:
     values: dict[tuple[str, str], list[str]] = {}
     for fact in (one.fact for one in some if one.fact):
         standing = "" if fact.status == "current" else _standing(fact)
-        if fact.relation is None or fact.value is None or fact.category == "events":
+        # An instruction's value may lack its "never".
+        if fact.relation is None or fact.value is None or fact.category in ("events", "instructions"):
             values.setdefault(("", standing), [])
         else:
             whose = "" if fact.subject == USER else f"{fact.subject}, "
