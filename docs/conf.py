@@ -11,7 +11,6 @@ exclude_patterns = [".*", "site", "src", "tests", "training/work", "web", "bench
 myst_heading_anchors = 4
 default_role = "literal"  # Docstrings put code between single backticks.
 autodoc_default_options = {"members": True, "undoc-members": True}
-autodoc_mock_imports = ["agents", "langchain", "langchain_core", "langgraph", "llama_index", "openai", "pydantic_ai"]
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 maximum_signature_line_length = 100
