@@ -25,7 +25,9 @@ def add_menu(app, page, source):
     if page == root_doc:
         pages = re.findall(r"^\| \[(.+?)\]\((docs/[\w-]+)\.md\)", source[0], re.MULTILINE)
         entries = [f"{title} <{path}>" for title, path in pages]
-        source[0] += "\n".join(["", "```{toctree}", ":hidden:", *entries, "training/corpus/README", "CHANGELOG", "```", ""])
+        source[0] += "\n".join(
+            ["", "```{toctree}", ":hidden:", *entries, "training/corpus/README", "CHANGELOG", "```", ""]
+        )
 
 
 def setup(app):

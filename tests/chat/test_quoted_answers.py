@@ -162,3 +162,8 @@ def test_the_development_set_meets_the_targets_even_without_an_embedder():
     verdicts = [found for found, _, _ in outcomes(path, Memory(InMemoryStore(), embedder=None))]
     assert verdicts.count("right") > 0.85 * len(verdicts)
     assert verdicts.count("wrong") < 0.03 * len(verdicts)
+
+
+def test_a_prohibition_gets_no_headline_that_says_the_opposite(told):
+    (line,) = lines(told("Never push straight to main.").chat("What do you know about me?"))
+    assert line == '- On 2023-01-01 you said: "Never push straight to main."'

@@ -55,7 +55,9 @@ def _show(mira: User) -> None:
     for fact in mira.timeline():
         if fact.status == "ended":
             say(f'{day(fact.said_at)}  "{fact.text}"\n{day(fact.invalid_at)}  ended by "{fact.ended_by}"\n')
-    homes_and_jobs = [fact for name in ("lives_in", "works_at") for fact in mira.timeline(subject="user", relation=name)]
+    homes_and_jobs = [
+        fact for name in ("lives_in", "works_at") for fact in mira.timeline(subject="user", relation=name)
+    ]
     rows = [(f.relation, f.value, day(f.valid_at), day(f.invalid_at), f.status, f.sources[0]) for f in homes_and_jobs]
     print_table(("Fact", "Value", "From", "Until", "Status", "Source"), rows, empty="None were found.")
     question = demo_story.QUESTIONS[0]

@@ -323,7 +323,11 @@ class _Telling:
 
     def _apposed(self, at: int) -> Span | None:
         """A plain word straight after the name, as in "log in with password marmalade"."""
-        if self._name not in ("password", "passphrase") or self._lower[self._end] != " " or not _USED.search(self._lead):
+        if (
+            self._name not in ("password", "passphrase")
+            or self._lower[self._end] != " "
+            or not _USED.search(self._lead)
+        ):
             return None
         span = self._words(at, after_colon=False)
         if span is None or _SUBJECT_OF_A_CLAUSE.match(self._lower, at):
