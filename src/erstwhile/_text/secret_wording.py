@@ -131,15 +131,14 @@ _ANY_ONE = re.compile(
 )
 _USED = re.compile(r"\b(?:us(?:e[sd]?|ing)|with|tr(?:y|ied)|(?:enter|type)(?:e?d)?)(?: the)?(?: wi-?fi)? $")
 # "Use the password vault" names a thing, where "use the password marmalade" tells one.
-_COMPOUNDS = frozenset(
-    """
+_THINGS = """
     access app attribute auth authentication based below book box button change changes checker column complexity
     confirmation database dialog encryption entry feature flag flow form function grant helper history instead keeper
     library link list login logins management method module option page parameter plugin prompt property rotation
     rule rules screen security service settings storage store support sync today tomorrow tool twice validation
     validator value variable vault verification wallet widget yesterday
-    """.split()
-)
+"""
+_COMPOUNDS = frozenset(_THINGS.split())
 _SUBJECT_OF_A_CLAUSE = re.compile(r"\w{1,30} (?:just )?(?:gave|sent|told|set|chose|wrote|left|made|\w{2,20}ed)\b")
 _TOLD_FIRST = re.compile(
     r" (?:is|was|as|es|ist|als|est|comme|é|como) "
