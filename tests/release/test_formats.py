@@ -10,7 +10,9 @@ import pytest
 from erstwhile import Agent, Memory, Settings
 from erstwhile._journal.encoding import FORMAT_VERSION
 from erstwhile._journal.records import KINDS
+from erstwhile._zones import Period
 from erstwhile.stores import open_store
+from erstwhile.testing._conformance.census import check_census
 from tests.release import layouts
 from tests.release.make_fixture import CALLS, ITALIAN, LONG_TEXT, NOW, ODD_TEXT, PARTS, opened
 from tests.server.running import Api, on_a_thread
@@ -80,6 +82,12 @@ def test_search_needs_no_new_index_or_vectors(stored):
         hits = bob.search(query, conversation="home" if wanted == "old" else "kinds")
         assert (hits[0].message.id, list(hits.notes)) == (wanted, [])
     assert [hit.message.id for hit in bob.search("Stockholm", metadata={"app": {"v": 2}})] == ["new"]
+
+
+def test_everyone_is_counted_before_and_after_the_worker_has_read_them_again(stored):
+    check_census(stored, Period())
+    stored.process_pending()
+    check_census(stored, Period())
 
 
 def test_facts_and_changes_by_hand(memory):

@@ -31,6 +31,7 @@ def memory_in(store):
 def test_a_read_only_key_reads_by_every_route_and_changes_nothing(serve):
     api = serve(store := InMemoryStore())
     api.predict("I keep bees.", "default", chatId="bob")
+    api.memory.process_pending()  # Or the first to ask about all users would count them.
     reader = api.using(api.new_key(read_only=True))
     before, described = memory_in(store), api.get("/openapi.json").json()["paths"]
     given = {"user": "bob", "name": "guide", "query": "bees", "id": "x"}

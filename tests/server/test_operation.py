@@ -8,12 +8,11 @@ from click.testing import CliRunner
 
 from erstwhile import Memory, OpenAIChat, Unavailable
 from erstwhile._cli import main
-from erstwhile._ops import recency
 from erstwhile.server._routes import pages
 from erstwhile.stores import InMemoryStore
 from tests.server.running import Api, as_a_process, frames
 from tests.services.fake_openai import Answer
-from tests.services.processes import HOST, free_port, wait_until
+from tests.services.processes import HOST, free_port
 
 
 class Flaky(InMemoryStore):
@@ -110,9 +109,7 @@ def test_pages_need_no_internet_and_have_a_strict_policy(api, tmp_path, monkeypa
         assert api.get(path).status_code == 404
 
 
-def test_a_kept_order_of_conversations_never_shows_what_was_erased(api, monkeypatch):
-    monkeypatch.setattr(recency, "_QUICK_SECONDS", 0)
-    monkeypatch.setattr(recency, "_LEAST_KEPT", 0)
+def test_the_kept_order_of_conversations_is_never_behind(api):
     for user in ("ann", "bob"):
         api.add(user, "hello")
     assert len(api.items("/v1/conversations")) == 2
@@ -120,8 +117,7 @@ def test_a_kept_order_of_conversations_never_shows_what_was_erased(api, monkeypa
     api.memory.forget_user("ann")
     api.memory.user("cy").add("hello")
 
-    assert "ann" not in api.get("/v1/conversations").text
-    wait_until(lambda: "cy" in [found["user"] for found in api.items("/v1/conversations")], seconds=20)
+    assert [found["user"] for found in api.items("/v1/conversations")] == ["cy", "bob"]
 
 
 def test_two_servers_on_postgres_lose_no_message(serve, postgres_url):

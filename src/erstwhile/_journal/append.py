@@ -80,7 +80,7 @@ class Append:
         plan = self._plan(head, found)
         if plan.added:
             require_epoch(head, self._epoch)
-            head = self._access.filed(head, work=True)
+            head = self._access.filed(head, work=True, uncounted=True)
             try:
                 head = self._write(head, plan, found)
             except Conflict:

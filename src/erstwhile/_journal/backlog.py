@@ -83,6 +83,7 @@ class Backlog:
             key, (stored,) = keys.CONVERSATIONS + place.conversation_key, self._partition.messages_at([place])
             if stored and (outline := Outline.decode(self._access.rows.get([key]).get(key), head.last)):
                 outline.retag(stored, message)
+                head = self._access.to_be_counted(head, anew=stored.tags != message.tags)
                 writes = {
                     keys.message(*place): row,
                     keys.entry(place.sequence): place.conversation_key.encode() + entry,

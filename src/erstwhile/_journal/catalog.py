@@ -1,18 +1,22 @@
-"""What spans users: who exists, who has work waiting, and how many of their jobs are parked."""
+"""What spans users: who exists, who has work waiting or is not counted yet, and how many of their jobs are parked."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import groupby
 
 from erstwhile._journal import encoding, keys
+from erstwhile._journal.census.shard import Shard
 from erstwhile._journal.head import Head, new_token
-from erstwhile._journal.rows import Rows, Writes
+from erstwhile._journal.rows import Rows, Writes, batches
 from erstwhile._ports import Store
 
 _SHARDS = 8
 _USERS = "user/"
 _PARKED = "parked/"
+_UNCOUNTED = "uncounted/"
+_EVERYONES = "everyone."
 PAUSE = timedelta(minutes=5)
 """After so long without a message, a conversation has paused."""
 
@@ -43,16 +47,43 @@ class Ticket:
         return time.time() - int(self.key.split("/")[2])
 
 
+@dataclass(frozen=True)
+class Mark:
+    """A note that the census may be behind a partition. A writer files it before the write, unless the head has one."""
+
+    partition: str
+    name: str
+
+    @classmethod
+    def of(cls, partition: str, head: Head) -> "Mark":
+        return cls(partition, (head.uncounted or {}).get("mark", ""))
+
+    @property
+    def key(self) -> str:
+        return f"{_UNCOUNTED}{self.partition}/{self.name}"
+
+    @property
+    def is_a_writers(self) -> bool:
+        return not self.name.startswith(_EVERYONES)
+
+    @property
+    def age(self) -> float:
+        return time.time() - int(self.name.partition(".")[0])
+
+
 class Catalog:
     """Content-free pointers to one namespace's partitions, spread over a few partitions of their own."""
 
     def __init__(self, store: Store, namespace: str) -> None:
         self._shards = [Rows(store, f"catalog/{keys.digest(namespace)}/{n}") for n in range(_SHARDS)]
+        self.census = [Shard(Rows(store, f"census/{keys.digest(namespace)}/{n}")) for n in range(_SHARDS)]
 
-    def file(self, partition: str, head: Head, *, work: bool) -> str | None:
-        """Point to a partition that is about to be written, if that is still needed. Returns its ticket."""
+    def file(self, partition: str, head: Head, *, work: bool, uncounted: bool) -> Head:
+        """Point to a partition that is about to be written, if that is still needed. Returns the head to commit."""
         ticket = head.ticket
-        writes: Writes = {}
+        if marking := uncounted and head.uncounted is None:
+            head = replace(head, uncounted={"mark": f"{int(time.time())}.{new_token()}", "conversations": []})
+        writes: Writes = {Mark.of(partition, head).key: _POINTER} if marking else {}
         if head.raw is None:
             writes[_user_key(partition, head)] = _POINTER
         if work and ticket is None:
@@ -60,10 +91,10 @@ class Catalog:
             writes[ticket] = _POINTER
         if writes:
             self._shard(partition).put(writes)
-        return ticket
+        return replace(head, ticket=ticket)
 
     def withdraw(self, partition: str, head: Head) -> None:
-        gone = [_user_key(partition, head), head.ticket, _PARKED + partition]
+        gone = [_user_key(partition, head), head.ticket, _PARKED + partition, Mark.of(partition, head).key]
         self._shard(partition).put(dict.fromkeys(filter(None, gone)))
 
     def set_alarm(self, partition: str, due: float, *, for_a_pause: bool = False) -> None:
@@ -98,6 +129,28 @@ class Catalog:
                 if (name := key.split("/")[1]) != previous:
                     previous = name
                     yield name
+
+    def census_of(self, partition: str) -> Shard:
+        return self.census[_shard_number(partition)]
+
+    def users(self, counted_in: Shard) -> Iterator[str]:
+        rows = self._shards[self.census.index(counted_in)].under(_USERS, page=1)
+        return (name for name, _ in groupby(key.split("/")[1] for key, _ in rows))
+
+    def marks(self, counted_in: Shard) -> Iterator[tuple[str, list[Mark]]]:
+        """By partition."""
+        marks = (Mark(*key.split("/")[1:]) for key, _ in self._shards[self.census.index(counted_in)].under(_UNCOUNTED))
+        return ((name, list(own)) for name, own in groupby(marks, lambda mark: mark.partition))
+
+    def mark_everyone(self, counted_in: Shard) -> None:
+        name = _EVERYONES + new_token()
+        for batch in batches({Mark(partition, name).key: _POINTER} for partition in self.users(counted_in)):
+            self._shards[self.census.index(counted_in)].put(batch)
+
+    def unmark(self, marks: Sequence[Mark]) -> None:
+        """All are of one shard."""
+        for batch in batches({mark.key: None} for mark in marks):
+            self._shard(marks[0].partition).put(batch)
 
     def _shard(self, partition: str) -> Rows:
         return self._shards[_shard_number(partition)]

@@ -1,7 +1,7 @@
 """Erasure: an intent in the head, then deletions that anyone can resume."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -56,12 +56,13 @@ def begin(
     by_rule: bool = False,
 ) -> Head:
     intent = {"targets": targets, "keep_facts": keep_facts, "tombstones": tombstones, "by_rule": by_rule}
-    return access.commit(replace(access.filed(head, work=True), erasure=intent, epoch=new_token(), lease=None), {})
+    head = access.filed(head, work=True, uncounted=True)
+    return access.commit(replace(head, erasure=intent, epoch=new_token(), lease=None), {})
 
 
 def begin_everything(access: PartitionAccess, head: Head, *, for_good: bool = False) -> Head:
     """`for_good` leaves a note that keeps the user out of a restore. One who merely expired leaves none."""
-    nameless = replace(access.filed(head, work=True), user="", settings={}, zone=None)
+    nameless = replace(access.filed(head, work=True, uncounted=True), user="", settings={}, zone=None)
     return access.commit(
         replace(nameless, erasure={"everything": True, "for_good": for_good}, epoch=new_token(), lease=None), {}
     )
@@ -71,6 +72,7 @@ def finish(access: PartitionAccess, head: Head) -> None:
     """Carry out the head's intent. Raises Conflict when someone else is doing the same."""
     intent = head.erasure or {}
     if intent.get("everything"):
+        _uncount(access, head, None)
         if intent.get("for_good"):
             Documents(access.rows.store, ERASED_USERS).put(access.name, {})
         for batch in batches({key: None} for key, _ in access.rows.scan("a", keys.END) if key != HEAD):
@@ -81,6 +83,9 @@ def finish(access: PartitionAccess, head: Head) -> None:
         access.cache.saw(access.name, None)
         return
     targets = [Target(*target) for target in intent["targets"]]
+    touched = {target.conversation_key for target in targets}
+    head = access.to_be_counted(head, touched)
+    _uncount(access, head, touched)
     for batch in batches(_dependents(access.rows, head, targets, keep_facts=intent["keep_facts"])):
         head = access.commit(head, batch)
     for target in targets:
@@ -92,6 +97,15 @@ def finish(access: PartitionAccess, head: Head) -> None:
         outlines = (Outline.decode(raw, head.last) for _, raw in access.rows.under(keys.CONVERSATIONS))
         head = from_outlines(head, filter(None, outlines))
     access.commit(replace(head, erasure=None, epoch=new_token()), {})
+
+
+def _uncount(access: PartitionAccess, head: Head, conversation_keys: Collection[str] | None) -> None:
+    """What is left of those conversations is counted again later."""
+
+    def stands() -> bool:
+        return access.rows.get([HEAD]).get(HEAD) == head.raw
+
+    access.catalog.census_of(access.name).withdraw(access.name, conversation_keys, stands)
 
 
 def echoes(rows: Rows, head: Head, targets: Sequence[Target]) -> list[Target]:

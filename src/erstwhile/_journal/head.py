@@ -34,6 +34,8 @@ class Head:
     # No conversation expires before this Unix time.
     expires: float | None = None
     ticket: str | None = None
+    # What the census lacks: its `mark` in the catalog, the changed `conversations` (None: many), and if all is `anew`.
+    uncounted: dict[str, Any] | None = None
     lease: dict[str, Any] | None = None
     stage: dict[str, Any] | None = None
     erasure: dict[str, Any] | None = None
@@ -48,7 +50,7 @@ class Head:
         return (self.stage["feed"], self.stage["feed_token"]) if self.stage else (self.feed, self.feed_token)
 
     def encode(self) -> bytes:
-        left_out = ("raw", *(name for name in ("wrote", "zone") if not getattr(self, name)))
+        left_out = ("raw", *(name for name in ("wrote", "uncounted", "zone") if not getattr(self, name)))
         return encoding.encode("head", {name: value for name, value in vars(self).items() if name not in left_out})
 
     @classmethod

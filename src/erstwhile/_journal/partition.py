@@ -75,6 +75,8 @@ class Partition(PartitionReader):
             merged = {**(head.settings if head else {}), **settings}
             kept = {name: value for name, value in merged.items() if value is not None}
             if kept != (head.settings if head else {}):
+                if head and kept.get("timezone") != head.settings.get("timezone"):
+                    head = self.access.to_be_counted(head, anew=True)  # It moves messages to other days.
                 self.access.commit(replace(head or self._new_head(), settings=kept), {})
 
         self.transact(attempt)

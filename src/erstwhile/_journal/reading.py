@@ -124,6 +124,11 @@ class PartitionReader:
         outline = Outline.decode(self._rows.get([key]).get(key), head.last)
         return outline.public() if outline else None
 
+    def conversation_at(self, conversation_key: str) -> Conversation | None:
+        head, key = self.head(), keys.CONVERSATIONS + conversation_key
+        outline = Outline.decode(self._rows.get([key]).get(key), head.last) if head else None
+        return outline.public() if outline else None
+
     def conversations(self) -> list[Conversation]:
         """All of them, the last written first."""
         head = self.head()

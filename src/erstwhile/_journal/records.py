@@ -14,6 +14,8 @@ Kind: TypeAlias = Literal["fact", "edit", "sum", "seg", "block", "note", "echo",
 KINDS: tuple[Kind, ...] = get_args(Kind)
 # These can outlive their message. Each is named `<its maker>/<the message's id>`, unless it has no message.
 FACT_KINDS: tuple[Kind, ...] = ("fact", "edit")
+USAGE = "usage"
+"""The name of the note that counts a user's LLM calls."""
 
 
 class Span(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any
 
 from erstwhile._errors import ErstwhileError
 from erstwhile._extract.llm_task import ExtractionTask
+from erstwhile._journal.census import counting
 from erstwhile._journal.jobs import Task
 from erstwhile._ops import pruning
 from erstwhile._runtime import Runtime
@@ -19,6 +20,8 @@ log = logging.getLogger("erstwhile")
 
 _LONGEST_PAUSE_SECONDS = 300.0
 _PRUNE_SECONDS = 3600.0
+COUNT_SECONDS = 30.0
+"""Between counts in the background. A user who writes more often is still counted only once in that time."""
 
 
 def process(runtime: Runtime, **options: Any) -> WorkReport:
@@ -33,18 +36,31 @@ def process_one(runtime: Runtime, *, wait: bool = True, **options: Any) -> WorkR
     if runtime.keep is not None:
         tasks.insert(0, ExtractionTask(runtime.reader, runtime.keep, None if wait else runtime.now))
     models = runtime.journal, runtime.embedder, runtime.reader
-    return CatchUp(*models, tasks, llm_for, runtime.resting_users, wait=wait, **options).run()
+    report = CatchUp(*models, tasks, llm_for, runtime.resting_users, wait=wait, **options).run()
+    if wait:
+        counting.catch_up(runtime.journal, strict=False)
+    return report
+
+
+def count(stop: threading.Event, runtime: Runtime) -> None:
+    """So that whoever next asks about all users has few of them to count first."""
+    counting.catch_up(runtime.journal, strict=False, stopped=stop.is_set)
 
 
 def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0) -> None:
     """Catch up every `interval` seconds and prune every hour. Failures are logged, and lengthen the pause."""
     pause, pruned = interval, time.monotonic() - _PRUNE_SECONDS
+    counted = time.monotonic() - COUNT_SECONDS
     while not stop.is_set():
         try:
             failed = bool(process(runtime, wait=False, stopped=stop.is_set).failures)
             if time.monotonic() - pruned >= _PRUNE_SECONDS:
                 apply_retention(stop, runtime.and_below())
                 pruned = time.monotonic()
+            if time.monotonic() - counted >= COUNT_SECONDS:
+                for scoped in runtime.and_below():
+                    count(stop, scoped)
+                counted = time.monotonic()
         except ErstwhileError as error:
             log.warning("Background work failed, and will be tried again: %s", error)
             failed = True

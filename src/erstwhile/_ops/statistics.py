@@ -1,13 +1,15 @@
-"""Figures for the charts, from conversations' outlines where those are enough."""
+"""Figures for the charts: everyone's from the census, and else from conversations' outlines where those are enough."""
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from datetime import datetime
+from dataclasses import asdict, dataclass, replace
+from datetime import date, datetime, time
 
+from erstwhile._journal.census import asking
+from erstwhile._journal.census.entries import UNDATED
 from erstwhile._journal.partition import Partition
-from erstwhile._runtime import UserRuntime
+from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import TAG_NAMES, Conversation, Usage
 from erstwhile._worker.usage import read_usage
 from erstwhile._zones import Period, UserZone
@@ -105,5 +107,36 @@ def gather(whose: Iterable[UserRuntime], period: Period) -> Statistics:
     )
 
 
-def _day(time: datetime | None, zone: UserZone) -> str:
-    return zone.said(time).date().isoformat() if time else ""
+def of_everyone(runtime: Runtime, period: Period) -> Statistics:
+    """The census counts whole days on the speakers' clocks. For any other period, those active in it are read."""
+    journal, bounds = runtime.journal, (period.since, period.until)
+
+    def users(names: Iterable[str]) -> Iterable[UserRuntime]:
+        return map(runtime.on, filter(None, map(journal.named, names)))
+
+    if any(bound and (bound.tzinfo or bound.time() != time.min) for bound in bounds):
+        widest, lasting = period.anywhere(), asking.totals(journal, date.max, None, busiest=1)
+        active = {place.partition for place in asking.latest(journal, None, since=widest.since, until=widest.until)}
+        return replace(gather(users(sorted(active)), period), undated=lasting.undated, usage=Usage(**lasting.usage))
+    since, until = (bound.date() if bound else None for bound in bounds)
+    found = asking.totals(journal, since, until, busiest=_TOP_USERS)
+    apart = gather(users(found.untagged), period)
+    tags = {name: Counter(counts) for name, counts in apart.tags.items()}
+    for (name, value), count in found.tags.items():
+        tags[name][value] += count
+    busiest = dict(found.busiest)
+    return Statistics(
+        users=found.users,
+        conversations=found.conversations,
+        messages=found.days.total(),
+        undated=found.undated,
+        volume=[Day(day, count) for day, count in sorted(found.days.items()) if day != UNDATED],
+        approximate=apart.approximate,
+        tags={name: dict(counts.most_common()) for name, counts in tags.items()},
+        usage=Usage(**found.usage),
+        top_users=[TopUser(one.id, busiest[one.digest], read_usage(one.partition).tokens) for one in users(busiest)],
+    )
+
+
+def _day(at: datetime | None, zone: UserZone) -> str:
+    return zone.said(at).date().isoformat() if at else ""

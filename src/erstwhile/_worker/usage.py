@@ -9,19 +9,18 @@ from typing import Any
 from erstwhile._errors import StoreError, UsageCapReached
 from erstwhile._journal.accounts import Accounts
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Changes, Record
+from erstwhile._journal.records import USAGE, Changes, Record
 from erstwhile._ports import LLM, TokenCounter
 from erstwhile._tracing import span
 from erstwhile._types import ChatMessage, Completion, Usage, text_of
 
 log = logging.getLogger("erstwhile")
 
-_NAME = "usage"
 _MOST_UNCOUNTED_CHARS = 1000
 
 
 def read_usage(partition: Partition) -> Usage:
-    record = partition.record("note", _NAME)
+    record = partition.record("note", USAGE)
     return Usage(**record.data) if record else Usage()
 
 
@@ -65,7 +64,7 @@ class Meter:
             if self._partition.head() is None and (counted.calls or not new_user):
                 return Changes()  # Erased during the call: counting would bring the user back.
             so_far, more = asdict(read_usage(self._partition)), asdict(added)
-            return Changes(put=[Record("note", _NAME, {key: max(0, so_far[key] + more[key]) for key in more})])
+            return Changes(put=[Record("note", USAGE, {key: max(0, so_far[key] + more[key]) for key in more})])
 
         tokens = {
             "gen_ai.usage.input_tokens": added.prompt_tokens,

@@ -11,7 +11,6 @@ from starlette.requests import Request
 
 from erstwhile._flows.registry import Flows
 from erstwhile._memory import Memory
-from erstwhile._ops.recency import Recency
 from erstwhile.server._auditing import Auditor
 from erstwhile.server._callers import Caller, Keys
 from erstwhile.server._metrics import Metrics
@@ -29,7 +28,6 @@ class Service:
     flows: Flows
     auditor: Auditor
     metrics: Metrics
-    recency: Recency = field(default_factory=Recency)
     rate_limits: RateLimits = field(default_factory=RateLimits)
     # Flowise's stop button, by flow and chat.
     stops: WeakValueDictionary[tuple[object, ...], asyncio.Event] = field(default_factory=WeakValueDictionary)

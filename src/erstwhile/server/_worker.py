@@ -56,6 +56,7 @@ class _Worker:
         # What keeps failing waits longer and longer, and holds nothing else up.
         self._pauses: dict[Hashable, tuple[float, float]] = {}
         self._pruned: dict[Hashable, float] = {}
+        self._counted: dict[Hashable, float] = {}
 
     def run(self) -> None:
         self._attempt("embedder", self._load_embedder)
@@ -79,6 +80,8 @@ class _Worker:
         for runtime in self._flows.namespaces_in(store):
             name = (store and store.id, runtime.namespace)
             self._attempt(name, partial(self._catch_up, name, runtime, flows))
+            if time.monotonic() - self._counted.get(name, -background.COUNT_SECONDS) >= background.COUNT_SECONDS:
+                self._attempt(("census", name), partial(self._count, name, runtime))
         return True
 
     def _catch_up(self, name: Hashable, runtime: Runtime, flows: list[Flow]) -> bool:
@@ -95,6 +98,11 @@ class _Worker:
     def _prune(self, name: Hashable, runtime: Runtime) -> bool:
         background.apply_retention(self.stop, [runtime])
         self._pruned[name] = time.monotonic()
+        return True
+
+    def _count(self, name: Hashable, runtime: Runtime) -> bool:
+        background.count(self.stop, runtime)
+        self._counted[name] = time.monotonic()
         return True
 
     def _attempt(self, name: Hashable, work: Callable[[], bool]) -> None:

@@ -15,6 +15,7 @@ from erstwhile._flows.registry import Flows
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import parse_json
 from erstwhile._ops import erase, read
+from erstwhile._ops.chats import chat_of, users_in
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Message
 from erstwhile.server._failures import Refusal
@@ -57,7 +58,7 @@ class Filter:
             return False
         return (
             not self.needs_feedback
-            and self.chat in (None, _chat_id(message))
+            and self.chat in (None, chat_of(message))
             and self.message in (None, message.id)
             and self.memory_type in (None, metadata.get("memory_type", flow.memory.node.label))
             and (not self.chat_types or metadata.get("chat_type", "EXTERNAL") in self.chat_types)
@@ -108,7 +109,7 @@ def list_chat_messages(
     page: Annotated[int | None, Query(description="With `feedback`: a page of sessions, from 1.")] = None,
     limit: int | None = None,
 ) -> Response:
-    """A flow's messages, as a bare array. Without `sessionId` every session is read."""
+    """A flow's messages, as a bare array. With neither `sessionId` nor `chatId`, every session is read."""
     flows, flow = _flow(request, id)
     sessions = list(_sessions(flows, flow, replace(wanted, message=messageId or None), request))
     with_feedback, descending = feedback.lower() not in ("", "false"), (order or sort).upper() == "DESC"
@@ -157,7 +158,9 @@ def _flow(request: Request, id: str) -> tuple[Flows, Flow]:
 def _sessions(flows: Flows, flow: Flow, wanted: Filter, request: Request) -> Iterator[_Session]:
     for visitors in (False,) if caller_of(request).user else (False, True):
         runtime = flows.runtime(flow, visitors=visitors)
-        if wanted.session is None:
+        if wanted.session is None and wanted.chat is not None:
+            ids = users_in(runtime, wanted.chat)
+        elif wanted.session is None:
             ids = [user.id for user in runtime.users()]
         else:
             ids = [wanted.session] if wanted.session.strip() and len(wanted.session) <= checks.MAX_NAME_CHARS else []
@@ -187,7 +190,7 @@ def _row(flow: Flow, user: str, message: Message) -> dict[str, Any]:
         "chatflowid": flow.id,
         "content": message.text,
         "chatType": metadata.get("chat_type", "EXTERNAL"),
-        "chatId": _chat_id(message),
+        "chatId": chat_of(message),
         "sessionId": user,
         "memoryType": metadata.get("memory_type", flow.memory.node.label),
         "createdDate": _created(message).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
@@ -195,10 +198,6 @@ def _row(flow: Flow, user: str, message: Message) -> dict[str, Any]:
         "fileUploads": [{"type": "url", "name": "image", "mime": "image/*", "data": url} for url in images] or None,
         "leadEmail": metadata.get("lead_email"),
     } | dict.fromkeys(_UNUSED)
-
-
-def _chat_id(message: Message) -> Any:
-    return message.metadata.get("chat_id", message.conversation)
 
 
 def _created(message: Message) -> datetime:

@@ -11,7 +11,7 @@ from pydantic import Field
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import erase, read, recency
-from erstwhile._ops.statistics import Statistics, gather
+from erstwhile._ops.statistics import Statistics, gather, of_everyone
 from erstwhile._plain import plain
 from erstwhile._runtime import runtime_of
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
@@ -93,7 +93,7 @@ def conversations(
     """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
     period, wanted, runtime = checks.period(since, until), contains.casefold(), runtime_of(scope.memory())
     if scope.user_id is None:
-        listed = scope.service.recency.conversations(runtime, after, since=period.anywhere().since)
+        listed = recency.of_everyone(runtime, after, period)
     else:
         listed = recency.of_user(runtime.user(scope.user_id), after)
     found: list[dict[str, object]] = []
@@ -106,15 +106,17 @@ def conversations(
             return page(found, cursor)
         if matches:
             found.append(plain(outline) | {"user": id, "preview": read.preview(runtime.user(id), outline.id)})
-        cursor = str(place)
+        cursor = place
     return page(found)
 
 
 @routes.get("/stats", response_model=Statistics)
 def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
-    users = runtime_of(scope.memory()).users() if scope.user_id is None else [scope.runtime()]
-    return answer(gather(users, checks.period(since, until)))
+    period = checks.period(since, until)
+    if scope.user_id is None:
+        return answer(of_everyone(runtime_of(scope.memory()), period))
+    return answer(gather([scope.runtime()], period))
 
 
 @routes.get("/settings", response_model=Settings)

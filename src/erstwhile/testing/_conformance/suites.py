@@ -1,6 +1,7 @@
 """The two classes that a store's author subclasses."""
 
 from erstwhile.testing._conformance.caches import Caches
+from erstwhile.testing._conformance.census import Census
 from erstwhile.testing._conformance.commits import Commits
 from erstwhile.testing._conformance.crashes import Crashes
 from erstwhile.testing._conformance.erasure import Erasure
@@ -22,6 +23,7 @@ class ProtocolConformance(RacingCommits, Partitions, Commits, Reads):
 
 class StoreConformance(
     Caches,
+    Census,
     Crashes,
     LateRows,
     LostReplies,
