@@ -9,6 +9,7 @@ clients share this machine's cores. Every request carries a stored key. Messages
 import argparse
 import http.client
 import json
+import multiprocessing
 import os
 import random
 import statistics
@@ -16,13 +17,17 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from erstwhile import Memory
+from erstwhile._ops import background
+from erstwhile._runtime import runtime_of
 from erstwhile.server._callers import Keys
-from tests.server.running import as_a_process
+from erstwhile.testing import SentenceExtractor
+from tests.server.running import as_a_process, on_a_thread
 from tests.services.fake_openai import Answer, FakeOpenAI
 from tests.services.processes import wait_until
 from tests.services.servers import Postgres
@@ -69,48 +74,131 @@ def milliseconds(call, *arguments, **options):
     return (time.perf_counter() - began) * 1000
 
 
+def cpu_milliseconds(call, *arguments):
+    began = time.process_time()
+    call(*arguments)
+    return (time.process_time() - began) * 1000
+
+
 def spread(times):
     return f"p50 {statistics.median(times):.1f} ms, p95 {statistics.quantiles(times, n=20)[-1]:.1f} ms"
 
 
-def clients(options, _):
-    """Each client adds through one server and asks for context through the other. Two clients share each user."""
-    with ExitStack() as running:
-        store = running.enter_context(Postgres()).fresh_database()
-        key = new_key(store)
-        arguments = ("--embedder", options.embedder)
+def cpu_seconds():
+    """Of this process and all that descend from it, the database among them. It needs Linux."""
+    parents, ticks = {}, {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text().rpartition(") ")[2].split()
+            parents[int(path.parent.name)] = int(fields[1])
+            ticks[int(path.parent.name)] = sum(map(int, fields[11:15]))
+    ours = {os.getpid()}
+    while more := {pid for pid, parent in parents.items() if parent in ours} - ours:
+        ours |= more
+    return sum(ticks[pid] for pid in ours) / os.sysconf("SC_CLK_TCK")
+
+
+def turns(number, count):
+    """A client's user, and in each turn the process to add through, its message, and its query for the other."""
+    chance = random.Random(number)
+    for turn in range(count):
+        message = {"id": f"{number}-{turn}", "content": sentence(chance, turn), "conversation": str(number)}
+        query = {"query": f"How did {chance.choice(_TOPICS)} go?", "conversation": str(number)}
+        yield f"user-{number // 2}", (turn + number) % 2, message, query
+
+
+def over_http(store, options, running):
+    """Gives the function that runs all clients, and returns the times of their adds and contexts."""
+    key, arguments = new_key(store), ("--embedder", options.embedder)
+    if options.workers:
+        urls = [running.enter_context(as_a_process(store, *arguments, "--workers", "2", stderr=None)).url] * 2
+    else:
         urls = [running.enter_context(as_a_process(store, *arguments, stderr=None)).url for _ in range(2)]
-        for url in urls:
-            with closing(Client(url, key)) as client:
-                client.call("POST", "/v1/messages?user=warm", {"content": "Load the model."})
-                client.call("POST", "/v1/context?user=warm", {"query": "model"})
-        adds, contexts, errors, stored = [], [], [], set()
-        began = time.monotonic()
+
+    def warm(url):
+        with closing(Client(url, key)) as client:
+            client.call("POST", "/v1/messages?user=warm", {"content": "Load the model."})
+            client.call("POST", "/v1/context?user=warm", {"query": "model"})
+            return client.open("GET", "/metrics").read().count(b'route="/v1/context",status="200"')
+
+    wait_until(lambda: min(map(warm, urls)) == 1 + options.workers, seconds=120)
+
+    def run(number):
+        with closing(Client(urls[0], key)) as one, closing(Client(urls[1], key)) as other:
+            return [
+                (
+                    milliseconds((one, other)[side].call, "POST", f"/v1/messages?user={user}", message),
+                    milliseconds((other, one)[side].call, "POST", f"/v1/context?user={user}", query),
+                )
+                for user, side, message, query in turns(number, options.turns)
+            ]
+
+    pool = running.enter_context(ThreadPoolExecutor(options.clients))
+    return lambda: [pair for pairs in pool.map(run, range(options.clients)) for pair in pairs]
+
+
+def library_process(store, options, side, pipe):
+    """It makes the calls that one of the servers gets, and like it, does background work."""
+    with Memory(store, embedder=options.embedder) as memory, ThreadPoolExecutor(options.clients // 2) as pool:
+        memory.user("warm").add("Load the model.")
+        memory.user("warm").context("model")
+        stop = threading.Event()
+        worker = threading.Thread(target=background.work_until, args=(stop, runtime_of(memory)))
+        worker.start()
 
         def run(number):
-            chance, user, turn = random.Random(number), f"user-{number // 2}", 0
-            with closing(Client(urls[0], key)) as one, closing(Client(urls[1], key)) as other:
-                while time.monotonic() < began + options.seconds:
-                    turn += 1
-                    adding, asking = (one, other) if (turn + number) % 2 else (other, one)
-                    message = {"id": f"{number}-{turn}", "content": sentence(chance, turn), "conversation": str(number)}
-                    query = {"query": f"How did {chance.choice(_TOPICS)} go?", "conversation": str(number)}
-                    try:
-                        adds.append(milliseconds(adding.call, "POST", f"/v1/messages?user={user}", message))
-                        stored.add(message["id"])
-                        contexts.append(milliseconds(asking.call, "POST", f"/v1/context?user={user}", query))
-                    except (RuntimeError, OSError, http.client.HTTPException) as error:
-                        errors.append(error)
+            return [
+                (milliseconds(memory.user(user).add, **message), milliseconds(memory.user(user).context, **query))
+                for user, _, message, query in turns(number, options.turns)
+            ]
 
-        with ThreadPoolExecutor(options.clients) as pool:
-            list(pool.map(run, range(options.clients)))
-        took = time.monotonic() - began
-        with Memory(store, embedder=None) as memory:
-            found = [m.id for user in memory.users(limit=10_000) if user != "warm" for m in memory.user(user).history()]
-    print(f"{options.clients} clients, two servers, one PostgreSQL, embedder {options.embedder}, {took:.0f} s")
-    print(f"  {(len(adds) + len(contexts)) / took:.0f} requests a second; {len(errors)} errors {errors[:1] or ''}")
-    print(f"  {len(stored):,} messages: {len(stored - set(found))} lost, {len(found) - len(set(found))} doubled")
-    print(f"  add: {spread(adds)}\n  context: {spread(contexts)}")
+        pipe.send("ready")
+        pipe.recv()
+        pipe.send([pair for pairs in pool.map(run, range(side, options.clients, 2)) for pair in pairs])
+        pipe.recv()
+        stop.set()
+        worker.join()
+
+
+def in_the_library(store, options, running):
+    spawn, pipes = multiprocessing.get_context("spawn"), []
+    for side in range(2):
+        ours, its = spawn.Pipe()
+        (process := spawn.Process(target=library_process, args=(store, options, side, its))).start()
+        running.callback(process.join)
+        running.callback(ours.send, "end")
+        ours.recv()
+        pipes.append(ours)
+
+    def run():
+        for pipe in pipes:
+            pipe.send("go")
+        return [pair for pipe in pipes for pair in pipe.recv()]
+
+    return run
+
+
+def clients(options, _):
+    """Each client adds and then asks for context, over HTTP through different servers. Two clients share each user."""
+    print(f"{options.clients} clients, {options.turns} turns each, two processes, embedder {options.embedder}")
+    results = []
+    with Postgres() as postgres:
+        for way in (in_the_library, over_http):
+            with ExitStack() as running:
+                run = way(store := postgres.fresh_database(), options, running)
+                began, cpu = time.monotonic(), cpu_seconds()
+                adds, contexts = zip(*run(), strict=True)
+                rate, cost = 2 * len(adds) / (time.monotonic() - began), (cpu_seconds() - cpu) / (2 * len(adds))
+            with Memory(store, embedder=None) as memory:
+                users = (memory.user(id) for id in memory.users(limit=10_000) if id != "warm")
+                found = [message.id for user in users for message in user.history()]
+            print(f"  {way.__name__}: {rate:.0f} calls a second, and {cost * 1000:.1f} ms of CPU for each")
+            lost, doubled = len(adds) - len(set(found)), len(found) - len(set(found))
+            print(f"    {len(adds):,} messages: {lost} lost, {doubled} doubled")
+            print(f"    add: {spread(adds)}; context: {spread(contexts)}")
+            results.append((rate, cost))
+    (library_rate, library_cost), (rate, cost) = results
+    print(f"  HTTP reaches {rate / library_rate:.0%} of the library's rate, and by CPU time {library_cost / cost:.0%}")
 
 
 def overhead(_, folder):
@@ -180,19 +268,31 @@ def streams(options, folder):
 
 
 def browsing(options, folder):
-    """What the web app asks for, when each conversation is a user of its own."""
-    chance, key = random.Random(3), new_key(folder / "large.db")
-    with Memory(folder / "large.db", embedder=None) as memory:
-        for number in range(options.users):
-            memory.user(f"user-{number}").add(sentence(chance, number))
-    with (
-        as_a_process(folder / "large.db", "--embedder", "none", "--no-worker", stderr=None) as server,
-        closing(Client(server.url, key)) as client,
-    ):
-        print(f"{options.users:,} users with one conversation each (SQLite)")
-        for path in ("/v1/conversations?limit=50", "/v1/stats", "/api/v1/chatmessage/default?chatId=nobody"):
-            first, again = (milliseconds(client.call, "GET", path) for _ in range(2))
-            print(f"  {path}: first {first:.0f} ms, again {again:.0f} ms")
+    """What the web app and Flowise's viewer ask for, of users with a few messages on any of 60 days."""
+    chance, start = random.Random(3), datetime(2024, 1, 1, tzinfo=UTC)
+    sizes = {"few": options.users // 10, "many": options.users}
+    paths = (
+        "/v1/conversations?limit=50&flow={}",
+        "/v1/stats?flow={}",
+        "/v1/stats?since=2024-01-20T00:00:00&until=2024-02-19T00:00:00&flow={}",
+        "/api/v1/chatmessage/{}?chatId=chat-7",
+    )
+    with Memory(folder / "large.db", embedder=None, extractor=SentenceExtractor()) as memory:
+        key = Keys(memory).create()[1]
+        with on_a_thread(memory) as url, closing(Client(url, key)) as client:
+            for name, size in sizes.items():
+                people = memory.scoped(client.call("PUT", f"/v1/flows/{name}", {})["namespace"])
+                for number in range(size):
+                    days = (start + timedelta(days=chance.uniform(0, 60)) for _ in range(int(chance.paretovariate(2))))
+                    said = [{"content": sentence(chance, 3), "at": at, "conversation": f"chat-{number}"} for at in days]
+                    people.user(f"user-{number}").add_many(said, defer=True)
+                cpu = cpu_milliseconds(client.call, "GET", f"/v1/stats?flow={name}")
+                print(f"{size:,} users whom no worker has counted: the first request takes {cpu:,.0f} ms of CPU")
+            print(f"Then, with {sizes['few']:,} and {sizes['many']:,} users (SQLite, ms of CPU, medians of 9 in turn)")
+            for path in paths:
+                pairs = [[cpu_milliseconds(client.call, "GET", path.format(name)) for name in sizes] for _ in range(9)]
+                few, many = map(statistics.median, zip(*pairs, strict=True))
+                print(f"  {path.format('FLOW')}: {few:.1f} and {many:.1f}")
 
 
 def main():
@@ -200,7 +300,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. Default: all.")
     parser.add_argument("--clients", type=int, default=50)
-    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--turns", type=int, default=20, help="Of each client: an add and a context.")
+    parser.add_argument("--workers", action="store_true", help="For `clients`: one server with two processes.")
     parser.add_argument("--embedder", default="default", help="For `clients`.")
     parser.add_argument("--streams", type=int, default=200)
     parser.add_argument("--users", type=int, default=10_000)

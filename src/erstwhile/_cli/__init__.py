@@ -81,10 +81,14 @@ class _Warnings(logging.Handler):
 _WARNINGS = _Warnings(logging.WARNING)
 
 
+def show_warnings() -> None:
+    logging.getLogger("erstwhile").addHandler(_WARNINGS)
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="erstwhile")
 def main() -> None:
     """Memory for LLM applications. Start with `erstwhile demo`."""
-    logging.getLogger("erstwhile").addHandler(_WARNINGS)
+    show_warnings()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -101,6 +101,7 @@ def create_app(
     # `include_router` would build each route again, and make the first request wait for it.
     app.router.routes += [route for router in _ROUTERS for route in router.routes]
     app.router.routes.append(Route("/mcp", McpRoute()))
+    app.state.service = service
     app.add_middleware(Gate, service=service, require_keys=require_keys, allowed_hosts=allowed_hosts)
     app.openapi = partial(_with_keys, app.openapi)  # type: ignore[method-assign]
     return app

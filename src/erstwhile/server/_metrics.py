@@ -2,9 +2,9 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -21,9 +21,9 @@ _LONGEST_KEPT_SECONDS = 300.0
 
 class Metrics:
     def __init__(self, flows: Flows) -> None:
-        self.registry = registry = CollectorRegistry()
+        self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        registry.register(_Backlog(flows))
+        self._backlog = _Backlog(flows)
         labels = ("method", "route")
         self.requests = Counter("erstwhile_requests", "Requests answered.", (*labels, "status"), registry=registry)
         self.seconds = Histogram(
@@ -34,6 +34,30 @@ class Metrics:
             "erstwhile_background_work", "Vectors made, jobs done and failures.", ("outcome",), registry=registry
         )
         flows.home.usage_watchers.append(_Tokens(registry).count)
+
+    def own(self, process: int | None) -> list[Metric]:
+        """Those of this process, with its number if the server has several."""
+        families = list(self._registry.collect())
+        for family in families if process is not None else ():
+            family.samples = [one._replace(labels=one.labels | {"process": str(process)}) for one in family.samples]
+        return families
+
+    def text(self, of_processes: Iterable[list[Metric]]) -> bytes:
+        """With the store's own numbers, once."""
+        merged: dict[str, Metric] = {}
+        for family in (family for families in of_processes for family in families):
+            if merged.setdefault(family.name, family) is not family:
+                merged[family.name].samples += family.samples
+        return generate_latest(_Collected([*merged.values(), *self._backlog.collect()]))
+
+
+class _Collected(CollectorRegistry):
+    def __init__(self, families: list[Metric]) -> None:
+        super().__init__()
+        self._families = families
+
+    def collect(self) -> Iterable[Metric]:
+        return self._families
 
 
 class _Tokens:

@@ -2,23 +2,26 @@
 
 import ipaddress
 import math
+import threading
 import time
 from collections import OrderedDict, deque
 
 from erstwhile._flows.flow import RateLimit
-from erstwhile.server._failures import Refusal
 
 _MOST_CLIENTS = 100_000
 
 
 class RateLimits:
-    """For the event loop's thread alone."""
-
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._recent: OrderedDict[tuple[str, str], deque[float]] = OrderedDict()
 
-    def admit(self, flow: str, address: str, limit: RateLimit) -> None:
-        client, now = (flow, _network(address)), time.monotonic()
+    def wait(self, flow: str, address: str, limit: RateLimit) -> int:
+        """The seconds until this client may ask again. With 0, its request is counted."""
+        with self._lock:
+            return self._wait((flow, _network(address)), time.monotonic(), limit)
+
+    def _wait(self, client: tuple[str, str], now: float, limit: RateLimit) -> int:
         times = self._recent.setdefault(client, deque())
         self._recent.move_to_end(client)
         if len(self._recent) > _MOST_CLIENTS:
@@ -26,9 +29,9 @@ class RateLimits:
         while times and times[0] <= now - limit.seconds:
             times.popleft()
         if len(times) >= limit.requests:
-            wait = math.ceil(times[0] + limit.seconds - now)
-            raise Refusal(429, f"Too many messages. Try again in {wait} seconds.", {"Retry-After": str(wait)})
+            return max(1, math.ceil(times[0] + limit.seconds - now))
         times.append(now)
+        return 0
 
 
 def _network(address: str) -> str:

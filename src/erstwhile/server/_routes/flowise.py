@@ -1,6 +1,5 @@
 """Flowise's prediction routes, and the others that its SDKs and its widget call."""
 
-import asyncio
 import uuid
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
@@ -24,6 +23,7 @@ from erstwhile.server._prediction import Prediction, read_prediction
 from erstwhile.server._routes.flowise_messages import ROLES
 from erstwhile.server._routing import ALSO_STREAMS, documented_body, router
 from erstwhile.server._service import Service, visit_of
+from erstwhile.server._stops import reply_of
 from erstwhile.server._streams import EventStream
 from erstwhile.server._turns import reply_to
 from erstwhile.server._wire import MAX_BODY_BYTES, MAX_VISITOR_BYTES, IdempotencyKey, answer
@@ -59,7 +59,7 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
     service, caller, flow = visit.service, visit.caller, await _flow_for_page(request, id)
     _admit(flow, caller)
     if limit := flow.access.rate_limit or (None if caller else RateLimit()):
-        service.rate_limits.admit(flow.id, _address(request), limit)
+        await run_in_threadpool(service.admit, flow.id, _address(request), limit)
     body = await read_prediction(request, MAX_BODY_BYTES if caller else MAX_VISITOR_BYTES)
     visitor = caller is None and not flow.access.open_sessions
     if caller is None:
@@ -93,7 +93,7 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
     if not body.streams:
         answered = await service.slowly(exchange.answer)
         return answer({"text": answered.text, "chatMessageId": answered.message.id, "isStreamValid": False} | details)
-    stop = service.stops[id, caller, chat] = asyncio.Event()
+    stop = service.stops.watch(reply_of(id, caller, chat))
     return EventStream(
         _frames(service, exchange, details), _failed, stop=stop, on_stop=_frame("abort", "[DONE]") + _END
     )
@@ -110,8 +110,7 @@ async def abort(request: Request, id: str, chat_id: str) -> Response:
     """Stop a reply that this server is streaming. Nothing of its turn is stored."""
     visit = visit_of(request)
     _admit(await _flow_for_page(request, id), visit.caller)
-    if stop := visit.service.stops.get((id, visit.caller, chat_id)):
-        stop.set()
+    await run_in_threadpool(visit.service.stop, reply_of(id, visit.caller, chat_id))
     return answer({"status": 200, "message": "Chat message aborted"})
 
 
@@ -135,7 +134,7 @@ async def visitors_history(request: Request, id: str) -> Response:
     flows, flow = visit.service.flows, await _flow_for_page(request, id)
     _admit(flow, visit.caller)
     if visit.caller is None:
-        visit.service.rate_limits.admit(f"{flow.id}/history", _address(request), RateLimit(requests=120))
+        await run_in_threadpool(visit.service.admit, f"{flow.id}/history", _address(request), RateLimit(requests=120))
     chat = checks.name("chatId", (await read_prediction(request, MAX_VISITOR_BYTES)).chatId)
     # Open sessions can be named to chat in, but as in Flowise, not to be read.
     if visit.caller is None:
