@@ -4,7 +4,7 @@
 
 It starts its own servers on loopback (see tests/services/install.sh). Messages are made up, about 130 characters
 long, and every fourth states a fact. A hashing embedder gives vectors of the default model's size at almost no cost,
-so the times are those of Erstwhile and the store, without a model.
+so the times are those of Erstwhile and the store, with no model but the one that reads facts.
 """
 
 import argparse
@@ -13,15 +13,19 @@ import multiprocessing
 import os
 import random
 import statistics
+import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pymongo.monitoring
 import redis.connection
 
 from erstwhile import Memory
+from erstwhile._ops import background
+from erstwhile._runtime import runtime_of
 from erstwhile.stores import InMemoryStore, copy_store, open_store
 from erstwhile.testing import HashingEmbedder
 from tests.services.fixtures import SERVERS
@@ -35,7 +39,7 @@ _REMARKS = (
     "was all anyone asked about",
 )
 _THINGS = ("olives", "chess", "rowing", "jazz", "pottery", "maps", "ferns", "kites", "opera", "cider", "trams")
-_SIZED_USERS, _SIZED_MESSAGES = 40, 200
+_SIZED_MESSAGES, _FOLLOWED = 200, 20
 
 counts = Counter()
 
@@ -44,7 +48,7 @@ class Counting:
     """Counts a store's calls, and what DynamoDB would charge for its commits."""
 
     def __init__(self, store):
-        self._store = store
+        self._store, self.shows_commits_whole = store, getattr(store, "shows_commits_whole", False)
         self.partitions, self.scrub, self.check, self.close = store.partitions, store.scrub, store.check, store.close
 
     def get(self, partition, keys):
@@ -57,7 +61,7 @@ class Counting:
 
     def commit(self, partition, writes, *, expect):
         sizes = [len(partition) + len(key) + len(value or b"") + 15 for key, value in writes.items()]
-        counts.update(calls=1, units=sum(2 * math.ceil(size / 1024) for size in sizes))
+        counts.update(calls=1, commits=1, units=sum(2 * math.ceil(size / 1024) for size in sizes))
         self._store.commit(partition, writes, expect=expect)
 
 
@@ -175,21 +179,45 @@ def bytes_used(name, server):
     return used
 
 
-def long_term_users():
-    """A store of users who wrote one message at a time, as in a chat."""
-    store, chance, total = InMemoryStore(), random.Random(0), _SIZED_USERS * _SIZED_MESSAGES
+def long_term_users(users):
+    """A store of users who wrote one message at a time, as in a chat.
+
+    Each of the last messages is followed by the worker and a count, as when messages come minutes apart.
+    """
+    store, chance, costs = InMemoryStore(), random.Random(0), defaultdict(Counter)
     memory = remembering(store)
-    counts.clear()
-    for user in range(_SIZED_USERS):
-        for number in range(_SIZED_MESSAGES):
-            memory.user(f"user{user}").add(**message(chance, number))
-    units = counts["units"] / total
+    runtime, everyone = runtime_of(memory), [memory.user(f"user{number}") for number in range(users)]
+
+    def add(number):
+        for user in everyone:
+            user.add(**message(chance, number))
+
+    def measure(name, call):
+        counts.clear()
+        call()
+        costs[name] += counts
+
+    for number in range(_SIZED_MESSAGES - _FOLLOWED):
+        add(number)
     memory.process_pending()
-    copied = copy_store(store, InMemoryStore())
+    background_work = {
+        "the worker": lambda: background.process(runtime, wait=False),
+        "counting": lambda: background.count(threading.Event(), runtime),
+    }
+    for number in range(_SIZED_MESSAGES - _FOLLOWED, _SIZED_MESSAGES):
+        measure("the add", partial(add, number))
+        for name, call in background_work.items():
+            measure(name, call)
+    memory.process_pending()
+    copied, total = copy_store(store, InMemoryStore()), users * _SIZED_MESSAGES
+    census = sum(len(store.scan(name, "", "~", limit=total)) for name in store.partitions() if "census/" in name)
     print(
-        f"{_SIZED_USERS} users with {_SIZED_MESSAGES} messages each. For each message: {copied.rows / total:.1f} rows, "
-        f"{copied.bytes / total:,.0f} bytes of keys and values, {units:.0f} DynamoDB write units."
+        f"{users} users with {_SIZED_MESSAGES} messages each. For each message: {copied.rows / total:.1f} rows, of "
+        f"which {census / total:.2f} count across users, and {copied.bytes / total:,.0f} bytes of keys and values."
     )
+    for name, cost in costs.items():
+        calls, commits, units = (cost[what] / (users * _FOLLOWED) for what in ("calls", "commits", "units"))
+        print(f"  {name}: {calls:.1f} calls of the store, {commits:.1f} commits, {units:.0f} DynamoDB write units")
     return store
 
 
@@ -200,10 +228,11 @@ def main():
     parser.add_argument("--processes", type=int, default=4)
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--messages", type=int, default=5, help="for each user, at least 2")
+    parser.add_argument("--sized-users", type=int, default=40, help="for the bytes and the costs of a message")
     parser.add_argument("--only", choices=["load", "bytes"])
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    sized = None if options.only == "load" else long_term_users()
+    sized = None if options.only == "load" else long_term_users(options.sized_users)
     for name in options.stores:
         print(
             f"\n## {name} ({os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f} before the run)\n", flush=True
@@ -217,7 +246,7 @@ def main():
                     target.check()
                     before = bytes_used(name, server)
                     copy_store(sized, target)
-                used = (bytes_used(name, server) - before) / (_SIZED_USERS * _SIZED_MESSAGES)
+                used = (bytes_used(name, server) - before) / (options.sized_users * _SIZED_MESSAGES)
                 print(f"The server holds {used:,.0f} bytes for each message, with its indexes.", flush=True)
 
 

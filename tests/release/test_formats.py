@@ -1,6 +1,7 @@
 """What each format stored opens whole. make_fixture.py shows how it was written."""
 
 import gzip
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,9 +11,10 @@ import pytest
 from erstwhile import Agent, Memory, Settings
 from erstwhile._journal.encoding import FORMAT_VERSION
 from erstwhile._journal.records import KINDS
+from erstwhile._ops.statistics import of_everyone
+from erstwhile._runtime import runtime_of
 from erstwhile._zones import Period
 from erstwhile.stores import open_store
-from erstwhile.testing._conformance.census import check_census
 from tests.release import layouts
 from tests.release.make_fixture import CALLS, ITALIAN, LONG_TEXT, NOW, ODD_TEXT, PARTS, opened
 from tests.server.running import Api, on_a_thread
@@ -85,9 +87,14 @@ def test_search_needs_no_new_index_or_vectors(stored):
 
 
 def test_everyone_is_counted_before_and_after_the_worker_has_read_them_again(stored):
-    check_census(stored, Period())
-    stored.process_pending()
-    check_census(stored, Period())
+    for _ in range(2):
+        found = of_everyone(runtime_of(stored), Period())
+        histories = [history for id in stored.users() if (history := stored.user(id).history())]
+        messages = [message for history in histories for message in history]
+        assert (found.users, found.messages, found.undated) == (len(histories), len(messages), 1)
+        assert {day.day: day.messages for day in found.volume} == Counter(str(m.at.date()) for m in messages if m.at)
+        assert found.tags == {name: Counter(m.tags[name] for m in messages) for name in found.tags}
+        stored.process_pending()
 
 
 def test_facts_and_changes_by_hand(memory):
