@@ -40,7 +40,7 @@ class Client:
     """One connection that is kept open. It is plain, so that the servers get most of the cores."""
 
     def __init__(self, url, key):
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=1200)
         self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
 
     def open(self, method, path, body=None):
@@ -286,6 +286,7 @@ def browsing(options, folder):
                     days = (start + timedelta(days=chance.uniform(0, 60)) for _ in range(int(chance.paretovariate(2))))
                     said = [{"content": sentence(chance, 3), "at": at, "conversation": f"chat-{number}"} for at in days]
                     people.user(f"user-{number}").add_many(said, defer=True)
+                client.close()  # The server has dropped it meanwhile. The next call connects again.
                 cpu = cpu_milliseconds(client.call, "GET", f"/v1/stats?flow={name}")
                 print(f"{size:,} users whom no worker has counted: the first request takes {cpu:,.0f} ms of CPU")
             print(f"Then, with {sizes['few']:,} and {sizes['many']:,} users (SQLite, ms of CPU, medians of 9 in turn)")

@@ -13,7 +13,6 @@ import multiprocessing
 import os
 import random
 import statistics
-import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -24,6 +23,7 @@ import pymongo.monitoring
 import redis.connection
 
 from erstwhile import Memory
+from erstwhile._journal.census import counting
 from erstwhile._ops import background
 from erstwhile._runtime import runtime_of
 from erstwhile.stores import InMemoryStore, copy_store, open_store
@@ -48,7 +48,7 @@ class Counting:
     """Counts a store's calls, and what DynamoDB would charge for its commits."""
 
     def __init__(self, store):
-        self._store, self.shows_commits_whole = store, getattr(store, "shows_commits_whole", False)
+        self._store = store
         self.partitions, self.scrub, self.check, self.close = store.partitions, store.scrub, store.check, store.close
 
     def get(self, partition, keys):
@@ -202,7 +202,7 @@ def long_term_users(users):
     memory.process_pending()
     background_work = {
         "the worker": lambda: background.process(runtime, wait=False),
-        "counting": lambda: background.count(threading.Event(), runtime),
+        "a count": lambda: counting.catch_up(runtime.journal),
     }
     for number in range(_SIZED_MESSAGES - _FOLLOWED, _SIZED_MESSAGES):
         measure("the add", partial(add, number))

@@ -1,6 +1,7 @@
 """Counts and pointers across users, held to what reading every user gives."""
 
 import random
+import threading
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
@@ -11,8 +12,9 @@ import pytest
 from erstwhile import Damaged, InvalidInput
 from erstwhile._inputs.messages import UNKNOWN
 from erstwhile._journal import settling
+from erstwhile._journal.catalog import Mark
 from erstwhile._journal.census import counting
-from erstwhile._ops import chats, recency, statistics
+from erstwhile._ops import background, chats, recency, statistics
 from erstwhile._ops.write import Writer
 from erstwhile._ports import HEAD, MAX_COMMIT_BYTES, MAX_WRITES
 from erstwhile._runtime import runtime_of
@@ -182,6 +184,21 @@ def test_an_add_never_writes_to_the_census_and_its_count_reads_only_what_is_new(
         used.append(store.used.copy())
 
     assert used[0] == used[1]
+
+
+def test_the_worker_counts_a_user_once_their_chat_has_had_time_to_end(store, monkeypatch):
+    runtime, marked = runtime_of(memory := open_memory(store)), []
+    memory.user("runa").add("ok")
+    memory.process_pending()
+    memory.user("runa").add("ok")
+
+    for age in (10.0, 400.0):
+        monkeypatch.setattr(Mark, "age", age)
+        background.count(threading.Event(), runtime)
+        marked.append(b"uncounted" in everything(store))
+
+    assert marked == [True, False]
+    assert b'"messages":2' in b"".join(census_rows(store).values())
 
 
 def prepared():

@@ -8,6 +8,7 @@ from typing import Any
 
 from erstwhile._errors import ErstwhileError
 from erstwhile._extract.llm_task import ExtractionTask
+from erstwhile._journal.catalog import PAUSE
 from erstwhile._journal.census import counting
 from erstwhile._journal.jobs import Task
 from erstwhile._ops import pruning
@@ -21,7 +22,6 @@ log = logging.getLogger("erstwhile")
 _LONGEST_PAUSE_SECONDS = 300.0
 _PRUNE_SECONDS = 3600.0
 COUNT_SECONDS = 30.0
-"""Between counts in the background. A user who writes more often is still counted only once in that time."""
 
 
 def process(runtime: Runtime, **options: Any) -> WorkReport:
@@ -43,8 +43,8 @@ def process_one(runtime: Runtime, *, wait: bool = True, **options: Any) -> WorkR
 
 
 def count(stop: threading.Event, runtime: Runtime) -> None:
-    """So that whoever next asks about all users has few of them to count first."""
-    counting.catch_up(runtime.journal, strict=False, stopped=stop.is_set)
+    """So that whoever next asks about all users has few to count first. It waits, so that a chat is counted once."""
+    counting.catch_up(runtime.journal, strict=False, patience=PAUSE.total_seconds(), stopped=stop.is_set)
 
 
 def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0) -> None:

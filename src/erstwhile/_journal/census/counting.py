@@ -29,15 +29,18 @@ _HEADLESS_SECONDS = 86_400.0
 _MARKS_AT_ONCE = 64
 
 
-def catch_up(journal: Journal, *, strict: bool = True, stopped: Callable[[], bool] = lambda: False) -> None:
+def catch_up(
+    journal: Journal, *, strict: bool = True, patience: float = 0.0, stopped: Callable[[], bool] = lambda: False
+) -> None:
     """Afterwards the census has all that was written or had expired before.
 
-    Without `strict`, a user whose rows are damaged is logged, and stays marked.
+    Without `strict`, a user whose rows are damaged is logged, and stays marked. So does, unlogged, one who was marked
+    less than `patience` seconds ago.
     """
     for shard in journal.catalog.census:
         # Threads would only do each other's work again.
         with journal.cache.lock(shard.name):
-            retrying(partial(_catch_up, journal, shard, strict=strict, stopped=stopped))
+            retrying(partial(_catch_up, journal, shard, strict=strict, patience=patience, stopped=stopped))
 
 
 def chat_of(message: Message) -> object:
@@ -45,16 +48,21 @@ def chat_of(message: Message) -> object:
     return message.metadata.get("chat_id", message.conversation)
 
 
-def _catch_up(journal: Journal, shard: Shard, *, strict: bool, stopped: Callable[[], bool]) -> None:
+def _catch_up(journal: Journal, shard: Shard, *, strict: bool, patience: float, stopped: Callable[[], bool]) -> None:
     catalog = journal.catalog
-    if (began := shard.head()) is None and not any(catalog.users(shard)):
+    if (began := shard.head()) is None and not any(chain(catalog.users(shard), catalog.marks(shard))):
         return
     began = began if began and shard.knows_everyone(began) else _begin(journal, shard)
     now = f"{entries.EXPIRING}{int(journal.clock().timestamp()) + 1:012d}"
     expired: list[tuple[str, list[Mark]]] = [(key.split("/")[2], []) for key, _ in shard.scan(entries.EXPIRING, now)]
     spent: list[Mark] = []
     name = None
-    for name, marks in chain(expired, catalog.marks(shard)):
+    due = (
+        (name, marks)
+        for name, marks in catalog.marks(shard)
+        if not all(mark.is_a_writers and 0 <= mark.age < patience for mark in marks)
+    )
+    for name, marks in chain(expired, due):
         if stopped():
             break
         try:
@@ -82,9 +90,10 @@ def _follow(journal: Journal, shard: Shard, name: str, marks: list[Mark]) -> lis
         seen = shard.see(_begin(journal, shard), name)
         partition = journal.named(name)
         head = partition.head() if partition else None
-        if partition and head:
+        # Only users are counted, whatever else the catalog points to.
+        if partition and head and name == keys.partition(journal.namespace, partition.user):
             _Count(journal.namespace, shard, seen, partition, head, tags=tags).run()
-        elif seen.summary is not None:
+        elif head is None and seen.summary is not None:
             shard.withdraw(name, None, lambda: journal.named(name) is None)
         return partition, head
 
