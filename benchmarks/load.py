@@ -9,9 +9,11 @@ clients share this machine's cores. Every request carries a stored key. Messages
 import argparse
 import http.client
 import json
+import logging
 import multiprocessing
 import os
 import random
+import re
 import statistics
 import tempfile
 import threading
@@ -119,8 +121,9 @@ def over_http(store, options, running):
         with closing(Client(url, key)) as client:
             client.call("POST", "/v1/messages?user=warm", {"content": "Load the model."})
             client.call("POST", "/v1/context?user=warm", {"query": "model"})
-            return client.open("GET", "/metrics").read().count(b'route="/v1/context",status="200"')
+            return len(re.findall(rb'requests_total.*"/v1/context"', client.open("GET", "/metrics").read()))
 
+    # Until every process has loaded its models.
     wait_until(lambda: min(map(warm, urls)) == 1 + options.workers, seconds=120)
 
     def run(number):
@@ -139,6 +142,7 @@ def over_http(store, options, running):
 
 def library_process(store, options, side, pipe):
     """It makes the calls that one of the servers gets, and like it, does background work."""
+    logging.disable(logging.WARNING)  # A context often meets the other client's message before its vector.
     with Memory(store, embedder=options.embedder) as memory, ThreadPoolExecutor(options.clients // 2) as pool:
         memory.user("warm").add("Load the model.")
         memory.user("warm").context("model")
