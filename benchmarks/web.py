@@ -17,6 +17,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from erstwhile import Memory
+from erstwhile._journal.census import counting
+from erstwhile._runtime import runtime_of
 from tests.web import harness
 
 _SUBJECTS = ("The flight", "The invoice", "The doctor", "The meeting", "The recipe", "The concert", "The lease")
@@ -48,6 +50,7 @@ def fill(store, conversations, messages):
         people = memory.scoped("many")
         for number in range(conversations):
             people.user(f"user {number}").add_many([said(2 * number + turn, f"chat {number}") for turn in (0, 1)])
+        counting.catch_up(runtime_of(people).journal)  # As a server's worker would have.
 
 
 def list_steps(page, url, namespace, conversations):
