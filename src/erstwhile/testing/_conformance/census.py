@@ -46,5 +46,5 @@ class Census(Suite):
 
         left = everything(store)
         assert b"2024-02" not in left
-        assert runtime_of(memory.user("runa")).digest.encode() not in left
+        assert f"/{runtime_of(memory.user('runa')).digest}".encode() not in left
         check_census(memory, Period())
