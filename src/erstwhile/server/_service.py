@@ -35,8 +35,13 @@ class Service:
     _slow_threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(_SLOW_THREADS))
 
     def __post_init__(self) -> None:
-        calls = {"stop": self.stops.stop, "metrics": lambda: self.metrics.own(self.siblings.number)}
-        self.siblings = Siblings({"wait": RateLimits().wait, **calls})
+        self.siblings = Siblings(
+            {
+                "wait": RateLimits().wait,
+                "stop": self.stops.stop,
+                "metrics": lambda: self.metrics.own(self.siblings.number),
+            }
+        )
 
     def admit(self, flow: str, address: str, limit: RateLimit) -> None:
         """It may wait for another process, so it is called on a thread, as are the next two."""

@@ -130,7 +130,8 @@ class _Count:
         chosen = None if anew else uncounted.get("conversations", [])
         old = self.shard.entries(name, chosen) if summary else {}
         base: Entries = {} if anew else old
-        counted, conversations = Counted.all_in(base), {}
+        counted = Counted.all_in(base)
+        conversations: Entries = {}
         for key, outline in self._outlines(chosen):
             conversations |= self._conversation(outline, counted.get(key)).entries(key)
         usage = self.partition.record("note", USAGE)
