@@ -201,6 +201,18 @@ def test_the_worker_counts_a_user_once_their_chat_has_had_time_to_end(store, mon
     assert b'"messages":2' in b"".join(census_rows(store).values())
 
 
+def test_a_space_is_no_user(store):
+    (memory := open_memory(store)).user("runa").join("hive")
+    memory.user("runa").add("ok", conversation="own")
+    memory.user("runa").add("ok", conversation="shared", space="hive")
+
+    check_census(memory, Period())
+
+    assert statistics.of_everyone(runtime_of(memory), Period()).messages == 1
+    assert chats.users_in(runtime_of(memory), "shared") == []
+    assert b"uncounted" not in everything(store)
+
+
 def prepared():
     """A user of whom one count is stored, and whose next takes several commits."""
     memory = open_memory(store := InMemoryStore())

@@ -13,6 +13,8 @@ from erstwhile._chat.quoting.evidence import Evidence
 from erstwhile._chat.quoting.people import People
 from erstwhile._chat.quoting.wording import NO_MODEL, changed_beside, lines, noted
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Window
+from erstwhile._context.prompting import Prompting
+from erstwhile._context.quoting import one_line
 from erstwhile._extract.protocol import Known
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.neighbours import cosine
@@ -20,7 +22,7 @@ from erstwhile._facts.outdated import moment_of, shown
 from erstwhile._facts.service import asks_for_all, events_for
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.wording import Later, Shown
-from erstwhile._ops import read
+from erstwhile._ops import read, spaces
 from erstwhile._privacy.marks import QUOTED, gives_facts, is_private
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
@@ -30,6 +32,8 @@ _MOST_QUESTIONS = 3
 _SEARCHED = 20
 _MESSAGES_READ = 6
 _SOURCES_OF_A_FACT = 20
+_UNSURE = f"{NO_MODEL} I am not sure that this answers it:"
+_NOT_KEPT = "What was quoted from a space is not kept here."
 
 
 @dataclass(frozen=True)
@@ -41,11 +45,46 @@ class QuotedAnswer:
     """It repeats words of the message that it answers."""
     quoted: tuple[Message, ...] = ()
     """The messages that its lines quote, in their order."""
+    sure: bool = False
+    kept: str | None = None
+    """What is stored in place of `text`. Words from a space are left out, since erasing them there would miss these."""
+
+    @property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[1:]
 
 
 def answer_from_memory(
-    user: UserRuntime, question: Message, context: Context, policy: Policy, now: datetime
+    user: UserRuntime, question: Message, context: Context, prompting: Prompting, now: datetime
 ) -> QuotedAnswer:
+    """From the user's own memory and their spaces. Where any is sure of its answer, the others' guesses are dropped."""
+    policy = prompting.policy or LongTerm()
+    own = _from_one(user, question, context, policy, now)
+    only_tells = own.acknowledges and not any(asks for _, asks in parted(question.text))
+    if only_tells or not isinstance(policy, LongTerm):
+        return own
+
+    def from_spaces(shared: list[UserRuntime]) -> dict[str, QuotedAnswer]:
+        # What the message tells is the user's own news, and changes nothing in a space.
+        asked = replace(question, conversation="", speaker=user.id, metadata={"facts": False})
+        return {space.id: _from_one(space, asked, context, policy, now) for space in shared}
+
+    found = spaces.reading(user, user.partition.settings_last_seen(), prompting.spaces, from_spaces)
+    sure = any(answer.sure for answer in (own, *found.values()))
+    shared = [
+        line
+        for name, answer in found.items()
+        if answer.lines and answer.sure == sure
+        for line in (f"In the space {one_line(name)}:", *answer.lines)
+    ]
+    if not shared:
+        return own
+    opening = [NO_MODEL if sure else _UNSURE, *(own.lines if own.sure == sure else ())]
+    own = own if opening[1:] else QuotedAnswer("")
+    return replace(own, text="\n".join([*opening, *shared]), kept="\n".join([*opening, _NOT_KEPT]))
+
+
+def _from_one(user: UserRuntime, question: Message, context: Context, policy: Policy, now: datetime) -> QuotedAnswer:
     """Only from what the policy lets the reply know."""
     parts = list(parted(question.text))
     asking = " ".join(part for part, asks in parts if asks)
@@ -65,13 +104,14 @@ def answer_from_memory(
     if not chosen:
         nothing = "It holds nothing on that." if asking else "It had nothing on that; I have noted it."
         return QuotedAnswer(f"{NO_MODEL} {nothing}{f' {noted(told)}' if told else ''}", acknowledges=bool(told))
-    opening = NO_MODEL if choice.sure else f"{NO_MODEL} I am not sure that this answers it:"
+    opening = NO_MODEL if choice.sure else _UNSURE
     used = [*chosen, *(other for one in chosen for other in changed_beside(one, evidence))]
     return QuotedAnswer(
         "\n".join([opening, *lines(choice, evidence, question.speaker)]),
         sources=answerer.sources_of(used),
         acknowledges=any(one.is_new or any(later.message == question.id for later in one.later) for one in used),
         quoted=tuple({one.message.id: one.message for one in chosen if one.message}.values()),
+        sure=choice.sure,
     )
 
 
@@ -92,7 +132,9 @@ class _Answerer:
             moment = moment_of(ledger, self._now)
             naming = gathering.naming(ledger, moment) if self.with_facts else []
             speakers = set(ledger.speakers)
-        people = People([*naming, *map(gathering.as_fact, told)], speakers, self._question.speaker)
+        people = People(
+            [*naming, *map(gathering.as_fact, told)], speakers, self._question.speaker, user.partition.space
+        )
         asked = read_question(text, people.names, lambda: before or self._said_last())
         query = asked.topic if "assistant" in asked.frames and asked.terms else text
         hits, vector = self._hits(query), meaning(self._screen.text(query))
@@ -169,7 +211,7 @@ class _Answerer:
             said_in = [source for source in dated if one.fact.quote in " ".join(source.text.split())] or dated
             if knows_all or said_in:
                 later = tuple(
-                    step._replace(words=self._screen.later_words(step.words))
+                    step._replace(words=self._screen.later_words(step.words, step.author))
                     for step in one.later
                     if knows_all or step.message in self._messages
                 )
@@ -200,7 +242,7 @@ class _Answerer:
             for one, fact in standing
         ]
         effects = reader.judge(reader.shown(self._question, "")[0][:MOST_CHARS], "", known)
-        later = (Later(self._screen.later_words(telling), self._question.at, self._question.id),)
+        later = (Later(self._screen.later_words(telling, None), self._question.at, self._question.id),)
         changed = {}
         for (one, fact), earlier, effect in zip(standing, known, effects, strict=True):
             if earlier.contested and effect != "leaves":

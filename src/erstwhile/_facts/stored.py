@@ -3,8 +3,8 @@
 rules/<message>                  The `statements` that the extractor read, and where a `role_play` turns
 link.<digest>/<message>          Its `links` to the statements of one earlier message
 llm/<message>                    The LLM's `statements` and `links`, and the places of statements that it `rejected`
-edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers and
-                                 their `salt`
+edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers,
+                                 their `salt`, and the member whose words `only` they hide
 
 `reader` is the fingerprint of the extractor that read the statements, and `space` that of a later one which has
 given them new vectors.
@@ -29,6 +29,7 @@ class RolePlay(NamedTuple):
     sequence: int
     started: bool
     at: datetime
+    author: str = ""
 
 
 class Vouched(NamedTuple):
@@ -69,12 +70,19 @@ def links_in(record: Record) -> list[Link]:
         raise _damaged(record) from error
 
 
+def authors_of(record: Record) -> set[str]:
+    """The members whose words it holds."""
+    told: list[Statement | Link | RolePlay | None] = [*statements_in(record), *links_in(record), role_play_in(record)]
+    return {piece.author for piece in told if piece and piece.author}
+
+
 def role_play_in(record: Record) -> RolePlay | None:
     try:
         if "role_play" not in record.data or not record.depends:
             return None
         mark = expect(dict, record.data["role_play"])
-        return RolePlay(record.depends[0].last, expect(bool, mark["started"]), read_moment(mark["at"]))
+        author = expect(str, mark.get("author", ""))
+        return RolePlay(record.depends[0].last, expect(bool, mark["started"]), read_moment(mark["at"]), author)
     except (KeyError, ValueError) as error:
         raise _damaged(record) from error
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from erstwhile._journal import keys
+from erstwhile._journal.badge import Badge
 from erstwhile._journal.cache import Cache
 from erstwhile._journal.catalog import Catalog
-from erstwhile._journal.head import Head
+from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.records import USAGE
 from erstwhile._journal.rows import Rows
 from erstwhile._ports import Clock
@@ -16,12 +17,17 @@ _CHANGES_LISTED = 16
 
 @dataclass(frozen=True)
 class PartitionAccess:
-    """A partition's rows, with the catalog and the cache that must follow its changes."""
+    """A partition's rows, with the catalog and the cache that must follow its changes.
+
+    With a `badge`, every read and commit is that member's, and is refused once they have left the space.
+    """
 
     rows: Rows
     catalog: Catalog
     cache: Cache
     clock: Clock
+    is_space: bool = False
+    badge: Badge | None = None
 
     @property
     def name(self) -> str:
@@ -30,9 +36,15 @@ class PartitionAccess:
     def read_head(self) -> Head | None:
         head = self.rows.head(self.cache.head(self.name))
         self.cache.saw(self.name, head)
+        self.admit(head)
         return head
 
+    def admit(self, head: Head | None) -> None:
+        if self.badge:
+            self.badge.check(self.rows, head)
+
     def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
+        self.admit(head)
         outlines = [key.removeprefix(keys.CONVERSATIONS) for key in writes if key.startswith(keys.CONVERSATIONS)]
         if outlines or keys.record(head.salt, "note", USAGE, None) in writes:
             head = self.to_be_counted(head, outlines)
@@ -42,7 +54,8 @@ class PartitionAccess:
 
     def filed(self, head: Head, *, work: bool, uncounted: bool = False) -> Head:
         """The head to commit, once the catalog points here. A crash after the commit can then lose no work."""
-        return self.catalog.file(self.name, head, work=work, uncounted=uncounted)
+        roster = head.roster or (new_token() if self.is_space else None)
+        return replace(self.catalog.file(self.name, head, work=work, uncounted=uncounted), roster=roster)
 
     def to_be_counted(self, head: Head, conversation_keys: Collection[str] = (), *, anew: bool = False) -> Head:
         """The head to commit with a change that the census must learn of. `anew` voids what it has of the user."""

@@ -10,4 +10,4 @@ __all__ = ["chat_of", "users_in"]
 def users_in(runtime: Runtime, chat: str) -> list[str]:
     """All who have a message of the chat, and perhaps a few who have none."""
     found = filter(None, map(runtime.journal.named, with_chat(runtime.journal, chat)))
-    return list(dict.fromkeys(partition.user for partition in found))
+    return list(dict.fromkeys(partition.user for partition in found if partition.space is None))

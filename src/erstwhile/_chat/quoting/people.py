@@ -13,6 +13,7 @@ SPEAKER: Final = ""
 """Stands for whoever asks, among the names and roles of others."""
 _BETWEEN_CLAUSES: Final = re.compile(r"[,;] |[，、；]| (?:and|but|while|y|e|et|und) ")
 _I: Final = re.compile(r"\b(?:i|im|ive|we|yo|eu|je|j|ich)\b")
+_I_ALONE: Final = re.compile(r"\b(?:i|im|ive|my|me|yo|mi|eu|meu|minha|je|j|mon|ma|ich|mein\w*)\b")
 _THEY_WITHIN: Final = re.compile(r"\b(?:he|she|they|his|her|him|their|them|it|ella|ele|ela|il|elle|er|sie)\b")
 _THEY: Final = re.compile(r"^(?:\w+ )?(?:he|she|hes|shes|his|her|ella|ele|ela|il|elle|er|sie)\b")
 
@@ -30,9 +31,12 @@ def role_of(relation: str | None) -> str | None:
 class People:
     """Built from the facts that name someone: "my sister Ana", "I'm Mark"."""
 
-    def __init__(self, naming: Sequence[Fact], speakers: Iterable[str], asker: str | None) -> None:
+    def __init__(
+        self, naming: Sequence[Fact], speakers: Iterable[str], asker: str | None, space: str | None = None
+    ) -> None:
+        """In a `space`, what is told of "we" is about whoever asks too."""
         named = {plain(speaker) for speaker in speakers} - {USER}
-        self._selves = {USER, plain(asker or USER)}
+        self._selves, self._is_shared = {USER, plain(asker or USER), plain(space or USER)}, space is not None
         own_names = (fact.value for fact in naming if fact.relation == "name" and plain(fact.subject) in self._selves)
         self._ties = [(fact, role) for fact in naming if (role := role_of(fact.relation)) and fact.value]
         self._own_names = {_first(name) for name in own_names if name} | {_first(asker or USER)}
@@ -84,9 +88,10 @@ class People:
 
     def clauses(self, sentences: Iterable[str], speaker: str | None) -> Iterator[tuple[str, Clause]]:
         """Of one message. A clause that names nobody goes on about whom the one before it named."""
-        own = frozenset({self.key(speaker or USER)})
         last_other: frozenset[str] = frozenset({"someone"})
         for sentence in sentences:
+            is_ours = self._is_shared and not _I_ALONE.search(plain(sentence))
+            own = frozenset({SPEAKER if is_ours else self.key(speaker or USER)})
             about, english = own, is_english(sentence)
             for text in filter(str.strip, _BETWEEN_CLAUSES.split(sentence)):
                 said = plain(text)

@@ -5,7 +5,7 @@ from typing import Final
 
 from erstwhile._chat.quoting.choosing import Choice
 from erstwhile._chat.quoting.evidence import Evidence
-from erstwhile._context.quoting import one_line
+from erstwhile._context.quoting import one_line, signed
 from erstwhile._facts.statement import SILENT, Statement
 from erstwhile._facts.types import USER, Fact
 from erstwhile._facts.wording import Later
@@ -63,7 +63,7 @@ def _line(one: Evidence, headline: str, evidence: Sequence[Evidence], asker: str
 
 
 def _later(steps: Sequence[Later]) -> str:
-    return ", then ".join(f"{_quoted(words)}{f' ({at.date().isoformat()})' if at else ''}" for words, at, _ in steps)
+    return ", then ".join(f"{_quoted(words)}{f' ({at.date().isoformat()})' if at else ''}" for words, at, *_ in steps)
 
 
 def _headlines(some: Sequence[Evidence]) -> str:
@@ -98,7 +98,9 @@ def _attribution(one: Evidence, asker: str | None) -> str:
     if (message := one.message) is None:
         return ""
     who = {"user": "you", "assistant": "I"}.get(message.role, f"a {message.role} message")
-    if message.speaker and (message.speaker != asker or message.role != "user"):
+    if message.space is not None and (message.author != asker or message.role != "user"):
+        who = signed(message.role, message.speaker, message.author)
+    elif message.speaker and (message.speaker != asker or message.role != "user"):
         who = one_line(message.speaker)
     return f"On {message.at.date().isoformat() if message.at else 'an unknown date'} {who} said: "
 

@@ -90,8 +90,7 @@ def _follow(journal: Journal, shard: Shard, name: str, marks: list[Mark]) -> lis
         seen = shard.see(_begin(journal, shard), name)
         partition = journal.named(name)
         head = partition.head() if partition else None
-        # Only users are counted, whatever else the catalog points to.
-        if partition and head and name == keys.partition(journal.namespace, partition.user):
+        if partition and head and partition.space is None:
             _Count(journal.namespace, shard, seen, partition, head, tags=tags).run()
         elif head is None and seen.summary is not None:
             shard.withdraw(name, None, lambda: journal.named(name) is None)
