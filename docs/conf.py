@@ -1,4 +1,4 @@
-"""Sphinx's settings. The source is the repository's root, so that the pages' links work on the site as they do there."""
+"""Sphinx's settings. The source is the repository's root, so that the same links work there and on the site."""
 
 import re
 
