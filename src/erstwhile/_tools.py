@@ -14,6 +14,7 @@ from erstwhile._extract.manual import typed
 from erstwhile._facts.types import Fact
 from erstwhile._inputs import checks
 from erstwhile._ops import spaces
+from erstwhile._ops.context import changes_since
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime, runtime_of
 from erstwhile._seat import seat_of
@@ -163,7 +164,10 @@ def _recall_in(user: User, query: str, limit: int) -> Result:
     hits = user.search(query, k=limit, min_score=_LEAST_SCORE, spaces=())
     shown = screen.hits(hits, home=None)
     shown = [hit for hit in shown if not hit.message.metadata.get(QUOTED)]
-    result["messages"] = [_message(hit.message, query) | {"score": hit.score} for hit in shown]
+    changes = changes_since(runtime_of(user), [hit.message for hit in shown], runtime_of(user).now())
+    result["messages"] = [
+        _message(hit.message, query, changes.get(hit.message.id)) | {"score": hit.score} for hit in shown
+    ]
     return result | ({"notes": list(hits.notes)} if hits.notes else {})
 
 
@@ -231,14 +235,14 @@ def _fact(fact: Fact) -> Result:
     return {name: value for name, value in shown.items() if value}
 
 
-def _message(message: Message, query: str) -> Result:
+def _message(message: Message, query: str, change: str | None = None) -> Result:
     text = shown_text(message)
     if len(text) > _WHOLE_CHARS:
         from erstwhile._search.excerpts import best_passages  # Brings numpy, which listing the tools doesn't need.
 
         text = best_passages(message, text, query, _WHOLE_CHARS, None)
     shown = {"id": message.id, "date": _day(message.at), "role": message.role, "speaker": message.speaker}
-    shown |= {"author": message.author, "text": text}
+    shown |= {"author": message.author, "text": text, "changed": change}
     return {name: value for name, value in shown.items() if value}
 
 

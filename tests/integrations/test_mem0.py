@@ -252,3 +252,12 @@ def test_an_attachment_stays_with_its_memory_and_another_picture_is_no_repeat(me
     m.update(added[2][0]["id"], "This is my dog.")
     kept = [message.content for message in m.erstwhile.user("ada").history()]
     assert kept == [said[0], [{"type": "text", "text": "This is my dog."}, said[2][1]]]
+
+
+def test_a_result_that_is_out_of_date_comes_with_what_changed_it(mem0, clock):
+    old = add(mem0, "I live in Oslo.")
+    clock.advance(days=40)
+    add(mem0, "I've moved to Bergen.")
+    [found] = [item for item in mem0.search("Oslo", filters=ADA)["results"] if item["id"] == old]
+    assert found["memory"] == 'I live in Oslo. (no longer true: 2024-03-30 "I\'ve moved to Bergen.")'
+    assert mem0.get(old)["memory"] == "I live in Oslo."

@@ -1,5 +1,7 @@
 """A context says each thing once, never misleads, and spends little on what bears on nothing."""
 
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -145,3 +147,8 @@ def test_a_change_is_noted_once_on_a_message_that_is_also_a_fact(mover):
     for query in ("Suggest a walk in Oslo", "Plan something near where I live", "Tell me a story about Bergen"):
         lines = mover.context(query).text.splitlines()
         assert max(line.count("no longer true") for line in lines) == 1
+
+
+def test_the_recall_tool_gives_an_old_message_with_what_changed_it(mover):
+    result = json.loads(next(tool for tool in TOOLS if tool.name == "recall").run(mover, {"query": "fjord"}))
+    assert "I've moved to Turku." in result["messages"][0]["changed"]

@@ -1,17 +1,21 @@
 """Making a user's context."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from erstwhile._context.builder import Builder
+from erstwhile._context.fact_lines import FactLines
+from erstwhile._context.material import Excerpt
 from erstwhile._context.policies import LongTerm
 from erstwhile._context.prompting import Prompting
 from erstwhile._context.shelf import Shelf
 from erstwhile._context.sieve import Sieve
+from erstwhile._facts.wording import worded
 from erstwhile._ops import spaces
 from erstwhile._runtime import UserRuntime
 from erstwhile._tracing import spanned
-from erstwhile._types import Context
+from erstwhile._types import Context, Message
 from erstwhile._zones import UserZone
 
 
@@ -45,3 +49,11 @@ def build(user: UserRuntime, query: str, conversation: str | None, prompting: Pr
         ).build(policy, prompting.budget)
 
     return spaces.reading(user, settings, prompting.spaces, with_spaces)
+
+
+def changes_since(user: UserRuntime, messages: Sequence[Message], now: datetime) -> dict[str, str]:
+    """By id, a context's note on each of these that is out of date. It is for messages that reach a model otherwise."""
+    facts = FactLines(Shelf(user.partition, user.screen(), user.partition.settings()), now)
+    outdated = facts.outdated([message.id for message in messages])
+    noted = (facts.noted(Excerpt(m, m.text), outdated[m.id]) for m in messages if m.id in outdated)
+    return {excerpt.message.id: worded(excerpt.notes) for excerpt in noted if excerpt.notes}

@@ -12,6 +12,7 @@ from erstwhile._errors import InvalidInput, NotFound
 from erstwhile._inputs import checks
 from erstwhile._memory import Memory as Erstwhile
 from erstwhile._ops import erase, revisions
+from erstwhile._ops.context import changes_since
 from erstwhile._runtime import runtime_of
 from erstwhile._types import Hit
 from erstwhile._user import User
@@ -122,8 +123,11 @@ class Memory:
                 hits = user.search(query, k, now=now, metadata=within, min_score=threshold, spaces=())
                 # Mem0's callers paste these results into their prompts.
                 shown = runtime_of(user).screen().hits(hits, home=None)
-                found = [_scored(user, hit, explain=explain) for hit in shown if items.is_memory(hit.message)]
-                found = [item for item in found if test(item)]
+                shown = [hit for hit in shown if items.is_memory(hit.message)]
+                found = [_scored(user, hit, explain=explain) for hit in shown]
+                changes = changes_since(runtime_of(user), [hit.message for hit in shown], runtime_of(user).now(now))
+                paired = zip(found, shown, strict=True)
+                found = [_noted(item, changes.get(hit.message.id)) for item, hit in paired if test(item)]
                 if len(found) >= most or len(hits) < k:
                     break
                 k *= 8
@@ -274,6 +278,10 @@ def _added(stored: Stored, *, infer: bool) -> _Item:
 def _scored(user: User, hit: Hit, *, explain: bool) -> _Item:
     details = {"score_details": dict(hit.signals)} if explain else {}
     return {**Stored(user, hit.message).item(), "score": hit.score, **details}
+
+
+def _noted(item: _Item, change: str | None) -> _Item:
+    return {**item, "memory": f"{item['memory']} {change}"} if change else item
 
 
 def _erase_within(user: User, scope: Mapping[str, str]) -> None:
