@@ -18,7 +18,7 @@ from erstwhile._privacy.marks import QUOTED
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
 from erstwhile._search.excerpts import best_passages
-from erstwhile._search.ranking import rank
+from erstwhile._search.ranking import Ranked, rank
 from erstwhile._search.relevance import log_odds_behind
 from erstwhile._search.service import Probe, Searcher
 from erstwhile._search.signals import Evidence
@@ -29,7 +29,7 @@ _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 1000
 # Below this score a message is a long shot. What a request depends on often shares no word with it, so the best of
 # those get a little room, and the rest would be padding.
 _LIKELY_SCORE = 0.15
-_LONG_SHOT_TOKENS = 400
+_LONG_SHOT_TOKENS, _LONG_SHOT_SHARE = 400, 0.3
 # A question about the past needs something that matches at all.
 _LEAST_SCORE = 0.05
 # Below this, what is recalled for a request is shown as an aside.
@@ -102,7 +102,7 @@ def recall(
 
     taken: set[tuple[str | None, int]] = set()
     outdated = {space: f.outdated([m.id for m, _ in found if m.space == space]) for space, f in by_space.items()}
-    long_shots_until = packer.left - _LONG_SHOT_TOKENS
+    long_shots_until = packer.left - max(_LONG_SHOT_TOKENS, int(_LONG_SHOT_SHARE * packer.left))
     for message, candidate, repeats in _once_each(sorted(found, key=priority, reverse=True)):
         space, key = message.space, key_of(message)
         is_wanted = candidate.beside is None or (space, candidate.beside) in taken
@@ -111,9 +111,9 @@ def recall(
             continue
         if not (shown := screened(message)):
             continue
-        again = _said_again([other for other in repeats if screened(other)])
         # "Tomorrow" needs its day, and a reply its question.
         aside = candidate.aside and message.role == "user" and not message.dates
+        again = () if aside else _said_again([other for other in repeats if screened(other)])
         for form in () if key in packer.shown else _forms(shown, candidate, probe.query, packer.left):
             excerpt = by_space[space].noted(form._replace(aside=aside), outdated[space].get(message.id, ()))
             if packer.take(excerpt._replace(notes=excerpt.notes + again)):
@@ -166,17 +166,21 @@ def _choose(
     index, meaning = evidence.index, evidence.meaning
     is_request = not evidence.query.intents.isdisjoint({"open", "foreign"})
     floor = 0 if is_request else _LIKELY_SCORE if "keywords" in evidence.query.intents else _LEAST_SCORE
-    hits = [
-        hit for hit in rank(evidence, allowed, wanted) if hit.score >= max(floor if least is None else least, beaten)
-    ]
+
+    def score(hit: Ranked) -> float:
+        # For a request, much is ranked high for its importance alone.
+        return hit.own_score if is_request else hit.score
+
+    floor = floor if least is None else least
+    hits = [hit for hit in rank(evidence, allowed, wanted) if score(hit) >= floor and hit.score >= beaten]
     chosen = {}
     for place, hit in enumerate(hits):
-        aside = is_request and hit.score < _PLAIN_SCORE
+        aside = is_request and score(hit) < _PLAIN_SCORE
         chosen[hit.row] = _Candidate(
             hit.row,
             hit.score,
             hit.log_odds + (_UNTOLD_LOG_ODDS if aside and not evidence.told.importance[hit.row] else 0),
-            likely=least is not None or hit.score >= _LIKELY_SCORE,
+            likely=least is not None or score(hit) >= _LIKELY_SCORE,
             aside=aside,
             leading=place < _LEADING,
             closest_chunk=meaning.closest_chunk(hit.row) if meaning else None,

@@ -163,6 +163,8 @@ def _intents(text: str, found: list[str], *, about_someone: bool) -> frozenset[s
     intents = {name for name, pattern in _INTENTS.items() if pattern.search(plain)}
     if about_someone or "assistant" in intents or found[:2] == ["how", "many"]:
         intents.discard("advice")
+    if about_someone:
+        intents.add("of a speaker")
     if "past" in intents:
         intents.discard("present")
     if not _FOOD.isdisjoint(found) and "assistant" not in intents and ("advice" in intents or "past" not in intents):

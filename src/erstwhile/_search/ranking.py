@@ -28,6 +28,8 @@ _WEIGHTS = WEIGHTS | {"keywords looked up": (4.0, 4.0), "the assistant's words a
 class Ranked:
     row: int
     score: float
+    own_score: float
+    """Without what it gains by outranking a closer match."""
     log_odds: float
     """Against the best hit, of being what the query is after."""
     signals: dict[str, float]
@@ -67,10 +69,11 @@ def rank(evidence: Evidence, allowed: Array | None, k: int, *, explain: bool = F
     totals = (weights[:, None] * values).sum(axis=0)
     order = np.lexsort((-rows, -totals))
     log_odds = totals[order] - totals[order[0]]
-    scores = scores_of(evidence, rows[order], log_odds)
+    scores, own_scores = scores_of(evidence, rows[order], log_odds)
     best = order[:k]
     explained = _explained(list(signals), weights[:, None] * values[:, best]) if explain else [{}] * len(best)
-    return list(map(Ranked, rows[best].tolist(), scores[:k].tolist(), log_odds[:k].tolist(), explained))
+    columns = (column[:k].tolist() for column in (scores, own_scores, log_odds))
+    return list(map(Ranked, rows[best].tolist(), *columns, explained))
 
 
 def _explained(names: list[str], shares: Array) -> list[dict[str, float]]:

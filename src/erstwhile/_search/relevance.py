@@ -23,8 +23,8 @@ _ANSWER_SHARE = 0.6
 _FALL = 10.0
 
 
-def scores_of(evidence: Evidence, rows: Array, log_odds: Array) -> Array:
-    """From 0 to 1, for rows in ranked order. The scores fall as the ranking does."""
+def scores_of(evidence: Evidence, rows: Array, log_odds: Array) -> tuple[Array, Array]:
+    """From 0 to 1, for rows in ranked order: scores that fall as the ranking does, and what each has by itself."""
     index = evidence.index
     before = index.before.values[rows]
     own, asked = _matching(evidence, np.concatenate([rows, before])).reshape(2, -1)
@@ -39,7 +39,7 @@ def scores_of(evidence: Evidence, rows: Array, log_odds: Array) -> Array:
     behind = np.exp(log_odds.astype(np.float64) / (2 * _FALL))
     # A hit is at least as relevant as any that it outranks.
     scores: Array = np.maximum.accumulate(((1 - doubt) * behind)[::-1])[::-1] * behind
-    return scores
+    return scores, (1 - doubt) * behind**2
 
 
 def log_odds_behind(score: float, best: float) -> float:

@@ -37,11 +37,16 @@ _BY_INTENT = {
     "diet for a meal": ("food", Cue.DIET),
 }
 _BY_TRAIT = {"tells an event": Trait.EVENT, "tells a preference": Trait.PREFERENCE, "tells a limit": Trait.LIMIT}
+_BY_NEIGHBOURS = ("words within five turns", "meaning within five turns", "meaning of the question before")
 # Signals that get a second weight for one kind of query.
 _WEIGHED_APART = {
-    "open": ("when open", (*_BY_TRAIT, "meaning", "not said by a person")),
+    "open": ("when open", (*_BY_TRAIT, "meaning", "rare words", "words in the sitting", "length")),
+    "of a speaker": (
+        "of a speaker",
+        ("meaning", "rare words", *_BY_NEIGHBOURS),
+    ),
     "remark": ("for a remark", ("words", "words in the sitting", "importance")),
-    "foreign": ("abroad", ("meaning of what it tells", "words", "words covered")),
+    "foreign": ("abroad", ("meaning of what it tells", "rare words", "words covered")),
     "beyond the embedder": ("not understood", ("meaning", "meaning in the sitting")),
 }
 _FIRST_HITS = 3
@@ -251,6 +256,7 @@ def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array) -> dict[s
         "meaning, best match": own / best,
         "meaning of the turn after": scores[REACH + 1],
         "meaning of the question before": scores[REACH - 1] * asked,
+        "meaning within five turns": scores.sum(axis=0) / (around > 0).sum(axis=0),
         "meaning in the sitting": sitting / best,
         "closest in its sitting": own >= sitting - _ROUNDING,
         "typical of the user": meaning.typicality(rows),
