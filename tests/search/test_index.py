@@ -3,13 +3,18 @@
 import subprocess
 import sys
 from collections import Counter
+from datetime import timedelta
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from erstwhile import Damaged, DateSpan, Memory, Message
+from erstwhile._search import index as index_module
+from erstwhile._search import postings as postings_module
+from erstwhile._search.arrays import Column
 from erstwhile._search.entry import make_entry
 from erstwhile._search.index import Index
 from erstwhile._search.postings import Postings
@@ -71,6 +76,82 @@ def test_postings_are_those_of_a_plain_count(batches, crowded):
     for term, (found, counts) in enumerate(postings.find(list(range(32)))):
         expected = Counter(row for row, terms in enumerate(rows, start=1) for held in terms if held == term)
         assert list(zip(found.tolist(), counts.tolist(), strict=True)) == sorted(expected.items())
+
+
+SAID = st.fixed_dictionaries(
+    {
+        "conversation": st.sampled_from("aab"),
+        "words": st.lists(st.sampled_from(["fig", "oak", "elm", "yew", "ash", "fir"]), max_size=4),
+        "hours": st.none() | st.sampled_from([0, 1, 5, 10]),
+        "speaker": st.sampled_from([None, "Ada", "Ada Byron", "Cy"]),
+        "dated": st.booleans(),
+        "vectors": st.sampled_from([None, 0, 1, 2]),
+    }
+)
+
+
+def grow(index, rows):
+    index.add_entries((sequence, conversation, entry) for sequence, conversation, entry, _ in rows)
+    index.add_vectors((sequence, vectors) for sequence, _, _, vectors in rows if vectors)
+
+
+def as_rows(said, first):
+    for sequence, one in enumerate(said, first):
+        at = None if one["hours"] is None else day(2024, 1, 5) + timedelta(hours=one["hours"])
+        dates = (DateSpan(day(2000 + sequence, 1, 4), day(2100, 1, 5), "day", "then"),) * one["dated"]
+        entry = make_entry(message(" ".join(one["words"]), at=at, speaker=one["speaker"], dates=dates))
+        count, vector = one["vectors"], np.float32(0.5).tobytes() + bytes([sequence, 1])
+        yield sequence, one["conversation"], entry, None if count is None else bytes([1, count, 2, 0]) + vector * count
+
+
+def contents(index):
+    """All that it holds, with names in place of the numbers that it gave them."""
+    held = {name: value.values.tolist() for name, value in vars(index).items() if isinstance(value, Column)}
+    names = [None, *index.speakers]
+    held["speaker"] = [names[number] for number in held["speaker"]]
+    held["by name"] = {word: {names[n] for n in some} for word, some in index.speakers_by_name.items()}
+    held["conversation"] = [index.conversation_keys[number] for number in held["conversation"]]
+    held["_last_row"] = {key: held["_last_row"][number] for key, number in index.conversations.items()}
+    for name in ("terms", "facets"):
+        postings = getattr(index, name)
+        terms = sorted({term for segment in postings._segments for term in segment.terms.tolist()})
+        held[name] = terms, [(rows.tolist(), counts.tolist()) for rows, counts in postings.find(terms)]
+    if space := index.space:
+        held["space"] = space.rows.values.tolist(), space._bytes.values.tolist(), space.mean(0, 0).tolist()
+        assert not space._bytes._buffer[len(space) :].any()
+    assert not index.term_order._buffer[index.total_length :].any()
+    return held, index.total_length, index.without_vectors, set(index.speakers)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(st.lists(SAID, max_size=12), st.lists(st.integers(1, 30), min_size=1, max_size=5)), max_size=4)
+)
+def test_an_index_that_closed_up_holds_just_what_a_new_one_does(steps):
+    small = patch.multiple(index_module, _LONGEST_SITTING=3, _FORGOTTEN_AFTER=4)
+    with small, patch.multiple(postings_module, _ALWAYS_MERGED=0, _MERGE_RATIO=1):
+        index, rows, first = Index(), [], 1
+        for said, erased in steps:
+            grow(index, added := list(as_rows(said, first)))
+            rows, first = [row for row in rows + added if row[0] not in erased], first + len(said)
+            grow(fresh := Index(), rows)
+            if not index.remove(erased):
+                assert fresh.space is None
+                index = fresh
+            assert contents(index) == contents(fresh)
+
+
+def test_sittings_end_at_a_pause_and_at_their_longest():
+    hours = [("a", 0), ("b", 0), ("a", 1), ("a", None), ("b", 7), ("a", 20), ("a", 21), ("a", 28)]
+    said = [{"conversation": c, "hours": h, "words": [], "speaker": None, "dated": 0, "vectors": 0} for c, h in hours]
+    for cut in range(len(said)):
+        with patch.object(index_module, "_LONGEST_SITTING", 3):
+            grow(index := Index(), list(as_rows(said[:cut], 1)))
+            grow(index, list(as_rows(said[cut:], cut + 1)))
+        assert index.sitting.values.tolist() == [0, 1, 2, 1, 1, 3, 4, 4, 5]
+        assert index.turn.values.tolist() == [0, 0, 0, 1, 2, 0, 3, 4, 0]
+        assert index.before.values.tolist() == [0, 0, 0, 1, 3, 2, 4, 6, 7]
+        assert index.after.values.tolist() == [0, 3, 5, 4, 6, 0, 7, 8, 0]
 
 
 def test_an_index_that_grew_ranks_like_one_built_at_once():

@@ -37,7 +37,7 @@ class Aliases:
     def update(self, removed: Iterable[Entry], added: Iterable[Entry]) -> set[str]:
         """Returns the subjects that may now stand for someone else."""
         touched: set[str] = set()
-        changed = set()
+        changed, named = set(), set()
         removed, added = [entry for entry in removed if entry in self._counted], list(filter(_gives_a_name, added))
         self._counted.difference_update(removed)
         self._counted.update(added)
@@ -48,6 +48,7 @@ class Aliases:
                     touched.update([said.value, said.subject])
                 elif said.value and (role := role_in(said.relation)):
                     tie, name = tie_of(said.subject, role), said.value.casefold()
+                    named.add(name)
                     was_shared = len(+self._ties[name]) > 1
                     self._given[tie.casefold()][said.value] += step
                     self._ties[name][tie] += step
@@ -62,13 +63,19 @@ class Aliases:
             names = [
                 n
                 for n in names
-                if not (alias < n.casefold() and alias in map(str.casefold, +self._given[n.casefold()]))
+                if not (alias < n.casefold() and alias in map(str.casefold, +self._given.get(n.casefold(), Counter())))
             ]
             if names and all(set(name.casefold().split()) >= set(names[0].casefold().split()) for name in names):
-                is_shared = "'s " in tie and len(+self._ties[names[0].casefold()]) > 1
+                is_shared = "'s " in tie and len(+self._ties.get(names[0].casefold(), Counter())) > 1
                 self.names[alias] = f"{names[0]} ({tie})" if is_shared else names[0]
             if self.names.get(alias) != before:
                 changed.add(alias)
+        # No name may stay as a key once its statements are gone.
+        for counts, keys in ((self._given, {tie.casefold() for tie in touched}), (self._ties, named)):
+            for key in keys:
+                counts[key] = +counts[key]
+                if not counts[key]:
+                    del counts[key]
         return changed
 
 

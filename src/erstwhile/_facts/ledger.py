@@ -1,6 +1,9 @@
-"""One user's facts, kept up to date from their records by folding again only what a change touches."""
+"""One user's facts, kept up to date from their records by folding again only what a change touches.
 
-from collections import Counter, defaultdict
+Nothing of a record may stay once it is gone, not even a word as the key of an empty group.
+"""
+
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from datetime import timedelta
@@ -10,6 +13,7 @@ from erstwhile._facts.aliases import Aliases
 from erstwhile._facts.entries import Entry, Order, Verdict, reframed, source_for, source_of, standing, verdicts_of
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.fold import Slot, fold
+from erstwhile._facts.groups import Groups, Key
 from erstwhile._facts.neighbours import Neighbours
 from erstwhile._facts.receipts import Receipt
 from erstwhile._facts.relations import KNOWN, describe, role_in
@@ -28,6 +32,7 @@ _BYTES_PER_ENTRY: Final = 5_000
 _BYTES_PER_VECTOR: Final = 2_000
 _BYTES_PER_RECEIPT: Final = 1_500
 _RELATION_WORDS: Final = {relation: terms(relation.replace("_", " ")) for relation in KNOWN}
+_NEVER: Final[Order] = LONG_AGO, (0, 0)
 _ROLE_PLAY_LASTS: Final = timedelta(hours=2)
 
 
@@ -38,12 +43,12 @@ def open_ledger(partition: Partition) -> AbstractContextManager["Ledger"]:
 class Ledger:
     def __init__(self) -> None:
         self.episodes: dict[str, Episode] = {}
-        self.by_word: defaultdict[str, set[str]] = defaultdict(set)
-        self.by_relation: defaultdict[str, set[str]] = defaultdict(set)
-        self.by_entity: defaultdict[str, set[str]] = defaultdict(set)
-        self.subjects: defaultdict[str, set[str]] = defaultdict(set)
-        self.speakers = {USER}
-        self.own_relations: set[str] = set()
+        self.by_word = Groups[str, str]()
+        self.by_relation = Groups[str, str]()
+        self.by_entity = Groups[str, str]()
+        self.subjects = Groups[str, str]()
+        self._by_speaker = Groups[str, str]()
+        self.own_relations = Groups[str, str]()
         """Those of the application's one-valued categories, such as a current mood."""
         self.pinned: set[str] = set()
         self.instructions: set[str] = set()
@@ -54,12 +59,12 @@ class Ledger:
         self.vectors: dict[tuple[str, str], NDArray[np.float32]] = {}
         self.receipts: dict[str, Receipt] = {}
         """By message."""
-        self.latest_judged: Order = LONG_AGO, (0, 0)
+        self.latest_judged = _NEVER
         self.neighbours = Neighbours()
         self.slots: dict[Entry, Slot] = {}
-        self.in_slot: defaultdict[Slot, list[Entry]] = defaultdict(list)
+        self.in_slot: dict[Slot, list[Entry]] = {}
         self.episode_of: dict[Entry, Episode] = {}
-        self.verdicts_on: defaultdict[str, set[Verdict]] = defaultdict(set)
+        self.verdicts_on = Groups[str, Verdict]()
         self._one_valued: Counter[str | None] = Counter()
         """A relation that was declared one-valued for any statement is so for the earlier ones too."""
         self._source_at: dict[str, str] = {}
@@ -67,9 +72,13 @@ class Ledger:
         self._records: dict[str, dict[str, Record]] = {}
         self._entries: dict[str, list[Entry]] = {}
         self._verdicts: dict[str, list[Verdict]] = {}
-        self._by_id: defaultdict[str, list[Entry]] = defaultdict(list)
-        self._plans: defaultdict[str, set[Entry]] = defaultdict(set)
-        self._role_plays: defaultdict[str | None, dict[str, RolePlay]] = defaultdict(dict)
+        self._by_id: dict[str, list[Entry]] = {}
+        self._plans = Groups[str, Entry]()
+        self._role_plays: dict[str | None, dict[str, RolePlay]] = {}
+
+    @property
+    def speakers(self) -> set[str]:
+        return {USER, *self._by_speaker}
 
     @property
     def nbytes(self) -> int:
@@ -117,9 +126,8 @@ class Ledger:
         for source in sources:
             self._entries.pop(source, None)
             for verdict in self._verdicts.pop(source, ()):
-                self.verdicts_on[verdict.link.target].discard(verdict)
+                self.verdicts_on.discard(verdict.link.target, verdict)
         added = [entry for source in sources for entry in self._read(source)]
-        self.latest = max([self.latest, *(entry.time for entry in added)])
         moved = []
         renamed, declared = self.aliases.update(removed, added), self._declare(removed, added)
         if renamed or declared:
@@ -131,6 +139,10 @@ class Ledger:
             self._take_out(entry)
         dirty |= {self._put_in(entry) for entry in (*added, *moved)}
         self.neighbours.update(removed, added)
+        self._note_times(removed, added)
+        if removed and self.vectors:
+            texts = {entry.said.text for entry in removed} - {entry.said.text for entry in added}
+            self.vectors = {key: vector for key, vector in self.vectors.items() if key[1] not in texts}
         folded = self._refold(self._joined(dirty | self._judged_slots(sources)), removed)
         # Only the fold tells whether the fact that gives a name has ended, or is to be forgotten.
         if renamed := self.aliases.review(folded, self.episode_of):
@@ -140,58 +152,76 @@ class Ledger:
                 self._take_out(entry)
             self._refold(self._joined(dirty | set(map(self._put_in, moved))), [])
 
+    def _note_times(self, removed: list[Entry], added: list[Entry]) -> None:
+        latest = max((entry.time for entry in added), default=LONG_AGO)
+        if latest < self.latest and any(entry.time == self.latest for entry in removed):
+            self.latest = max((entry.said.said_at or LONG_AGO for entry in self.slots), default=LONG_AGO)
+        self.latest = max(self.latest, latest)
+
     def _declare(self, removed: list[Entry], added: list[Entry]) -> set[str | None]:
         """Returns the relations that have become one-valued, or no longer are."""
-        before = set(+self._one_valued)
+        before = set(self._one_valued)
         self._one_valued.subtract(entry.said.relation for entry in removed if entry.said.one_valued)
         self._one_valued.update(entry.said.relation for entry in added if entry.said.one_valued)
-        return before ^ set(+self._one_valued)
+        self._one_valued = +self._one_valued
+        return before ^ set(self._one_valued)
 
     def _put_in(self, entry: Entry) -> Slot:
         slot = self.slots[entry] = self.slot_for(entry)
-        self.in_slot[slot].append(entry)
-        self._by_id[entry.id].append(entry)
+        self.in_slot.setdefault(slot, []).append(entry)
+        self._by_id.setdefault(entry.id, []).append(entry)
         if entry.said.mode == "planned":
-            self._plans[slot.subject].add(entry)
+            self._plans.add(slot.subject, entry)
         return slot
 
     def _take_out(self, entry: Entry) -> None:
         slot = self.slots.pop(entry)
-        self.in_slot[slot].remove(entry)
-        self._by_id[entry.id].remove(entry)
-        self._plans[slot.subject].discard(entry)
+        _unlist(self.in_slot, slot, entry)
+        _unlist(self._by_id, entry.id, entry)
+        self._plans.discard(slot.subject, entry)
 
     def _file(self, changed: Mapping[str, Record | None]) -> set[str]:
         """Keep the records, and return the sources that must be read again."""
-        sources, replayed = set(), set()
+        sources, replayed, unjudged = set(), set(), False
         for key, record in changed.items():
             if (message := self._receipt_at.pop(key, None)) is not None:
-                self.receipts.pop(message, None)
+                gone = self.receipts.pop(message, None)
+                unjudged |= record is None and gone is not None and gone.order == self.latest_judged
+                sources.update(self._outliving(message))
             if (source := self._source_at.pop(key, None)) is not None:
                 old = self._records[source].pop(key)
                 sources.add(source)
                 if self._role_plays.get(old.conversation, {}).pop(key, None):
                     replayed.add(old.conversation)
+                    if not self._role_plays[old.conversation]:
+                        del self._role_plays[old.conversation]
             if record is None:
                 continue
             check_shape(record)
             if record.kind == "read":
                 self._receipt_at[key] = record.name
                 self.receipts[record.name] = receipt = Receipt.of(record)
-                if any(kept.expired for kept in self.records(source_for(record.name))):
-                    sources.add(source_for(record.name))  # Its own message is there after all.
+                sources.update(self._outliving(record.name))
                 self.latest_judged = max(self.latest_judged, receipt.order) if receipt.asked else self.latest_judged
                 continue
             source = self._source_at[key] = source_of(record)
             self._records.setdefault(source, {})[key] = record
             sources.add(source)
             if mark := role_play_in(record):
-                self._role_plays[record.conversation][key] = mark
+                self._role_plays.setdefault(record.conversation, {})[key] = mark
                 replayed.add(record.conversation)
+        if unjudged:
+            judged = (receipt.order for receipt in self.receipts.values() if receipt.asked)
+            self.latest_judged = max(judged, default=_NEVER)
         if replayed:
             found = self._records.items()
             sources.update(source for source, some in found if any(_conversation(r) in replayed for r in some.values()))
         return sources
+
+    def _outliving(self, message: str) -> list[str]:
+        """Its source, if that has an expired record, whose meaning depends on whether the message is still there."""
+        source = source_for(message)
+        return [source] if any(kept.expired for kept in self._records.get(source, {}).values()) else []
 
     def _read(self, source: str) -> list[Entry]:
         records = self.records(source)
@@ -207,7 +237,7 @@ class Ledger:
         if verdicts:
             self._verdicts[source] = verdicts
         for verdict in verdicts:
-            self.verdicts_on[verdict.link.target].add(verdict)
+            self.verdicts_on.add(verdict.link.target, verdict)
         return entries
 
     def _judged_slots(self, sources: Iterable[str]) -> set[Slot]:
@@ -243,6 +273,7 @@ class Ledger:
         verdicts = {verdict for entry in placed for verdict in self.verdicts_on.get(entry.id, ())}
         fresh = []
         for episode in fold(placed, verdicts):
+            episode.displaced = []  # Only the fold needs it, and it could keep an erased fact in memory.
             episode.subject = self.aliases.subject_of(episode.lead.said)
             if (same := old.get(episode.id)) and same.state == episode.state:
                 episode = old.pop(episode.id)
@@ -261,30 +292,38 @@ class Ledger:
         words = {word for entry in episode.entries for word in entry.words}
         if episode.subject != (said.speaker or USER):
             words.update(terms(episode.subject.rpartition("'s ")[2]), terms(said.subject.rpartition("'s ")[2]))
-        if said.one_valued and said.relation and said.category not in CATEGORIES:
-            self.own_relations.add(said.relation)
         if said.relation in KNOWN:
             words.update(_RELATION_WORDS[said.relation])
         elif role := role_in(said.relation):
             words.update(terms(role.replace("_", " ")))
-        if said.speaker:
-            self.speakers.add(said.speaker.casefold())
         if said.category not in CATEGORIES:
             words.update(terms(said.category))
-        groups = [self.by_word[word] for word in words]
-        groups.append(self.subjects[episode.subject.casefold()])
-        groups.append(self.by_relation["happened" if episode.is_event else said.relation or ""])
-        groups += [self.by_entity[name.casefold()] for name in (episode.subject, said.value) if name and said.relation]
+        places = [(self.by_word, word) for word in words]
+        places.append((self.subjects, episode.subject.casefold()))
+        places.append((self.by_relation, "happened" if episode.is_event else said.relation or ""))
+        if said.relation:
+            places += [(self.by_entity, name.casefold()) for name in (episode.subject, said.value) if name]
+        if said.one_valued and said.relation and said.category not in CATEGORIES:
+            places.append((self.own_relations, said.relation))
+        if said.speaker:
+            places.append((self._by_speaker, said.speaker.casefold()))
+        change = Groups.add if add else Groups.discard
+        for groups, key in places:
+            change(groups, key, id)
         if any(entry.pinned for entry in episode.entries):
-            groups.append(self.pinned)
+            (self.pinned.add if add else self.pinned.discard)(id)
         if said.category == "instructions":
-            groups.append(self.instructions)
-        for group in groups:
-            (group.add if add else group.discard)(id)
+            (self.instructions.add if add else self.instructions.discard)(id)
         if add:
             self.episodes[id] = episode
         else:
             self.episodes.pop(id, None)
+
+
+def _unlist(lists: dict[Key, list[Entry]], key: Key, entry: Entry) -> None:
+    lists[key].remove(entry)
+    if not lists[key]:
+        del lists[key]
 
 
 def _conversation(record: Record) -> str | None:

@@ -1,10 +1,10 @@
 """Finds the statements that are about the same matter as a message, by vector or by name."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Final
 
 from erstwhile._facts.entries import Entry, Order
+from erstwhile._facts.groups import Groups
 from erstwhile._facts.statement import MAX_STATEMENTS
 from erstwhile._facts.types import USER
 from erstwhile._text.words import terms
@@ -25,10 +25,10 @@ class Neighbours:
 
     def __init__(self) -> None:
         self._alive: dict[Entry, frozenset[str]] = {}
-        self._named: defaultdict[str, set[Entry]] = defaultdict(set)
+        self._named = Groups[str, Entry]()
         self._space: tuple[str, int] | None = None
-        self._rows: list[Entry] = []
-        self._waiting: list[Entry] = []
+        self._rows: dict[int, Entry] = {}
+        self._waiting: dict[Entry, None] = {}
         self._row_of: dict[Entry, int] = {}
         self._gone: list[int] = []
         self._table: NDArray[np.float32]
@@ -37,15 +37,18 @@ class Neighbours:
     def update(self, removed: Iterable[Entry], added: Sequence[Entry]) -> None:
         for entry in removed:
             for word in self._alive.pop(entry):
-                self._named[word].discard(entry)
-            if entry in self._row_of:
-                self._gone.append(self._row_of.pop(entry))
+                self._named.discard(word, entry)
+            self._waiting.pop(entry, None)
+            if (row := self._row_of.pop(entry, None)) is not None:
+                del self._rows[row]
+                self._table[row] = self._orders[row] = 0
+                self._gone.append(row)
         for entry in added:
             self._alive[entry] = _names(entry)
             for word in self._alive[entry]:
-                self._named[word].add(entry)
+                self._named.add(word, entry)
         if self._space is not None:
-            self._waiting += added
+            self._waiting |= dict.fromkeys(added)
 
     def near(self, reader: str, vectors: Sequence[bytes], least: float) -> dict[Entry, float]:
         """Each statement whose cosine with one of the vectors is `least` or more, and the highest of them."""
@@ -81,27 +84,31 @@ class Neighbours:
         size = len(max(vectors, key=len))
         self._fill((reader, size))
         vectors = [vector for vector in vectors if len(vector) == size]
-        best: NDArray[np.float32] = (self._table[: len(self._rows)] @ unit_rows(vectors).T).max(axis=1).round(4)
+        best: NDArray[np.float32] = (self._table[: self._used] @ unit_rows(vectors).T).max(axis=1).round(4)
         best[self._gone] = -2
         return best
 
     def _fill(self, space: tuple[str, int]) -> None:
         import numpy as np
 
-        if self._space != space or len(self._rows) > 2 * len(self._alive):
-            self._space, self._rows, self._row_of, self._gone, self._waiting = space, [], {}, [], list(self._alive)
+        if self._space != space or self._used > 2 * len(self._alive):
+            self._space, self._waiting = space, dict.fromkeys(self._alive)
+            self._rows, self._row_of, self._gone = {}, {}, []
             self._table, self._orders = np.empty((0, space[1]), np.float32), np.empty((0, 2))
-        waiting = (entry for entry in dict.fromkeys(self._waiting) if entry in self._alive)
-        if new := [entry for entry in waiting if (entry.reader, len(entry.said.vector)) == space]:
-            used, size = len(self._rows), len(self._rows) + len(new)
+        if new := [entry for entry in self._waiting if (entry.reader, len(entry.said.vector)) == space]:
+            used, size = self._used, self._used + len(new)
             if size > len(self._table):
-                self._table = np.resize(self._table, (size + used // 4, space[1]))
-                self._orders = np.resize(self._orders, (size + used // 4, 2))
+                room = (0, size + used // 4 - len(self._table)), (0, 0)
+                self._table, self._orders = np.pad(self._table, room), np.pad(self._orders, room)
             self._table[used:size] = unit_rows([entry.said.vector for entry in new])
             self._orders[used:size] = [_as_numbers(entry.order) for entry in new]
             self._row_of |= {entry: row for row, entry in enumerate(new, used)}
-            self._rows += new
-        self._waiting = []
+            self._rows |= enumerate(new, used)
+        self._waiting = {}
+
+    @property
+    def _used(self) -> int:
+        return len(self._rows) + len(self._gone)
 
 
 def _as_numbers(order: Order) -> tuple[float, float]:

@@ -33,6 +33,12 @@ class PartitionAccess:
         self.cache.saw(self.name, head)
         return head
 
+    def begin_epoch(self, head: Head) -> Head:
+        """Commit the head under a new epoch, into which the feed leads the views."""
+        head = self.rows.commit(head, {}, new_epoch=True)
+        self.cache.saw(self.name, head)
+        return head
+
     def filed(self, head: Head, *, work: bool) -> Head:
         """The head to commit, once the catalog points here. A crash after the commit can then lose no work."""
         return replace(head, ticket=self.catalog.file(self.name, head, work=work))

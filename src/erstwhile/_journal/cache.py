@@ -3,17 +3,22 @@
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 from erstwhile._forks import reset_after_fork
 from erstwhile._journal.head import Head
+from erstwhile._journal.rows import Rows
 
 _HEADS_KEPT = 4096
 # Another process may have erased what a cache holds, so an unused one is not kept for long.
 _IDLE_SECONDS = 900.0
 _OVERHEAD_BYTES = 2000
+
+Update: TypeAlias = Callable[[Rows, "Cached", Head, Sequence[str] | None], bool]
+"""Takes in the keys that changed, or with None, loads a new view. False if the view must be built anew instead."""
 
 
 @dataclass
@@ -21,9 +26,11 @@ class Cached:
     """A view, and how far it has read."""
 
     view: Any
+    update: Update
     epoch: str
     cursor: tuple[int, str]
     last: int = 0
+    users: int = 0
 
 
 @dataclass
@@ -62,25 +69,38 @@ class Cache:
             self._heads.pop(partition, None)
             if head is not None:
                 self._heads[partition] = (head, time.monotonic())
-            if partition in self._views:
-                cached = next(iter(self._views[partition].by_name.values()))
-                if head is None or cached.epoch != head.epoch:
-                    self._drop(partition)
+            if head is None or (head.erasure or {}).get("everything"):
+                self._drop(partition)
             self._trim()
 
     def view(self, partition: str, name: str) -> Cached | None:
         with self._guard:
             return self._views[partition].by_name.get(name) if partition in self._views else None
 
+    def views_of_another_epoch(self, partition: str, epoch: str) -> dict[str, Cached]:
+        with self._guard:
+            by_name = self._views[partition].by_name if partition in self._views else {}
+            return {name: cached for name, cached in by_name.items() if cached.epoch != epoch}
+
     def keep(self, partition: str, name: str, cached: Cached) -> None:
         with self._guard:
-            others = self._views[partition].by_name if partition in self._views else {}
-            by_name = {other: kept for other, kept in others.items() if kept.epoch == cached.epoch} | {name: cached}
-            self._drop(partition)
-            nbytes = sum(kept.view.nbytes + _OVERHEAD_BYTES for kept in by_name.values())
-            self._views[partition] = _Views(by_name, nbytes, time.monotonic())
-            self.nbytes += nbytes
+            views = self._views.setdefault(partition, _Views())
+            views.by_name[name], views.used = cached, time.monotonic()
+            self._views.move_to_end(partition)
+
+    def weigh(self, partition: str) -> None:
+        """Call when its views may have changed in size."""
+        with self._guard:
+            if views := self._views.get(partition):
+                nbytes = sum(kept.view.nbytes + _OVERHEAD_BYTES for kept in views.by_name.values())
+                self.nbytes += nbytes - views.nbytes
+                views.nbytes = nbytes
             self._trim()
+
+    def drop_view(self, partition: str, name: str) -> None:
+        with self._guard:
+            if views := self._views.get(partition):
+                views.by_name.pop(name, None)
 
     def drop_views(self, partition: str) -> None:
         with self._guard:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from erstwhile._journal import encoding, keys, marks
+from erstwhile._journal import encoding, keys, marks, views
 from erstwhile._journal.access import PartitionAccess
+from erstwhile._journal.dependents import drawing_on
 from erstwhile._journal.documents import ERASED_USERS, Documents
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
-from erstwhile._journal.records import FACT_KINDS, KINDS, Record, Span
+from erstwhile._journal.records import FACT_KINDS, KINDS, Kind, Record, Span
 from erstwhile._journal.rows import Rows, Writes, batches
 from erstwhile._journal.whereabouts import from_outlines
 from erstwhile._ports import HEAD
@@ -19,6 +20,7 @@ from erstwhile._types import Erased, Message
 
 TARGETS_PER_INTENT = 200
 _POINTERS_AT_ONCE = 32
+_RECORDS_AT_ONCE = 256
 TODO_ROW = encoding.encode("todo", {})
 
 
@@ -56,7 +58,7 @@ def begin(
     by_rule: bool = False,
 ) -> Head:
     intent = {"targets": targets, "keep_facts": keep_facts, "tombstones": tombstones, "by_rule": by_rule}
-    return access.commit(replace(access.filed(head, work=True), erasure=intent, epoch=new_token(), lease=None), {})
+    return access.begin_epoch(replace(access.filed(head, work=True), erasure=intent, lease=None))
 
 
 def begin_everything(access: PartitionAccess, head: Head, *, for_good: bool = False) -> Head:
@@ -81,23 +83,24 @@ def finish(access: PartitionAccess, head: Head) -> None:
         access.cache.saw(access.name, None)
         return
     targets = [Target(*target) for target in intent["targets"]]
-    for batch in batches(_dependents(access.rows, head, targets, keep_facts=intent["keep_facts"])):
-        head = access.commit(head, batch)
+    for batch in batches(_dependents(access, head, targets, keep_facts=intent["keep_facts"])):
+        head = access.commit(head, batch, announce=[key for key in batch if not key.startswith(keys.TODO)])
     for target in targets:
         for batch in batches(_messages(access.rows, head, target, intent)):
-            head = access.commit(head, batch)
+            head = access.commit(head, batch, announce=[key for key in batch if key.startswith(keys.ENTRIES)])
     for batch in batches(_remains(access.rows, head, targets)):
         head = access.commit(head, batch)
     if head.zone and not access.rows.get([keys.entry(head.zone["sequence"])]):
         outlines = (Outline.decode(raw, head.last) for _, raw in access.rows.under(keys.CONVERSATIONS))
         head = from_outlines(head, filter(None, outlines))
-    access.commit(replace(head, erasure=None, epoch=new_token()), {})
+    views.follow_erasures(access, access.begin_epoch(replace(head, erasure=None)))
 
 
-def echoes(rows: Rows, head: Head, targets: Sequence[Target]) -> list[Target]:
+def echoes(access: PartitionAccess, head: Head, targets: Sequence[Target]) -> list[Target]:
     """The messages outside the targets that quote one inside them."""
     doomed = _Doomed(head, targets)
-    records = (Record.decode("echo", raw) for _, raw in rows.under(keys.records("echo", keys.USER_WIDE)))
+    found = _of_kind(access.rows, "echo", drawing_on(access, head, targets))
+    records = (Record.decode("echo", raw) for _, raw in found)
     quoting = [record.depends[-1] for record in records if any(map(doomed.reaches, record.depends))]
     return [
         Target(keys.conversation_key(head.salt, span.conversation), span.first, span.last)
@@ -118,12 +121,23 @@ class _Doomed:
         return any(span.first <= target.last and target.first <= span.last for target in targets)
 
 
-def _dependents(rows: Rows, head: Head, targets: Sequence[Target], *, keep_facts: bool) -> Iterator[Writes]:
-    doomed = _Doomed(head, targets)
+def _of_kind(rows: Rows, kind: Kind, some: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    wanted = [key for key in some if key.startswith(keys.records(kind))]
+    for start in range(0, len(wanted), _RECORDS_AT_ONCE):
+        yield from sorted(rows.get(wanted[start : start + _RECORDS_AT_ONCE]).items())
+
+
+def _dependents(
+    access: PartitionAccess, head: Head, targets: Sequence[Target], *, keep_facts: bool
+) -> Iterator[Writes]:
+    rows, doomed, user_wide = access.rows, _Doomed(head, targets), drawing_on(access, head, targets)
     for kind in KINDS:
         for scope in (keys.USER_WIDE, *doomed.by_conversation):
             whole = Target(scope) in doomed.by_conversation.get(scope, ())
-            for key, raw in rows.under(keys.records(kind, scope)):
+            found = (
+                _of_kind(rows, kind, user_wide) if scope == keys.USER_WIDE else rows.under(keys.records(kind, scope))
+            )
+            for key, raw in found:
                 record = Record.decode(kind, raw)
                 if not (whole or any(map(doomed.reaches, record.depends))):
                     continue

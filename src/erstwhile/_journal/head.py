@@ -20,7 +20,7 @@ class Head:
     tokens: list[str] = field(default_factory=list)
     # The sequence of the last published message. Rows past it are staged, and invisible.
     last: int = 0
-    # Changes with each erasure, which voids every cache and all work that was begun before it.
+    # Changes with each erasure, which voids all work that was begun before it.
     epoch: str = field(default_factory=new_token)
     feed: int = 0
     feed_token: str = ""

@@ -204,7 +204,7 @@ class Partition(PartitionReader):
                 more = False
                 return Erased(), None
             # Messages that quote the targets go first, and all at once when they fit in one intent.
-            echoes = erasure.echoes(self._rows, head, targets)
+            echoes = erasure.echoes(self.access, head, targets)
             more = len(echoes) > erasure.TARGETS_PER_INTENT
             targets = echoes[: erasure.TARGETS_PER_INTENT] if more else echoes + targets
             erased = erasure.count(self._rows, head, targets)

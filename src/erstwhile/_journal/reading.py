@@ -165,6 +165,10 @@ class PartitionReader:
         if head := self.head():
             yield from self._published(head, kind, (raw for _, raw in self._rows.under(keys.records(kind))))
 
+    def count_records(self, kind: Kind) -> int:
+        with self.record_view(f"count/{kind}", [kind], views.Tally) as tally:
+            return len(tally.keys)
+
     @contextmanager
     def record_view(
         self, name: str, kinds: Sequence[Kind], make: Callable[[], Records], head: Head | None = None

@@ -111,7 +111,14 @@ class Rows:
             raise encoding.damaged("message")
         return None
 
-    def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
+    def commit(
+        self,
+        head: Head,
+        writes: Mapping[str, bytes | None],
+        *,
+        announce: Sequence[str] | None = None,
+        new_epoch: bool = False,
+    ) -> Head:
         """Store `head` and the writes, if the stored head is still the one that `head` was made from.
 
         The keys in `announce` go into the feed, from which other processes bring their caches up to date. New
@@ -120,9 +127,13 @@ class Rows:
         token = new_token()
         after = replace(head, tokens=[token, *head.tokens[: _TOKENS_KEPT - 1]])
         everything = dict(writes)
-        if announce is not None:
+        news: dict[str, object] = {} if announce is None else {"keys": announce}
+        if new_epoch:
+            after = replace(after, epoch=new_token())
+            news = {"keys": announce or [], "epochs": [head.epoch, after.epoch]}
+        if news:
             after = replace(after, feed=head.feed + 1, feed_token=token)
-            everything[keys.feed(after.feed)] = encoding.encode("feed", {"after": head.feed_token, "keys": announce})
+            everything[keys.feed(after.feed)] = encoding.encode("feed", {"after": head.feed_token, **news})
             if after.feed > FEED_LENGTH:
                 everything[keys.feed(after.feed - FEED_LENGTH)] = None
         after = replace(after, wrote=arrival.checksums(self.store, everything))
@@ -130,7 +141,7 @@ class Rows:
         try:
             self.send(everything, expect=head.raw)
         except Conflict:
-            if not self._landed(after, announced=announce is not None):
+            if not self._landed(after, announced=bool(news)):
                 raise
         return replace(after, raw=raw)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from erstwhile._errors import Conflict, Unavailable
-from erstwhile._journal import encoding, erasure, keys
+from erstwhile._journal import encoding, erasure, keys, views
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.head import Head
 from erstwhile._journal.outline import Outline
@@ -28,8 +28,14 @@ def at_rest(access: PartitionAccess, head: Head, *, writing: bool) -> bool:
 
 
 def settle(access: PartitionAccess, head: Head | None, *, writing: bool) -> Head | None:
-    if head is None or at_rest(access, head, writing=writing):
-        return head
+    if head and not at_rest(access, head, writing=writing):
+        head = _bring_to_rest(access, writing=writing)
+    if head:
+        views.follow_erasures(access, head)
+    return head
+
+
+def _bring_to_rest(access: PartitionAccess, *, writing: bool) -> Head | None:
     removed = False
     with access.cache.lock(access.name):
         while (head := access.read_head()) and not at_rest(access, head, writing=writing):
@@ -97,7 +103,7 @@ def _expire(access: PartitionAccess, head: Head) -> bool:
         return True
     due = due[: erasure.TARGETS_PER_INTENT]
     targets = [erasure.Target(key) for key in due]
-    if quoting := erasure.echoes(access.rows, head, targets)[: erasure.TARGETS_PER_INTENT]:
+    if quoting := erasure.echoes(access, head, targets)[: erasure.TARGETS_PER_INTENT]:
         # The head stays expired, so the conversations themselves follow in a later step.
         erasure.finish(access, erasure.begin(access, head, quoting, keep_facts=False, tombstones=False))
         return True

@@ -1,16 +1,19 @@
 """Structures that a process builds from a user's rows, keeps in its cache, and brings up to date from the feed.
 
-A view is used under its partition's lock, so it needs none of its own. Any erasure discards it.
+A view is used under its partition's lock, so it needs none of its own. An erasure comes through the feed like any
+change, so a view must keep nothing of what it is told is gone.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeVar
 
+from erstwhile._errors import ErstwhileError
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.access import PartitionAccess
-from erstwhile._journal.cache import Cached
+from erstwhile._journal.cache import Cached, Update
 from erstwhile._journal.head import Head
 from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.rows import FEED_LENGTH, Rows
@@ -18,6 +21,7 @@ from erstwhile._types import Conversation
 
 _LOAD_PAGE = 4096
 _BYTES_PER_CONVERSATION = 1500
+_BYTES_PER_KEY = 150
 
 
 class View(Protocol):
@@ -32,6 +36,9 @@ class IndexView(View, Protocol):
 
     def add_vectors(self, vectors: Iterable[tuple[int, bytes]]) -> None:
         """Take (sequence, packed vectors), in order within a call. Ignore one that is repeated, or has no entry."""
+
+    def remove(self, sequences: Sequence[int]) -> bool:
+        """Become as if these had never been added. Ignore one that wasn't. False if it must be built anew instead."""
 
 
 class RecordView(View, Protocol):
@@ -51,45 +58,75 @@ def index_name(model: str | None) -> str:
     return f"index/{model or ''}"
 
 
-@contextmanager
-def index_view(access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index]) -> Iterator[Index]:
-    def update(cached: Cached, changed: Sequence[str] | None) -> None:
-        index: IndexView = cached.view
-        if head.last > cached.last:
-            index.add_entries(entries(access.rows, cached.last + 1, head.last))
-        if model is None:
-            return
+def index_view(
+    access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index]
+) -> AbstractContextManager[Index]:
+    return opened(access, head, index_name(model), make, partial(_update_index, model))
+
+
+def _update_index(model: str | None, rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | None) -> bool:
+    index: IndexView = cached.view
+    held = [key for key in changed or () if key.startswith(keys.ENTRIES) and keys.sequence_of(key) <= cached.last]
+    # An entry that is still there was written again, which an index can't follow.
+    if held and (rows.get(held) or not index.remove(list(map(keys.sequence_of, held)))):
+        return False
+    if head.last > cached.last:
+        index.add_entries(entries(rows, cached.last + 1, head.last))
+    if model is not None:
         prefix = keys.vectors(model)
         found: Iterable[tuple[str, bytes]]
         if changed is None:
-            found = access.rows.scan(prefix, keys.vector(model, head.last + 1), page=_LOAD_PAGE)
+            found = rows.scan(prefix, keys.vector(model, head.last + 1), page=_LOAD_PAGE)
         else:
-            found = sorted(access.rows.get([key for key in changed if key.startswith(prefix)]).items())
+            found = sorted(rows.get([key for key in changed if key.startswith(prefix)]).items())
         index.add_vectors((keys.sequence_of(key), raw) for key, raw in found)
-
-    with _view(access, head, index_name(model), make, update) as view:
-        yield view
+    return True
 
 
-@contextmanager
 def record_view(
     access: PartitionAccess, head: Head, name: str, kinds: Sequence[Kind], make: Callable[[], Records]
-) -> Iterator[Records]:
-    def update(cached: Cached, changed: Sequence[str] | None) -> None:
-        records: dict[str, Record | None] = {}
-        for kind in kinds:
-            prefix = keys.records(kind)
-            wanted = [key for key in changed or () if key.startswith(prefix)]
-            records |= dict.fromkeys(wanted)
-            found = access.rows.under(prefix, page=_LOAD_PAGE) if changed is None else access.rows.get(wanted).items()
-            for key, raw in found:
-                if (record := Record.decode(kind, raw)).published(head.last):
-                    records[key] = record
-        if records:
-            cached.view.apply(records)
+) -> AbstractContextManager[Records]:
+    return opened(access, head, f"records/{name}", make, partial(_update_records, kinds))
 
-    with _view(access, head, f"records/{name}", make, update) as view:
-        yield view
+
+def _update_records(
+    kinds: Sequence[Kind], rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | None
+) -> bool:
+    records = {
+        key: record if record and record.published(head.last) else None
+        for key, record in read_records(rows, kinds, None, changed)
+    }
+    if records:
+        cached.view.apply(records)
+    return True
+
+
+def read_records(
+    rows: Rows, kinds: Sequence[Kind], scope: str | None, changed: Sequence[str] | None
+) -> Iterator[tuple[str, Record | None]]:
+    """All of these kinds, or only those among the keys that `changed`, with None for each that is gone."""
+    for kind in kinds:
+        prefix = keys.records(kind, scope)
+        if changed is None:
+            yield from ((key, Record.decode(kind, raw)) for key, raw in rows.under(prefix, page=_LOAD_PAGE))
+        else:
+            found = rows.get(wanted := [key for key in changed if key.startswith(prefix)])
+            yield from ((key, Record.decode(kind, found[key]) if key in found else None) for key in wanted)
+
+
+@dataclass
+class Tally:
+    """Which records there are."""
+
+    keys: set[str] = field(default_factory=set)
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.keys) * _BYTES_PER_KEY
+
+    def apply(self, changed: Mapping[str, Record | None]) -> None:
+        self.keys.difference_update(changed)
+        self.keys.update(key for key, record in changed.items() if record)
 
 
 @dataclass
@@ -105,55 +142,81 @@ class Listing:
 
 def listing(access: PartitionAccess, head: Head, load: Callable[[], list[Conversation]]) -> list[Conversation]:
     """Loaded whole after any change, so that only paging through it is spared the reading."""
-
-    def update(cached: Cached, changed: Sequence[str] | None) -> None:
-        cached.view.conversations = load()
-
-    with _view(access, head, "conversations", Listing, update) as view:
+    with opened(access, head, "conversations", lambda: Listing(load()), _only_load) as view:
         return view.conversations
+
+
+def _only_load(rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | None) -> bool:
+    return changed is None
 
 
 Some = TypeVar("Some", bound=View)
 
 
 @contextmanager
-def _view(
-    access: PartitionAccess,
-    head: Head,
-    name: str,
-    make: Callable[[], Some],
-    update: Callable[[Cached, Sequence[str] | None], None],
-) -> Iterator[Some]:
+def opened(access: PartitionAccess, head: Head, name: str, make: Callable[[], Some], update: Update) -> Iterator[Some]:
     cached = access.cache.view(access.name, name)
-    if cached is None or not is_current(cached, head):
-        changed = _changed_since(access.rows, cached, head) if cached else None
-        if cached is None or changed is None:
-            cached = Cached(make(), head.epoch, head.cursor)
-        try:
-            update(cached, changed)
-        except BaseException:
-            access.cache.drop_views(access.name)  # It may be half updated.
-            raise
-        cached.cursor, cached.last = head.cursor, head.last
-    yield cached.view
+    if cached is None or not _bring_up_to_date(access, name, cached, head):
+        cached = Cached(make(), update, head.epoch, head.cursor)
+        update(access.rows, cached, head, None)
+        cached.last = head.last
     if head.raw is not None:
         access.cache.keep(access.name, name, cached)
+    cached.users += 1
+    try:
+        yield cached.view
+    finally:
+        cached.users -= 1
+        access.cache.weigh(access.name)
+
+
+def follow_erasures(access: PartitionAccess, head: Head) -> None:
+    """Rid all of the user's views of what was erased, also those that nobody may ask for again."""
+    if not access.cache.views_of_another_epoch(access.name, head.epoch):
+        return
+    with access.cache.lock(access.name):
+        # A view that can't be read is dropped, and says so to whoever needs it next.
+        with suppress(ErstwhileError):
+            for name, cached in access.cache.views_of_another_epoch(access.name, head.epoch).items():
+                _bring_up_to_date(access, name, cached, head)
+        access.cache.weigh(access.name)
+
+
+def _bring_up_to_date(access: PartitionAccess, name: str, cached: Cached, head: Head) -> bool:
+    """False if it had to be dropped instead."""
+    if is_current(cached, head):
+        return True
+    try:
+        # Whoever is in the middle of using it must not see messages vanish.
+        changed = None if cached.users and cached.epoch != head.epoch else _changed_since(access.rows, cached, head)
+        if changed is None or not cached.update(access.rows, cached, head, changed):
+            access.cache.drop_view(access.name, name)
+            return False
+    except BaseException:
+        access.cache.drop_views(access.name)  # It may be half updated.
+        raise
+    cached.epoch, cached.cursor, cached.last = head.epoch, head.cursor, head.last
+    return True
 
 
 def _changed_since(rows: Rows, cached: Cached, head: Head) -> list[str] | None:
     """The keys that changed since the view was read. None if the feed can't tell, as after a restore."""
     (number, token), (target, _) = cached.cursor, head.cursor
-    if cached.epoch != head.epoch or cached.last > head.last or not 0 <= target - number <= FEED_LENGTH:
+    if cached.last > head.last or not 0 <= target - number <= FEED_LENGTH:
         return None
     if number == target:
-        return [] if cached.cursor == head.cursor else None
+        return [] if (cached.epoch, cached.cursor) == (head.epoch, head.cursor) else None
     found = rows.scan(keys.feed(number + 1), keys.feed(target + 1), page=FEED_LENGTH + 1)
     commits = [encoding.decode("feed", raw) for _, raw in found]
     if len(commits) != target - number or commits[0]["after"] != token:
         return None
-    changed = list(dict.fromkeys(key for commit in commits for key in commit["keys"]))
-    # An index only grows, so it can't follow an entry that was written again.
-    return None if any(key.startswith(keys.ENTRIES) for key in changed) else changed
+    # Erasing a user leaves no trace in the feed, nor did any erasure of format 1. Either breaks this chain.
+    epoch = cached.epoch
+    for ended, begun in (commit["epochs"] for commit in commits if "epochs" in commit):
+        if ended != epoch:
+            return None
+        epoch = begun
+    return list(dict.fromkeys(key for commit in commits for key in commit["keys"])) if epoch == head.epoch else None
 
 
 def entries(

@@ -112,5 +112,5 @@ def counted(user: UserRuntime, erase: Callable[[], Erased], is_stored: Callable[
 
 
 def _derived(user: UserRuntime) -> tuple[int, int, int]:
-    summaries = sum(1 for _ in user.partition.all_records("sum"))
+    summaries = user.partition.count_records("sum")
     return count_facts(user.partition), summaries, len(user.partition.records("block", None))

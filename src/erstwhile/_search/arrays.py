@@ -1,5 +1,6 @@
 """Array helpers for the index."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
@@ -27,10 +28,28 @@ class Column:
         used = len(self.values)
         needed = used + len(more)
         if needed > len(self._buffer):
-            self._buffer = np.empty((needed + used // 4, *self._buffer.shape[1:]), self._buffer.dtype)
+            self._buffer = np.zeros((needed + used // 4, *self._buffer.shape[1:]), self._buffer.dtype)
             self._buffer[:used] = self.values
         self._buffer[used:needed] = more
         self.values = self._buffer[:needed]
+
+    def remove(self, starts: Array, stops: Array) -> None:
+        """Close up over these stretches, which are in order and apart. No copy of them stays in the buffer."""
+        if not len(starts):
+            return
+        # In one dimension, numpy moves overlapping memory without a copy.
+        flat, width, used = self._buffer.reshape(-1), math.prod(self._buffer.shape[1:]), int(starts[0])
+        for start, stop in zip(stops.tolist(), [*starts[1:].tolist(), len(self.values)], strict=True):
+            flat[used * width : (used + stop - start) * width] = flat[start * width : stop * width]
+            used += stop - start
+        self.values[used:] = 0
+        self.values = self._buffer[:used]
+
+
+def stretches(marked: Array) -> tuple[Array, Array]:
+    """Where each run of true values starts, and where it stops."""
+    edges = np.diff(marked, prepend=False, append=False).nonzero()[0]
+    return edges[::2], edges[1::2]
 
 
 def ranges(starts: Array, counts: Array) -> Array:

@@ -1,15 +1,16 @@
-"""One user's search index. It only grows: the journal drops it after an erasure, and builds another.
+"""One user's search index. After an erasure it closes up, and is the same as one that is built anew.
 
 Messages are rows, counted from 1 in order of sequence. Row 0 is a blank that stands for "no such message", so that a
 missing neighbour needs no special case. A sitting is a stretch of one conversation without a long pause.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from erstwhile._errors import Damaged
-from erstwhile._search.arrays import Array, Column, batched, ranges
+from erstwhile._search.arrays import Array, Column, batched, ranges, run_starts, stretches
 from erstwhile._search.entry import HEADER_NUMBERS, MAX_NAMES, UNKNOWN_TIME, VERSION
 from erstwhile._search.postings import Postings
 from erstwhile._search.space import Space, unpack
@@ -40,11 +41,14 @@ class Index:
         self.embedded = Column(np.bool_, start=1)
         self.first_vector = Column(np.int32, start=1)
         self.terms_end = Column(np.intp, start=1)
+        self._by_row = [value for value in vars(self).values() if isinstance(value, Column)]
         self.term_order = Column(np.uint16)
         """The low bits of every message's terms as they were said, to tell a phrase from its words apart."""
         self.sitting_length = Column(np.float32, start=1)
         self.mentions = Column(np.int32, width=3)
         """The row, first hour and end of each time that a text mentions."""
+        self._last_row = Column(np.intp, start=1)
+        """Of each conversation."""
         self._columns = [value for value in vars(self).values() if isinstance(value, Column)]
         self.terms = Postings()
         self.facets = Postings()
@@ -55,7 +59,6 @@ class Index:
         self.conversation_keys = [""]
         self.speakers: dict[tuple[int, ...], int] = {}
         self.speakers_by_name: dict[int, list[int]] = {}
-        self._ends: dict[int, tuple[int, int, int, int]] = {}
 
     def __len__(self) -> int:
         return len(self.sequence.values) - 1
@@ -74,6 +77,76 @@ class Index:
         for batch in batched(vectors, lambda vector: len(vector[1]) + 100, _BATCH_BYTES):
             self._add_vectors(dict(batch))
 
+    def remove(self, sequences: Sequence[int]) -> bool:
+        gone = np.zeros(len(self) + 1, bool)
+        rows = np.minimum(self.sequence.values.searchsorted(sequences), len(self))
+        gone[rows[self.sequence.values[rows] == sequences]] = True
+        if not gone.any():
+            return True
+        passed = gone.cumsum()
+        renumbered = np.where(gone, 0, np.arange(len(gone)) - passed)
+        openings = renumbered[self._openings()][~gone]
+        self._remove_vectors(gone, renumbered)
+        self._remove_rows(gone, renumbered)
+        self._drop_unused_names()
+        self._place_anew()
+        # What is new about a message can only change if a gap was closed in its sitting, or not long before it.
+        passed, rows = passed[~gone], np.arange(len(self) + 1)
+        since = np.minimum(openings, np.maximum(rows - _FORGOTTEN_AFTER, 0))
+        self._renew_novelty((openings != self._openings()) | (passed != passed[since]))
+        # With no vector left, those that were passed over for their size may count.
+        return self.space is None or len(self.space) > 0
+
+    def _remove_vectors(self, gone: Array, renumbered: Array) -> None:
+        self.without_vectors -= int(np.count_nonzero(gone & ~self.embedded.values))
+        if self.space is not None:
+            leaving = gone[self.space.rows.values]
+            self.first_vector.values -= (leaving.cumsum() - leaving)[self.first_vector.values].astype(np.int32)
+            self.space.remove(leaving)
+            self.space.rows.values[:] = renumbered[self.space.rows.values]
+
+    def _remove_rows(self, gone: Array, renumbered: Array) -> None:
+        starts, stops = stretches(gone)
+        ends = self.terms_end.values
+        self.term_order.remove(ends[starts - 1], ends[stops - 1])
+        self.total_length = len(self.term_order.values)
+        ends -= (np.diff(ends, prepend=0) * gone).cumsum()
+        self.mentions.remove(*stretches(gone[self.mentions.values[:, 0]]))
+        self.mentions.values[:, 0] = renumbered[self.mentions.values[:, 0]]
+        for column in self._by_row:
+            column.remove(starts, stops)
+        self.terms.remove(gone)
+        self.facets.remove(gone)
+
+    def _drop_unused_names(self) -> None:
+        used = _close_up(self.conversation, len(self.conversations))
+        if not used.all():
+            self.conversation_keys = list(compress(self.conversation_keys, used.tolist()))
+            self.conversations = {key: number for number, key in enumerate(self.conversation_keys) if number}
+        used = _close_up(self.speaker, len(self.speakers))
+        if not used.all():
+            names = list(compress(self.speakers, used[1:].tolist()))
+            self.speakers, self.speakers_by_name = {}, {}
+            for name in names:
+                self._add_speaker(name)
+
+    def _place_anew(self) -> None:
+        for column in (self.sitting_length, self._last_row):
+            column.remove(np.array([1]), np.array([len(column.values)]))
+        self.after.values[:] = 0
+        if len(self):
+            self._place(np.arange(1, len(self) + 1))
+
+    def _openings(self) -> Array:
+        """For each row, the first of its sitting."""
+        openings: Array = (self.turn.values % _LONGEST_SITTING == 0).nonzero()[0][self.sitting.values]
+        return openings
+
+    def _renew_novelty(self, wanted: Array) -> None:
+        self.new_terms.values[wanted] = self.fresh_terms.values[wanted] = 0
+        for used, earlier in self.terms.uses(wanted):
+            self._count_novelty(used, earlier, 0)
+
     def _add_entries(self, sequences: Sequence[int], conversations: Sequence[str], entries: Sequence[bytes]) -> None:
         numbers, header, starts, counts = _parse(entries)
         rows = np.arange(len(self) + 1, len(self) + 1 + len(entries))
@@ -87,15 +160,15 @@ class Index:
         self.term_order.extend(terms.astype(np.uint16))
         self.total_length += len(terms)
         self.without_vectors += len(rows)
-        for blank in (self.embedded, self.first_vector, self.after):
-            blank.extend(np.zeros(len(rows), bool))
+        self.conversation.extend([self._conversation_number(key) for key in conversations])
         self._add_speakers(names.tolist(), counts[0].tolist())
-        self._add_places(rows, conversations, times.tolist())
-        np.add.at(self.sitting_length.values, self.sitting.values[rows], self.length.values[rows])
+        for column in self._by_row:
+            column.extend(np.zeros(len(self) + 1 - len(column.values), bool))
+        self._place(rows)
         if len(dates):
             self.mentions.extend(np.column_stack([rows.repeat(counts[1] // 2), dates.view("<i4").reshape(-1, 2)]))
         self.facets.add(facets, rows.repeat(counts[2]))
-        self._add_novelty(rows, *self.terms.add(terms, rows.repeat(counts[3])))
+        self._count_novelty(*self.terms.add(terms, rows.repeat(counts[3])), int(rows[0]))
 
     def _add_speakers(self, names: list[int], counts: list[int]) -> None:
         speakers, start = [], 0
@@ -103,41 +176,59 @@ class Index:
             name = tuple(names[start : start + count])
             start += count
             if name and name not in self.speakers:
-                self.speakers[name] = len(self.speakers) + 1
-                for word in set(name):
-                    self.speakers_by_name.setdefault(word, []).append(self.speakers[name])
+                self._add_speaker(name)
             speakers.append(self.speakers.get(name, 0))
         self.speaker.extend(speakers)
 
-    def _add_places(self, rows: Array, conversations: Sequence[str], times: list[int]) -> None:
-        """Link each message to the one before it in its conversation, and give it a sitting."""
-        places, known = [], len(self.sitting_length.values)
-        sittings = known
-        for row, key, time in zip(rows.tolist(), conversations, times, strict=True):
-            conversation = self.conversations.get(key)
-            if conversation is None:
-                conversation = self.conversations[key] = len(self.conversation_keys)
-                self.conversation_keys.append(key)
-            before, last_time, sitting, turn = self._ends.get(conversation, (0, UNKNOWN_TIME, 0, 0))
-            paused = UNKNOWN_TIME not in (time, last_time) and abs(time - last_time) > _PAUSE_MICROSECONDS
-            turn = 0 if paused or not before else turn + 1
-            if turn % _LONGEST_SITTING == 0:
-                sitting, sittings = sittings, sittings + 1
-            self._ends[conversation] = (row, time, sitting, turn)
-            places.append((conversation, before, sitting, turn))
-        columns = np.array(places).T
-        for column, values in zip((self.conversation, self.before, self.sitting, self.turn), columns, strict=True):
-            column.extend(values)
-        self.after.values[columns[1]] = rows
-        self.after.values[0] = 0
-        self.sitting_length.extend(np.zeros(sittings - known))
+    def _add_speaker(self, name: tuple[int, ...]) -> None:
+        self.speakers[name] = len(self.speakers) + 1
+        for word in set(name):
+            self.speakers_by_name.setdefault(word, []).append(self.speakers[name])
 
-    def _add_novelty(self, rows: Array, used: Array, earlier: Array) -> None:
-        """Count each message's terms that are new to the user, and those that are new to the sitting."""
-        sitting, places = self.sitting.values, used - rows[0]
+    def _conversation_number(self, key: str) -> int:
+        if key not in self.conversations:
+            self.conversations[key] = len(self.conversation_keys)
+            self.conversation_keys.append(key)
+        return self.conversations[key]
+
+    def _place(self, rows: Array) -> None:
+        """Link each of the last rows to the one before it in its conversation, and give it a turn and a sitting."""
+        self._last_row.extend(np.zeros(len(self.conversation_keys) - len(self._last_row.values), bool))
+        ordered = rows[self.conversation.values[rows].argsort(kind="stable")]
+        conversations, places = self.conversation.values[ordered], np.arange(len(rows))
+        firsts = run_starts(conversations)
+        before = ordered[places - 1]
+        before[firsts] = self._last_row.values[conversations[firsts]]
+        self._last_row.values[conversations[firsts - 1]] = ordered[firsts - 1]
+        self.before.values[ordered], self.after.values[before] = before, ordered
+        self.after.values[0] = 0
+
+        def counted_from(beginnings: Array) -> Array:
+            """For each place, the last beginning, or else the first of these rows in its conversation."""
+            marks = places * beginnings
+            marks[firsts] = firsts
+            latest: Array = np.maximum.accumulate(marks)
+            return latest
+
+        time, last_time = self.time.values[ordered], self.time.values[before]
+        paused = (time != UNKNOWN_TIME) & (last_time != UNKNOWN_TIME) & (abs(time - last_time) > _PAUSE_MICROSECONDS)
+        resumes = paused | (before == 0)
+        origin = counted_from(resumes)
+        turns = places - origin + np.where(resumes, 0, self.turn.values[before] + 1)[origin]
+        self.turn.values[ordered] = turns
+        opens, known, sitting = turns % _LONGEST_SITTING == 0, len(self.sitting_length.values), self.sitting.values
+        openings = np.sort(ordered[opens])
+        sitting[openings] = known + np.arange(len(openings))
+        sitting[ordered] = sitting[np.where(opens, ordered, before)[counted_from(opens)]]
+        self.sitting_length.extend(np.zeros(len(openings)))
+        np.add.at(self.sitting_length.values, sitting[rows], self.length.values[rows])
+
+    def _count_novelty(self, used: Array, earlier: Array, first: int) -> None:
+        """Count the terms that are new to the user, and those that are new to the sitting, in rows from `first` on."""
+        sitting, places, size = self.sitting.values, used - first, len(self) + 1 - first
         new = (earlier == 0) | (used - earlier > _FORGOTTEN_AFTER)
-        self.new_terms.extend(np.bincount(places[new], minlength=len(rows)))
-        self.fresh_terms.extend(np.bincount(places[sitting[used] != sitting[earlier]], minlength=len(rows)))
+        self.new_terms.values[first:] += np.bincount(places[new], minlength=size)
+        self.fresh_terms.values[first:] += np.bincount(places[sitting[used] != sitting[earlier]], minlength=size)
 
     def _add_vectors(self, by_sequence: dict[int, bytes]) -> None:
         sequences = np.array(list(by_sequence))
@@ -153,6 +244,15 @@ class Index:
             self.space = self.space or Space(packed.shape[1] - 4)
             self.first_vector.values[rows] = np.where(counts, len(self.space) + counts.cumsum() - counts, 0)
             self.space.add(rows.repeat(counts), packed)
+
+
+def _close_up(numbers: Column, highest: int) -> Array:
+    """Number anew, without those that no row has. Returns which are used, counting 0."""
+    used = np.zeros(highest + 1, bool)
+    used[numbers.values] = True
+    if not used.all():
+        numbers.values[:] = (used.cumsum() - 1)[numbers.values]
+    return used
 
 
 def _parse(entries: Sequence[bytes]) -> tuple[Array, Array, list[Array], list[Array]]:

@@ -1,6 +1,7 @@
 """Which messages hold each hashed term, in sorted arrays that are merged as they grow."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,11 +21,15 @@ class _Segment:
     bounds: Array
     rows: Array
     counts: Array
+    first: int
+    last: int
+    """No row lies outside these."""
 
     @classmethod
     def of(cls, terms: Array, rows: Array, counts: Array) -> "_Segment":
         starts = run_starts(terms)
-        return cls(terms[starts], np.concatenate([starts, [len(terms)]]).astype(np.int32), rows, counts)
+        bounds = np.concatenate([starts, [len(terms)]]).astype(np.int32)
+        return cls(terms[starts], bounds, rows, counts, int(rows.min()), int(rows.max()))
 
     def find(self, terms: Array) -> tuple[Array, Array]:
         """Each term's place, and whether it is there."""
@@ -36,6 +41,13 @@ class _Segment:
         order = terms.argsort(kind="stable")
         rows, counts = np.concatenate([self.rows, later.rows]), np.concatenate([self.counts, later.counts])
         return _Segment.of(terms[order], rows[order], counts[order])
+
+    def without(self, gone: Array) -> "_Segment":
+        """Without the postings at these places, which are in order."""
+        bounds = self.bounds - gone.searchsorted(self.bounds).astype(np.int32)
+        used = bounds[1:] > bounds[:-1]
+        rows, counts = np.delete(self.rows, gone), np.delete(self.counts, gone)
+        return _Segment(self.terms[used], bounds[np.append(used, True)], rows, counts, self.first, self.last)
 
 
 class Postings:
@@ -58,7 +70,7 @@ class Postings:
         segment = _Segment.of((pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.int32), counts)
         earlier = np.empty_like(segment.rows)
         earlier[1:] = segment.rows[:-1]
-        earlier[segment.bounds[:-1]] = self._last_rows(segment.terms)
+        earlier[segment.bounds[:-1]] = _last_rows(self._segments, segment.terms)
         self._append(segment)
         return segment.rows, earlier
 
@@ -74,12 +86,32 @@ class Postings:
                     part.append((segment.rows[start:end], segment.counts[start:end]))
         return [_joined(part) for part in parts]
 
-    def _last_rows(self, terms: Array) -> Array:
-        last = np.zeros(len(terms), np.int32)
+    def remove(self, gone: Array) -> None:
+        """Take out the rows that are marked, and number the others anew."""
+        passed = gone.cumsum(dtype=np.int32)
+        kept = []
         for segment in self._segments:
-            places, present = segment.find(terms)
-            np.copyto(last, segment.rows[segment.bounds[places + 1] - 1], where=present)
-        return last
+            before, through = int(passed[segment.first - 1]), int(passed[segment.last])
+            if through > before:
+                segment = segment.without(gone.take(segment.rows).nonzero()[0])
+                np.subtract(segment.rows, passed.take(segment.rows), out=segment.rows)
+            elif before:
+                np.subtract(segment.rows, before, out=segment.rows)
+            if len(segment.rows):
+                kept.append(replace(segment, first=segment.first - before, last=segment.last - through))
+        self._segments = kept
+        self._weigh()
+
+    def uses(self, wanted: Array) -> Iterator[tuple[Array, Array]]:
+        """As `add` gave them, for the rows that are marked."""
+        for number, segment in enumerate(self._segments):
+            if wanted[segment.first : segment.last + 1].any():
+                places = wanted.take(segment.rows).nonzero()[0]
+                earlier = segment.rows[places - 1]
+                opening = wanted.take(segment.rows[segment.bounds[:-1]])
+                found = _last_rows(self._segments[:number], segment.terms[opening])
+                earlier[places.searchsorted(segment.bounds[:-1][opening])] = found
+                yield segment.rows[places], earlier
 
     def _append(self, segment: _Segment) -> None:
         while self._segments:
@@ -88,7 +120,18 @@ class Postings:
                 break
             segment = self._segments.pop().merged(segment)
         self._segments.append(segment)
+        self._weigh()
+
+    def _weigh(self) -> None:
         self.nbytes = sum(8 * len(kept.terms) + 5 * len(kept.rows) + 600 for kept in self._segments)
+
+
+def _last_rows(segments: Sequence[_Segment], terms: Array) -> Array:
+    last = np.zeros(len(terms), np.int32)
+    for segment in segments:
+        places, present = segment.find(terms)
+        np.copyto(last, segment.rows[segment.bounds[places + 1] - 1], where=present)
+    return last
 
 
 def _joined(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from erstwhile._errors import Damaged
-from erstwhile._search.arrays import Array, Column
+from erstwhile._search.arrays import Array, Column, stretches
 from erstwhile._search.vectors import HEADER, VERSION
 
 # Few enough that their float32 copy stays in the processor's cache.
@@ -37,6 +37,20 @@ class Space:
         self._bytes.extend(packed[:, 4:])
         for start in range(0, len(rows), _BLOCK):
             self._sum += scales[start : start + _BLOCK] @ packed[start : start + _BLOCK, 4:].astype(np.float32)
+
+    def blank(self, places: slice) -> None:
+        """Overwrite these vectors, and leave the others in their places."""
+        self._sum -= self._scales.values[places] @ self._bytes.values[places].astype(np.float32)
+        for column in (self.rows, self._scales, self._bytes):
+            column.values[places] = 0
+
+    def remove(self, gone: Array) -> None:
+        """Take out the vectors at the places that are marked."""
+        starts, stops = stretches(gone)
+        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+            self.blank(slice(start, stop))
+        for column in (self.rows, self._scales, self._bytes):
+            column.remove(starts, stops)
 
     def mean(self, doubt: int, centre: Array | float) -> Array:
         """The mean vector, drawn towards `centre` as if there were `doubt` more: a few vectors say little about it."""

@@ -30,10 +30,15 @@ class Tellings:
         self.importance = Column(np.float32, start=1)
         self.space: Space | None = None
         """The vectors of the statements that `reader` made."""
-        self.notes: list[str] = []
         self._reader = reader
         self._told: dict[int, dict[str, tuple[int, float]]] = {}
         self._places: dict[str, tuple[int, slice]] = {}
+        self._vectors = 0
+        self._faults: dict[str, str] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        return [self._faults[max(self._faults)]] if self._faults else []
 
     @property
     def nbytes(self) -> int:
@@ -47,9 +52,12 @@ class Tellings:
 
     def apply(self, changed: Mapping[str, Record | None]) -> None:
         touched = {self._remove(key) for key in changed if key in self._places}
+        if not self._vectors:
+            self.space = None
         vectors: list[tuple[int, bytes]] = []
         for key, record in changed.items():
-            if record is not None and (statements := self._statements(record)):
+            self._faults.pop(key, None)
+            if record is not None and (statements := self._statements(key, record)):
                 sequence, start = record.depends[0].last, len(self.space or ()) + len(vectors)
                 if (record.data.get("space") or record.data.get("reader")) == self._reader:
                     vectors += [(sequence, vector) for vector in self._comparable(statements)]
@@ -59,27 +67,31 @@ class Tellings:
         self.reach(max(touched, default=0))
         for sequence in touched:
             traits, importance = 0, 0.0
-            for its_traits, its_importance in self._told[sequence].values():
+            for its_traits, its_importance in self._told.get(sequence, {}).values():
                 traits, importance = traits | its_traits, max(importance, its_importance)
             self.traits.values[sequence], self.importance.values[sequence] = traits, importance
         if vectors and self.space is not None:
+            self._vectors += len(vectors)
             self.space.add(np.array([sequence for sequence, _ in vectors]), _packed([raw for _, raw in vectors]))
 
-    def _statements(self, record: Record) -> list[Statement]:
+    def _statements(self, key: str, record: Record) -> list[Statement]:
         """A malformed fact must not keep messages from being found."""
         try:
             check_shape(record)
             is_of_message = record.name.startswith(("rules/", "llm/")) and record.depends and not record.expired
             return statements_in(record) if is_of_message else []
         except Damaged as error:
-            self.notes = [str(error)]
+            self._faults[key] = str(error)
             return []
 
     def _remove(self, key: str) -> int:
         sequence, vectors = self._places.pop(key)
         del self._told[sequence][key]
+        if not self._told[sequence]:
+            del self._told[sequence]
         if self.space is not None:
-            self.space.rows.values[vectors] = 0
+            self.space.blank(vectors)
+        self._vectors -= vectors.stop - vectors.start
         return sequence
 
     def _comparable(self, statements: Sequence[Statement]) -> list[bytes]:
