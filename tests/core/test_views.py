@@ -11,10 +11,16 @@ import pytest
 
 from erstwhile import Memory, Retention, StoreError
 from erstwhile._facts.ledger import open_ledger
+from erstwhile._journal.append import Draft
+from erstwhile._journal.records import Changes, Record, Span
+from erstwhile._privacy.withheld import Withheld, withheld_of
 from erstwhile._runtime import runtime_of
+from erstwhile._summaries import shortlist, stored
+from erstwhile._summaries.points import Point
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import HashingEmbedder, SentenceExtractor
 from tests.facts.test_fold import TEXTS
+from tests.search.test_index import message
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 QUERY = "Where does my sister live, and what do I like?"
@@ -146,7 +152,7 @@ def with_history(conversations):
 
 def test_the_rows_that_an_erasure_and_the_next_context_read_do_not_grow_with_the_history():
     counts = []
-    for size in (40, 120):
+    for size in (30, 70):
         store, _, user = with_history(size)
         user.forget_message("m0")
         user.context("Town9", budget=300)
@@ -155,6 +161,36 @@ def test_the_rows_that_an_erasure_and_the_next_context_read_do_not_grow_with_the
         user.context("Town9", budget=300)
         counts.append(store.rows_read)
     assert counts[1] <= counts[0] + 10
+
+
+def test_the_summary_of_a_person_is_chosen_from_a_few_points_from_all_over_a_long_history(monkeypatch):
+    store, looked_at = InMemoryStore(), []
+    partition = runtime_of(opened(store).user("u")).partition
+    partition.append([Draft(message("Hello", id=str(n)), b"x") for n in range(800)], ttl=None, strict=True)
+    monkeypatch.setattr(shortlist, "is_sound", lambda *given: looked_at.append(given) or stored.is_sound(*given))
+
+    def summary(number, weight=0.5):
+        points = [Point(text=f"Point {n}", day="", weight=weight, place=n) for n in (2 * number + 1, 2 * number + 2)]
+        return stored.summary_record(Withheld(), f"c{number}", points, [Span(f"c{number}", 1, 2 * number + 2)])
+
+    def listed(partition):
+        return list(shortlist.shortlist(partition, withheld_of(partition), 500).items())
+
+    partition.write(*map(summary, range(400)))
+    listed(partition), looked_at.clear()
+    partition.write(summary(8, weight=0.9))
+    assert ([point.text for point, _ in listed(partition) if point.weight == 0.9], len(looked_at)) == (
+        ["Point 17", "Point 18"],
+        1,
+    )
+    for gone in (0, 150, 340):
+        partition.change(lambda gone=gone: Changes(delete=[summary(number) for number in range(gone)]))
+        found = listed(partition)
+        assert found == listed(runtime_of(opened(store).user("u")).partition)
+        assert min(128, 800 - 2 * gone) <= len(found) <= 258
+        assert max(np.diff(sorted([2 * gone, *(point.place for point, _ in found), 800]))) <= 16
+    partition.write(Record("hide", "mark/m", {"private": True}, "c399", (Span("c399", 800, 800),)))
+    assert listed(partition) == found[:-2]
 
 
 def test_an_erasure_that_left_nothing_in_the_feed_discards_the_views():

@@ -28,14 +28,15 @@ class PartitionAccess:
         self.cache.saw(self.name, head)
         return head
 
-    def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
-        head = self.rows.commit(head, writes, announce=announce)
-        self.cache.saw(self.name, head)
-        return head
-
-    def begin_epoch(self, head: Head) -> Head:
-        """Commit the head under a new epoch, into which the feed leads the views."""
-        head = self.rows.commit(head, {}, new_epoch=True)
+    def commit(
+        self,
+        head: Head,
+        writes: Mapping[str, bytes | None],
+        *,
+        announce: Sequence[str] | None = None,
+        new_epoch: bool = False,
+    ) -> Head:
+        head = self.rows.commit(head, writes, announce=announce, new_epoch=new_epoch)
         self.cache.saw(self.name, head)
         return head
 

@@ -58,7 +58,7 @@ def begin(
     by_rule: bool = False,
 ) -> Head:
     intent = {"targets": targets, "keep_facts": keep_facts, "tombstones": tombstones, "by_rule": by_rule}
-    return access.begin_epoch(replace(access.filed(head, work=True), erasure=intent, lease=None))
+    return access.commit(replace(access.filed(head, work=True), erasure=intent, lease=None), {}, new_epoch=True)
 
 
 def begin_everything(access: PartitionAccess, head: Head, *, for_good: bool = False) -> Head:
@@ -93,7 +93,7 @@ def finish(access: PartitionAccess, head: Head) -> None:
     if head.zone and not access.rows.get([keys.entry(head.zone["sequence"])]):
         outlines = (Outline.decode(raw, head.last) for _, raw in access.rows.under(keys.CONVERSATIONS))
         head = from_outlines(head, filter(None, outlines))
-    views.follow_erasures(access, access.begin_epoch(replace(head, erasure=None)))
+    views.follow_erasures(access, access.commit(replace(head, erasure=None), {}, new_epoch=True))
 
 
 def echoes(access: PartitionAccess, head: Head, targets: Sequence[Target]) -> list[Target]:

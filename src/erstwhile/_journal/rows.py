@@ -123,6 +123,7 @@ class Rows:
 
         The keys in `announce` go into the feed, from which other processes bring their caches up to date. New
         messages are found by their sequence, but still add a feed row: it tells their history from a restored one.
+        With `new_epoch`, the feed row also leads from the head's epoch to the next.
         """
         token = new_token()
         after = replace(head, tokens=[token, *head.tokens[: _TOKENS_KEPT - 1]])

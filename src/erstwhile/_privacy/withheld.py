@@ -31,6 +31,8 @@ class Withheld:
     replaced: set[str] = field(default_factory=set)
     """The messages that an edit has replaced."""
     marked: list[tuple[str, Span]] = field(default_factory=list)
+    version: object = field(default_factory=object)
+    """Stands for it in what is cached, which must not keep its words alive."""
 
     def stamp(self, depends: Sequence[Span], text: str) -> str:
         """Stands for all that is withheld of these messages, or of this text that was made from them.

@@ -13,7 +13,7 @@ _USUAL_LINE = 100
 # What a point loses beside a chosen one, and for having the same words as one. Weights run from 0 to 1.
 _CROWDED = 0.4
 _REPEATED = 0.8
-_STRETCHES = 100
+STRETCHES = 100
 _FILLER = 0.2
 
 
@@ -23,7 +23,7 @@ def most_important(points: Sequence[Point], max_chars: int, now: datetime) -> li
     places = [point.place for point in ordered if point.place] or [0]
     first, extent = min(places), max(places) - min(places) + 1
     lines = max(max_chars // _USUAL_LINE, 1)
-    worth = {n: ordered[n].weight for n in _shortlist(ordered, first, extent, 2 + lines // 20)}
+    worth = {n: ordered[n].weight for n in _shortlist(ordered, first, extent, per_stretch(max_chars))}
     words = {n: set(terms(ordered[n].text)) for n in worth if ordered[n].place}
     chosen: list[int] = []
     said: set[tuple[str, str]] = set()
@@ -50,19 +50,24 @@ def most_important(points: Sequence[Point], max_chars: int, now: datetime) -> li
     return [ordered[n] for n in chosen]
 
 
+def per_stretch(max_chars: int) -> int:
+    """How many points of each stretch of a long history are worth a look."""
+    return 2 + max_chars // _USUAL_LINE // 20
+
+
 def _shortlist(ordered: Sequence[Point], first: int, extent: int, each: int) -> list[int]:
     """The best few of each stretch, which bounds the work for a person with very many conversations."""
-    if len(ordered) <= each * _STRETCHES:
+    if len(ordered) <= each * STRETCHES:
         return list(range(len(ordered)))
 
     def stretch(n: int) -> int:
-        return (ordered[n].place - first) * _STRETCHES // extent if ordered[n].place else -1
+        return (ordered[n].place - first) * STRETCHES // extent if ordered[n].place else -1
 
     groups = groupby(sorted(range(len(ordered)), key=stretch), key=stretch)
     return [
         n
         for number, group in groups
-        for n in nlargest(each * (_STRETCHES if number < 0 else 1), group, key=lambda n: (ordered[n].weight, n))
+        for n in nlargest(each * (STRETCHES if number < 0 else 1), group, key=lambda n: (ordered[n].weight, n))
     ]
 
 

@@ -15,7 +15,8 @@ from erstwhile._ports import LLM
 from erstwhile._privacy.screen import Screen
 from erstwhile._summaries.choice import most_important
 from erstwhile._summaries.points import Point, from_json
-from erstwhile._summaries.stored import Stored, conversation_summaries, is_sound, read_summary, stamped, summary_record
+from erstwhile._summaries.shortlist import shortlist
+from erstwhile._summaries.stored import Stored, is_sound, read_summary, stamped, summary_record
 from erstwhile._summaries.summarizer import MESSAGE_CHARS, Summarizer
 from erstwhile._types import Conversation, Message
 
@@ -86,9 +87,9 @@ class SummaryTask:
 
     def person_jobs(self, partition: Partition, llm: LLM | None) -> Iterator[Job]:
         """One summary of the person, from the weightiest points of their conversations' summaries."""
-        withheld, summaries = self.summarizer.screen(partition).withheld, conversation_summaries(partition)
-        spans = {point: s.record.depends for s in summaries if s.is_screened for point in s.points if not point.private}
+        withheld = self.summarizer.screen(partition).withheld
         room = max(_PROMPT_CHARS // 2, self.summarizer.max_chars) if llm else self.summarizer.max_chars
+        spans = shortlist(partition, withheld, room)
         points = most_important(list(spans), room, self.summarizer.now()) or list(spans)[-1:]
         made_from = keys.digest(json.dumps([self.summarizer.max_chars, [point.to_json() for point in points]]))
         stored = read_summary(partition, None)
