@@ -100,7 +100,7 @@ def recall(
         again = _said_again([other for other in repeats if screened(other)])
         # "Tomorrow" needs its day, and a reply its question.
         aside = candidate.aside and message.role == "user" and not message.dates
-        for form in () if message.id in packer.shown else _forms(shown, candidate, query, packer.left):
+        for form in () if message.id in packer.shown else _forms(facts, shown, candidate, query, packer.left):
             excerpt = facts.noted(form._replace(aside=aside), outdated.get(message.id, ()))
             if packer.take(excerpt._replace(notes=excerpt.notes + again)):
                 break
@@ -164,7 +164,7 @@ def _choose(
     return list(chosen.items())
 
 
-def _forms(message: Message, candidate: _Candidate, query: str, room: int) -> Iterator[Excerpt]:
+def _forms(facts: FactLines, message: Message, candidate: _Candidate, query: str, room: int) -> Iterator[Excerpt]:
     """The message whole if it is short, and then ever less of the passages that matter."""
     text = shown_text(message)
     if len(text) <= _WHOLE_CHARS:
@@ -174,5 +174,5 @@ def _forms(message: Message, candidate: _Candidate, query: str, room: int) -> It
         return
     chars = min(chars, 3 * room)
     while chars >= _SHORTEST_PASSAGE_CHARS:
-        yield Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk))
+        yield Excerpt(message, best_passages(facts.partition, message, text, query, chars, candidate.closest_chunk))
         chars = chars // 2 if candidate.leading else 0

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from erstwhile._journal import encoding, keys, views
+from erstwhile._journal import encoding, keys, large, views
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.head import Head
 from erstwhile._journal.keys import Address
 from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import Kind, Record
+from erstwhile._journal.rows import is_split
 from erstwhile._journal.settling import at_rest, settle
 from erstwhile._journal.views import Index, Records
 from erstwhile._journal.whereabouts import zone_of
@@ -87,7 +88,11 @@ class PartitionReader:
 
     def messages_at(self, addresses: Sequence[Address]) -> list[Message | None]:
         """One round trip, with no look at the head: for addresses that a view or a write has just given."""
-        return self._decode_all(addresses, self._rows.get(list({keys.message(*address) for address in addresses})))
+        return self._decode_all(addresses, self._rows_at(addresses))
+
+    def remembered(self, message: Message, name: str, given: object, work: Callable[[], T]) -> T | None:
+        """For a very large message that a search has fetched: see `large.remembered`. For any other, None."""
+        return large.remembered(self.access, message.sequence, name, given, work)
 
     def messages_by_id(self, ids: Sequence[str]) -> dict[str, Message]:
         head = self.head()
@@ -198,13 +203,13 @@ class PartitionReader:
                     addresses, result = pick(index, head)
                 found = self._rows.get([HEAD, *{keys.message(*address) for address in addresses}])
                 if found.get(HEAD) == head.raw:
-                    return self._decode_all(addresses, found), result
+                    return self._decode_all(addresses, found, keep_as_of=head), result
             head = self.head()
             if head is None:
                 return None
             with views.index_view(access, head, model, make) as index:
                 addresses, result = pick(index, head)
-        return self.messages_at(addresses), result
+        return self._decode_all(addresses, self._rows_at(addresses), keep_as_of=head), result
 
     def _addresses(self, head: Head, ids: Sequence[str]) -> list[Address]:
         """Where these messages are, or were before they were erased."""
@@ -220,13 +225,20 @@ class PartitionReader:
     def _published(self, head: Head, kind: Kind, values: Iterable[bytes]) -> Iterator[Record]:
         return (record for raw in values if (record := Record.decode(kind, raw)).published(head.last))
 
-    def _decode(self, key: str, value: bytes | None) -> Message | None:
+    def _rows_at(self, addresses: Sequence[Address]) -> dict[str, bytes]:
+        return self._rows.get(list({keys.message(*address) for address in addresses}))
+
+    def _decode(self, key: str, value: bytes | None, keep_as_of: Head | None = None) -> Message | None:
+        if keep_as_of and value and is_split(value):
+            return large.fetch(self.access, keep_as_of, key, value)
         raw = value and self._rows.whole(key, value)
         return encoding.decode_message(raw) if raw else None
 
-    def _decode_all(self, addresses: Sequence[Address], found: dict[str, bytes]) -> list[Message | None]:
+    def _decode_all(
+        self, addresses: Sequence[Address], found: dict[str, bytes], keep_as_of: Head | None = None
+    ) -> list[Message | None]:
         wanted = (keys.message(*address) for address in addresses)
-        return [self._decode(key, found.get(key)) for key in wanted]
+        return [self._decode(key, found.get(key), keep_as_of) for key in wanted]
 
 
 def _last_written_first(conversation: Conversation) -> int:

@@ -65,6 +65,10 @@ def split(value: bytes, prefix: str) -> tuple[bytes, Writes]:
     return _POINTER + " ".join(pieces).encode(), pieces
 
 
+def is_split(value: bytes) -> bool:
+    return value.startswith(_POINTER)
+
+
 class Rows:
     def __init__(self, store: Store, partition: str) -> None:
         self.store = store
@@ -101,7 +105,7 @@ class Rows:
 
     def whole(self, key: str, value: bytes) -> bytes | None:
         """Joins a value that `split` parted. None if the row has been erased meanwhile."""
-        if not value.startswith(_POINTER):
+        if not is_split(value):
             return value
         wanted = value[1:].decode("ascii", "replace").split()
         pieces = self.get(wanted)

@@ -4,7 +4,8 @@ Contexts, summaries, quoted answers, tools' results and background calls all pas
 exports don't: they give the application what it stored.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from typing import Final
 
@@ -35,8 +36,14 @@ class Screen:
         if message.id in self.withheld.replaced:
             return None
         if message.conversation == home:
-            return self._edited(message)
-        return None if self.is_private(message) else self.without_secrets(message)
+            return self._once(self._edited, message)
+        return None if self.is_private(message) else self._once(self.without_secrets, message)
+
+    def _once(self, screen: Callable[[Message], Message], message: Message) -> Message:
+        """Searching megabytes for secrets takes seconds."""
+        given = message, self.withheld.version, self._secrets
+        kept = self._partition.remembered(message, screen.__name__, given, lambda: deepcopy(screen(message)))
+        return screen(message) if kept is None else deepcopy(kept)
 
     def messages(self, messages: Iterable[Message], *, home: str | None) -> Iterator[Message]:
         return filter(None, (self.message(message, home=home) for message in messages))

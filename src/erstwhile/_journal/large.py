@@ -1,0 +1,68 @@
+"""Keeps the messages that are too large for a row once a search has fetched them, with what was worked out from them.
+
+Such a message never changes. Any erasure drops all of them.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from erstwhile._journal import encoding, keys, views
+from erstwhile._journal.access import PartitionAccess
+from erstwhile._journal.cache import Cached
+from erstwhile._journal.head import Head
+from erstwhile._journal.rows import Rows
+from erstwhile._types import Message
+
+T = TypeVar("T")
+
+_NAME = "large"
+# The text, its masked copy, and its passages with their words.
+_BYTES_PER_BYTE = 6
+
+
+@dataclass
+class _Kept:
+    message: Message
+    nbytes: int
+    results: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+
+class _Large(OrderedDict[int, _Kept]):
+    """By sequence, the last used at the end."""
+
+    nbytes = 0
+
+
+def fetch(access: PartitionAccess, head: Head, key: str, pointer: bytes) -> Message | None:
+    """None if it has been erased meanwhile."""
+    sequence = keys.sequence_of(key)
+    with access.cache.lock(access.name), views.opened(access, head, _NAME, _Large, _until_an_erasure) as large:
+        if sequence not in large:
+            if not (raw := access.rows.whole(key, pointer)):
+                return None
+            large[sequence] = _Kept(encoding.decode_message(raw), _BYTES_PER_BYTE * len(raw))
+            large.nbytes += large[sequence].nbytes
+        large.move_to_end(sequence)
+        message = large[sequence].message
+        while large.nbytes > access.cache.max_bytes // 2:
+            large.nbytes -= large.popitem(last=False)[1].nbytes
+    return deepcopy(message)  # Callers may change its metadata. Strings are not copied.
+
+
+def remembered(access: PartitionAccess, sequence: int, name: str, given: object, work: Callable[[], T]) -> T | None:
+    """The result of `work`, which must depend on `given` alone. None, and no work, unless the message is kept."""
+    cached = access.cache.view(access.name, _NAME)
+    if cached is None or (kept := cached.view.get(sequence)) is None:
+        return None
+    known = kept.results.get(name)
+    if known is None or known[0] != given:
+        known = kept.results[name] = given, work()
+    result: T = known[1]
+    return result
+
+
+def _until_an_erasure(rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | None) -> bool:
+    return cached.epoch == head.epoch
