@@ -66,6 +66,8 @@ def answers(memory):
     reader = runtime_of(user).reader
     with open_ledger(runtime_of(user).partition) as ledger:
         ledger.neighbours.near(reader.fingerprint, [reader.meaning(QUERY)], 0.5)
+        ledger.neighbours.naming(["oslo"])
+        facts += (dict(ledger.receipts),)
     return context.text, {hit.message.id: hit.score for hit in hits}, facts
 
 
@@ -191,6 +193,47 @@ def test_the_summary_of_a_person_is_chosen_from_a_few_points_from_all_over_a_lon
         assert max(np.diff(sorted([2 * gone, *(point.place for point, _ in found), 800]))) <= 16
     partition.write(Record("hide", "mark/m", {"private": True}, "c399", (Span("c399", 800, 800),)))
     assert listed(partition) == found[:-2]
+
+
+def test_a_first_context_reads_no_receipts_and_a_later_write_finds_them():
+    store, _, writer = with_history(3)
+    memory = opened(store, extractor=SentenceExtractor())
+    store.failing = "read/"
+    assert "Town5" in memory.user("u").context("Where do I live?").text
+    with pytest.raises(StoreError), open_ledger(partition := runtime_of(memory.user("u")).partition) as ledger:
+        ledger.need_receipts()
+    store.failing = ""
+    for ids in ({"m0", "m1", "m2", "m3", "m4", "m5"}, {"m1", "m2", "m3", "m4", "m5", "late"}):
+        with open_ledger(partition) as ledger:
+            assert ledger.receipts.keys() == ids
+        writer.forget_message("m0")
+        writer.add("I live in Lima.", id="late")
+
+
+def test_a_very_large_message_is_read_and_screened_once_and_never_shown_from_a_stale_copy():
+    store, screened = Watched(), []
+    options = {"extractor": SentenceExtractor(), "secret_detectors": [lambda text: screened.append(len(text)) or ()]}
+    writer, memory = opened(store, **options).user("u"), opened(store, **options)
+    user, filler = memory.user("u"), "Nothing more was noted on that day, and the shift went by as usual. " * 2000
+    telling = "The gasket failed in Quillton, where the password is hunter2x9 for now."
+    writer.add(f"{filler}{telling} {filler}", role="tool", conversation="report", id="large", metadata={"n": 1})
+    uncached = opened(store, cache_bytes=0, **options).user("u").context("gasket failed").text
+    assert "Quillton" in uncached
+    assert "hunter2x9" not in uncached
+    assert user.context("gasket failed").text == uncached
+    user.search("gasket")[0].message.metadata["n"] = 2
+    screened.clear()
+    writer.add("Hello", conversation="other")
+    assert "Quillton" in user.context("Which gaskets are failing?").text
+    assert max(screened) < 1000
+    assert user.search("gasket")[0].message.metadata == {"n": 1}
+
+    writer.add("I live in Quillton.", conversation="other", id="home")
+    writer.forget_fact(next(fact.id for fact in writer.facts() if fact.value == "Quillton"))
+    assert "gasket failed in [forgotten]" in user.context("gasket failed").text
+    writer.forget_message("large")
+    user.history(last=1)
+    assert mentions(memory, "gasket") == []
 
 
 def test_an_erasure_that_left_nothing_in_the_feed_discards_the_views():

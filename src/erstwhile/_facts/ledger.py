@@ -4,9 +4,10 @@ Nothing of a record may stay once it is gone, not even a word as the key of an e
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Final
 
 from erstwhile._facts.aliases import Aliases
@@ -21,13 +22,16 @@ from erstwhile._facts.statement import LONG_AGO
 from erstwhile._facts.stored import RolePlay, check_shape, role_play_in
 from erstwhile._facts.types import CATEGORIES, USER
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Record
+from erstwhile._journal.records import Kind, Record
+from erstwhile._journal.views import widen
 from erstwhile._text.words import terms
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+_NAME: Final = "facts"
+_KINDS: Final[tuple[Kind, ...]] = ("fact", "edit")
 _BYTES_PER_ENTRY: Final = 5_000
 _BYTES_PER_VECTOR: Final = 2_000
 _BYTES_PER_RECEIPT: Final = 1_500
@@ -36,8 +40,20 @@ _NEVER: Final[Order] = LONG_AGO, (0, 0)
 _ROLE_PLAY_LASTS: Final = timedelta(hours=2)
 
 
-def open_ledger(partition: Partition) -> AbstractContextManager["Ledger"]:
-    return partition.record_view("facts", ("fact", "edit", "read"), Ledger)
+@contextmanager
+def open_ledger(partition: Partition) -> Iterator["Ledger"]:
+    """Most records are receipts, which a context has no use for. They are read when they are first asked for."""
+    with partition.record_view(_NAME, _KINDS, Ledger) as ledger:
+        outer, ledger.read_receipts = (
+            ledger.read_receipts,
+            partial(widen, partition.access, _NAME, ledger, _KINDS, "read"),
+        )
+        try:
+            if ledger.has_expired:
+                ledger.need_receipts()
+            yield ledger
+        finally:
+            ledger.read_receipts = outer
 
 
 class Ledger:
@@ -57,9 +73,12 @@ class Ledger:
         self.version = object()
         """Another one after each change of a statement or a link."""
         self.vectors: dict[tuple[str, str], NDArray[np.float32]] = {}
-        self.receipts: dict[str, Receipt] = {}
-        """By message."""
-        self.latest_judged = _NEVER
+        self.read_receipts: Callable[[], None] = lambda: None
+        self.has_expired = False
+        """What an expired record means depends on the receipts."""
+        self._has_receipts = False
+        self._receipts: dict[str, Receipt] = {}
+        self._latest_judged = _NEVER
         self.neighbours = Neighbours()
         self.slots: dict[Entry, Slot] = {}
         self.in_slot: dict[Slot, list[Entry]] = {}
@@ -82,8 +101,24 @@ class Ledger:
 
     @property
     def nbytes(self) -> int:
-        sizes = _BYTES_PER_ENTRY * len(self.slots), _BYTES_PER_RECEIPT * len(self.receipts)
+        sizes = _BYTES_PER_ENTRY * len(self.slots), _BYTES_PER_RECEIPT * len(self._receipts)
         return sum(sizes) + _BYTES_PER_VECTOR * len(self.vectors)
+
+    @property
+    def receipts(self) -> Mapping[str, Receipt]:
+        """By message."""
+        self.need_receipts()
+        return self._receipts
+
+    @property
+    def latest_judged(self) -> Order:
+        self.need_receipts()
+        return self._latest_judged
+
+    def need_receipts(self) -> None:
+        if not self._has_receipts:
+            self.read_receipts()
+            self._has_receipts = True
 
     def records(self, source: str) -> list[Record]:
         return list(self._records.get(source, {}).values())
@@ -185,8 +220,8 @@ class Ledger:
         sources, replayed, unjudged = set(), set(), False
         for key, record in changed.items():
             if (message := self._receipt_at.pop(key, None)) is not None:
-                gone = self.receipts.pop(message, None)
-                unjudged |= record is None and gone is not None and gone.order == self.latest_judged
+                gone = self._receipts.pop(message, None)
+                unjudged |= record is None and gone is not None and gone.order == self._latest_judged
                 sources.update(self._outliving(message))
             if (source := self._source_at.pop(key, None)) is not None:
                 old = self._records[source].pop(key)
@@ -200,10 +235,11 @@ class Ledger:
             check_shape(record)
             if record.kind == "read":
                 self._receipt_at[key] = record.name
-                self.receipts[record.name] = receipt = Receipt.of(record)
+                self._receipts[record.name] = receipt = Receipt.of(record)
                 sources.update(self._outliving(record.name))
-                self.latest_judged = max(self.latest_judged, receipt.order) if receipt.asked else self.latest_judged
+                self._latest_judged = max(self._latest_judged, receipt.order) if receipt.asked else self._latest_judged
                 continue
+            self.has_expired |= record.expired
             source = self._source_at[key] = source_of(record)
             self._records.setdefault(source, {})[key] = record
             sources.add(source)
@@ -211,8 +247,8 @@ class Ledger:
                 self._role_plays.setdefault(record.conversation, {})[key] = mark
                 replayed.add(record.conversation)
         if unjudged:
-            judged = (receipt.order for receipt in self.receipts.values() if receipt.asked)
-            self.latest_judged = max(judged, default=_NEVER)
+            judged = (receipt.order for receipt in self._receipts.values() if receipt.asked)
+            self._latest_judged = max(judged, default=_NEVER)
         if replayed:
             found = self._records.items()
             sources.update(source for source, some in found if any(_conversation(r) in replayed for r in some.values()))
@@ -228,8 +264,8 @@ class Ledger:
         if not records:
             self._records.pop(source, None)
             return []
-        entries = standing(records, self.receipts)
-        verdicts = verdicts_of(source, records, self.receipts, entries)
+        entries = standing(records, self._receipts)
+        verdicts = verdicts_of(source, records, self._receipts, entries)
         if marks := self._role_plays.get(_conversation(records[0])):
             entries = [entry for entry in entries if entry.origin == "manual" or not _in_role(entry, marks.values())]
             verdicts = [verdict for verdict in verdicts if not _in_role(verdict, marks.values())]

@@ -21,10 +21,11 @@ _TELLING: Final = 30
 
 
 class Neighbours:
-    """Its table is only built when it is first asked, since listing facts needs no numpy."""
+    """Its table and its names are only worked out when it is first asked, since listing facts needs neither."""
 
     def __init__(self) -> None:
         self._alive: dict[Entry, frozenset[str]] = {}
+        self._unnamed: set[Entry] = set()
         self._named = Groups[str, Entry]()
         self._space: tuple[str, int] | None = None
         self._rows: dict[int, Entry] = {}
@@ -38,15 +39,14 @@ class Neighbours:
         for entry in removed:
             for word in self._alive.pop(entry):
                 self._named.discard(word, entry)
+            self._unnamed.discard(entry)
             self._waiting.pop(entry, None)
             if (row := self._row_of.pop(entry, None)) is not None:
                 del self._rows[row]
                 self._table[row] = self._orders[row] = 0
                 self._gone.append(row)
-        for entry in added:
-            self._alive[entry] = _names(entry)
-            for word in self._alive[entry]:
-                self._named.add(word, entry)
+        self._alive |= dict.fromkeys(added, frozenset())
+        self._unnamed.update(added)
         if self._space is not None:
             self._waiting |= dict.fromkeys(added)
 
@@ -75,6 +75,11 @@ class Neighbours:
 
     def naming(self, words: Iterable[str]) -> set[Entry]:
         """The statements with half of the words of their subject and value among these."""
+        for entry in self._unnamed:
+            self._alive[entry] = _names(entry)
+            for word in self._alive[entry]:
+                self._named.add(word, entry)
+        self._unnamed.clear()
         given = set(words)
         found = {entry for word in given if len(some := self._named.get(word, ())) <= _TELLING for entry in some}
         return {entry for entry in found if 2 * len(self._alive[entry] & given) >= min(len(self._alive[entry]), 4)}

@@ -23,6 +23,7 @@ from erstwhile._journal.records import Record
 
 _RECORD_BYTES: Final = 180_000
 _ALWAYS_FIT: Final = 4
+_EDITS: Final = frozenset({"forgotten", "reopened", "rejected"})
 
 
 class RolePlay(NamedTuple):
@@ -88,9 +89,10 @@ def check_shape(record: Record) -> None:
         data = expect(dict, record.data)
         for span in record.depends:
             expect(int, span.last)
-        markers_in(data)
-        reopened_in(record)
-        rejected_in(record)
+        if not _EDITS.isdisjoint(data):
+            markers_in(data)
+            reopened_in(record)
+            rejected_in(record)
         for text in (data.get("reader", ""), data.get("space", ""), *expect(list, data.get("pinned", []))):
             expect(str, text)
     except (KeyError, ValueError) as error:

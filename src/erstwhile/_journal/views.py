@@ -89,14 +89,27 @@ def record_view(
     return opened(access, head, f"records/{name}", make, partial(_update_records, kinds))
 
 
+def widen(access: PartitionAccess, name: str, view: RecordView, kinds: Sequence[Kind], more: Kind) -> None:
+    """Give a view of `kinds` that is in use the records of one more kind, and their changes from now on."""
+    cached = access.cache.view(access.name, f"records/{name}")
+    last = keys.LAST_SEQUENCE
+    if cached is not None and cached.view is view:
+        cached.update, last = partial(_update_records, (*kinds, more)), cached.last
+    try:
+        view.apply(_published(read_records(access.rows, [more], None, None), last))
+    except BaseException:
+        access.cache.drop_views(access.name)
+        raise
+
+
+def _published(found: Iterable[tuple[str, Record | None]], last: int) -> dict[str, Record | None]:
+    return {key: record if record and record.published(last) else None for key, record in found}
+
+
 def _update_records(
     kinds: Sequence[Kind], rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | None
 ) -> bool:
-    records = {
-        key: record if record and record.published(head.last) else None
-        for key, record in read_records(rows, kinds, None, changed)
-    }
-    if records:
+    if records := _published(read_records(rows, kinds, None, changed), head.last):
         cached.view.apply(records)
     return True
 
