@@ -156,18 +156,20 @@ def erase(bench: Bench, size: int, rounds: int = 7) -> dict[str, float]:
 
 def conversations(bench: Bench, size: int) -> dict[str, float]:
     with bench.copy(size) as path, bench.opened(path) as (_, user):
-        names = [conversation.id for conversation in user.conversations()][::4]
+        names = [conversation.id for conversation in user.conversations(limit=size)][::4]
         total = spent(*(lambda name=name: user.forget_conversation(name) for name in names))
-    return {"Erase every fourth conversation, one by one": total, "For each of them": total / len(names)}
+    return {"Erase every fourth conversation": total, "How many those are": len(names), "For each": total / len(names)}
 
 
 def large(bench: Bench, size: int) -> dict[str, float]:
-    query = "What does the report say about the Vantablack gasket?"
+    query = "Vantablack gasket"
     with bench.copy(size) as path, bench.opened(path) as (_, user):
-        usual = typical(lambda _: user.context(query), 5)
+        usual = typical(lambda n: user.context(bench.queries[n]))
         prose = " ".join(message["content"] for message in islice(bench.chat(), 12_000))
         half = (prose * (_LARGE_CHARS // len(prose) + 1))[: _LARGE_CHARS // 2]
-        user.add(f"The report. {half} The Vantablack gasket failed at noon. {half}", role="tool", conversation="report")
+        user.add(
+            f"The report. {half}\nThe Vantablack gasket failed at noon.\n{half}", role="tool", conversation="report"
+        )
         cold = spent(lambda: user.context(query))
         assert "gasket failed at noon" in user.context(query).text
         return {
