@@ -4,7 +4,7 @@ Nothing of a record may stay once it is gone, not even a word as the key of an e
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -63,7 +63,7 @@ class Ledger:
         self.by_relation = Groups[str, str]()
         self.by_entity = Groups[str, str]()
         self.subjects = Groups[str, str]()
-        self._by_speaker = Groups[str, str]()
+        self._by_speaker = Groups[str, str]({USER: {""}})
         self.own_relations = Groups[str, str]()
         """Those of the application's one-valued categories, such as a current mood."""
         self.pinned: set[str] = set()
@@ -73,7 +73,7 @@ class Ledger:
         self.version = object()
         """Another one after each change of a statement or a link."""
         self.vectors: dict[tuple[str, str], NDArray[np.float32]] = {}
-        self.read_receipts: Callable[[], None] = lambda: None
+        self.read_receipts: Callable[[], None] | None = None
         self.has_expired = False
         """What an expired record means depends on the receipts."""
         self._has_receipts = False
@@ -96,8 +96,8 @@ class Ledger:
         self._role_plays: dict[str | None, dict[str, RolePlay]] = {}
 
     @property
-    def speakers(self) -> set[str]:
-        return {USER, *self._by_speaker}
+    def speakers(self) -> KeysView[str]:
+        return self._by_speaker.keys()
 
     @property
     def nbytes(self) -> int:
@@ -116,7 +116,7 @@ class Ledger:
         return self._latest_judged
 
     def need_receipts(self) -> None:
-        if not self._has_receipts:
+        if self.read_receipts and not self._has_receipts:
             self.read_receipts()
             self._has_receipts = True
 
