@@ -174,5 +174,5 @@ def _forms(facts: FactLines, message: Message, candidate: _Candidate, query: str
         return
     chars = min(chars, 3 * room)
     while chars >= _SHORTEST_PASSAGE_CHARS:
-        yield Excerpt(message, best_passages(facts.partition, message, text, query, chars, candidate.closest_chunk))
+        yield Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk, facts.partition))
         chars = chars // 2 if candidate.leading else 0

@@ -56,7 +56,8 @@ class _IndexedPassages(_Passages):
 
     def __init__(self, message: Message, text: str) -> None:
         super().__init__(message, text)
-        by_word, by_term = defaultdict(list), defaultdict(list)
+        by_word: defaultdict[str, list[int]] = defaultdict(list)
+        by_term: defaultdict[str, list[int]] = defaultdict(list)
         for place, passage in enumerate(self.texts):
             for word in words(passage):
                 by_word[word].append(place)
@@ -70,10 +71,13 @@ class _IndexedPassages(_Passages):
 
 
 def best_passages(
-    partition: PartitionReader, message: Message, text: str, query: str, chars: int, closest_chunk: int | None
+    message: Message, text: str, query: str, chars: int, closest_chunk: int | None, home: PartitionReader | None = None
 ) -> str:
-    """About `chars` of `text`, in order, with a mark wherever something is left out."""
-    kept = partition.remembered(message, "passages", (message, text), lambda: _IndexedPassages(message, text))
+    """About `chars` of `text`, in order, with a mark wherever something is left out.
+
+    `home` is the message's partition, which may have its passages from an earlier call.
+    """
+    kept = home and home.remembered(message, "passages", (message, text), lambda: _IndexedPassages(message, text))
     parted, wanted = kept or _Passages(message, text), weighted_terms(query)
     if not (passages := parted.texts):
         return ""
