@@ -3,13 +3,14 @@
 import gc
 import json
 import random
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
 
-from erstwhile import Memory, Retention, StoreError
+from erstwhile import Memory, NotAllowed, Retention, StoreError
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._journal.append import Draft
 from erstwhile._journal.records import Changes, Record, Span
@@ -34,7 +35,7 @@ def opened(store, **options):
 
 def views(memory):
     cache = runtime_of(memory).journal.cache
-    return {name: cached.view for kept in cache._views.values() for name, cached in kept.by_name.items()}
+    return {(name, user): cached.view for user, kept in cache._views.items() for name, cached in kept.by_name.items()}
 
 
 def reachable(*roots):
@@ -98,7 +99,7 @@ def test_views_that_followed_erasures_hold_and_answer_no_more_than_fresh_ones(se
             for id in chance.sample(ids, 2):
                 user.forget_message(id)
         there.user("u").history(last=1)
-        assert views(there)["records/facts"] is before["records/facts"]
+        assert all(views(there)[key] is view for key, view in before.items() if key[0].startswith(("records", "index")))
         left = held(there)
         text, scores, facts = answers(fresh := opened(store))
         assert left - held(fresh) == set()
@@ -125,7 +126,21 @@ def test_erased_words_leave_every_view_at_the_next_call_of_any_kind(how, clock):
     }[how]()
     there.user("u").add("Hello", role="assistant", conversation="stays")
     assert mentions(here, "quill") == mentions(there, "quill") == []
-    assert all(len(view) <= 2 for name, view in views(there).items() if name.startswith("index/"))
+    assert all(len(view) <= 2 for (name, _), view in views(there).items() if name.startswith("index/"))
+
+
+@pytest.mark.parametrize("asker", ["stays", "goes"])
+def test_what_a_forgotten_member_wrote_leaves_the_views_of_a_space(asker):
+    store = InMemoryStore()
+    here, there = opened(store), opened(store)
+    for name, text in (("stays", "We sell boats."), ("goes", "My sister Quillfeather loves jazz.")):
+        here.user(name).join("yard")
+        here.user(name).add(text, space="yard")
+    assert "Quillfeather" in there.user("stays").context("Who loves jazz?").text
+    here.forget_user("goes")
+    with pytest.raises(NotAllowed) if asker == "goes" else nullcontext():
+        runtime_of(there).journal.space("yard", asker).head()
+    assert mentions(there, "quill") == mentions(there, "goes") == []
 
 
 class Watched(InMemoryStore):
