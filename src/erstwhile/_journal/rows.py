@@ -127,6 +127,7 @@ class Rows:
 
         The keys in `announce` go into the feed, from which other processes bring their caches up to date. New
         messages are found by their sequence, but still add a feed row: it tells their history from a restored one.
+        Each record that depends on a message must be announced, or an erasure may not find it.
         With `new_epoch`, the feed row also leads from the head's epoch to the next.
         """
         token = new_token()
