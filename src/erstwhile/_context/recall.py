@@ -114,7 +114,7 @@ def recall(
         # "Tomorrow" needs its day, and a reply its question.
         aside = candidate.aside and message.role == "user" and not message.dates
         again = () if aside else _said_again([other for other in repeats if screened(other)])
-        for form in () if key in packer.shown else _forms(shown, candidate, probe.query, packer.left):
+        for form in () if key in packer.shown else _forms(by_space[space], shown, candidate, probe.query, packer.left):
             excerpt = by_space[space].noted(form._replace(aside=aside), outdated[space].get(message.id, ()))
             if packer.take(excerpt._replace(notes=excerpt.notes + again)):
                 break
@@ -198,7 +198,7 @@ def _choose(
     return list(chosen.items())
 
 
-def _forms(message: Message, candidate: _Candidate, query: str, room: int) -> Iterator[Excerpt]:
+def _forms(facts: FactLines, message: Message, candidate: _Candidate, query: str, room: int) -> Iterator[Excerpt]:
     """The message whole if it is short, and then ever less of the passages that matter."""
     text = shown_text(message)
     if len(text) <= _WHOLE_CHARS:
@@ -208,5 +208,7 @@ def _forms(message: Message, candidate: _Candidate, query: str, room: int) -> It
         return
     chars = min(chars, 3 * room)
     while chars >= _SHORTEST_PASSAGE_CHARS:
-        yield Excerpt(message, best_passages(message, text, query, chars, candidate.closest_chunk))
+        yield Excerpt(
+            message, best_passages(message, text, query, chars, candidate.closest_chunk, facts.shelf.partition)
+        )
         chars = chars // 2 if candidate.leading else 0

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from erstwhile._errors import NotAllowed
 from erstwhile._journal import keys
 from erstwhile._journal.badge import Badge
 from erstwhile._journal.cache import Cache
@@ -36,19 +37,32 @@ class PartitionAccess:
     def read_head(self) -> Head | None:
         head = self.rows.head(self.cache.head(self.name))
         self.cache.saw(self.name, head)
-        self.admit(head)
+        try:
+            self.admit(head)
+        except NotAllowed:
+            # The call ends here, before it can bring the views past an erasure.
+            if head and self.cache.views_of_another_epoch(self.name, head.epoch):
+                self.cache.drop_views(self.name)
+            raise
         return head
 
     def admit(self, head: Head | None) -> None:
         if self.badge:
             self.badge.check(self.rows, head)
 
-    def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
+    def commit(
+        self,
+        head: Head,
+        writes: Mapping[str, bytes | None],
+        *,
+        announce: Sequence[str] | None = None,
+        new_epoch: bool = False,
+    ) -> Head:
         self.admit(head)
         outlines = [key.removeprefix(keys.CONVERSATIONS) for key in writes if key.startswith(keys.CONVERSATIONS)]
         if outlines or keys.record(head.salt, "note", USAGE, None) in writes:
             head = self.to_be_counted(head, outlines)
-        head = self.rows.commit(head, writes, announce=announce)
+        head = self.rows.commit(head, writes, announce=announce, new_epoch=new_epoch)
         self.cache.saw(self.name, head)
         return head
 

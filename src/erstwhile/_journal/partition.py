@@ -227,7 +227,7 @@ class Partition(PartitionReader):
                 more = False
                 return Erased(), None
             # Messages that quote the targets go first, and all at once when they fit in one intent.
-            echoes = erasure.echoes(self._rows, head, targets)
+            echoes = erasure.echoes(self.access, head, targets)
             more = max(len(echoes), len(targets) if self.member else 0) > erasure.TARGETS_PER_INTENT
             targets = (echoes + targets)[: erasure.TARGETS_PER_INTENT if more else None]
             erased = erasure.count(self._rows, head, targets)

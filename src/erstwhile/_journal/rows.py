@@ -65,6 +65,10 @@ def split(value: bytes, prefix: str) -> tuple[bytes, Writes]:
     return _POINTER + " ".join(pieces).encode(), pieces
 
 
+def is_split(value: bytes) -> bool:
+    return value.startswith(_POINTER)
+
+
 class Rows:
     def __init__(self, store: Store, partition: str) -> None:
         self.store = store
@@ -101,7 +105,7 @@ class Rows:
 
     def whole(self, key: str, value: bytes) -> bytes | None:
         """Joins a value that `split` parted. None if the row has been erased meanwhile."""
-        if not value.startswith(_POINTER):
+        if not is_split(value):
             return value
         wanted = value[1:].decode("ascii", "replace").split()
         pieces = self.get(wanted)
@@ -111,18 +115,31 @@ class Rows:
             raise encoding.damaged("message")
         return None
 
-    def commit(self, head: Head, writes: Mapping[str, bytes | None], *, announce: Sequence[str] | None = None) -> Head:
+    def commit(
+        self,
+        head: Head,
+        writes: Mapping[str, bytes | None],
+        *,
+        announce: Sequence[str] | None = None,
+        new_epoch: bool = False,
+    ) -> Head:
         """Store `head` and the writes, if the stored head is still the one that `head` was made from.
 
         The keys in `announce` go into the feed, from which other processes bring their caches up to date. New
         messages are found by their sequence, but still add a feed row: it tells their history from a restored one.
+        Each record that depends on a message must be announced, or an erasure may not find it.
+        With `new_epoch`, the feed row also leads from the head's epoch to the next.
         """
         token = new_token()
         after = replace(head, tokens=[token, *head.tokens[: _TOKENS_KEPT - 1]])
         everything = dict(writes)
-        if announce is not None:
+        news: dict[str, object] = {} if announce is None else {"keys": announce}
+        if new_epoch:
+            after = replace(after, epoch=new_token())
+            news = {"keys": announce or [], "epochs": [head.epoch, after.epoch]}
+        if news:
             after = replace(after, feed=head.feed + 1, feed_token=token)
-            everything[keys.feed(after.feed)] = encoding.encode("feed", {"after": head.feed_token, "keys": announce})
+            everything[keys.feed(after.feed)] = encoding.encode("feed", {"after": head.feed_token, **news})
             if after.feed > FEED_LENGTH:
                 everything[keys.feed(after.feed - FEED_LENGTH)] = None
         after = replace(after, wrote=arrival.checksums(self.store, everything))
@@ -130,7 +147,7 @@ class Rows:
         try:
             self.send(everything, expect=head.raw)
         except Conflict:
-            if not self._landed(after, announced=announce is not None):
+            if not self._landed(after, announced=bool(news)):
                 raise
         return replace(after, raw=raw)
 

@@ -33,6 +33,8 @@ class Withheld:
     replaced: set[str] = field(default_factory=set)
     """The messages that an edit has replaced."""
     marked: list[tuple[str, Span]] = field(default_factory=list)
+    version: object = field(default_factory=object)
+    """Stands for it in what is cached, which must not keep its words alive."""
 
     def of_author(self, author: str | None) -> list[Forgotten]:
         return [forgotten for forgotten in self.forgotten if forgotten.only in (None, author)]
