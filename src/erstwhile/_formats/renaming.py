@@ -2,11 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from erstwhile._formats.identity import Stored, digest
 from erstwhile._journal import marks
 from erstwhile._types import text_of
+
+
+def in_either_order(at: datetime) -> list[datetime]:
+    """A line may have been erased after an import that took its day for its month."""
+    with suppress(ValueError):
+        return [at, at.replace(day=at.month, month=at.day)]
+    return [at]
 
 
 class Twins:
@@ -25,19 +34,23 @@ class Twins:
     def outcomes(self, lines: Sequence[Mapping[str, Any]], known: Mapping[str, object]) -> dict[str, str]:
         """By id, "existing" or "erased" for each line that an earlier import brought under another id."""
         found: dict[str, str] = {}
-        erased = self._stored.erased([self._mark(line) for line in lines if line["id"] not in known])
+        either_way = {line["id"]: self._marks_in_either_order(line) for line in lines if line["id"] not in known}
+        erased = self._stored.erased([mark for some in either_way.values() for mark in some])
         for line in lines:
             id = line["id"]
             if id in known and known[id] is None:
                 continue
             if self._has_twin(line, is_new=id not in known):
                 found[id] = "existing"
-            elif id not in known and self._mark(line) in erased:
+            elif any(mark in erased for mark in either_way.get(id, ())):
                 found[id] = "erased"
         return found
 
     def _mark(self, line: Mapping[str, Any]) -> str:
         return marks.of_line(line["at"], self._stored.as_stored(text_of(line["content"])))
+
+    def _marks_in_either_order(self, line: Mapping[str, Any]) -> set[str]:
+        return {self._mark({**line, "at": at}) for at in in_either_order(line["at"])}
 
     def _has_twin(self, line: Mapping[str, Any], *, is_new: bool) -> bool:
         name = line["conversation"]
