@@ -14,13 +14,16 @@ export interface Operations {
   listMessages: {
     given: Scope & {
       conversation?: string | null;
-      role?: string | null;
       order?: "desc" | "asc";
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
+      role?: string | null;
+      speaker?: string | null;
+      since?: string | null;
+      until?: string | null;
       /** Only with this tag. */
       topic?: string;
       /** Only with this tag. */
@@ -151,7 +154,7 @@ export interface Operations {
   /** What holds now, or held at `as_of`, the most important first. `history` adds ended and planned facts. */
   facts: {
     given: Scope & {
-      /** Search by words and meaning, best first. */
+      /** Search by words, their beginnings and meaning, best first. */
       query?: string | null;
       as_of?: string | null;
       history?: boolean;
@@ -236,6 +239,17 @@ export interface Operations {
       user?: string | null;
     };
     result: PageFact;
+  };
+  /** What ended what, and in whose words, the latest first. Reopening the ended fact undoes a change. */
+  changes: {
+    given: Scope & {
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageToldChange;
   };
   /** What has happened, oldest first, each once. */
   events: {
@@ -338,18 +352,26 @@ export interface Operations {
     };
     result: Erased;
   };
-  /** One user's, or with no user everyone's, the latest first. A page may be short although `next` is set. */
+  /**
+   * One user's, or with no user everyone's, the latest first. A page may be short although `next` is set.
+   *
+   * With filters, those in which one message meets them all.
+   */
   conversations: {
     given: Scope & {
-      /** A part of the conversation's or the user's id. */
+      /** A part of the title, or of the conversation's or the user's id. */
       contains?: string;
-      since?: string | null;
-      until?: string | null;
+      /** Only the one with this id. */
+      conversation?: string | null;
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
+      role?: string | null;
+      speaker?: string | null;
+      since?: string | null;
+      until?: string | null;
       /** Only with this tag. */
       topic?: string;
       /** Only with this tag. */
@@ -358,6 +380,14 @@ export interface Operations {
       type?: string;
     };
     result: PageUsersConversation;
+  };
+  /** Who speaks by name in the latest conversations, of one user or of all. The most frequent is first. */
+  speakers: {
+    given: Scope & {
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageStr;
   };
   /** Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time. */
   statistics: {
@@ -522,10 +552,34 @@ export interface Operations {
         stream?: boolean;
         /** Also bring back users who were erased. */
         restore_erased?: boolean;
+        /** First take out what earlier imports of this file brought. */
+        redo?: boolean;
+        /** First take out the import with this id. */
+        replaces?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
     result: ImportReport;
+  };
+  /** Remove what an import added, and all that was derived from it. An unknown id removes nothing. */
+  undoImport: {
+    given: Scope & {
+      /** From the import's report, or from the list of imports. */
+      id: string;
+      /** For an import that made each Flowise session a user. */
+      all_users?: boolean;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: Erased;
+  };
+  /** The user's imports of which something is still stored, the newest first. */
+  imports: {
+    given: Scope & {
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: Response;
   };
   /** Add the chats of a Flowise export or SQLite file. Each session becomes a user, unless `user` takes them all. */
   importFlowise: {
@@ -591,6 +645,8 @@ export interface Operations {
   saveFlow: {
     given: FlowInput & {
       id: string;
+      /** Take over the people whom a deleted flow with this id left. */
+      inherit?: boolean;
     };
     result: Flow;
   };
@@ -603,6 +659,22 @@ export interface Operations {
     };
     result: Erased;
   };
+  /** The stores that the flow used before, and that still hold some of its people. */
+  leftBehind: {
+    given: {
+      id: string;
+    };
+    result: PageLeftBehind;
+  };
+  /** Move its people from such a store to the one that it uses now. A call that is cut short can be repeated. */
+  movePeople: {
+    given: {
+      id: string;
+      /** From the list of those left behind. */
+      store: string;
+    };
+    result: Moved;
+  };
   /** Make a flow of a chatflow that Flowise exported. Each node that can't be run is named in `unsupported`. */
   importFlowiseChatflow: {
     given: {
@@ -611,6 +683,8 @@ export interface Operations {
       id: string;
       replace?: boolean;
       dry_run?: boolean;
+      /** Take over the people whom a deleted flow with this id left. */
+      inherit?: boolean;
     };
     result: ImportedFlow;
   };
@@ -861,14 +935,21 @@ export interface PageStoredSummary {
   items: StoredSummary[];
   next: string | null;
 }
-/** `gone` counts the facts and recalled messages that have been erased since. */
+/** `gone` counts the facts and recalled messages that have been erased since. `passage` gave the answer. */
 export interface EarlierContext {
+  passage: Passage | null;
   tokens: number;
   budget: number | null;
   recent: number;
   facts: Fact[];
   recalled: Message[];
   gone: number;
+}
+/** A sentence of `message`. Unless the reply has `quoted` it, it is only the one that shares the most words. */
+export interface Passage {
+  text: string;
+  message: Message;
+  quoted: boolean;
 }
 /**
  * Something that a speaker told about their life. It holds from `valid_at` until `invalid_at`.
@@ -934,6 +1015,20 @@ export interface Correction {
     [k: string]: unknown;
   } | null;
   pinned?: boolean | null;
+}
+export interface PageToldChange {
+  items: ToldChange[];
+  next: string | null;
+}
+/** `speaker` and `role` are those of the `source`. The role is None if there is no such message any more. */
+export interface ToldChange {
+  ended: Fact;
+  successor: Fact | null;
+  words: string | null;
+  source: string | null;
+  said_at: string | null;
+  speaker: string | null;
+  role: string | null;
 }
 /** Entities and the relations between them, nearest to the starting point first. */
 export interface Graph {
@@ -1029,6 +1124,14 @@ export interface UsersConversation {
   };
   undated: number;
   user: string;
+  title: string | null;
+  preview: string;
+  match: Match | null;
+}
+/** The first message of a conversation that meets the filters. */
+export interface Match {
+  id: string;
+  at: string | null;
   preview: string;
 }
 /**
@@ -1225,6 +1328,8 @@ export interface Utterance {
  * `changed` count messages that an earlier import brought: they are stored, were erased since, or now differ in
  * the source. `skipped` counts records by reason. `assumed` maps an option to what was assumed without it.
  * `erased_users` names those in the source who were erased here: they are left out, unless `restore_erased` is set.
+ * `id` is what `undo_import` takes, and is None if there is nothing to undo. `replaced` counts the messages of an
+ * earlier import that were taken out first.
  */
 export interface ImportReport {
   conversations: number;
@@ -1245,6 +1350,8 @@ export interface ImportReport {
   notes: string[];
   dry_run: boolean;
   erased_users: string[];
+  id: string | null;
+  replaced: number;
 }
 export interface PageFlow {
   items: Flow[];
@@ -1436,6 +1543,27 @@ export interface RateLimitInput {
   requests?: number;
   seconds?: number;
 }
+export interface PageLeftBehind {
+  items: LeftBehind[];
+  next: string | null;
+}
+/**
+ * `store` is `server`, or the id of a flow's own. With `shared`, calls that name no flow read these people too.
+ *
+ * `problem` says why the store could not be read.
+ */
+export interface LeftBehind {
+  store: string;
+  label: string;
+  people: number;
+  messages: number;
+  shared: boolean;
+  problem: string | null;
+}
+export interface Moved {
+  people: number;
+  messages: number;
+}
 export interface ImportedFlow {
   flow: Flow;
   unsupported: Unsupported[];
@@ -1486,9 +1614,12 @@ export interface Finding {
   subject: string;
   detail: string;
 }
+/** `key` is the id of the key, as the audit record gives it. */
 export interface Me {
   authenticated: boolean;
   keys_required: boolean;
+  key: string | null;
+  key_name: string | null;
   scope: ("admin" | "namespace" | "user") | null;
   namespace: string | null;
   user: string | null;
@@ -1559,6 +1690,15 @@ export interface AuditEntry {
     [k: string]: number;
   };
   failed: boolean;
+}
+/** What is still stored of one import. `conversation` is the first that it wrote to, and `title` is that one's. */
+export interface Import {
+  id: string;
+  at: string;
+  messages: number;
+  conversations: number;
+  conversation: string;
+  title: string | null;
 }
 export interface Scope {
   /** Default: the key's, or else the server's. */

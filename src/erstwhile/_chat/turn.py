@@ -140,7 +140,8 @@ class Turn:
     def pointers(self) -> dict[str, Any]:
         """What a reply can keep of its context: ids and no text, so that it holds nothing of what is erased later."""
         sizes = {"tokens": self.context.tokens, "budget": self.context.budget, "recent": len(self._ids("recent"))}
-        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled")}
+        quoted = {"quoted": [message.id for message in self.quoted.sources]} if self.quoted.sources else {}
+        return sizes | {"facts": self._ids("fact"), "recalled": self._ids("recalled")} | quoted
 
     def _with_reply(self, writer: Writer, new: Sequence[Message], reply: Mapping[str, Any]) -> list[Draft]:
         metadata = {**(reply.get("metadata") or {}), **({} if self.llm else {QUOTED: True})}

@@ -35,6 +35,9 @@ def _opened(store: str | None, namespace: str) -> Iterator["Flows"]:
             yield stored
 
 
+_inherit = click.option("--inherit", is_flag=True, help="Take over the people whom a deleted flow with this id left.")
+
+
 @click.group()
 def flows() -> None:
     """List, save, import and delete the server's flows."""
@@ -66,16 +69,17 @@ def show_flow(id: str, store: str | None, namespace: str, as_json: bool) -> None
 @flows.command("save")
 @click.argument("id")
 @click.argument("file", type=click.File("rb"))
+@_inherit
 @_options
-def save_flow(id: str, file: IO[bytes], store: str | None, namespace: str, as_json: bool) -> None:
+def save_flow(id: str, file: IO[bytes], inherit: bool, store: str | None, namespace: str, as_json: bool) -> None:
     """Create or replace a flow from a JSON file, or from standard input with `-`."""
     from erstwhile._flows.flow import Flow
-    from erstwhile._flows.registry import with_warnings
     from erstwhile._inputs.validation import parse_json, validated
+    from erstwhile._ops.save_flow import save_flow as save
 
     given = validated(Flow, parse_json(file.read(), "The file"))
     with _opened(store, namespace) as stored:
-        flow = with_warnings(stored.put(id, given))
+        flow = save(stored, id, given, inherit=inherit)
     if as_json:
         print_json(flow.model_dump())
         return
@@ -89,20 +93,28 @@ def save_flow(id: str, file: IO[bytes], store: str | None, namespace: str, as_js
 @click.argument("file", type=click.File("rb"))
 @click.option("--replace", is_flag=True, help="Replace a flow with that id, but keep who may use it.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be imported.")
+@_inherit
 @_options
 def import_flow(
-    id: str, file: IO[bytes], replace: bool, dry_run: bool, store: str | None, namespace: str, as_json: bool
+    id: str,
+    file: IO[bytes],
+    replace: bool,
+    dry_run: bool,
+    inherit: bool,
+    store: str | None,
+    namespace: str,
+    as_json: bool,
 ) -> None:
     """Make a flow of a chatflow that Flowise exported, and name each node that can't be run.
 
     Give the ID that it has in Flowise, which exports leave out.
     """
-    from erstwhile._flows.chatflow import import_chatflow
     from erstwhile._inputs.validation import parse_json
+    from erstwhile._ops.save_flow import import_chatflow
 
     exported = parse_json(file.read(), "The file")
     with _opened(store, namespace) as stored:
-        imported = import_chatflow(stored, id, exported, replace=replace, dry_run=dry_run)
+        imported = import_chatflow(stored, id, exported, replace=replace, dry_run=dry_run, inherit=inherit)
     if as_json:
         print_json(imported.model_dump())
         return

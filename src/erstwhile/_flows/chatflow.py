@@ -189,8 +189,8 @@ class _Reader:
             self.notes.append(f"These inputs of {label} were left out: {', '.join(names)}.")
 
 
-def import_chatflow(flows: Flows, id: str, exported: object, *, replace: bool, dry_run: bool) -> ImportedFlow:
-    """`exported` is the editor's export, or a chatflow as Flowise's own API gives it."""
+def read_chatflow(flows: Flows, id: str, exported: object, *, replace: bool) -> ImportedFlow:
+    """The flow to save. `exported` is the editor's export, or a chatflow as Flowise's own API gives it."""
     outer = as_object(exported)
     graph = as_object(parse_json(outer["flowData"])) if isinstance(outer.get("flowData"), str) else outer
     if not isinstance(graph.get("nodes"), list) or not graph["nodes"]:
@@ -210,8 +210,6 @@ def import_chatflow(flows: Flows, id: str, exported: object, *, replace: bool, d
         # The same import again is a retry, and no clash.
         if not replace and flow != earlier:
             raise AlreadyExists(f"There is a flow {id!r} already. Choose another id, or ask to replace it.")
-    if not dry_run:
-        flow = flows.put(id, flow)
     return ImportedFlow(flow=with_warnings(flow), unsupported=reader.unsupported, notes=reader.notes)
 
 

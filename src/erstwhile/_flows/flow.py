@@ -81,7 +81,7 @@ class MemorySettings(Body):
             case "longTermMemory":
                 return LongTerm(min_score=options["minScore"], favor_topic=options["favorTopic"])
             case "bufferWindowMemory":
-                return Window(max(options["k"], 0))
+                return Window(options["k"])
             case "conversationSummaryMemory":
                 return Summary(options["maxChars"])
             case "conversationSummaryBufferMemory":
@@ -141,6 +141,11 @@ class Flow(Body):
     @property
     def store(self) -> FlowStore | None:
         return self.memory.store(self.namespace)
+
+    @property
+    def database(self) -> FlowStore | None:
+        """Where its messages are kept. None is the server's store, of which Zep only gets a copy."""
+        return self.store if self.store and not self.store.is_zep else None
 
     def prompting(self) -> Prompting:
         options = self.memory.options

@@ -167,7 +167,7 @@ _MEMORY_NODES = (
         "bufferWindowMemory",
         "Buffer Window Memory",
         "The last k exchanges.",
-        Option("k", "Size", "integer", "How many exchanges to keep in view.", 4, minimum=-_LARGEST),
+        Option("k", "Size", "integer", "How many exchanges to keep in view.", 4),
     ),
     _memory(
         "conversationSummaryMemory",

@@ -27,6 +27,7 @@ class Flows:
     def __init__(self, runtime: Runtime) -> None:
         self.home, self._namespace = runtime, runtime.namespace
         self._documents = runtime.journal.documents("flows")
+        self._deleted = runtime.journal.documents("deleted")
         self.stores, self.llms = FlowStores(runtime), Llms(runtime.llm)
 
     def get(self, id: str) -> Flow:
@@ -63,18 +64,38 @@ class Flows:
                 f"The flow {id!r} was changed or deleted since you read it, so nothing was saved. "
                 "Read it again, or leave out `version` to replace it."
             ) from None
+        if self._deleted.get(id) is not None:
+            self._deleted.delete(id)
         return flow.model_copy(update={"version": saved})
 
-    def delete(self, id: str) -> None:
+    def delete(self, id: str, *, leaves_people: bool) -> None:
         """The default flow goes back to what it was at the start."""
+        if not leaves_people:
+            self._deleted.delete(id)
+        elif id != DEFAULT_FLOW and (stored := self._documents.get(id)):
+            self._deleted.put(id, {"namespace": stored.get("namespace")})
         self._documents.delete(checked_id(id))
+
+    def namespace_of_deleted(self, id: str) -> str | None:
+        """Where a flow that was deleted without its people kept them."""
+        namespace = (self._deleted.get(checked_id(id)) or {}).get("namespace")
+        return namespace if isinstance(namespace, str) else None
+
+    def is_shared(self, flow: Flow) -> bool:
+        """Whether its people are also another flow's, or those of calls that name no flow."""
+        others = [(self._namespace, None), *((one.namespace, one.database) for one in self.all() if one.id != flow.id)]
+        return (flow.namespace, flow.database) in others
+
+    def places(self, namespace: str, store: FlowStore | None) -> list[Runtime]:
+        """The namespaces that a flow writes to, in one database."""
+        return [self._runtime_on(store).within(name) for name in (namespace, visitors_of(namespace))]
 
     def runtime(self, flow: Flow, *, visitors: bool = False, with_llm: bool = False) -> Runtime:
         """Without `with_llm` it has none, so that a model's missing credential never stops reading or erasing."""
         if store := flow.store:
             self.stores.use(store)
         ttl = flow.memory.options.get("sessionTTL")
-        runtime = self._runtime_on(None if store and store.is_zep else store)
+        runtime = self._runtime_on(flow.database)
         return replace(
             runtime.within(visitors_of(flow.namespace) if visitors else flow.namespace),
             llm=self.llms.get(flow.model) if with_llm else None,
@@ -112,8 +133,13 @@ class Flows:
         return self.home if store is None else self.stores.runtime(store)
 
     def _decoded(self, id: str, stored: Versioned) -> Flow:
+        data = {**(stored.data or {}), "version": stored.version}
+        match data:
+            # Format 1 took a negative window for an empty one.
+            case {"memory": {"type": "bufferWindowMemory", "options": {"k": int(k)} as options}} if k < 0:
+                options["k"] = 0
         try:
-            return self.completed(id, validated(Flow, {**(stored.data or {}), "version": stored.version}))
+            return self.completed(id, validated(Flow, data))
         except InvalidInput as error:
             raise Damaged(f"The stored flow {id!r} can't be read. Save or delete it. {error}") from None
 

@@ -8,17 +8,20 @@ from erstwhile._types import Erased
 
 
 def delete_flow(flows: Flows, id: str, *, erase: bool) -> Erased:
-    """A flow that can't be read can still be deleted, as long as its users are to stay."""
-    if not flows.is_stored(id):
+    """A flow that can't be read can still be deleted, as long as its users are to stay.
+
+    One that was deleted without its users can be deleted again, to erase them.
+    """
+    left = flows.namespace_of_deleted(id) if erase and not flows.exists(id) else None
+    if not (left or flows.is_stored(id)):
         flows.get(id)  # Raises NotFound for any but the default.
-    erased = _forget_users(flows, id) if erase else Erased()
-    flows.delete(id)
+    erased = _forget_users(flows, id, left or flows.get(id).namespace) if erase else Erased()
+    flows.delete(id, leaves_people=not erase)
     return erased
 
 
-def _forget_users(flows: Flows, id: str) -> Erased:
+def _forget_users(flows: Flows, id: str, namespace: str) -> Erased:
     """In each store that the flow has ever used."""
-    namespace = flows.get(id).namespace
     others = [flows.home.namespace, *(flow.namespace for flow in flows.all() if flow.id != id)]
     if any(within(other, namespace) for other in others):
         raise InUse("This flow shares its namespace, so its users are not its alone. Erase them one by one.")

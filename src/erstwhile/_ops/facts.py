@@ -6,12 +6,14 @@ from datetime import datetime
 from erstwhile._errors import InvalidInput
 from erstwhile._extract import manual
 from erstwhile._facts import edits, queries, ranking
+from erstwhile._facts.changes import Change, changes
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.queries import Selection
 from erstwhile._facts.statement import MAX_QUOTE_CHARS, Link, Statement
-from erstwhile._facts.types import Fact
+from erstwhile._facts.types import USER, Fact
 from erstwhile._inputs import checks
 from erstwhile._runtime import UserRuntime
+from erstwhile._text.words import words
 from erstwhile._zones import UserZone, fixed
 
 MAX_FACT_CHARS = 10_000
@@ -36,6 +38,24 @@ def search(user: UserRuntime, query: str, *, k: int, history: bool, as_of: objec
         then = moment(user, ledger, as_of)
         found = ranking.search(ledger, user.embedder, query, then, k=k, history=history)
         return list(queries.standing_at(found, then, history=history))
+
+
+def with_words_begun(query: str, ranked: list[Fact], facts: list[Fact]) -> list[Fact]:
+    """For a search as one types: first the facts with a word that begins with each of the query's, as York with Yor."""
+    typed = set(words(query[:MAX_FACT_CHARS]))
+
+    def is_begun(fact: Fact) -> bool:
+        own = words(f"{fact.text} {fact.value or ''} {'' if fact.subject == USER else fact.subject}")
+        return all(any(word.startswith(start) for word in own) for start in typed)
+
+    every = list({fact.id: fact for fact in (*ranked, *facts)}.values())
+    begun = [fact for fact in every if typed and is_begun(fact)]
+    return list({fact.id: fact for fact in (*begun, *ranked)}.values())
+
+
+def list_changes(user: UserRuntime) -> list[Change]:
+    with open_ledger(user.partition) as ledger:
+        return changes(ledger, moment(user, ledger))
 
 
 def get(user: UserRuntime, id: str) -> Fact:
@@ -63,9 +83,9 @@ def _replacing(user: UserRuntime, id: str, said: Statement) -> list[Link]:
         earlier = [e for e in edits.changeable(ledger, id).entries if said.said_at and e.time <= said.said_at]
     if not earlier:
         raise InvalidInput("The fact that it replaces was told later than this one. Give a later `at`.")
-    at, words = said.said_at, said.text[:MAX_QUOTE_CHARS]
+    at, quote = said.said_at, said.text[:MAX_QUOTE_CHARS]
     due = max(at, said.when.start) if at and said.when and said.mode == "planned" else at
-    links = [Link(target=entry.id, effect="replaces", words=words, by=said.fact_id, said_at=at) for entry in earlier]
+    links = [Link(target=entry.id, effect="replaces", words=quote, by=said.fact_id, said_at=at) for entry in earlier]
     # By itself, a plan or an old story takes the place of nothing.
     is_ahead_or_behind = said.mode == "planned" or said.when is not None
     return [replace(link, effect="ends", by=None, said_at=due) for link in links] if is_ahead_or_behind else links

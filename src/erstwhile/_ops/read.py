@@ -14,7 +14,6 @@ from erstwhile._text.dates import find_dates
 from erstwhile._types import TAG_NAMES, Conversation, Hits, Message
 from erstwhile._zones import Period
 
-_PREVIEW_CHARS = 140
 _MORE = 4
 
 
@@ -78,13 +77,6 @@ def _said_since(newest_first: Iterator[Message], cutoff: float) -> Iterator[Mess
 def conversations(user: UserRuntime) -> list[Conversation]:
     """The last written first."""
     return user.partition.conversations()
-
-
-def preview(user: UserRuntime, conversation: str) -> str:
-    """The first words that the user said in it."""
-    opening = list(islice(messages(user, conversation, page=3), 3))
-    said = next((message for message in opening if message.role == "user"), opening[0] if opening else None)
-    return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
 
 
 def search(user: UserRuntime, query: str, k: int, now: datetime | None, filters: Filters) -> Hits:

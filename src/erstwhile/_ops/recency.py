@@ -16,7 +16,6 @@ from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Conversation
-from erstwhile._zones import Period, UserZone
 
 log = logging.getLogger("erstwhile")
 
@@ -59,12 +58,6 @@ def of_user(user: UserRuntime, after: str | None) -> Iterator[tuple[Place, str, 
         Place(_age(one.last_at), "", f"{_OLDEST - one.last_sequence}"): one for one in user.partition.conversations()
     }
     return ((place, user.id, placed[place]) for place in sorted(placed) if start is None or place > start)
-
-
-def is_in(period: Period, user: UserRuntime, outline: Conversation) -> bool:
-    """Whether the time from its earliest message to its latest meets the period."""
-    zone = user.partition.zone(fresh=False) if period.is_local else UserZone()
-    return period.meets(outline.first_at, outline.last_at, zone)
 
 
 @dataclass

@@ -28,6 +28,7 @@ class Caller:
     namespace: str | None = None
     user: str | None = None
     key: str = field(default=NO_KEY, compare=False)
+    key_name: str | None = field(default=None, compare=False)
     read_only: bool = field(default=False, compare=False)
     expires_at: datetime | None = field(default=None, compare=False)
     deed: Deed = field(default_factory=Deed, compare=False)
@@ -81,5 +82,10 @@ class Keys(ApiKeys):
         if key.namespace and key.user and not key.read_only:
             self.open_account(key.namespace, key.user)
         return Caller(
-            namespace=key.namespace, user=key.user, key=key.id, read_only=key.read_only, expires_at=key.expires_at
+            namespace=key.namespace,
+            user=key.user,
+            key=key.id,
+            key_name=key.name,
+            read_only=key.read_only,
+            expires_at=key.expires_at,
         )

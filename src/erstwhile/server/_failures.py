@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from erstwhile import _errors as errors
+from erstwhile._ops.save_flow import PeopleLeft
 
 log = logging.getLogger("erstwhile.server")
 
@@ -98,6 +99,8 @@ def refusal_for(error: BaseException) -> Refusal:
     """Also logs whatever is the owner's to mend."""
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, PeopleLeft):
+        return Refusal(409, str(error), more={"code": "people_left"})
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), None)
     if status is None:
         log_unexpected(error)

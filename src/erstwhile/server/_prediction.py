@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -63,6 +63,7 @@ class Prediction(_Tolerant):
     history: list[Earlier] | None = None
     uploads: list[Upload] | None = None
     leadEmail: str | None = None
+    timezone: str | None = Field(None, description="Not in Flowise: where the speaker is, such as +02:00.")
 
     @classmethod
     def schema_without_references(cls) -> dict[str, Any]:

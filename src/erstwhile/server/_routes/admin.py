@@ -31,8 +31,12 @@ VERSION = version("erstwhile")
 
 
 class Me(BaseModel):
+    """`key` is the id of the key, as the audit record gives it."""
+
     authenticated: bool
     keys_required: bool
+    key: str | None
+    key_name: str | None
     scope: KeyScope | None
     namespace: str | None
     user: str | None
@@ -71,6 +75,8 @@ async def who_am_i(request: Request) -> Response:
         {
             "authenticated": caller is not None,
             "keys_required": visit.keys_required,
+            "key": caller.key if caller and visit.keys_required else None,
+            "key_name": caller and caller.key_name,
             "scope": caller and caller.scope,
             "namespace": caller and (caller.namespace or memory.namespace),
             "user": caller and caller.user,

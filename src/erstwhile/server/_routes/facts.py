@@ -1,5 +1,6 @@
 """Facts, their timeline and graph, and core blocks."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -7,11 +8,15 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from erstwhile._errors import InvalidInput, NotFound
+from erstwhile._facts.changes import Change
 from erstwhile._facts.types import Fact, Graph
 from erstwhile._inputs.validation import Body
+from erstwhile._ops import read
+from erstwhile._ops.facts import list_changes, with_words_begun
 from erstwhile._ops.idempotency import once
+from erstwhile._plain import plain
 from erstwhile._runtime import runtime_of
-from erstwhile._types import Block, Erased
+from erstwhile._types import Block, Erased, Message
 from erstwhile._user import User
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser
@@ -20,6 +25,14 @@ from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, p
 routes = router("Facts and blocks")
 
 Time = datetime | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToldChange(Change):
+    """`speaker` and `role` are those of the `source`. The role is None if there is no such message any more."""
+
+    speaker: str | None
+    role: str | None
 
 
 class NewFact(Body):
@@ -60,7 +73,7 @@ class BlockEdit(Body):
 @routes.get("/facts", response_model=Page[Fact])
 def facts(
     scope: ForUser,
-    query: Annotated[str | None, Query(description="Search by words and meaning, best first.")] = None,
+    query: Annotated[str | None, Query(description="Search by meaning, words and their beginnings.")] = None,
     as_of: Time = None,
     history: bool = False,
     category: str | None = None,
@@ -75,7 +88,8 @@ def facts(
     found = user.facts(as_of=as_of, history=history, category=category, subject=subject, since=since, until=until)
     if query:
         kept = {one.id for one in found}
-        found = [one for one in user.search_facts(query, k=1000, as_of=as_of, history=history) if one.id in kept]
+        ranked = [one for one in user.search_facts(query, k=1000, as_of=as_of, history=history) if one.id in kept]
+        found = with_words_begun(query, ranked, found)
     return page_of(found, limit, after)
 
 
@@ -136,6 +150,15 @@ def timeline(
     return page_of(scope.user().timeline(subject=subject, relation=relation, since=since, until=until), limit, after)
 
 
+@routes.get("/changes", response_model=Page[ToldChange])
+def changes(scope: ForUser, limit: Limit = 100, after: After = None) -> Response:
+    """What ended what, and in whose words, the latest first. Reopening the ended fact undoes a change."""
+    user = scope.runtime()
+    found = list_changes(user)
+    told = read.by_id(user, [change.source for change in found if change.source])
+    return page_of([{**plain(one), **_teller(told.get(one.source or ""))} for one in found], limit, after)
+
+
 @routes.get("/events", response_model=Page[Fact])
 def events(
     scope: ForUser,
@@ -190,6 +213,10 @@ def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: Idem
 @routes.delete("/block", response_model=Erased)
 def forget_block(scope: ForUser, name: str) -> Response:
     return answer(scope.user().forget_block(name))
+
+
+def _teller(message: Message | None) -> dict[str, str | None]:
+    return {"speaker": message and message.speaker, "role": message and message.role}
 
 
 def _fact(user: User, id: str) -> Fact:

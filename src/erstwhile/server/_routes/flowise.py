@@ -17,6 +17,7 @@ from erstwhile._inputs import checks
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._plain import dumps
 from erstwhile._user import User
+from erstwhile._zones import zone_named
 from erstwhile.server._callers import Caller
 from erstwhile.server._failures import Refusal, unauthorized
 from erstwhile.server._gate import ALLOWED_ORIGIN
@@ -80,6 +81,7 @@ async def predict(request: Request, id: str, idempotency_key: IdempotencyKey = N
         earlier=body.earlier(),
         metadata={"chat_id": chat, "memory_type": label} | ({"lead_email": body.leadEmail} if body.leadEmail else {}),
         idempotency_key=idempotency_key,
+        zone=zone_named(body.timezone) if body.timezone else None,
     )
     exchange = await service.slowly(lambda: Exchange(service.flows, question))
     details: dict[str, Any] = {

@@ -7,12 +7,16 @@ from pydantic import BaseModel
 
 from erstwhile._errors import ErstwhileError, InvalidInput
 from erstwhile._flows import credentials
-from erstwhile._flows.chatflow import ImportedFlow, import_chatflow
+from erstwhile._flows.chatflow import ImportedFlow
 from erstwhile._flows.flow import FLOW_ID, Flow, MemorySettings, ModelSettings
 from erstwhile._flows.nodes import NODES, Node
 from erstwhile._flows.registry import with_warnings
 from erstwhile._inputs.validation import Body
+from erstwhile._ops import move_flow
 from erstwhile._ops.delete_flow import delete_flow as delete
+from erstwhile._ops.move_flow import LeftBehind, Moved
+from erstwhile._ops.save_flow import import_chatflow
+from erstwhile._ops.save_flow import save_flow as save
 from erstwhile._types import Erased, Finding
 from erstwhile.server._routing import router
 from erstwhile.server._scope import AsAdmin
@@ -22,6 +26,7 @@ from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
 routes = router("Flows")
 
 FlowId = Annotated[str, Path(pattern=FLOW_ID, examples=["default"])]
+Inherit = Annotated[bool, Query(description="Take over the people whom a deleted flow with this id left.")]
 
 
 class ConnectionTest(Body):
@@ -49,9 +54,23 @@ def get_flow(request: Request, id: FlowId) -> Response:
 
 
 @routes.put("/flows/{id}", response_model=Flow)
-def save_flow(service: AsAdmin, id: FlowId, body: Flow) -> Response:
+def save_flow(service: AsAdmin, id: FlowId, body: Flow, inherit: Inherit = False) -> Response:
     """Create or replace a flow. What is left out gets its default. A `version` that is out of date gets 409."""
-    return answer(with_warnings(service.flows.put(id, body)).model_dump())
+    return answer(save(service.flows, id, body, inherit=inherit).model_dump())
+
+
+@routes.get("/flows/{id}/left-behind", response_model=Page[LeftBehind])
+def left_behind(service: AsAdmin, id: FlowId) -> Response:
+    """The stores that the flow used before, and that still hold some of its people."""
+    return page(move_flow.left_behind(service.flows, service.flows.get(id)))
+
+
+@routes.post("/flows/{id}/move", response_model=Moved)
+async def move_people(
+    service: AsAdmin, id: FlowId, store: Annotated[str, Query(description="From the list of those left behind.")]
+) -> Response:
+    """Move its people from such a store to the one that it uses now. A call that is cut short can be repeated."""
+    return answer(await service.slowly(lambda: move_flow.move(service.flows, service.flows.get(id), store)))
 
 
 @routes.delete("/flows/{id}", response_model=Erased)
@@ -64,10 +83,17 @@ def delete_flow(
 
 @routes.post("/flows/{id}/import", response_model=ImportedFlow)
 def import_flowise_chatflow(
-    service: AsAdmin, id: FlowId, body: dict[str, Any], replace: bool = False, dry_run: bool = False
+    service: AsAdmin,
+    id: FlowId,
+    body: dict[str, Any],
+    replace: bool = False,
+    dry_run: bool = False,
+    inherit: Inherit = False,
 ) -> Response:
     """Make a flow of a chatflow that Flowise exported. Each node that can't be run is named in `unsupported`."""
-    return answer(import_chatflow(service.flows, id, body, replace=replace, dry_run=dry_run).model_dump())
+    return answer(
+        import_chatflow(service.flows, id, body, replace=replace, dry_run=dry_run, inherit=inherit).model_dump()
+    )
 
 
 @routes.get("/nodes", response_model=Page[Node])

@@ -13,6 +13,7 @@ from erstwhile._inputs import checks
 from erstwhile._inputs.shapes import as_fields
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import read
+from erstwhile._ops.browse import Wanted
 from erstwhile._ops.idempotency import derived_id, reused
 from erstwhile._runtime import runtime_of
 from erstwhile._types import TAG_NAMES, UNKNOWN, Erased, Message
@@ -68,6 +69,19 @@ async def _tags(topic: _Tag = "", sentiment: _Tag = "", type: _Tag = "") -> dict
 Tags = Annotated[dict[str, str], Depends(_tags)]
 
 
+async def _filter(
+    tags: Tags,
+    role: str | None = None,
+    speaker: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Wanted:
+    return Wanted(period=checks.period(since, until), tags=tags, role=role, speaker=speaker)
+
+
+Filter = Annotated[Wanted, Depends(_filter)]
+
+
 @routes.post("/messages", response_model=Page[Message], status_code=201)
 def add(scope: ForUser, body: NewMessages, idempotency_key: IdempotencyKey = None) -> Response:
     """Store one message, or all of a batch or none. Beside `messages`, `conversation` is the default for each."""
@@ -87,23 +101,22 @@ def add(scope: ForUser, body: NewMessages, idempotency_key: IdempotencyKey = Non
 @routes.get("/messages", response_model=Page[Message])
 def list_messages(
     scope: ForUser,
-    tags: Tags,
+    wanted: Filter,
     conversation: str | None = None,
-    role: str | None = None,
     order: Literal["desc", "asc"] = "desc",
     limit: Limit = 100,
     after: After = None,
 ) -> Response:
     """Page through one conversation or all. A filtered page may be short although `next` is set."""
     conversation = checks.optional_name("conversation", conversation)
-    stored = read.messages(
-        scope.runtime(), conversation, newest_first=order == "desc", past=position(after), page=limit + 1
-    )
+    user = scope.runtime()
+    zone = wanted.zone(user)
+    stored = read.messages(user, conversation, newest_first=order == "desc", past=position(after), page=limit + 1)
     found: list[Message] = []
     examined = 0
     for message in islice(stored, _MOST_EXAMINED):
         examined += 1
-        if role in (None, message.role) and tags.items() <= message.tags.items():
+        if wanted.holds(message, zone):
             if len(found) == limit:
                 return page(found, str(found[-1].sequence))
             found.append(message)

@@ -4,11 +4,13 @@ import heapq
 import time
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from fastapi import Response
 from pydantic import BaseModel, Field
 
+from erstwhile._chat.passage import Passage, passage_behind
 from erstwhile._context.policies import POLICIES, RELEVANT_SCORE, Policy, PolicyName
 from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput, NotFound
@@ -17,7 +19,8 @@ from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import read
 from erstwhile._ops.context import build as build_context
-from erstwhile._runtime import runtime_of
+from erstwhile._privacy.marks import QUOTED
+from erstwhile._runtime import UserRuntime, runtime_of
 from erstwhile._types import Context, Hit, Message, StoredSummary
 from erstwhile._user import User
 from erstwhile.server._routes.messages import stored_message
@@ -28,6 +31,7 @@ from erstwhile.server._wire import After, Limit, Page, answer, page
 routes = router("Search and context")
 
 _SEARCH_SECONDS = 2.0
+_MOST_RECENT = 200
 
 
 class Search(Body):
@@ -99,8 +103,9 @@ class ContextRequest(PromptOptions):
 
 
 class EarlierContext(BaseModel):
-    """`gone` counts the facts and recalled messages that have been erased since."""
+    """`gone` counts the facts and recalled messages that have been erased since. `passage` gave the answer."""
 
+    passage: Passage | None
     tokens: int
     budget: int | None
     recent: int
@@ -115,6 +120,7 @@ class _Pointers(BaseModel):
     recent: int
     facts: list[str]
     recalled: list[str]
+    quoted: list[str] = []
 
 
 @routes.post("/search", response_model=Found)
@@ -177,19 +183,34 @@ def search_summaries(scope: ForUser, query: str, k: Limit = 5) -> Response:
 def context_of_a_reply(scope: ForUser, id: str) -> Response:
     """What an earlier reply drew on, as far as it still exists."""
     user = scope.user()
-    stored = stored_message(user, id).metadata.get("context")
+    reply = stored_message(user, id)
     try:
-        kept = _Pointers.model_validate(stored)
+        kept = _Pointers.model_validate(reply.metadata.get("context"))
     except ValueError:
         raise NotFound("This message is no reply of the server's, so it has no context.") from None
     facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
     messages = {id: found for id, found in read.by_id(runtime_of(user), kept.recalled).items() if found}
+    shown = [facts[id] for id in kept.facts if id in facts]
     sources = {
-        "facts": [facts[id] for id in kept.facts if id in facts],
+        "facts": shown,
         "recalled": [messages[id] for id in kept.recalled if id in messages],
+        "passage": _passage(runtime_of(user), reply, kept, shown),
     }
     gone = len({*kept.facts} - facts.keys()) + len({*kept.recalled} - messages.keys())
-    return answer(kept.model_dump() | sources | {"gone": gone})
+    return answer(kept.model_dump(exclude={"quoted"}) | sources | {"gone": gone})
+
+
+def _passage(user: UserRuntime, reply: Message, kept: _Pointers, facts: list[Fact]) -> Passage | None:
+    quotes = bool(reply.metadata.get(QUOTED))
+    earlier = read.messages(user, reply.conversation, newest_first=True, past=reply.sequence)
+    before = list(islice(earlier, 1 + min(max(kept.recent, 0), _MOST_RECENT)))
+    holding_first = sorted(facts, key=lambda fact: fact.status == "ended")
+    ids = kept.quoted if quotes else [*(id for fact in holding_first for id in fact.sources[-3:]), *kept.recalled]
+    found = read.by_id(user, list(dict.fromkeys(ids)))
+    sources = [message for id in dict.fromkeys(ids) if (message := found.get(id))]
+    # An earlier reply only repeats what memory holds.
+    sources += [] if quotes else [message for message in before[1:] if message.role != "assistant"]
+    return passage_behind(reply.text, before[0].text if before else "", sources, quotes=quotes)
 
 
 def _of(user: str, hit: Hit) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """Users and their conversations: listing, statistics, settings, retention and erasure."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -10,13 +12,13 @@ from pydantic import Field
 
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
-from erstwhile._ops import erase, read, recency
+from erstwhile._ops import browse, erase, read, recency
 from erstwhile._ops.statistics import Statistics, gather
 from erstwhile._plain import plain
-from erstwhile._runtime import runtime_of
+from erstwhile._runtime import Runtime, UserRuntime, runtime_of
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
 from erstwhile.server import _worker
-from erstwhile.server._routes.messages import Tags
+from erstwhile.server._routes.messages import Filter
 from erstwhile.server._routing import router
 from erstwhile.server._scope import ForUser, InNamespace, Scope
 from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
@@ -24,12 +26,24 @@ from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
 routes = router("Users")
 
 _SCAN_SECONDS = 3.0
+_LATEST_FOR_SPEAKERS = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """The first message of a conversation that meets the filters."""
+
+    id: str
+    at: datetime | None
+    preview: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class UsersConversation(Conversation):
     user: str
+    title: str | None
     preview: str
+    match: Match | None
 
 
 class Switches(Body):
@@ -83,31 +97,49 @@ def forget_user(scope: ForUser) -> Response:
 @routes.get("/conversations", response_model=Page[UsersConversation])
 def conversations(
     scope: ForUser,
-    tags: Tags,
-    contains: Annotated[str, Query(description="A part of the conversation's or the user's id.")] = "",
-    since: datetime | None = None,
-    until: datetime | None = None,
+    wanted: Filter,
+    contains: Annotated[str, Query(description="A part of the title, or of the conversation's or the user's id.")] = "",
+    conversation: Annotated[str | None, Query(description="Only the one with this id.")] = None,
     limit: Limit = 100,
     after: After = None,
 ) -> Response:
-    """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set."""
-    period, wanted, runtime = checks.period(since, until), contains.casefold(), runtime_of(scope.memory())
-    if scope.user_id is None:
-        listed = scope.service.recency.conversations(runtime, after, since=period.anywhere().since)
-    else:
-        listed = recency.of_user(runtime.user(scope.user_id), after)
+    """One user's, or with no user everyone's, the latest first. A page may be short although `next` is set.
+
+    With filters, those in which one message meets them all.
+    """
+    runtime, part = runtime_of(scope.memory()), contains.casefold()
+
+    def described(user: UserRuntime, outline: Conversation) -> dict[str, object] | None:
+        if conversation not in (None, outline.id):
+            return None
+        match = wanted.first_in(user, outline) if wanted else None
+        if wanted and match is None:
+            return None
+        opening = browse.opening(user, outline.id)
+        if not any(part in name.casefold() for name in (outline.id, user.id, opening.title or "")):
+            return None
+        first = match and Match(id=match.id, at=match.at, preview=browse.preview(match))
+        return {**plain(outline), **plain(opening), "user": user.id, "match": first}
+
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
-    for place, id, outline in listed:
-        named = wanted in outline.id.casefold() or wanted in id.casefold()
-        tagged = all(tags[tag] in outline.tags.get(tag, {}) for tag in tags)
-        matches = named and tagged and recency.is_in(period, runtime.user(id), outline)
-        if (matches and len(found) == limit) or (cursor and time.monotonic() > deadline):
+    for place, id, outline in _latest_first(scope, runtime, after, wanted.period.anywhere().since):
+        if cursor and time.monotonic() > deadline:
             return page(found, cursor)
-        if matches:
-            found.append(plain(outline) | {"user": id, "preview": read.preview(runtime.user(id), outline.id)})
+        if row := described(runtime.user(id), outline):
+            if len(found) == limit:
+                return page(found, cursor)
+            found.append(row)
         cursor = str(place)
     return page(found)
+
+
+@routes.get("/speakers", response_model=Page[str])
+def speakers(scope: ForUser) -> Response:
+    """Who speaks by name in the latest conversations, of one user or of all. The most frequent is first."""
+    runtime = runtime_of(scope.memory())
+    latest = islice(_latest_first(scope, runtime, None, None), _LATEST_FOR_SPEAKERS)
+    return page(browse.speakers((runtime.user(id), outline.id) for _, id, outline in latest))
 
 
 @routes.get("/stats", response_model=Statistics)
@@ -168,6 +200,14 @@ async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Res
         return _worker.process_pending(scope.service.flows, scope.all_users().namespace, retry_parked=retry_parked)
 
     return answer(await scope.service.slowly(run))
+
+
+def _latest_first(
+    scope: Scope, runtime: Runtime, after: str | None, since: datetime | None
+) -> Iterator[tuple[recency.Place, str, Conversation]]:
+    if scope.user_id is None:
+        return scope.service.recency.conversations(runtime, after, since=since)
+    return recency.of_user(runtime.user(scope.user_id), after)
 
 
 def _set_retention(scope: Scope, conversation: str | None, retention: Retention | None) -> Response:
