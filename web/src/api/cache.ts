@@ -1,4 +1,7 @@
 import { MutationCache, QueryCache, QueryClient, keepPreviousData, useQuery } from "@tanstack/react-query";
+import { dropKept } from "../lib/kept";
+import { amend, routeNow } from "../lib/route";
+import { forgetChoice } from "../shell/people";
 import { ApiError, get, type Query } from "./http";
 import type { ChatReply } from "./types";
 
@@ -11,7 +14,7 @@ export const cache: QueryClient = new QueryClient({
   mutationCache: new MutationCache({ onError: signInAgainIfRefused }),
   defaultOptions: {
     // The server is often on this machine, so it can be reached while the browser thinks that it is offline.
-    queries: { retry: false, staleTime: 5_000, refetchOnWindowFocus: false, networkMode: "always" },
+    queries: { retry: false, staleTime: 5_000, networkMode: "always" },
     mutations: { networkMode: "always" },
   },
 });
@@ -42,11 +45,28 @@ export function changed(): Promise<void> {
   return cache.invalidateQueries(filter);
 }
 
-/** Call after an erasure, so that this tab keeps no copy either. */
-export async function erased(): Promise<void> {
+const otherTabs = new BroadcastChannel("erstwhile.erased");
+otherTabs.onmessage = ({ data }) => dropCopies(data.user);
+
+/** Call after an erasure, so that no tab of this browser keeps a copy either. `user` is a person who was erased whole. */
+export function erased({ user }: { user?: string } = {}): Promise<void> {
+  otherTabs.postMessage({ user });
+  return dropCopies(user);
+}
+
+async function dropCopies(user: string | undefined): Promise<void> {
   sentPrompts.clear();
+  if (user !== undefined) {
+    dropKept(user);
+    forgetChoice(user);
+    const { params } = routeNow();
+    if (params.user === user) amend({ user: undefined, chat: undefined, tab: undefined });
+    if ((params.of ?? params.user) === user) amend({ of: undefined, conversation: undefined, message: undefined });
+  }
   // Views that have just been closed must be gone first, or they would ask for what was erased.
   await new Promise((resolve) => setTimeout(resolve));
+  await changed();
+  await new Promise((resolve) => setTimeout(resolve));
   cache.removeQueries({ queryKey: ["message/context"], type: "inactive" });
-  return changed();
+  await cache.invalidateQueries({ queryKey: ["message/context"] });
 }

@@ -8,7 +8,7 @@ export function textOf(content: Message["content"]): string {
     .join("\n");
 }
 
-export function senderOf(message: Message, user: string): string {
+export function senderOf(message: Pick<Message, "speaker" | "role">, user: string): string {
   return (
     message.speaker ?? { user, assistant: "Assistant", system: "System", tool: "Tool" }[message.role] ?? message.role
   );

@@ -18,6 +18,18 @@ export const call = <T>(method: string, path: string, request: RequestOptions = 
 
 export const get = <T>(path: string, query?: Query, signal?: AbortSignal) => call<T>("GET", path, { query, signal });
 
+/** Every page of a list. */
+export async function getAll<T>(path: string, query: Query = {}): Promise<T[]> {
+  const items: T[] = [];
+  let after: string | null = null;
+  do {
+    const page: { items: T[]; next: string | null } = await get(path, { ...query, limit: 1000, after });
+    items.push(...page.items);
+    after = page.next;
+  } while (after);
+  return items;
+}
+
 export const stream = <T>(path: string, request: RequestOptions, on: Handlers) =>
   call<T>("POST", path, { ...request, on });
 

@@ -48,6 +48,9 @@ export function Changes({ person, facts }: { person: Person; facts: Fact[] }) {
             </ol>
           </div>
         ))}
+        {facts.some(({ status }) => status === "ended") && (
+          <a href={href("memory", { ...person, tab: "changes" })}>See what ended what, or undo it →</a>
+        )}
       </section>
       {others.length > 0 && (
         <section className="sources">

@@ -1,6 +1,7 @@
 import { ArrowUp, Square } from "lucide-react";
-import { useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
+import { useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { textOf } from "../api/content";
+import { useKept } from "../lib/kept";
 import { href } from "../lib/route";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -14,6 +15,8 @@ import { Why } from "./Why";
 interface Props {
   person: Person;
   conversation: string;
+  /** Unsent words stay under this name, whoever is chosen meanwhile. */
+  draftName: string;
   /** Whether the conversation has messages, which `onAnswered` tells the owner. */
   resumed: boolean;
   onAnswered: () => void;
@@ -23,9 +26,10 @@ interface Props {
   quotingHint?: ReactNode;
 }
 
-export function Chat({ person, conversation, resumed, onAnswered, welcome, suggestions = [], quotingHint }: Props) {
+export function Chat(props: Props) {
+  const { person, conversation, draftName, resumed, onAnswered, welcome, suggestions = [], quotingHint } = props;
   const chat = useChat(person, conversation, resumed);
-  const [draft, setDraft] = useState("");
+  const [draft, setDraft] = useKept(["message", draftName], "");
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const input = useRef<HTMLTextAreaElement>(null);

@@ -1,18 +1,22 @@
+import { useMutation } from "@tanstack/react-query";
 import { ArrowRight, MessageCircle, SquarePen } from "lucide-react";
-import { useMemo } from "react";
-import { useGet } from "../api/cache";
+import { useEffect, useMemo, type ReactNode } from "react";
+import { erased, useGet } from "../api/cache";
+import { call } from "../api/http";
 import type { Statistics } from "../api/types";
 import { counted, shortened } from "../lib/format";
 import { randomId } from "../lib/ids";
 import { amend, go, href, useRoute } from "../lib/route";
 import { useFacts } from "../memory/useFacts";
+import { ChoosePerson, NewPerson } from "../shell/ChoosePerson";
+import { isSample, newSample, rememberChoice } from "../shell/people";
 import { PersonPicker } from "../shell/PersonPicker";
-import { useChosenUser, useScope, useSession, type Person } from "../shell/session";
+import { useChosenUser, useScope, useSession, type Person, type Scope } from "../shell/session";
 import { Button } from "../ui/Button";
-import { Empty, Loaded } from "../ui/States";
+import { Empty, ErrorNotice, Loaded, Notice } from "../ui/States";
 import { Changes } from "./Changes";
 import { Chat } from "./Chat";
-import { suggestionsFor } from "./suggestions";
+import { FOR_A_SAMPLE, questionsFor } from "./suggestions";
 
 export function ChatPage() {
   const scope = useScope();
@@ -34,31 +38,59 @@ export function ChatPage() {
       </Empty>
     );
   }
-  return <Loaded query={user}>{(id) => <ChatWith person={{ ...scope, user: id ?? "me" }} />}</Loaded>;
+  return (
+    <Loaded query={user}>
+      {(id) =>
+        id === null ? (
+          <>
+            <Toolbar scope={scope} user="" />
+            <ChoosePerson title="Who is chatting?" scope={scope} onChoose={(user) => go("", { ...scope, user })} />
+          </>
+        ) : (
+          <ChatWith person={{ ...scope, user: id }} />
+        )
+      }
+    </Loaded>
+  );
+}
+
+function Toolbar({ scope, user, children }: { scope: Scope; user: string; children?: ReactNode }) {
+  const choose = (user: string) => go("", { ...scope, user });
+  return (
+    <div className="toolbar">
+      <h1 className="grow">Chat</h1>
+      <PersonPicker scope={scope} value={user} onChange={choose} />
+      <NewPerson scope={scope} onChoose={choose} />
+      {children}
+    </div>
+  );
 }
 
 function ChatWith({ person }: { person: Person }) {
   const { user, ...scope } = person;
-  const { chat } = useRoute().params;
+  const { chat, user: named } = useRoute().params;
   // A new id is made whenever the address names no chat. The address takes it once there is something to reload.
   const conversation = useMemo(() => chat ?? randomId(), [chat, user, scope.flow]);
+  useEffect(() => {
+    if (named === user) rememberChoice(scope, user);
+  }, [named, user, scope.flow]);
   const mayEdit = useSession().me.scope === "admin";
   const facts = useFacts(person);
-  const suggestions = facts.data ? suggestionsFor(facts.data.items) : [];
+  const suggestions = isSample(user) ? FOR_A_SAMPLE : questionsFor(facts.data?.items ?? []);
   return (
     <div className="chat-page">
       <div className="chat-column">
-        <div className="toolbar">
-          <h1 className="grow">Chat</h1>
-          <PersonPicker scope={scope} value={user} onChange={(user) => go("", { ...scope, user })} />
+        <Toolbar scope={scope} user={user}>
           <Button icon={SquarePen} disabled={!chat} onClick={() => go("", person)}>
-            New chat
+            <span className="roomy">New chat</span>
           </Button>
-        </div>
+        </Toolbar>
+        {isSample(user) && <SampleNotice person={person} />}
         <Chat
           key={conversation}
           person={person}
           conversation={conversation}
+          draftName="chat"
           resumed={!!chat}
           onAnswered={() => amend({ user, chat: conversation })}
           suggestions={suggestions}
@@ -81,6 +113,23 @@ function ChatWith({ person }: { person: Person }) {
   );
 }
 
+function SampleNotice({ person }: { person: Person }) {
+  const leave = useMutation({
+    mutationFn: () => call("DELETE", "user", { query: person }).then(() => erased({ user: person.user })),
+  });
+  return (
+    <div className="sample">
+      <Notice>
+        This is a made-up person, so nothing said here goes into anybody’s memory.{" "}
+        <button className="link" onClick={() => leave.mutate()}>
+          Erase the example and go back
+        </button>
+      </Notice>
+      <ErrorNotice error={leave.error} />
+    </div>
+  );
+}
+
 function Welcome({
   person,
   suggestions,
@@ -91,6 +140,7 @@ function Welcome({
   ask: (question: string) => void;
 }) {
   const stats = useGet<Statistics>("stats", person).data;
+  const { me } = useSession();
   const name = shortened(person.user, 24);
   return (
     <div className="welcome">
@@ -120,6 +170,12 @@ function Welcome({
             <ArrowRight />
           </button>
         ))}
+        {stats?.messages === 0 && !suggestions.length && !me.user && (
+          <button className="card" onClick={() => go("", { ...person, user: newSample() })}>
+            Try an example, as a made-up person
+            <ArrowRight />
+          </button>
+        )}
       </div>
     </div>
   );

@@ -1,5 +1,5 @@
 import { senderOf, textOf } from "../api/content";
-import type { EarlierContext, Source } from "../api/types";
+import type { EarlierContext, Passage, Source } from "../api/types";
 import { counted, day, shortened } from "../lib/format";
 import { href } from "../lib/route";
 import { headline, period, sourceLink } from "../memory/wording";
@@ -37,14 +37,28 @@ export function Sources({ person, conversation, kept, live }: Props) {
   }
   return (
     <div className="stack">
+      {kept.passage && <Lead person={person} passage={kept.passage} />}
       <Group title={counted(facts.length, "fact")} items={facts} />
       <Group title={counted(recalled.length, "recalled message")} items={recalled} />
       <Group title="Also" items={others} />
       {kept.gone > 0 && <p className="hint">Erased since: {counted(kept.gone, "source")}.</p>}
-      {facts.length + recalled.length + others.length + kept.gone === 0 && (
+      {facts.length + recalled.length + others.length + kept.gone === 0 && !kept.passage && (
         <p className="muted">Nothing from this memory was used.</p>
       )}
     </div>
+  );
+}
+
+function Lead({ person, passage: { text, message, quoted } }: { person: Person; passage: Passage }) {
+  return (
+    <figure className="passage">
+      <h2 className="eyebrow">{quoted ? "The answer quotes" : "Closest to the answer"}</h2>
+      <blockquote dir="auto">“{shortened(text, 400)}”</blockquote>
+      <figcaption className="hint">
+        {senderOf(message, person.user)} · {day(message.at)} ·{" "}
+        <a href={href("conversations", { ...person, message: message.id })}>Read it in its conversation</a>
+      </figcaption>
+    </figure>
   );
 }
 

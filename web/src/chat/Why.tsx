@@ -4,6 +4,7 @@ import { sentPrompts, useGet, type Sent } from "../api/cache";
 import { textOf } from "../api/content";
 import type { EarlierContext, Message } from "../api/types";
 import { counted, number } from "../lib/format";
+import { plainly } from "../lib/plainly";
 import type { Person } from "../shell/session";
 import { Meter } from "../ui/Meter";
 import { Loaded, Notice } from "../ui/States";
@@ -64,7 +65,7 @@ function Explanation({ person, message }: { person: Person; message: Message }) 
       />
       {sent?.context.notes.map((note) => (
         <Notice key={note} tone="warn">
-          {note}
+          {plainly(note)}
         </Notice>
       ))}
       <div className="why-scroll" role="tabpanel" tabIndex={0}>

@@ -3,7 +3,8 @@ import { words } from "../lib/format";
 
 const MOST = 6;
 const MOST_FOLLOW_UPS = 3;
-const FOR_A_STRANGER = ["I live in Ghent and work at a bakery.", "I’ve moved to Lisbon.", "Where do I live?"];
+/** Two of these are stored as facts, so they are offered only to a made-up person. */
+export const FOR_A_SAMPLE = ["I live in Ghent and work at a bakery.", "I’ve moved to Lisbon.", "Where do I live?"];
 const BY_RELATION = {
   lives_in: "Where do I live?",
   works_at: "Where do I work?",
@@ -14,21 +15,19 @@ const BY_RELATION = {
   likes: "What do I like?",
 };
 
-/** Questions that these facts can answer. With no facts, a few things to say that give some. */
-export function suggestionsFor(facts: Fact[]): string[] {
+/** Questions that these facts can answer. */
+export function questionsFor(facts: Fact[]): string[] {
   const own = facts.filter((fact) => fact.subject === "user");
   const [first, second, ...rest] = Object.entries(BY_RELATION)
     .filter(([relation]) => own.some((fact) => fact.relation === relation))
     .map(([, question]) => question);
   const questions = [first, second, aboutARelative(own, facts), aboutOutings(own), ...rest];
-  const found = questions.filter((question) => question !== undefined).slice(0, MOST);
-  return found.length ? found : FOR_A_STRANGER;
+  return questions.filter((question) => question !== undefined).slice(0, MOST);
 }
 
-/** What to offer after these messages. A stranger who took the first step is led on, though there are facts by now. */
+/** What to offer after these messages. */
 export function followUps(suggestions: string[], said: unknown[]): string[] {
-  const offered = said[0] === FOR_A_STRANGER[0] ? FOR_A_STRANGER : suggestions;
-  return offered.filter((question) => !said.includes(question)).slice(0, MOST_FOLLOW_UPS);
+  return suggestions.filter((question) => !said.includes(question)).slice(0, MOST_FOLLOW_UPS);
 }
 
 function aboutARelative(own: Fact[], all: Fact[]): string | undefined {

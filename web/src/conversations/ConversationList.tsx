@@ -5,19 +5,19 @@ import { get } from "../api/http";
 import type { PageUsersConversation, UsersConversation } from "../api/types";
 import { counted, day } from "../lib/format";
 import { useInView } from "../lib/hooks";
-import { looksRandom } from "../lib/ids";
 import { href, useRoute } from "../lib/route";
 import type { Scope } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { clearFilters } from "./FilterBar";
-import { FILTER_NAMES, periodOf, tagsOf } from "./filters";
+import { FILTER_NAMES, wantedOf } from "./filters";
+import { titleOf } from "./titles";
 
 const PAGE = 40;
 
 export function ConversationList({ scope, user }: { scope: Scope; user?: string }) {
   const { params } = useRoute();
-  const query = { ...scope, user, contains: params.q?.trim(), ...periodOf(params), ...tagsOf(params), limit: PAGE };
+  const query = { ...scope, user, contains: params.q?.trim(), ...wantedOf(params), limit: PAGE };
   const list = useInfiniteQuery({
     queryKey: ["conversation pages", query],
     queryFn: ({ pageParam, signal }) =>
@@ -31,7 +31,7 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
         const items = pages.flatMap((page) => page.items);
         return (
           <>
-            {query.contains && items.length > 0 && <h2 className="eyebrow">Matching ids</h2>}
+            {query.contains && items.length > 0 && <h2 className="eyebrow">Matching titles and ids</h2>}
             <ul aria-label="Conversations found">
               {items.map((item) => (
                 <Row
@@ -41,7 +41,7 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
                     ...params,
                     of: user ? undefined : item.user,
                     conversation: item.id,
-                    message: undefined,
+                    message: item.match?.id,
                   })}
                   current={item.id === params.conversation && item.user === (params.of ?? user)}
                 />
@@ -100,7 +100,8 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
 }
 
 const Row = memo(function Row({ item, link, current }: { item: UsersConversation; link: string; current: boolean }) {
-  const [title, detail] = looksRandom(item.id) && item.preview ? [item.preview, item.id] : [item.id, item.preview];
+  const title = titleOf(item.id, item);
+  const detail = item.match?.preview ?? (title === item.preview ? item.id : item.preview);
   const [topic] =
     Object.entries(item.tags.topic ?? {})
       .filter(([name]) => name !== "other")
@@ -110,7 +111,7 @@ const Row = memo(function Row({ item, link, current }: { item: UsersConversation
       <a className="result" href={link} aria-current={current || undefined}>
         <span className="row">
           <strong className="grow clip">{title}</strong>
-          <span className="hint nowrap">{day(item.last_at)}</span>
+          <span className="hint nowrap">{day(item.match ? item.match.at : item.last_at)}</span>
         </span>
         <span className="clip muted preview">{detail}</span>
         <span className="row hint">

@@ -37,7 +37,7 @@ export function ConversationsPage() {
         </div>
         <FilterBar scope={scope} />
         <div className="results">
-          {params.q?.trim() && <MessageHits scope={scope} user={user} query={params.q.trim()} />}
+          {params.q?.trim() && <MessageHits key={params.q} scope={scope} user={user} query={params.q.trim()} />}
           <ConversationList scope={scope} user={user} />
         </div>
       </section>

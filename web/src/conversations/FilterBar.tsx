@@ -1,7 +1,7 @@
 import { ListFilter } from "lucide-react";
 import { useEffect, useState } from "react";
 import { useGet } from "../api/cache";
-import type { Statistics } from "../api/types";
+import type { PageStr, Statistics } from "../api/types";
 import { capitalised } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import { amend, useRoute } from "../lib/route";
@@ -52,14 +52,19 @@ function AddressSearch({ value }: { value: string }) {
   useEffect(() => {
     if (value !== settled) setTyped(value);
   }, [value]);
-  return <SearchBox label="Search" placeholder="Search messages and session ids" value={typed} onChange={setTyped} />;
+  return <SearchBox label="Search" placeholder="Search messages, titles and ids" value={typed} onChange={setTyped} />;
 }
 
 function Filters({ scope, active }: { scope: Scope; active: boolean }) {
   const { params } = useRoute();
   // An application can have topics of its own, so these are the ones in use.
   const topics = useGet<Statistics>("stats", { ...scope, user: params.user }).data?.tags.topic ?? {};
-  const choices = { ...FIXED_TAGS, topic: Object.keys(topics).toSorted() };
+  const speakers = useGet<PageStr>("speakers", { ...scope, user: params.user }).data?.items ?? [];
+  const choices = {
+    ...FIXED_TAGS,
+    topic: Object.keys(topics).toSorted(),
+    role: ["user", "assistant", "tool", "system"],
+  };
   return (
     <div className="filter-fields">
       {(["from", "to"] as const).map((name) => (
@@ -72,7 +77,22 @@ function Filters({ scope, active }: { scope: Scope; active: boolean }) {
           />
         </Field>
       ))}
-      {TAG_NAMES.map((name) => (
+      <Field label="Speaker">
+        <input
+          className="input"
+          list="speakers"
+          placeholder="Anyone"
+          autoComplete="off"
+          value={params.speaker ?? ""}
+          onChange={(event) => amend({ speaker: event.target.value })}
+        />
+      </Field>
+      <datalist id="speakers">
+        {speakers.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+      {(["role", ...TAG_NAMES] as const).map((name) => (
         <Field key={name} label={capitalised(name)}>
           <select
             className="input"

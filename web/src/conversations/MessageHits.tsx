@@ -1,34 +1,38 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { senderOf, textOf } from "../api/content";
 import { call } from "../api/http";
-import type { Found } from "../api/types";
+import type { Found, Message } from "../api/types";
 import { day } from "../lib/format";
 import { looksRandom } from "../lib/ids";
+import { plainly } from "../lib/plainly";
 import { href, useRoute } from "../lib/route";
 import type { Scope } from "../shell/session";
+import { Button } from "../ui/Button";
 import { Empty, Loaded, Notice } from "../ui/States";
 import { periodOf, tagsOf } from "./filters";
 
-const MOST_HITS = 30;
+const FIRST_HITS = 30;
+const MOST_HITS = 990;
 // Lower than a prompt would take: a reader can skip a weak hit, and expects to find a message by some of its words.
 const LEAST_SCORE = 0.15;
 const EXCERPT = 170;
 
 /** Each person has an index of their own, so the server searches many people in rounds, and the best hits are merged. */
-function useSearch(scope: Scope, user: string | undefined, body: object) {
+function useSearch(scope: Scope, user: string | undefined, body: { k: number }) {
   const rounds = useInfiniteQuery({
     queryKey: ["search", scope, user, body],
     queryFn: ({ pageParam: after, signal }) =>
       call<Found>("POST", user ? "search" : "search/everyone", { query: { ...scope, user, after }, body, signal }),
     initialPageParam: null as string | null,
+    placeholderData: keepPreviousData,
     getNextPageParam: (round) => round.next,
     select: ({ pages }) => ({
       hits: pages
         .flatMap((round) => round.items)
         .toSorted((a, b) => b.score - a.score)
-        .slice(0, MOST_HITS),
+        .slice(0, body.k),
       notes: [...new Set(pages.flatMap((round) => round.notes))],
     }),
   });
@@ -41,19 +45,25 @@ function useSearch(scope: Scope, user: string | undefined, body: object) {
 
 export function MessageHits({ scope, user, query }: { scope: Scope; user?: string; query: string }) {
   const { params } = useRoute();
-  const found = useSearch(scope, user, {
+  const [shown, setShown] = useState(FIRST_HITS);
+  const { speaker, role } = params;
+  // One more than is shown tells whether there are more.
+  const body = {
     query,
-    k: MOST_HITS,
+    k: shown + 1,
     min_score: LEAST_SCORE,
     ...periodOf(params),
+    speaker,
+    role,
     tags: tagsOf(params),
-  });
+  };
+  const found = useSearch(scope, user, body);
   return (
     <Loaded query={found}>
       {({ hits, notes }) => (
         <>
           {notes.map((note) => (
-            <Notice key={note}>{note}</Notice>
+            <Notice key={note}>{plainly(note)}</Notice>
           ))}
           {found.hasNextPage && !found.isError && (
             <Notice>Still searching more people. Choosing one person is quicker.</Notice>
@@ -61,7 +71,7 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
           {hits.length > 0 && <h2 className="eyebrow">Messages, best first</h2>}
           {!hits.length && !found.hasNextPage && <Empty icon={SearchX} title="No message matches" />}
           <ul aria-label="Messages found">
-            {hits.map(({ message, user: owner }) => (
+            {hits.slice(0, shown).map(({ message, user: owner }) => (
               <li key={JSON.stringify([owner, message.id])}>
                 <a
                   className="result"
@@ -76,7 +86,7 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
                   <span className="row hint">
                     <span className="grow clip">
                       {senderOf(message, owner)}
-                      {!looksRandom(message.conversation) && ` in ${message.conversation}`}
+                      {placeOf(message)}
                     </span>
                     <span className="nowrap">{day(message.at)}</span>
                   </span>
@@ -85,10 +95,26 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
               </li>
             ))}
           </ul>
+          {hits.length > shown && (
+            <div className="more">
+              <span className="hint">
+                These are the best {shown}.{shown === MOST_HITS && " Narrow the search for the others."}
+              </span>
+              {shown < MOST_HITS && (
+                <Button tone="quiet" onClick={() => setShown(Math.min(shown * 3, MOST_HITS))}>
+                  Show more
+                </Button>
+              )}
+            </div>
+          )}
         </>
       )}
     </Loaded>
   );
+}
+
+function placeOf({ conversation, metadata: { title } }: Message): string {
+  return typeof title === "string" ? ` in ${title}` : looksRandom(conversation) ? "" : ` in ${conversation}`;
 }
 
 /** The part of a text around the query's words, with those marked. */

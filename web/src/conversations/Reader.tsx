@@ -5,14 +5,15 @@ import { erased, useGet } from "../api/cache";
 import { call, download } from "../api/http";
 import type { Erased, Message, PageUsersConversation } from "../api/types";
 import { counted, dayRange } from "../lib/format";
-import { looksRandom } from "../lib/ids";
-import { amend, href } from "../lib/route";
+import { amend, href, useRoute } from "../lib/route";
 import type { Person } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { Confirm, FormDialog } from "../ui/Dialog";
-import { Field } from "../ui/Field";
+import { Check, Field } from "../ui/Field";
 import { toast } from "../ui/Toasts";
+import { isFiltered, wantedOf } from "./filters";
 import { SummaryCard } from "./SummaryCard";
+import { titleOf } from "./titles";
 import { Transcript } from "./Transcript";
 
 const FORMATS = { markdown: ["Markdown", "md"], openai: ["JSON, as OpenAI messages", "json"], csv: ["CSV", "csv"] };
@@ -32,11 +33,11 @@ interface Props {
 export function Reader({ person, conversation, marked }: Props & { marked?: Message }) {
   const [doing, setDoing] = useState<"export" | "delete" | null>(null);
   const done = () => setDoing(null);
-  const outline = useGet<PageUsersConversation>("conversations", {
-    ...person,
-    contains: conversation,
-  }).data?.items.find(({ id }) => id === conversation);
-  const title = (looksRandom(conversation) && outline?.preview) || conversation;
+  const outline = useGet<PageUsersConversation>("conversations", { ...person, conversation, limit: 1 }).data?.items[0];
+  const title = titleOf(conversation, outline);
+  const { params } = useRoute();
+  const [onlyMatches, setOnlyMatches] = useState(false);
+  const wanted = onlyMatches && isFiltered(params) ? wantedOf(params) : undefined;
 
   async function remove() {
     const gone = await call<Erased>("DELETE", "conversation", { query: { ...person, conversation } });
@@ -65,7 +66,18 @@ export function Reader({ person, conversation, marked }: Props & { marked?: Mess
         <IconButton icon={Trash2} label="Delete the conversation" onClick={() => setDoing("delete")} />
       </div>
       <SummaryCard person={person} conversation={conversation} />
-      <Transcript person={person} conversation={conversation} marked={marked} />
+      {isFiltered(params) && (
+        <div className="only-matches">
+          <Check label="Only the messages that match the filters" checked={onlyMatches} onChange={setOnlyMatches} />
+        </div>
+      )}
+      <Transcript
+        key={JSON.stringify(wanted)}
+        person={person}
+        conversation={conversation}
+        marked={marked}
+        wanted={wanted}
+      />
       {doing === "export" && <Export person={person} conversation={conversation} onClose={done} />}
       {doing === "delete" && (
         <Confirm title="Delete this conversation?" action="Delete" onSubmit={remove} onClose={done}>

@@ -1,5 +1,6 @@
 import { ArrowDownToLine, ArrowUpToLine, MessagesSquare } from "lucide-react";
 import { Fragment, useLayoutEffect, useRef, useState } from "react";
+import type { Query } from "../api/http";
 import type { Message } from "../api/types";
 import { day } from "../lib/format";
 import type { Person } from "../shell/session";
@@ -12,6 +13,7 @@ interface Props {
   person: Person;
   conversation: string;
   marked?: Message;
+  wanted?: Query;
 }
 
 export function Transcript(props: Props) {
@@ -23,10 +25,11 @@ function Stretch({
   person,
   conversation,
   marked,
+  wanted,
   start,
   jump,
 }: Props & { start: Place; jump: (place: Place) => void }) {
-  const stretch = useStretch({ ...person, conversation }, start);
+  const stretch = useStretch({ ...person, conversation, ...wanted }, start);
   const messages = stretch.data?.pages.flatMap((page) => page.messages) ?? [];
   const box = useRef<HTMLDivElement>(null);
   const held = useRef<{ element: Element; top: number }>(null);

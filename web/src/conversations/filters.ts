@@ -2,7 +2,7 @@ import { DAY, isoDay } from "../lib/format";
 import type { Params } from "../lib/route";
 
 export const TAG_NAMES = ["topic", "sentiment", "type"] as const;
-export const FILTER_NAMES = ["from", "to", ...TAG_NAMES] as const;
+export const FILTER_NAMES = ["from", "to", "speaker", "role", ...TAG_NAMES] as const;
 
 const isDay = (text?: string): text is string => /^[1-8]\d{3}-\d\d-\d\d$/.test(text ?? "") && !isNaN(Date.parse(text!));
 
@@ -20,3 +20,13 @@ export function periodOf({ from, to }: Params) {
 export function tagsOf(params: Params): Params {
   return Object.fromEntries(TAG_NAMES.filter((name) => params[name]).map((name) => [name, params[name]]));
 }
+
+/** What a message must meet, as the lists of conversations and of messages take it. */
+export const wantedOf = (params: Params) => ({
+  ...periodOf(params),
+  ...tagsOf(params),
+  speaker: params.speaker,
+  role: params.role,
+});
+
+export const isFiltered = (params: Params) => Object.values(wantedOf(params)).some(Boolean);

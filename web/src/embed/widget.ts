@@ -1,8 +1,8 @@
 import { randomId } from "../lib/ids";
+import { markdown } from "../lib/markdown";
 import { stored } from "../lib/storage";
 import { earlierTurns, reply, welcomeMessage, type Address, type Turn } from "./client";
-import { element, iconButton } from "./dom";
-import { markdown } from "./markdown";
+import { element, iconButton, textButton } from "./dom";
 import styles from "./widget.css?inline";
 
 interface Settings extends Address {
@@ -12,8 +12,9 @@ interface Settings extends Address {
   theme?: string;
 }
 
+const formatted = (text: string) => markdown<Node>(text, element);
 const bubble = ({ mine, text }: Turn) =>
-  element("div", { class: mine ? "turn mine" : "turn", dir: "auto" }, mine ? text : markdown(text));
+  element("div", { class: mine ? "turn mine" : "turn", dir: "auto" }, ...(mine ? [text] : formatted(text)));
 
 /** A shadow root keeps the page's styles out, and a constructed sheet passes the page's content security policy. */
 function attach({ color, theme }: Settings): ShadowRoot {
@@ -31,7 +32,12 @@ export function mount(settings: Settings): void {
   // The browser keeps only the chat's id, so what the server erases is gone from here too.
   const secret = stored("localStorage", `erstwhile.chat:${settings.server}${settings.flow}`);
   const launcher = iconButton("chat", "Open the chat", "launcher");
-  const restart = iconButton("plus", "Start a new chat", "quiet");
+  const restart = textButton("New chat", "quiet");
+  const [keep, leave] = [textButton("Keep this chat", "quiet"), textButton("Start anew", "")];
+  const warning = "A new chat starts from nothing, and you can’t come back to this one.";
+  const question = element("div", { class: "question", role: "group", "aria-label": warning, hidden: "" });
+  question.append(element("p", {}, warning), keep, leave);
+  const stop = iconButton("stop", "Stop", "send");
   const close = iconButton("close", "Close the chat", "quiet");
   const send = iconButton("send", "Send", "send");
   const input = element("textarea", {
@@ -47,15 +53,17 @@ export function mount(settings: Settings): void {
     "section",
     { role: "dialog", "aria-label": settings.title, hidden: "" },
     header,
+    question,
     log,
     problem,
-    element("footer", {}, input, send),
+    element("footer", {}, input, send, stop),
   );
   attach(settings).append(panel, launcher);
 
   const greeting = element("div", { class: "turn", dir: "auto" });
   const scroll = () => log.scrollTo(0, log.scrollHeight);
   let loaded: Promise<void> | undefined;
+  let running: AbortController | null = null;
 
   async function load() {
     const chatId = secret.get();
@@ -63,7 +71,7 @@ export function mount(settings: Settings): void {
       settings.welcome ?? welcomeMessage(settings),
       chatId ? earlierTurns(settings, chatId).catch(failedToLoad) : [],
     ]);
-    greeting.replaceChildren(markdown(welcome ?? "Hello! How can I help?"));
+    greeting.replaceChildren(...formatted(welcome ?? "Hello! How can I help?"));
     // The visitor may have started a new chat in the meantime.
     log.replaceChildren(greeting, ...(secret.get() === chatId ? turns.map(bubble) : []));
     scroll();
@@ -74,9 +82,13 @@ export function mount(settings: Settings): void {
     return [];
   }
 
-  function setBusy(busy: boolean) {
-    send.disabled = restart.disabled = busy;
-    log.setAttribute("aria-busy", String(busy));
+  function setRunning(next: AbortController | null) {
+    running = next;
+    send.hidden = restart.disabled = !!running;
+    stop.hidden = !running;
+    restart.hidden = !secret.get();
+    question.hidden = true;
+    log.setAttribute("aria-busy", String(!!running));
   }
 
   function setOpen(open: boolean) {
@@ -89,41 +101,58 @@ export function mount(settings: Settings): void {
   }
 
   async function ask() {
-    const question = { mine: true, text: input.value.trim() };
-    if (!question.text || send.disabled) return;
+    const text = input.value.trim();
+    if (!text || running) return;
     const answer = { mine: false, text: "" };
-    const [asked, answered] = [bubble(question), bubble(answer)];
+    const [asked, answered] = [bubble({ mine: true, text }), bubble(answer)];
+    const turn = new AbortController();
     input.value = problem.textContent = "";
-    setBusy(true);
-    await loaded;
+    setRunning(turn);
+    input.focus();
+    await Promise.race([loaded, new Promise((resolve) => (turn.signal.onabort = resolve))]);
     const chatId = secret.get() ?? randomId();
     secret.set(chatId);
     log.append(asked, answered);
     scroll();
     try {
-      for await (const piece of reply(settings, chatId, question.text)) {
-        answered.replaceChildren(markdown((answer.text += piece)));
+      for await (const piece of reply(settings, chatId, text, turn.signal)) {
+        answered.replaceChildren(...formatted((answer.text += piece)));
         scroll();
       }
     } catch (error) {
       // The server stores no half of a turn, so the words go back in the box.
       asked.remove();
       answered.remove();
-      input.value ||= question.text;
-      problem.textContent = (error as Error).message;
+      input.value ||= text;
+      if (!turn.signal.aborted) problem.textContent = (error as Error).message;
     }
-    setBusy(false);
+    setRunning(null);
   }
 
+  function decide(startAnew: boolean) {
+    if (startAnew) {
+      secret.set(null);
+      problem.textContent = "";
+      log.replaceChildren(greeting);
+    }
+    setRunning(null);
+    input.focus();
+  }
+
+  setRunning(null);
   launcher.onclick = () => setOpen(true);
   close.onclick = () => setOpen(false);
   send.onclick = ask;
-  restart.onclick = () => {
-    secret.set(null);
-    problem.textContent = "";
-    log.replaceChildren(greeting);
+  stop.onclick = () => {
+    running?.abort();
     input.focus();
   };
+  restart.onclick = () => {
+    question.hidden = false;
+    keep.focus();
+  };
+  keep.onclick = () => decide(false);
+  leave.onclick = () => decide(true);
   panel.onkeydown = (event) => {
     // The page's own shortcuts must not fire while the visitor types.
     event.stopPropagation();

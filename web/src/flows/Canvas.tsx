@@ -1,9 +1,9 @@
 import { Background, Controls, ReactFlow, useReactFlow, type XYPosition } from "@xyflow/react";
 import "@xyflow/react/style.css";
-import { useEffect, useState, type Dispatch, type DragEvent, type SetStateAction } from "react";
+import { useEffect, useState, type Dispatch, type DragEvent, type KeyboardEvent, type SetStateAction } from "react";
 import type { Node as NodeKind } from "../api/types";
 import { Notice } from "../ui/States";
-import { CHAT, newNode, withWire, type Draft, type FlowNode } from "./draft";
+import { CHAT, placedByHand, undone, withNode, withWire, withoutSelected, type Draft, type FlowNode } from "./draft";
 import { CanvasState, NODE_TYPES } from "./nodes";
 import { DRAGGED_NODE, Palette } from "./Palette";
 import type { Problem } from "./problems";
@@ -28,16 +28,24 @@ export function Canvas({ draft, setDraft, kinds, problems, onInspect }: Props) {
     return () => clearTimeout(timer);
   }, [advice]);
 
-  function add(kind: NodeKind, position: XYPosition) {
-    const node = { ...newNode(kind, position), selected: true };
-    setDraft((now) => ({ ...now, nodes: [...now.nodes.map((other) => ({ ...other, selected: false })), node] }));
+  function add(kind: NodeKind, position: XYPosition, parked = false) {
+    setDraft((now) => withNode(now, kind, position, parked));
     onInspect();
   }
 
   function addBelow(kind: NodeKind) {
     const bottom = Math.max(...draft.nodes.map((node) => node.position.y + (node.measured?.height ?? 0)));
-    add(kind, { x: Math.min(...draft.nodes.map((node) => node.position.x)), y: bottom + ROOM_BELOW });
+    add(kind, { x: Math.min(...draft.nodes.map((node) => node.position.x)), y: bottom + ROOM_BELOW }, true);
     setTimeout(() => view.fitView(FIT));
+  }
+
+  // The library would listen on the whole page, where Backspace is meant for something else.
+  function onKeyDown(event: KeyboardEvent<HTMLElement>) {
+    if (event.key === "Backspace" || event.key === "Delete") setDraft(withoutSelected);
+    else if (event.key === "z" && (event.ctrlKey || event.metaKey)) setDraft(undone);
+    else return;
+    event.preventDefault();
+    event.currentTarget.focus();
   }
 
   function drop(event: DragEvent) {
@@ -59,7 +67,13 @@ export function Canvas({ draft, setDraft, kinds, problems, onInspect }: Props) {
   return (
     <CanvasState value={{ draft, problems }}>
       <Palette kinds={kinds} onAdd={addBelow} />
-      <div className="canvas" onDragOver={(event) => event.preventDefault()} onDrop={drop}>
+      <div
+        className="canvas"
+        tabIndex={-1}
+        onKeyDown={onKeyDown}
+        onDragOver={(event) => event.preventDefault()}
+        onDrop={drop}
+      >
         <ReactFlow<FlowNode>
           nodes={draft.nodes}
           edges={edges}
@@ -75,7 +89,8 @@ export function Canvas({ draft, setDraft, kinds, problems, onInspect }: Props) {
             );
           }}
           onNodeClick={onInspect}
-          deleteKeyCode={["Backspace", "Delete"]}
+          deleteKeyCode={null}
+          onNodeDragStop={(_, { id }) => setDraft((now) => placedByHand(now, id))}
           multiSelectionKeyCode={null}
           selectionKeyCode={null}
           connectionRadius={16}

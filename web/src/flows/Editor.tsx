@@ -1,42 +1,48 @@
 import { useMutation } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
-import { ArrowLeft, CodeXml } from "lucide-react";
+import { ArrowLeft, CodeXml, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { changed } from "../api/cache";
 import { ApiError, call } from "../api/http";
 import type { Flow, Node as NodeKind } from "../api/types";
 import { counted } from "../lib/format";
+import { plainly } from "../lib/plainly";
 import { href, useRoute } from "../lib/route";
 import { useSession } from "../shell/session";
-import { Button } from "../ui/Button";
+import { Button, IconButton } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
 import { ErrorNotice, Notice } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { toast } from "../ui/Toasts";
 import { Canvas } from "./Canvas";
-import { PARTS, connected, toDraft, toFlow, type Draft } from "./draft";
+import { concernsAbout } from "./concerns";
+import { CHAT, PARTS, connected, toDraft, toFlow, undone, type Draft } from "./draft";
 import "./editor.css";
 import { FlowSettings } from "./FlowSettings";
+import { LeftBehind } from "./LeftBehind";
 import { NodeSettings } from "./NodeSettings";
 import { problemsOf } from "./problems";
 import { Snippets } from "./Snippets";
 import { TryFlow } from "./TryFlow";
 import { useDraft } from "./useDraft";
 
-/** The draft with the values that the server filled in. Its nodes keep their ids, and so their selection. */
+/** The draft as it was saved, with the values that the server filled in. Its nodes keep their ids and selection. */
 function settled(draft: Draft, flow: Flow, kinds: NodeKind[]): Draft {
   const fresh = toDraft(flow, kinds);
-  const nodes = draft.nodes.map((node) => {
+  const nodes = draft.nodes.flatMap((node) => {
     const part = PARTS.find((part) => connected(draft, part) === node);
-    return part ? { ...node, data: connected(fresh, part)!.data } : node;
+    const { data, position } = part ? connected(fresh, part)! : fresh.nodes.at(-1)!;
+    return part || node.id === CHAT ? { ...node, data, position } : [];
   });
-  return { ...draft, flow, nodes };
+  return { flow, nodes, edges: draft.edges };
 }
 
 const isClash = (error: Error) => error instanceof ApiError && error.status === 409;
 
 export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
-  const mayEdit = useSession().me.scope === "admin";
-  const { draft, setDraft, dirty } = useDraft(flow, kinds, useRoute().params.node);
+  const { me } = useSession();
+  const mayEdit = me.scope === "admin" && !me.read_only;
+  const { draft, setDraft, saved, dirty } = useDraft(flow, kinds, useRoute().params.node);
   const [tab, setTab] = useState<"settings" | "try">("settings");
   const [sharing, setSharing] = useState(false);
   const problems = problemsOf(draft);
@@ -45,19 +51,25 @@ export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
 
   const save = useMutation({
     async mutationFn(sent: Draft) {
-      const saved = await call<Flow>("PUT", `flows/${flow.id}`, { body: toFlow(sent) });
+      const stored = await call<Flow>("PUT", `flows/${flow.id}`, { body: toFlow(sent) });
       await changed();
       // What was typed while the request was under way is kept.
       setDraft((now) =>
         JSON.stringify(toFlow(now)) === JSON.stringify(toFlow(sent))
-          ? settled(now, saved, kinds)
-          : { ...now, flow: { ...now.flow, version: saved.version } },
+          ? settled(now, stored, kinds)
+          : { ...now, flow: { ...now.flow, version: stored.version } },
       );
       toast("The flow is saved.");
+      return stored.warnings;
     },
     // So that Discard shows what was saved elsewhere.
     onError: (error) => isClash(error) && changed(),
   });
+  const review = useMutation({
+    mutationFn: (sent: Draft) => concernsAbout(saved, toFlow(sent)!, sent),
+    onSuccess: (concerns, sent) => void (concerns.length || save.mutate(sent)),
+  });
+  const warnings = new Set([...flow.warnings, ...(save.data ?? [])]);
 
   return (
     <>
@@ -77,6 +89,7 @@ export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
                   : "Saved"}
           </span>
         </div>
+        {draft.before && <IconButton icon={Undo2} label="Undo" onClick={() => setDraft(undone)} />}
         {dirty && (
           <Button
             tone="quiet"
@@ -94,24 +107,23 @@ export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
         <Button
           tone="primary"
           disabled={!dirty || blocking > 0 || !mayEdit}
-          busy={save.isPending}
-          onClick={() => save.mutate(draft)}
+          busy={review.isPending || save.isPending}
+          onClick={() => review.mutate(draft)}
         >
           Save
         </Button>
       </div>
-      {save.error && (
-        <div className="save-error">
-          {isClash(save.error) ? (
-            <Notice tone="warn">
-              This flow was changed elsewhere since you opened it, so nothing was saved. Choose Discard to see it as it
-              is now, then make your changes again.
-            </Notice>
-          ) : (
-            <ErrorNotice error={save.error} />
-          )}
-        </div>
-      )}
+      <div className="editor-notices stack tight">
+        {save.error && isClash(save.error) ? (
+          <Notice tone="warn">
+            This flow was changed elsewhere since you opened it, so nothing was saved. Choose Discard to see it as it is
+            now, then make your changes again.
+          </Notice>
+        ) : (
+          <ErrorNotice error={review.error ?? save.error} />
+        )}
+        {mayEdit && <LeftBehind flow={flow.id} />}
+      </div>
       <div className="editor">
         <ReactFlowProvider>
           <Canvas
@@ -125,9 +137,9 @@ export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
         <aside className="inspector" aria-label="Settings and chat">
           <Tabs label="Side panel" tabs={{ settings: "Settings", try: "Try it" }} value={tab} onChange={setTab} />
           <div className="settings stack" role="tabpanel" aria-label="Settings" hidden={tab !== "settings"}>
-            {flow.warnings.map((warning) => (
+            {[...warnings].map((warning) => (
               <Notice key={warning} tone="warn">
-                {warning}
+                {plainly(warning)}
               </Notice>
             ))}
             {selected ? (
@@ -141,6 +153,27 @@ export function Editor({ flow, kinds }: { flow: Flow; kinds: NodeKind[] }) {
           </div>
         </aside>
       </div>
+      {!!review.data?.length && (
+        <Dialog title="Before you save" onClose={review.reset}>
+          {review.data.map((concern) => (
+            <Notice key={concern} tone="warn">
+              {concern}
+            </Notice>
+          ))}
+          <div className="actions">
+            <Button onClick={review.reset}>Keep editing</Button>
+            <Button
+              tone="danger"
+              onClick={() => {
+                save.mutate(review.variables);
+                review.reset();
+              }}
+            >
+              Save anyway
+            </Button>
+          </div>
+        </Dialog>
+      )}
       {sharing && <Snippets flow={flow} onClose={() => setSharing(false)} />}
     </>
   );

@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { changed } from "../api/cache";
-import { call } from "../api/http";
+import { changed, erased } from "../api/cache";
+import { ApiError, call, type Query } from "../api/http";
 import type { ImportedFlow } from "../api/types";
 import { randomId } from "../lib/ids";
+import { plainly } from "../lib/plainly";
 import { go } from "../lib/route";
 import { useSession } from "../shell/session";
 import { Dialog, FormDialog } from "../ui/Dialog";
@@ -32,14 +33,48 @@ async function open(id: string): Promise<void> {
   go("flows", { flow: id, edit: id });
 }
 
+/** Makes a flow. If a deleted one with this id left people, it stops and asks what becomes of them. */
+function useMaking(id: string, make: (query: Query) => Promise<unknown>) {
+  const [taken, setTaken] = useState<string | null>(null);
+  const [choice, setChoice] = useState("");
+  const asking = taken === id;
+
+  async function submit() {
+    if (asking && choice === "erase")
+      await call("DELETE", `flows/${id}`, { query: { erase: true } }).then(() => erased());
+    await make({ inherit: asking && choice === "inherit" }).catch((error) => {
+      if (!(error instanceof ApiError && error.code === "people_left")) throw error;
+      setTaken(id);
+      setChoice("");
+      throw new Error(
+        "A deleted flow had this id, and its people are still stored. Decide about them, or change the id.",
+      );
+    });
+    await open(id);
+  }
+
+  const question = asking && (
+    <Field label="The deleted flow’s people">
+      <select className="input" required value={choice} onChange={(event) => setChoice(event.target.value)}>
+        <option value="">Choose…</option>
+        <option value="inherit">Take them over, with all that they said</option>
+        <option value="erase">Erase them for good</option>
+      </select>
+    </Field>
+  );
+  return { submit, question };
+}
+
 export function NewFlow({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState("");
   const [typedId, setTypedId] = useState<string | null>(null);
   const id = typedId ?? slug(name);
   const problem = useIdProblem(id);
-  const create = () => call("PUT", `flows/${id}`, { body: { name: name.trim(), version: 0 } }).then(() => open(id));
+  const making = useMaking(id, (query) =>
+    call("PUT", `flows/${id}`, { query, body: { name: name.trim(), version: 0 } }),
+  );
   return (
-    <FormDialog title="New flow" action="Create" disabled={!!problem} onSubmit={create} onClose={onClose}>
+    <FormDialog title="New flow" action="Create" disabled={!!problem} onSubmit={making.submit} onClose={onClose}>
       <Field label="Name">
         <input className="input" placeholder="Support" value={name} onChange={(event) => setName(event.target.value)} />
       </Field>
@@ -51,13 +86,15 @@ export function NewFlow({ onClose }: { onClose: () => void }) {
           onChange={(event) => setTypedId(event.target.value)}
         />
       </Field>
+      {making.question}
     </FormDialog>
   );
 }
 
 export function ImportFlow({ onClose }: { onClose: () => void }) {
   const read = useMutation({
-    async mutationFn(file: File) {
+    async mutationFn([file, ...others]: File[]) {
+      if (!file || others.length) throw new Error("Import one chatflow at a time.");
       const body: unknown = await new Response(file).json().catch(() => {
         throw new Error(`${file.name} is not JSON. In Flowise, choose Settings, then Export Chatflow.`);
       });
@@ -71,7 +108,7 @@ export function ImportFlow({ onClose }: { onClose: () => void }) {
       {read.isPending ? (
         <Loading />
       ) : (
-        <DropZone title="Drop a chatflow here, or choose a file" accept=".json,application/json" onFile={read.mutate}>
+        <DropZone title="Drop a chatflow here, or choose a file" accept=".json,application/json" onFiles={read.mutate}>
           The JSON file from Flowise’s Export Chatflow.
         </DropZone>
       )}
@@ -93,23 +130,23 @@ function ConfirmImport({
 }) {
   const [id, setId] = useState(slug(name));
   const problem = useIdProblem(id);
-  const save = () => call("POST", `flows/${id}/import`, { body }).then(() => open(id));
+  const making = useMaking(id, (query) => call("POST", `flows/${id}/import`, { query, body }));
   return (
     <FormDialog
       title="Import a Flowise chatflow"
       action="Import"
       disabled={!!problem}
-      onSubmit={save}
+      onSubmit={making.submit}
       onClose={onClose}
     >
       {!found.unsupported.length && <Notice tone="good">Every node can be run here.</Notice>}
       {found.unsupported.map((node) => (
         <Notice key={node.id} tone="warn">
-          <strong>{node.label || node.name}</strong> is left out. {node.reason}
+          <strong>{node.label || node.name}</strong> is left out. {plainly(node.reason)}
         </Notice>
       ))}
       {found.notes.map((note) => (
-        <Notice key={note}>{note}</Notice>
+        <Notice key={note}>{plainly(note)}</Notice>
       ))}
       <Field label="Id" hint={problem ?? "Give the id that it has in Flowise, and its callers change only the host."}>
         <input
@@ -119,6 +156,7 @@ function ConfirmImport({
           onChange={(event) => setId(event.target.value.trim())}
         />
       </Field>
+      {making.question}
     </FormDialog>
   );
 }

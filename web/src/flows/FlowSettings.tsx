@@ -113,7 +113,9 @@ function DeleteFlow({ id }: { id: string }) {
           onClose={() => setAsking(false)}
         >
           <p className="muted">
-            {id === "default" ? "It goes back to its first settings." : "Its address stops working."}
+            {id === "default"
+              ? "It goes back to its first settings."
+              : "Its address stops working. Unless you erase them, its people stay stored."}
           </p>
           <Check
             label="Also erase all of its conversations and facts"

@@ -4,9 +4,10 @@ import type { Dispatch, SetStateAction } from "react";
 import { call } from "../api/http";
 import type { Checked, Node as NodeKind, Option } from "../api/types";
 import { capitalised } from "../lib/format";
+import { plainly } from "../lib/plainly";
 import { Button, IconButton } from "../ui/Button";
 import { ErrorNotice, Notice } from "../ui/States";
-import { connected, withWire, withoutNode, type Draft, type FlowNode, type Options } from "./draft";
+import { connected, withWire, withoutSelected, type Draft, type FlowNode, type Options } from "./draft";
 import { NodeGlyph } from "./NodeGlyph";
 import { OptionField } from "./OptionField";
 import { optionProblem } from "./problems";
@@ -48,11 +49,7 @@ export function NodeSettings({
       <div className="row">
         <NodeGlyph type={kind.type} />
         <h2 className="grow">{kind.label}</h2>
-        <IconButton
-          icon={Trash2}
-          label="Remove the node"
-          onClick={() => setDraft((now) => withoutNode(now, node.id))}
-        />
+        <IconButton icon={Trash2} label="Remove the node" onClick={() => setDraft(withoutSelected)} />
       </div>
       <p className="muted">{kind.description}</p>
       {connected(draft, kind.category) !== node && (
@@ -84,7 +81,7 @@ function Test({ kind, options }: { kind: NodeKind; options: Options }) {
       <ErrorNotice error={test.error} />
       {test.data?.findings.map(({ level, subject, detail }, index) => (
         <Notice key={index} tone={TONES[level]}>
-          <strong>{capitalised(subject)}:</strong> {detail}
+          <strong>{capitalised(subject)}:</strong> {plainly(detail)}
         </Notice>
       ))}
     </div>

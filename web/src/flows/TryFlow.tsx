@@ -27,6 +27,7 @@ export function TryFlow({ flow, dirty }: { flow: string; dirty: boolean }) {
         key={chat.id}
         person={{ flow, user: chat.user }}
         conversation={chat.id}
+        draftName={`try ${flow}`}
         resumed={chat.resumed}
         onAnswered={() => setChat({ ...chat, resumed: true })}
         welcome={() => (

@@ -1,4 +1,4 @@
-import type { Option } from "../api/types";
+import type { Access, Option } from "../api/types";
 import { number } from "../lib/format";
 import { CHAT, PARTS, connected, type Draft, type FlowNode, type Options } from "./draft";
 
@@ -52,6 +52,17 @@ function ofPrompt(draft: Draft): Problem[] {
   return [{ place: prompt.id, blocking: false, text: `There is no ${variable} in it, so memory is added at its end.` }];
 }
 
+function ofAccess({ rate_limit, allowed_origins }: Access): string[] {
+  const requests = rate_limit?.requests ?? 1;
+  const isSite = (line: string) => /^(\*|https?:\/\/[a-z0-9._[\]:-]+\/*)?$/i.test(line.trim());
+  return [
+    ...(Number.isInteger(requests) && requests >= 1
+      ? []
+      : ["The limit of requests must be a whole number, 1 or more."]),
+    ...(allowed_origins.every(isSite) ? [] : ["An allowed site is written as https://shop.example, with no path."]),
+  ];
+}
+
 export function problemsOf(draft: Draft): Problem[] {
   const missing = PARTS.filter((part) => !connected(draft, part));
   return [
@@ -61,6 +72,7 @@ export function problemsOf(draft: Draft): Problem[] {
       blocking: true,
       text: `The chat needs a ${part}. Connect one to its ${part} input.`,
     })),
+    ...ofAccess(draft.flow.access).map((text) => ({ place: CHAT, blocking: true, text })),
     ...ofPrompt(draft),
   ];
 }

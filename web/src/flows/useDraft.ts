@@ -15,11 +15,20 @@ export function useDraft(flow: Flow, kinds: NodeKind[], part: string | undefined
     const chosen = first.edges.find((edge) => edge.targetHandle === part)?.source;
     return chosen ? { ...first, nodes: first.nodes.map((node) => ({ ...node, selected: node.id === chosen })) } : first;
   });
-  const saved = useMemo(() => JSON.stringify(toFlow(toDraft(flow, kinds))), [flow, kinds]);
-  const dirty = JSON.stringify(toFlow(draft)) !== saved;
+  const saved = useMemo(() => toFlow(toDraft(flow, kinds))!, [flow, kinds]);
+  const matches = (one: Flow) => JSON.stringify(toFlow(draft)) === JSON.stringify(one);
+  const dirty = !matches(saved);
+
+  // A draft that was not touched follows what is saved elsewhere.
+  const [seen, setSeen] = useState(saved);
+  if (seen !== saved) {
+    setSeen(saved);
+    if (dirty && matches(seen)) setDraft(toDraft(flow, kinds));
+  }
+
   useEffect(() => {
     if (dirty) unsaved.set(flow.id, draft);
     else unsaved.delete(flow.id);
   }, [flow.id, draft, dirty]);
-  return { draft, setDraft, dirty };
+  return { draft, setDraft, saved, dirty };
 }

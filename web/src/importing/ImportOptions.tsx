@@ -1,3 +1,4 @@
+import { useState } from "react";
 import type { ImportReport } from "../api/types";
 import { PersonPicker } from "../shell/PersonPicker";
 import { useSession, type Scope } from "../shell/session";
@@ -8,8 +9,14 @@ export interface Choices {
   /** For Flowise's history: each session becomes a person. */
   bySession: boolean;
   restoreErased: boolean;
+  /** First take out what earlier imports of the file brought. */
+  redo: boolean;
+  sourceFlow: string;
   options: Record<string, string>;
+  columns: Record<string, string>;
 }
+
+type Values = [value: string, text: string][];
 
 const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "big5", "euc-kr"];
 const COLUMNS = {
@@ -18,40 +25,52 @@ const COLUMNS = {
   at: "Column of times",
   conversation: "Column of conversations",
 };
-const named = (values: string[]) => values.map((value): [string, string] => [value, value]);
+const ORDERS: Values = [
+  ["true", "Day first"],
+  ["false", "Month first"],
+];
+const named = (values: string[]): Values => values.map((value) => [value, value]);
+const ZONES = named(Intl.supportedValuesOf("timeZone"));
 
 interface Props {
   scope: Scope;
   report: ImportReport | undefined;
+  failed: boolean;
   choices: Choices;
-  onChange: (choices: Choices) => void;
+  onChange: (changes: Partial<Choices>) => void;
 }
 
-/** Asks only about what the file leaves open. */
-export function ImportOptions({ scope, report, choices, onChange }: Props) {
+/** Every option is always there, and none is taken away while it is typed in. They unfold when the file needs one. */
+export function ImportOptions({ scope, report, failed, choices, onChange }: Props) {
   const { me } = useSession();
-  const { options } = choices;
-  const set = (name: string, value: string) => onChange({ ...choices, options: { ...options, [name]: value } });
-  const open = (name: string) => !choices.bySession && (name in options || name in (report?.assumed ?? {}));
-  const columns: Record<string, string> = JSON.parse(options.columns ?? "{}");
-  const choose = (name: string, label: string, unset: string, values: [string, string][]) =>
-    open(name) && (
-      <Field label={label}>
-        <select className="input" value={options[name] ?? ""} onChange={(event) => set(name, event.target.value)}>
-          <option value="">{unset}</option>
-          {values.map(([value, text]) => (
-            <option key={value} value={value}>
-              {text}
-            </option>
-          ))}
-        </select>
-      </Field>
-    );
+  const { options, columns } = choices;
+  const needed = failed || Object.keys({ ...report?.assumed, ...options, ...columns }).length > 0;
+  const [unfolded, setUnfolded] = useState(false);
+  if (needed && !unfolded) setUnfolded(true);
 
-  function setColumn(name: string, header: string) {
-    if (header !== (columns[name] ?? "")) set("columns", JSON.stringify({ ...columns, [name]: header || undefined }));
-  }
+  const choose = (name: string, label: string, unset: string, values: Values) => (
+    <Field label={label}>
+      <select
+        className="input"
+        value={options[name] ?? ""}
+        onChange={(event) => onChange({ options: { ...options, [name]: event.target.value } })}
+      >
+        <option value="">{unset}</option>
+        {values.map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+  const type = (label: string, value: string, set: (value: string) => void) => (
+    <Field key={label} label={label}>
+      <input className="input" autoCapitalize="off" value={value} onChange={(event) => set(event.target.value)} />
+    </Field>
+  );
 
+  const speakers = [...new Set([...(report?.speakers ?? []), ...(options.me ? [options.me] : [])])];
   return (
     <>
       {!me.user && (choices.bySession || report?.formats.some((format) => format.startsWith("flowise"))) && (
@@ -59,7 +78,7 @@ export function ImportOptions({ scope, report, choices, onChange }: Props) {
           label="Make each session a person of its own"
           hint="As in Flowise, so that callers find their history under the same session id."
           checked={choices.bySession}
-          onChange={(bySession) => onChange({ ...choices, bySession })}
+          onChange={(bySession) => onChange({ bySession })}
         />
       )}
       {(choices.restoreErased || !!report?.erased_users.length) && (
@@ -67,45 +86,40 @@ export function ImportOptions({ scope, report, choices, onChange }: Props) {
           label="Bring back people who were erased"
           hint="They may have asked to be forgotten. Unless you tick this, nothing of theirs is imported."
           checked={choices.restoreErased}
-          onChange={(restoreErased) => onChange({ ...choices, restoreErased })}
+          onChange={(restoreErased) => onChange({ restoreErased })}
         />
       )}
-      <div className="field-grid">
-        {!choices.bySession && (
-          <div className="field">
-            <span className="label">Import into the memory of</span>
-            <PersonPicker scope={scope} value={choices.user} onChange={(user) => onChange({ ...choices, user })} />
-          </div>
-        )}
-        {choose(
-          "me",
-          "Which speaker is that person?",
-          "None of them",
-          named([...new Set([...(report?.speakers ?? []), ...(options.me ? [options.me] : [])])]),
-        )}
-        {choose("timezone", "Time zone", "UTC", named(Intl.supportedValuesOf("timeZone")))}
-        {choose("day_first", "Order of dates", "As guessed", [
-          ["true", "Day first"],
-          ["false", "Month first"],
-        ])}
-        {choose("encoding", "Encoding", "As guessed", named(ENCODINGS))}
-      </div>
-      {(open("columns") || !report) && (
-        <details>
-          <summary className="muted">Name the columns of a table</summary>
+      {choices.bySession ? (
+        type("Only this Flowise flow, by its id", choices.sourceFlow, (sourceFlow) => onChange({ sourceFlow }))
+      ) : (
+        <>
           <div className="field-grid">
-            {Object.entries(COLUMNS).map(([name, label]) => (
-              <Field key={name} label={label}>
-                <input
-                  className="input"
-                  defaultValue={columns[name]}
-                  onBlur={(event) => setColumn(name, event.target.value.trim())}
-                  onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
-                />
-              </Field>
-            ))}
+            <div className="field">
+              <span className="label">Import into the memory of</span>
+              <PersonPicker scope={scope} value={choices.user} onChange={(user) => onChange({ user })} />
+            </div>
+            {speakers.length > 0 && choose("me", "Which speaker is that person?", "None of them", named(speakers))}
           </div>
-        </details>
+          {(choices.redo || !!(report?.existing || report?.changed)) && (
+            <Check
+              label="Redo the earlier import of this file"
+              hint="Its messages are taken out and read again, with the options here. What was erased stays erased."
+              checked={choices.redo}
+              onChange={(redo) => onChange({ redo })}
+            />
+          )}
+          <details open={unfolded}>
+            <summary className="muted">How the file is read</summary>
+            <div className="field-grid">
+              {choose("timezone", "Time zone", "UTC, if the file names none", ZONES)}
+              {choose("day_first", "Order of dates", "As guessed", ORDERS)}
+              {choose("encoding", "Encoding", "As guessed", named(ENCODINGS))}
+              {Object.entries(COLUMNS).map(([name, label]) =>
+                type(label, columns[name] ?? "", (header) => onChange({ columns: { ...columns, [name]: header } })),
+              )}
+            </div>
+          </details>
+        </>
       )}
     </>
   );

@@ -1,14 +1,13 @@
 import type { ImportReport } from "../api/types";
 import { number } from "../lib/format";
+import { plainly } from "../lib/plainly";
 import { Figures } from "../ui/Figures";
 import { Notice } from "../ui/States";
-
-// The server's advice names options of the command line. Here they are fields of the form.
-const withoutFlags = (sentence: string) => sentence.replace(/ (?:To|If) [^.]*--[a-z].*$/, "");
 
 export function Report({ report }: { report: ImportReport }) {
   const others = {
     "Conversations that grow": report.extended,
+    "Taken out first": report.replaced,
     "Already stored": report.existing,
     "Erased earlier, left out": report.erased,
     "Changed since, left as is": report.changed,
@@ -19,7 +18,7 @@ export function Report({ report }: { report: ImportReport }) {
     "New messages": report.messages,
     ...Object.fromEntries(Object.entries(others).filter(([, count]) => count)),
   };
-  const notes = [...Object.values(report.assumed), ...report.notes].map(withoutFlags);
+  const notes = [...Object.values(report.assumed), ...report.notes].map(plainly);
   const skipped = Object.entries(report.skipped).map(([reason, count]) => `${reason} (${number(count)})`);
   return (
     <>

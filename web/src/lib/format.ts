@@ -34,3 +34,8 @@ export function dayRange(first: string | null, last: string | null): string {
 export function fileSize(bytes: number): string {
   return bytes < 1e6 ? `${Math.max(1, Math.round(bytes / 1e3))} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
+
+const minuteFormat = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short" });
+
+/** A time that is the server's and no speaker's, on the reader's clock. */
+export const ownTime = (iso: string) => minuteFormat.format(new Date(iso));

@@ -12,6 +12,8 @@ function parse(hash: string): Route {
   return { page, params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+export const routeNow = () => parse(location.hash);
+
 export function href(page: string, params: Params = {}): string {
   const query = new URLSearchParams(Object.entries(params).filter((entry): entry is [string, string] => !!entry[1]));
   return `#/${page}${query.size ? `?${query}` : ""}`;
@@ -27,7 +29,7 @@ export function go(page: string, params: Params = {}): void {
 
 /** Changes some parameters of this page without adding a step to the browser's history. */
 export function amend(changes: Params): void {
-  const { page, params } = parse(location.hash);
+  const { page, params } = routeNow();
   history.replaceState(null, "", href(page, { ...params, ...changes }));
   announce();
 }

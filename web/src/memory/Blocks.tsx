@@ -5,6 +5,7 @@ import { changed, erased, useGet } from "../api/cache";
 import { call } from "../api/http";
 import type { Block } from "../api/types";
 import { number } from "../lib/format";
+import { useKept } from "../lib/kept";
 import type { Person } from "../shell/session";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm, FormDialog } from "../ui/Dialog";
@@ -65,9 +66,11 @@ function AddBlock({ person, onClose }: { person: Person; onClose: () => void }) 
   );
 }
 
+type Edit = Pick<Block, "text" | "version">;
+
 function BlockEditor({ person, block }: { person: Person; block: Block }) {
   // An edit remembers the version that it began from, so that it never overwrites somebody else's.
-  const [edit, setEdit] = useState<{ text: string; version: number } | null>(null);
+  const [edit, setEdit] = useKept<Edit | null>(["block", person, block.name], null, person.user);
   const [deleting, setDeleting] = useState(false);
   const query = { ...person, name: block.name };
   const text = edit?.text ?? block.text;
@@ -79,6 +82,13 @@ function BlockEditor({ person, block }: { person: Person; block: Block }) {
       toast("The block is saved.");
     },
   });
+
+  async function remove() {
+    await call("DELETE", "block", { query });
+    setEdit(null);
+    await erased();
+  }
+
   return (
     <section className="card padded stack" aria-label={block.name}>
       <Field label={block.name}>
@@ -112,12 +122,7 @@ function BlockEditor({ person, block }: { person: Person; block: Block }) {
         </Button>
       </div>
       {deleting && (
-        <Confirm
-          title="Delete this block?"
-          action="Delete"
-          onSubmit={() => call("DELETE", "block", { query }).then(erased)}
-          onClose={() => setDeleting(false)}
-        >
+        <Confirm title="Delete this block?" action="Delete" onSubmit={remove} onClose={() => setDeleting(false)}>
           <p className="muted">“{block.name}” is erased for good.</p>
         </Confirm>
       )}

@@ -4,6 +4,7 @@ import { changed } from "../api/cache";
 import { call } from "../api/http";
 import type { Fact } from "../api/types";
 import { capitalised } from "../lib/format";
+import { useKept } from "../lib/kept";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
@@ -14,34 +15,64 @@ import { topic } from "./wording";
 
 export const CATEGORIES = ["profile", "relationships", "preferences", "projects", "instructions", "events", "plans"];
 
-export function AddFact({ person, onClose }: { person: Person; onClose: () => void }) {
-  const [text, setText] = useState("");
+export function AddFact({
+  person,
+  instruction,
+  onClose,
+}: {
+  person: Person;
+  instruction?: boolean;
+  onClose: () => void;
+}) {
+  const [text, setText] = useKept(["new fact", person, instruction], "", person.user);
   const [pinned, setPinned] = useState(false);
-  const add = () => call("POST", "facts", { query: person, body: { text, pinned } }).then(changed);
+
+  async function add() {
+    const category = instruction ? "instructions" : null;
+    await call("POST", "facts", { query: person, body: { text, pinned, category } });
+    await changed();
+    setText("");
+  }
+
+  const title = instruction ? "Add an instruction" : "Add a fact";
   return (
-    <FormDialog title="Add a fact" action="Add" disabled={!text.trim()} onSubmit={add} onClose={onClose}>
-      <Field label="The fact, as the person would say it">
+    <FormDialog title={title} action="Add" disabled={!text.trim()} onSubmit={add} onClose={onClose}>
+      <Field label={`The ${instruction ? "instruction" : "fact"}, as the person would say it`}>
         <input
           className="input"
-          placeholder="I’m a vegetarian"
+          placeholder={instruction ? "Always answer in Dutch" : "I’m a vegetarian"}
           value={text}
           onChange={(event) => setText(event.target.value)}
         />
       </Field>
-      <Check
-        label="Pin it"
-        hint="A pinned fact is in every context for as long as it holds."
-        checked={pinned}
-        onChange={setPinned}
-      />
+      {!instruction && (
+        <Check
+          label="Pin it"
+          hint="A pinned fact is in every context for as long as it holds."
+          checked={pinned}
+          onChange={setPinned}
+        />
+      )}
     </FormDialog>
   );
 }
 
-export function CorrectFact({ person, fact, onClose }: { person: Person; fact: Fact; onClose: () => void }) {
-  const field = fact.relation && fact.value ? "value" : "text";
-  const [text, setText] = useState(fact[field] ?? "");
-  const [category, setCategory] = useState(fact.category);
+export type Edit = { text: string; category: string };
+
+const fieldOf = (fact: Fact) => (fact.relation && fact.value ? "value" : "text");
+export const editOf = (fact: Fact): Edit => ({ text: fact[fieldOf(fact)] ?? "", category: fact.category });
+
+interface CorrectProps {
+  person: Person;
+  fact: Fact;
+  edit: Edit;
+  onEdit: (edit: Edit) => void;
+  onClose: () => void;
+}
+
+export function CorrectFact({ person, fact, edit, onEdit, onClose }: CorrectProps) {
+  const field = fieldOf(fact);
+  const { text, category } = edit;
   const edits = {
     ...(text !== fact[field] && { [field]: text.trim() }),
     ...(category !== fact.category && { category }),
@@ -67,10 +98,20 @@ export function CorrectFact({ person, fact, onClose }: { person: Person; fact: F
         label={field === "value" ? topic(fact) : "Fact"}
         hint="For what was never true. It keeps its dates and sources."
       >
-        <input className="input" autoFocus required value={text} onChange={(event) => setText(event.target.value)} />
+        <input
+          className="input"
+          autoFocus
+          required
+          value={text}
+          onChange={(event) => onEdit({ ...edit, text: event.target.value })}
+        />
       </Field>
       <Field label="Category">
-        <select className="input" value={category} onChange={(event) => setCategory(event.target.value)}>
+        <select
+          className="input"
+          value={category}
+          onChange={(event) => onEdit({ ...edit, category: event.target.value })}
+        >
           {[...new Set([...CATEGORIES, fact.category])].map((name) => (
             <option key={name} value={name}>
               {capitalised(name)}

@@ -2,7 +2,7 @@ import { Waypoints } from "lucide-react";
 import { useState } from "react";
 import { useGet } from "../api/cache";
 import type { Fact, Graph } from "../api/types";
-import { DAY, counted, day, isoDay } from "../lib/format";
+import { counted } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
@@ -10,7 +10,7 @@ import { Empty, Loaded } from "../ui/States";
 import { FactRow } from "./FactRow";
 import { GraphDrawing } from "./GraphDrawing";
 import { keyOf } from "./graphLayout";
-import { datesOf } from "./timelineLayout";
+import { momentsOf } from "./moments";
 
 export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) {
   const related = facts.filter((fact) => fact.relation && fact.value);
@@ -19,10 +19,9 @@ export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) 
   );
   const [picked, setPicked] = useState("");
   const [chosen, setChosen] = useState<string | null>(null);
-  const today = Math.floor(Date.now() / DAY);
-  const [date, setDate] = useState(today);
-  const asked = useDebounced(date, 60);
-  const as_of = asked === today ? undefined : `${isoDay(asked * DAY)}T23:59:59Z`;
+  // With no moment, it is now.
+  const [moment, setMoment] = useState<string>();
+  const as_of = useDebounced(moment, 60);
   const graph = useGet<Graph>("graph", { ...person, as_of, limit: 1000 }, { keepPrevious: true });
 
   const centre = subjects.includes(picked) ? picked : subjects[0];
@@ -33,8 +32,9 @@ export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) 
       </Empty>
     );
 
-  const days = [today, ...datesOf(related).map((time) => Math.floor(time / DAY))];
-  const shownDate = day(isoDay(date * DAY));
+  const moments = momentsOf(related, Date.now());
+  const place = moments.findIndex(({ at }) => at === (moments.some(({ at }) => at === moment) ? moment : undefined));
+  const shownDate = moments[place]!.label;
   const aboutChosen = related.filter((fact) => chosen === keyOf(fact.subject) || chosen === keyOf(fact.value));
   return (
     <>
@@ -48,13 +48,12 @@ export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) 
             type="range"
             aria-label="Date"
             aria-valuetext={shownDate}
-            min={Math.min(...days) - 1}
-            max={Math.max(...days)}
-            value={date}
-            onChange={(event) => setDate(Number(event.target.value))}
+            max={moments.length - 1}
+            value={place}
+            onChange={(event) => setMoment(moments[Number(event.target.value)]!.at)}
           />
-          <Button disabled={date === today} onClick={() => setDate(today)}>
-            Today
+          <Button disabled={!moment} onClick={() => setMoment(undefined)}>
+            Now
           </Button>
           <select
             className="input"
@@ -91,8 +90,8 @@ export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) 
         </section>
       ) : (
         <p className="hint">
-          Move the slider to see what was true on another day. What didn’t hold then is faint. Choose a name for its
-          facts.
+          Each step of the slider is a moment at which something began or ended. What didn’t hold then is faint. Choose
+          a name for its facts.
         </p>
       )}
     </>

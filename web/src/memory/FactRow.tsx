@@ -1,29 +1,34 @@
 import { useMutation } from "@tanstack/react-query";
-import { Pencil, Pin, Trash2 } from "lucide-react";
+import { CircleOff, Pencil, Pin, Trash2 } from "lucide-react";
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { changed, erased } from "../api/cache";
 import { call } from "../api/http";
 import type { Fact } from "../api/types";
 import { shortened } from "../lib/format";
+import { useKept } from "../lib/kept";
 import type { Person } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { ErrorNotice } from "../ui/States";
 import { toast } from "../ui/Toasts";
-import { CorrectFact } from "./FactForms";
+import { CorrectFact, editOf, type Edit } from "./FactForms";
 import { headline, keptSources, period, sourceLink } from "./wording";
 
 const MOST_SOURCES = 4;
 
 export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
-  const [doing, setDoing] = useState<"correct" | "forget" | null>(null);
+  const [forgetting, setForgetting] = useState(false);
+  const [edit, setEdit] = useKept<Edit | null>(["correction", person, fact.id], null, person.user);
   const correct = useRef<HTMLButtonElement>(null);
   const query = { ...person, id: fact.id };
-  const done = () => setDoing(null);
   const pin = useMutation({
     mutationFn: () => call("PATCH", "fact", { query, body: { pinned: !fact.pinned } }),
     onSuccess: changed,
+  });
+  const end = useMutation({
+    mutationFn: () => call("POST", "fact/end", { query }).then(changed),
+    onSuccess: () => toast("It has ended. Under Changes, this can be undone."),
   });
 
   async function forget() {
@@ -33,11 +38,11 @@ export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
   }
 
   function closeForm() {
-    flushSync(done);
+    flushSync(() => setEdit(null));
     correct.current?.focus();
   }
 
-  if (doing === "correct") return <CorrectFact person={person} fact={fact} onClose={closeForm} />;
+  if (edit) return <CorrectFact person={person} fact={fact} edit={edit} onEdit={setEdit} onClose={closeForm} />;
   const sources = keptSources(fact).slice(0, MOST_SOURCES);
   return (
     <article className={`fact ${fact.status}`} aria-label={headline(fact)}>
@@ -69,20 +74,28 @@ export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
           {fact.origin === "manual" && <span>· {fact.corrected ? "Corrected" : "Entered"} by hand</span>}
           {fact.expired_sources.length > 0 && !sources.length && <span>· Its message has expired</span>}
         </div>
-        <ErrorNotice error={pin.error} />
+        <ErrorNotice error={pin.error ?? end.error} />
       </div>
       <div className="fact-actions">
+        {fact.status !== "ended" && fact.category !== "events" && (
+          <IconButton
+            icon={CircleOff}
+            label={fact.category === "instructions" ? "Withdraw" : "No longer true"}
+            busy={end.isPending}
+            onClick={() => end.mutate()}
+          />
+        )}
         <IconButton
           icon={Pin}
           label={fact.pinned ? "Unpin" : "Pin"}
           aria-pressed={fact.pinned}
           onClick={() => pin.mutate()}
         />
-        <IconButton ref={correct} icon={Pencil} label="Correct" onClick={() => setDoing("correct")} />
-        <IconButton icon={Trash2} label="Forget" onClick={() => setDoing("forget")} />
+        <IconButton ref={correct} icon={Pencil} label="Correct" onClick={() => setEdit(editOf(fact))} />
+        <IconButton icon={Trash2} label="Forget" onClick={() => setForgetting(true)} />
       </div>
-      {doing === "forget" && (
-        <Confirm title="Forget this fact?" action="Forget" onSubmit={forget} onClose={done}>
+      {forgetting && (
+        <Confirm title="Forget this fact?" action="Forget" onSubmit={forget} onClose={() => setForgetting(false)}>
           <p>
             <strong>{headline(fact)}</strong>
           </p>

@@ -5,6 +5,7 @@ import type { Fact, PageFact } from "../api/types";
 import { SummaryCard } from "../conversations/SummaryCard";
 import { capitalised } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
+import { useKept } from "../lib/kept";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Check } from "../ui/Field";
@@ -16,7 +17,7 @@ import { FactRow } from "./FactRow";
 const AT_A_TIME = 25;
 
 export function Facts({ person, facts }: { person: Person; facts: Fact[] }) {
-  const [typed, setTyped] = useState("");
+  const [typed, setTyped] = useKept(["fact search"], "");
   const [withEnded, setWithEnded] = useState(true);
   const [adding, setAdding] = useState(false);
   const query = useDebounced(typed.trim());

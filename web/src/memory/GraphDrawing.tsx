@@ -1,7 +1,11 @@
 import type { Fact } from "../api/types";
 import { counted, shortened } from "../lib/format";
-import { NODE, connector, keyOf, layOutGraph } from "./graphLayout";
+import { useWidth } from "../lib/hooks";
+import { NODE, connector, elbow, keyOf, layOutColumn, layOutGraph } from "./graphLayout";
 import { relationName } from "./wording";
+
+// Any smaller, and the names are hard to read.
+const LEAST_SCALE = 0.8;
 
 interface Props {
   facts: Fact[];
@@ -13,28 +17,27 @@ interface Props {
   onChoose: (key: string | null) => void;
 }
 
-// On a phone the drawing is wider than the screen, and starts at its middle.
-function scrollToMiddle(box: HTMLDivElement | null) {
-  box?.scrollTo((box.scrollWidth - box.clientWidth) / 2, 0);
-}
-
 export function GraphDrawing({ facts, holding, centre, user, chosen, onChoose }: Props) {
-  const { entities, width, viewBox } = layOutGraph(facts, centre);
+  const [measure, room] = useWidth();
+  const wide = layOutGraph(facts, centre);
+  const fits = !room || wide.width * LEAST_SCALE <= room;
+  const { entities, width, viewBox } = fits ? wide : layOutColumn(facts, centre);
+  const connect = fits ? connector : elbow;
   const ends = (fact: Fact) => [keyOf(fact.subject), keyOf(fact.value)];
   const drawn = facts.filter((fact) => ends(fact).every((key) => entities.has(key)));
   const present = new Set(drawn.filter((fact) => holding.has(fact.id)).flatMap(ends));
   const links = Map.groupBy(drawn, (fact) => JSON.stringify(ends(fact).toSorted()));
   return (
     <>
-      <div className="graph-scroll" ref={scrollToMiddle}>
-        <svg viewBox={viewBox} style={{ minWidth: width * 0.8, maxWidth: width }} role="group" aria-label="Graph">
+      <div className="graph-drawing" ref={measure}>
+        <svg viewBox={viewBox} style={{ maxWidth: width }} role="group" aria-label="Graph">
           <marker id="arrow" markerWidth={5} markerHeight={5} refX={5} refY={2.5} orient="auto-start-reverse">
             <path d="M0,0 L5,2.5 L0,5 z" />
           </marker>
           {[...links].map(([key, between]) => {
             const held = between.find((fact) => holding.has(fact.id));
             const fact = held ?? between[0]!;
-            const { path, reversed, x, y, anchor } = connector(
+            const { path, reversed, x, y, anchor } = connect(
               entities.get(keyOf(fact.subject))!,
               entities.get(keyOf(fact.value))!,
             );

@@ -1,19 +1,31 @@
 import { BookUser } from "lucide-react";
 import { amend, go, href, useRoute } from "../lib/route";
 import { number } from "../lib/format";
+import { ChoosePerson, NewPerson } from "../shell/ChoosePerson";
+import { rememberChoice } from "../shell/people";
 import { PersonPicker } from "../shell/PersonPicker";
-import { useChosenUser, useScope, type Person } from "../shell/session";
+import { useChosenUser, useScope, type Person, type Scope } from "../shell/session";
 import { Empty, Loaded, Notice } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { Blocks } from "./Blocks";
+import { ChangeList } from "./ChangeList";
 import { FactGraph } from "./FactGraph";
 import { Facts } from "./Facts";
+import { Instructions } from "./Instructions";
 import "./memory.css";
 import { Privacy } from "./Privacy";
 import { Timeline } from "./Timeline";
 import { MOST_FACTS, useFacts } from "./useFacts";
 
-const TABS = { facts: "Facts", timeline: "Timeline", graph: "Graph", blocks: "Core blocks", privacy: "Privacy" };
+const TABS = {
+  facts: "Facts",
+  changes: "Changes",
+  instructions: "Instructions",
+  timeline: "Timeline",
+  graph: "Graph",
+  blocks: "Core blocks",
+  privacy: "Privacy",
+};
 type Tab = keyof typeof TABS;
 
 export function MemoryPage() {
@@ -21,6 +33,12 @@ export function MemoryPage() {
   const user = useChosenUser(scope);
   const { params } = useRoute();
   const tab = params.tab && Object.hasOwn(TABS, params.tab) ? (params.tab as Tab) : "facts";
+
+  function choose(user: string) {
+    rememberChoice(scope, user);
+    go("memory", { ...scope, user, tab });
+  }
+
   return (
     <div className="page">
       <div className="page-header">
@@ -28,31 +46,19 @@ export function MemoryPage() {
           <h1>Memory</h1>
           <p className="muted">What is known about a person, since when, and in whose words.</p>
         </div>
-        <PersonPicker
-          scope={scope}
-          value={user.data ?? ""}
-          onChange={(user) => go("memory", { ...scope, user, tab })}
-        />
+        <div className="row">
+          <div className="grow">
+            <PersonPicker scope={scope} value={(!user.isNewcomer && user.data) || ""} onChange={choose} />
+          </div>
+          {!scope.visitors && <NewPerson scope={scope} onChoose={choose} />}
+        </div>
       </div>
       <Loaded query={user}>
         {(id) =>
-          id === null ? (
-            <Empty
-              icon={BookUser}
-              title="Nobody is remembered yet"
-              actions={
-                <>
-                  <a className="button primary" href={href("", { flow: scope.flow })}>
-                    Start a chat
-                  </a>
-                  <a className="button" href={href("import", scope)}>
-                    Import an export
-                  </a>
-                </>
-              }
-            >
-              Facts appear here as people tell about their lives.
-            </Empty>
+          user.isNewcomer ? (
+            <Nobody scope={scope} />
+          ) : id === null ? (
+            <ChoosePerson title="Whose memory?" scope={scope} onChoose={choose} />
           ) : (
             <>
               <Tabs label="Memory" tabs={TABS} value={tab} onChange={(tab) => amend({ tab })} />
@@ -67,8 +73,31 @@ export function MemoryPage() {
   );
 }
 
+function Nobody({ scope }: { scope: Scope }) {
+  return (
+    <Empty
+      icon={BookUser}
+      title="Nobody is remembered yet"
+      actions={
+        <>
+          <a className="button primary" href={href("", { flow: scope.flow })}>
+            Start a chat
+          </a>
+          <a className="button" href={href("import", scope)}>
+            Import an export
+          </a>
+        </>
+      }
+    >
+      Facts appear here as people tell about their lives.
+    </Empty>
+  );
+}
+
 function Panel({ tab, person }: { tab: Tab; person: Person }) {
   const facts = useFacts(person);
+  if (tab === "changes") return <ChangeList person={person} />;
+  if (tab === "instructions") return <Instructions person={person} />;
   if (tab === "blocks") return <Blocks person={person} />;
   if (tab === "privacy") return <Privacy person={person} />;
   const View = { facts: Facts, timeline: Timeline, graph: FactGraph }[tab];

@@ -5,7 +5,6 @@ import { changed, erased, useGet } from "../api/cache";
 import { call, download } from "../api/http";
 import type { Erased, Settings } from "../api/types";
 import { counted } from "../lib/format";
-import { go } from "../lib/route";
 import type { Person } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
@@ -14,15 +13,14 @@ import { ErrorNotice, Loaded } from "../ui/States";
 import { toast } from "../ui/Toasts";
 
 export function Privacy({ person }: { person: Person }) {
-  const { user, ...scope } = person;
+  const { user } = person;
   const [erasing, setErasing] = useState(false);
   const save = useMutation({ mutationFn: () => download("export", person, `${user}.jsonl`) });
 
   async function erase() {
     const gone = await call<Erased>("DELETE", "user", { query: person });
     toast(`Erased ${counted(gone.messages, "message")} and ${counted(gone.facts, "fact")}.`);
-    await erased();
-    go("memory", scope);
+    await erased({ user });
   }
 
   return (

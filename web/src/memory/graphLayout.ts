@@ -3,6 +3,8 @@ import type { Fact } from "../api/types";
 export const NODE = { width: 150, height: 28 };
 const COLUMN = 262;
 const ROW = 36;
+const INDENT = 44;
+const LABELLED_ROW = 52;
 const MOST_NODES = 60;
 const MOST_BRANCHES = 45;
 const MOST_DEPTH = 3;
@@ -112,4 +114,34 @@ export function connector(a: Entity, b: Entity) {
     y: outer.y - 5,
     anchor: side > 0 ? ("end" as const) : ("start" as const),
   };
+}
+
+/** For a narrow screen: one name to a row, indented under the one that leads to it. */
+export function layOutColumn(facts: Fact[], centre: string) {
+  const entities = spanningTree(facts, centre);
+  let rows = 0;
+  function put(entity: Entity, depth: number) {
+    entity.x = depth * INDENT;
+    entity.y = rows++ * LABELLED_ROW;
+    entity.children.forEach((child) => put(child, depth + 1));
+  }
+  put(entities.get(keyOf(centre))!, 0);
+  const width = MOST_DEPTH * INDENT + NODE.width + 48;
+  const height = (rows - 1) * LABELLED_ROW + NODE.height + 32;
+  return { entities, width, height, viewBox: `${-NODE.width / 2 - 16} ${-NODE.height / 2 - 16} ${width} ${height}` };
+}
+
+/** As `connector`, for a column. A link that is no branch of the tree goes round on the right. */
+export function elbow(a: Entity, b: Entity) {
+  const reversed = a.parent === b;
+  const [inner, outer] = reversed ? [b, a] : [a, b];
+  if (outer.parent !== inner) {
+    const [start, end] = [inner.x + NODE.width / 2, outer.x + NODE.width / 2];
+    const bulge = Math.max(start, end) + 30;
+    const path = `M${start},${inner.y} C${bulge},${inner.y} ${bulge},${outer.y} ${end},${outer.y}`;
+    return { path, reversed, x: bulge, y: (inner.y + outer.y) / 2, anchor: "end" as const };
+  }
+  const [stem, end] = [inner.x - NODE.width / 2 + 18, outer.x - NODE.width / 2];
+  const path = `M${stem},${inner.y + NODE.height / 2} V${outer.y - 8} q0,8 8,8 H${end}`;
+  return { path, reversed, x: end + 10, y: outer.y - NODE.height / 2 - 4, anchor: "start" as const };
 }

@@ -15,7 +15,7 @@ interface Mark {
 }
 
 export const isDated = (fact: Fact) => !!(fact.valid_at ?? fact.invalid_at);
-export const datesOf = (facts: Fact[]) =>
+const datesOf = (facts: Fact[]) =>
   facts.flatMap((fact) => [fact.valid_at, fact.invalid_at]).flatMap((time) => (time ? [Date.parse(time)] : []));
 
 /** Rows of bars, one row for each subject and relation, with a further lane wherever bars would overlap. */

@@ -2,13 +2,13 @@ import { useQuery } from "@tanstack/react-query";
 import { Compass } from "lucide-react";
 import { Suspense, useEffect, useRef } from "react";
 import { useGet } from "../api/cache";
-import { get } from "../api/http";
-import type { Flow, Me, PageFlow } from "../api/types";
+import { getAll } from "../api/http";
+import type { Flow, Me } from "../api/types";
 import { href, useRoute } from "../lib/route";
 import { Empty, Failed, Loading } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
 import { Crash } from "./Crash";
-import { PAGES } from "./pages";
+import { KEYS, PAGES } from "./pages";
 import { Session } from "./session";
 import "./shell.css";
 import { Sidebar } from "./Sidebar";
@@ -20,19 +20,8 @@ export function App() {
   return <div className="gate">{me.error && <Failed error={me.error} retry={me.refetch} />}</div>;
 }
 
-async function allFlows(): Promise<Flow[]> {
-  const flows: Flow[] = [];
-  let after: string | null = null;
-  do {
-    const page: PageFlow = await get("flows", { limit: 1000, after });
-    flows.push(...page.items);
-    after = page.next;
-  } while (after);
-  return flows;
-}
-
 function SignedIn({ me }: { me: Me }) {
-  const flows = useQuery({ queryKey: ["flows"], queryFn: allFlows });
+  const flows = useQuery({ queryKey: ["flows"], queryFn: () => getAll<Flow>("flows") });
   if (!flows.data)
     return <div className="gate">{flows.error && <Failed error={flows.error} retry={flows.refetch} />}</div>;
   return (
@@ -45,7 +34,7 @@ function SignedIn({ me }: { me: Me }) {
 function Shell() {
   const { page } = useRoute();
   const main = useRef<HTMLElement>(null);
-  const shown = PAGES.find(({ path }) => path === page);
+  const shown = [...PAGES, KEYS].find(({ path }) => path === page);
   useEffect(() => {
     document.title = `${shown?.title ?? "Not found"} · Erstwhile`;
     main.current?.scrollTo(0, 0);

@@ -1,15 +1,17 @@
-import { BookOpen, Contrast, LogOut, Scale } from "lucide-react";
+import { BookOpen, Contrast, KeyRound, LogOut, Scale } from "lucide-react";
 import { apiKey } from "../api/http";
-import { href, useRoute } from "../lib/route";
+import { keyName, reach } from "../keys/wording";
+import { href, useRoute, type Params } from "../lib/route";
 import { IconButton } from "../ui/Button";
 import { PAGES } from "./pages";
+import { forgetChoices } from "./people";
 import { ScopePicker } from "./ScopePicker";
 import { useSession } from "./session";
 import { switchTheme } from "./theme";
 
-export function Brand() {
+export function Brand({ params }: { params?: Params }) {
   return (
-    <a className="brand" href={href("")}>
+    <a className="brand" href={href("", params)}>
       <img src="favicon.svg" alt="" width={26} height={26} />
       Erstwhile
     </a>
@@ -18,6 +20,7 @@ export function Brand() {
 
 function signOut() {
   apiKey.set(null);
+  forgetChoices();
   // Loading the page anew drops all that this tab has seen.
   location.replace(location.pathname);
 }
@@ -26,16 +29,14 @@ export function Sidebar() {
   const { page, params } = useRoute();
   const { me } = useSession();
   const { flow, visitors, namespace, user } = params;
+  const kept = { flow, visitors, namespace, user };
+  const key = me.key && keyName(me.key, me.key_name);
   return (
     <header className="sidebar">
-      <Brand />
+      <Brand params={kept} />
       <nav aria-label="Pages">
         {PAGES.map(({ path, title, icon: Icon }) => (
-          <a
-            key={path}
-            href={href(path, { flow, visitors, namespace, user })}
-            aria-current={path === page ? "page" : undefined}
-          >
+          <a key={path} href={href(path, kept)} aria-current={path === page ? "page" : undefined}>
             <Icon />
             {title}
           </a>
@@ -43,6 +44,20 @@ export function Sidebar() {
       </nav>
       <div className="sidebar-foot">
         <ScopePicker />
+        <a
+          className="signed-in"
+          href={href("keys", kept)}
+          aria-label={key ? `Keys. Signed in with ${key}` : "Keys"}
+          aria-current={page === "keys" ? "page" : undefined}
+        >
+          <KeyRound />
+          <span>
+            <span className="clip">{key ?? "Keys"}</span>
+            <span className="hint clip">
+              {key ? `${reach(me)}${me.read_only ? ", read-only" : ""}` : "None is needed yet"}
+            </span>
+          </span>
+        </a>
         <div className="row">
           <IconButton icon={Contrast} label="Switch between light and dark" onClick={switchTheme} />
           <a

@@ -12,7 +12,7 @@ async function signIn(key: string): Promise<void> {
   apiKey.set(/^[!-~]+$/.test(key) ? key : null);
   if (!(await get<Me>("me")).authenticated) {
     apiKey.set(null);
-    throw new Error("That key is unknown, or has been revoked.");
+    throw new Error("That key is unknown, has expired or has been revoked.");
   }
   // What was loaded under an earlier key must not show under this one.
   sentPrompts.clear();
@@ -37,14 +37,7 @@ export function SignIn() {
           <h1>Sign in</h1>
           <p className="muted">This server asks for a key. It is kept until you close this tab.</p>
         </div>
-        <Field
-          label="API key"
-          hint={
-            <>
-              The server’s owner makes one with <code>erstwhile keys create</code>.
-            </>
-          }
-        >
+        <Field label="API key" hint="Ask the server’s owner for one.">
           <input
             className="input"
             type="password"

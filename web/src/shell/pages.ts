@@ -4,6 +4,7 @@ import { ConversationsPage } from "../conversations/ConversationsPage";
 import { FlowsPage } from "../flows/FlowsPage";
 import { ImportPage } from "../importing/ImportPage";
 import { InsightsPage } from "../insights/InsightsPage";
+import { KeysPage } from "../keys/KeysPage";
 import { MemoryPage } from "../memory/MemoryPage";
 
 export const PAGES = [
@@ -14,3 +15,5 @@ export const PAGES = [
   { path: "flows", title: "Flows", icon: Workflow, View: FlowsPage },
   { path: "import", title: "Import", icon: Upload, View: ImportPage },
 ];
+
+export const KEYS = { path: "keys", title: "Keys", View: KeysPage };

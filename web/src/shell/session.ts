@@ -2,6 +2,9 @@ import { createContext, use } from "react";
 import { useGet } from "../api/cache";
 import type { Flow, Me, PageStr } from "../api/types";
 import { useRoute } from "../lib/route";
+import { lastChosen } from "./people";
+
+const NEWCOMER = "me";
 
 /** Which memory a page shows. The same fields go in the page's address and in requests. */
 export type Scope = { flow?: string; visitors?: string; namespace?: string };
@@ -18,11 +21,14 @@ export function useScope(): Scope {
   return { flow: (flows.find(({ id }) => id === "default") ?? flows[0])?.id };
 }
 
-/** The person in the address, or else the first there is. It is null when there is nobody. */
+/**
+ * The person in the address, or else the one who was last chosen. It is null when somebody must be chosen, and
+ * `NEWCOMER` while nobody is stored, who could be taken for another.
+ */
 export function useChosenUser(scope: Scope) {
   const named = useRoute().params.user;
-  const known = useSession().me.user ?? named;
+  const known = useSession().me.user ?? named ?? lastChosen(scope);
   const users = useGet<PageStr>("users", { ...scope, limit: 1 }, { enabled: !known });
-  const data = known ?? (users.data && (users.data.items[0] ?? null));
-  return { data, error: known ? null : users.error, refetch: users.refetch };
+  const data = known ?? (users.data && (users.data.items.length ? null : NEWCOMER));
+  return { data, isNewcomer: !known && data === NEWCOMER, error: known ? null : users.error, refetch: users.refetch };
 }

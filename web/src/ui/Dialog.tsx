@@ -41,12 +41,14 @@ interface FormProps extends DialogProps {
   action: string;
   danger?: boolean;
   disabled?: boolean;
+  /** For a step that another follows. */
+  staysOpen?: boolean;
   onSubmit: () => Promise<unknown>;
 }
 
 /** A dialog that closes once its action has succeeded, and stays open with the reason if it fails. */
-export function FormDialog({ action, danger, disabled, onSubmit, children, ...dialog }: FormProps) {
-  const submit = useMutation({ mutationFn: onSubmit, onSuccess: dialog.onClose });
+export function FormDialog({ action, danger, disabled, staysOpen, onSubmit, children, ...dialog }: FormProps) {
+  const submit = useMutation({ mutationFn: onSubmit, onSuccess: staysOpen ? undefined : dialog.onClose });
   return (
     <Dialog {...dialog}>
       <form

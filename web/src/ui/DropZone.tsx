@@ -4,16 +4,18 @@ import { useState, type ReactNode } from "react";
 export function DropZone({
   title,
   accept,
-  onFile,
+  multiple,
+  onFiles,
   children,
 }: {
   title: string;
   accept?: string;
-  onFile: (file: File) => void;
+  multiple?: boolean;
+  onFiles: (files: File[]) => void;
   children: ReactNode;
 }) {
   const [over, setOver] = useState(false);
-  const take = (files: FileList | null) => files?.[0] && onFile(files[0]);
+  const take = (files: FileList | null) => files?.length && onFiles([...files]);
   return (
     <label
       className={`drop-zone ${over ? "over" : ""}`}
@@ -33,6 +35,7 @@ export function DropZone({
         type="file"
         aria-label={title}
         accept={accept}
+        multiple={multiple}
         onChange={({ target }) => {
           take(target.files);
           target.value = "";

@@ -1,6 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, CircleCheck, Info, TriangleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { ApiError } from "../api/http";
+import { plainly } from "../lib/plainly";
 import { Button } from "./Button";
 
 type Tone = "good" | "warn" | "bad" | "info";
@@ -17,7 +19,7 @@ export function Notice({ tone, children }: { tone?: Tone; children: ReactNode })
 }
 
 export function ErrorNotice({ error }: { error: Error | null }) {
-  return error && <Notice tone="bad">{error.message}</Notice>;
+  return error && <Notice tone="bad">{plainly(error.message)}</Notice>;
 }
 
 interface EmptyProps {
@@ -57,7 +59,7 @@ export function Failed({ error, retry }: { error: Error; retry: () => void }) {
         <CircleAlert />
       </span>
       <h2>This couldn’t be loaded</h2>
-      <p>{error.message}</p>
+      <p>{plainly(error.message)}</p>
       <div className="row">
         <Button onClick={retry}>Try again</Button>
       </div>
@@ -72,7 +74,8 @@ interface LoadedProps<T> {
 
 /** Shows a query's data, or else that it is loading or has failed. Data that could not be refreshed says so. */
 export function Loaded<T>({ query, children }: LoadedProps<T>) {
-  if (query.data === undefined) {
+  const isGone = query.error instanceof ApiError && query.error.status === 404;
+  if (query.data === undefined || isGone) {
     return query.error ? <Failed error={query.error} retry={() => query.refetch()} /> : <Loading />;
   }
   return (

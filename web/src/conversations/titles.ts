@@ -1,0 +1,5 @@
+import type { UsersConversation } from "../api/types";
+import { looksRandom } from "../lib/ids";
+
+export const titleOf = (id: string, outline: UsersConversation | undefined) =>
+  outline?.title || (looksRandom(id) && outline?.preview) || id;
