@@ -42,6 +42,11 @@ def say(page, text):
     page.keyboard.press("Enter")
 
 
+def assert_plain_words(page):
+    """Nothing on the page names a flag, a command, a call or a validator's path."""
+    assert not re.findall(r"\s--[a-z]+|erstwhile [a-z]+|\w+\(\)|\w+\.\w+: Input|`", page.locator("body").inner_text())
+
+
 def command(*arguments):
     return [sys.executable, "-c", "from erstwhile._cli import main; main()", *map(str, arguments)]
 

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from tests.services.processes import fresh_name
 from tests.services.zep_stand_in import API_KEY, Zep
-from tests.web.harness import say
+from tests.web.conftest import Flow
+from tests.web.harness import assert_plain_words, say, serve
 from tests.web.story import MARKUP, assert_markup_stayed_text
 
 
@@ -123,6 +124,70 @@ def test_a_memory_is_swapped_by_keyboard_and_the_draft_outlives_another_page(flo
     assert flow.saved()["memory"]["type"] == "bufferMemory"
 
 
+def test_a_swap_keeps_the_place_the_ttl_and_the_chats_and_is_tested_first(tmp_path, page, redis_url, monkeypatch):
+    monkeypatch.setenv("ERSTWHILE_CREDENTIAL_REDIS", redis_url)
+    with serve(tmp_path / "memory.db") as server:
+        flow = Flow(server)
+        flow.save(memory={"type": "bufferMemory", "options": {"sessionTTL": 86400}})
+        flow.add("ada", [{"content": "Hello."}])
+        edit(page, flow)
+        page.get_by_role("button", name="Add Redis-Backed Chat Memory").click()
+        page.get_by_role("button", name="Connect as the chat’s memory").click()
+        page.get_by_label("Credential").fill("unset")
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_role("dialog")).to_contain_text("The memory failed its test")
+        assert_plain_words(page)
+        page.get_by_role("button", name="Keep editing").click()
+        assert flow.saved()["memory"]["type"] == "bufferMemory"
+
+        page.get_by_label("Credential").fill("redis")
+        save(page)
+        saved = flow.saved()
+        assert (saved["memory"]["options"]["sessionTTL"], saved["canvas"]["positions"]["memory"]["y"]) == (86400, 290)
+        page.get_by_role("button", name="Move them here").click()
+        page.get_by_role("button", name="Move", exact=True).click()
+        expect(page.get_by_text("Moved 1 message of 1 person.")).to_be_visible()
+        assert [found["content"] for found in flow.items("messages", user="ada")] == ["Hello."]
+
+
+def test_slips_are_caught_or_undone_and_a_deleted_flows_people_are_asked_about(flow, page, windows):
+    windows.expect_error("409")
+    far = {"chat": {"x": 310, "y": 70}, "memory": {"x": 0, "y": 9000}}
+    flow.save(memory={"type": "bufferWindowMemory"}, canvas={"positions": far})
+    flow.add("ada", [{"content": "Hello."}])
+    edit(page, flow)
+    memory = node(page, "Buffer Window Memory")
+    expect(memory).to_be_in_viewport()
+    memory.click()
+    page.get_by_role("button", name="Test the connection").press("Backspace")
+    page.get_by_label("Size").fill("-3")
+    expect(memory).to_contain_text("Size must be at least 0")
+    page.get_by_label("Size").fill("4")
+    memory.click()
+    page.keyboard.press("Backspace")
+    expect(memory).to_have_count(0)
+    page.keyboard.press("Control+z")
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+    page.get_by_label("Session TTL").fill("3600")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("already has are erased in 1 hour")
+    page.get_by_role("button", name="Save anyway").click()
+    expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+    assert flow.items("conversations")[0]["expires_at"]
+
+    page.locator(".react-flow__pane").click(position={"x": 5, "y": 5})
+    page.get_by_role("button", name="Delete the flow").click()
+    page.get_by_role("button", name="Delete", exact=True).click()
+    page.get_by_role("button", name="New flow").click()
+    page.get_by_label("Id", exact=True).fill(flow.id)
+    page.keyboard.press("Enter")
+    page.get_by_label("The deleted flow’s people").select_option("erase")
+    page.get_by_role("button", name="Create").click()
+    expect(node(page, "Long-Term Memory")).to_be_visible()
+    assert flow.items("users") == []
+
+
 def test_a_connection_test_tells_what_is_wrong(flow, page):
     with Zep() as zep:
         edit(page, flow)
@@ -171,7 +236,7 @@ def test_the_copied_snippets_run(flow, windows):
         page.get_by_role("button", name="Copy").click()
         expect(page.get_by_role("button", name="Copied")).to_be_visible()
         subprocess.run([*runner, page.evaluate("navigator.clipboard.readText()")], check=True, capture_output=True)
-    assert len(flow.items("messages", user="bob")) == 4
+    assert len(flow.items("messages", user="test-session")) == 4
 
     page.get_by_role("tab", name="Embed").click()
     expect(page.get_by_role("dialog")).to_contain_text("First make the flow public")

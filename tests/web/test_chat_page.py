@@ -14,6 +14,8 @@ def why(page):
 
 def test_a_newcomer_asks_the_example_and_follows_the_answer_to_its_source(server, page):
     page.goto(server.url)
+    (example,) = server.call("GET", "users")["items"]
+    page.get_by_role("button", name=example, exact=True).click()
     changes = page.get_by_role("complementary", name="What is remembered")
     expect(changes.locator(".chain", has_text="Lives in").locator("strong")).to_have_text(
         ["San Diego", "Stockholm", "Berlin"]
@@ -23,6 +25,7 @@ def test_a_newcomer_asks_the_example_and_follows_the_answer_to_its_source(server
     expect(page.locator(".answered")).to_contain_text("Stockholm")
     expect(why(page)).to_contain_text(re.compile(r"\d+ of 2,000 tokens"))
     why(page).click()
+    expect(page.get_by_role("tabpanel")).to_have_text(re.compile("^The answer quotes“[^”]*moved to Stockholm"))
     page.get_by_role("log").get_by_role("link", name=re.compile("^Lives in Stockholm")).click()
     expect(page.locator(".message.marked")).to_contain_text("moved to Stockholm")
 
@@ -32,8 +35,39 @@ def test_a_newcomer_asks_the_example_and_follows_the_answer_to_its_source(server
     expect(page.get_by_role("tabpanel")).to_contain_text("<memory>")
 
 
-def test_a_stranger_is_led_through_a_change_and_on_to_a_model(flow, page):
-    page.goto(flow.url())
+def test_a_person_is_chosen_remembered_and_erased_in_every_tab(told, page):
+    told.add("bo", [{"content": "I live in Bergen."}])
+    person, message = page.get_by_role("combobox", name="Person"), page.get_by_role("textbox", name="Message")
+    page.goto(told.url())
+    expect(page.get_by_role("heading", name="Who is chatting?")).to_be_visible()
+    page.get_by_role("button", name="New person").click()
+    page.keyboard.type("ada\n")
+    expect(page.get_by_role("alert")).to_contain_text("Somebody has this id already")
+    page.get_by_label("Id", exact=True).fill("cy")
+    page.keyboard.press("Enter")
+
+    message.fill("Half a thought")
+    person.click()
+    page.get_by_role("option", name="bo", exact=True).click()
+    page.get_by_role("navigation").get_by_role("link", name="Memory").click()
+    page.get_by_role("link", name="Erstwhile").click()
+    expect(person).to_have_value("bo")
+    expect(message).to_have_value("Half a thought")
+
+    other = page.context.new_page()
+    other.goto(told.url("memory", tab="privacy"))
+    expect(page.get_by_role("link", name="Lives in Bergen")).to_be_visible()
+    other.get_by_role("button", name="Erase").click()
+    other.keyboard.type("bo\n")
+    expect(other.get_by_role("heading", name="Whose memory?")).to_be_visible()
+    expect(page.get_by_role("heading", name="Who is chatting?")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("Bergen")
+    assert '"bo' not in page.evaluate("JSON.stringify(localStorage)")
+
+
+def test_a_stranger_is_led_through_a_change_as_a_made_up_person_and_on_to_a_model(flow, page):
+    page.goto(flow.url(user="real"))
+    page.get_by_role("button", name="Try an example").click()
     for turn, step in enumerate(("I live in Ghent", "moved to Lisbon", "Where do I live?"), 1):
         page.get_by_role("button", name=step).click()
         expect(why(page)).to_have_count(turn)
@@ -42,6 +76,12 @@ def test_a_stranger_is_led_through_a_change_and_on_to_a_model(flow, page):
     page.get_by_role("link", name="Connect a model").click()
     expect(page.get_by_label("Model name")).to_be_visible()
     expect(page.get_by_text("Saved", exact=True)).to_be_visible()
+
+    page.go_back()
+    page.get_by_role("button", name="Erase the example").click()
+    expect(page.get_by_text("Nothing is remembered about real yet")).to_be_visible()
+    expect(page.get_by_role("button", name="Ghent")).to_have_count(0)
+    assert flow.items("users") == []
 
 
 def test_a_reply_streams_and_shows_exactly_what_the_model_was_sent(told, page, fake_openai):
@@ -56,6 +96,7 @@ def test_a_reply_streams_and_shows_exactly_what_the_model_was_sent(told, page, f
     rest.set()
     why(page).click()
     expect(page.locator(".answered")).to_contain_text("Lisbon is your home.")
+    expect(page.locator(".passage")).to_contain_text("Closest to the answer“I've moved to Lisbon.”")
     page.get_by_role("tab", name="Exact context").click()
 
     expect(page.get_by_role("link", name="Connect a model")).to_have_count(0)

@@ -78,6 +78,31 @@ def test_filters_narrow_by_date_and_tags(told, page):
     expect(titles(page)).to_have_text(["trip"])
 
 
+def test_titles_and_speakers_lead_to_the_messages_and_a_search_says_where_it_stops(flow, page):
+    lines = [{"content": f"Boat number {n}.", "speaker": "Cy" if n == 33 else "Bo"} for n in range(40)]
+    flow.add(
+        "ada", [line | {"conversation": "c1", "metadata": {"title": "Harbour log", "facts": False}} for line in lines]
+    )
+    flow.add("ada", [{"content": "Hello.", "conversation": "c2"}])
+    page.goto(flow.url("conversations", user="ada", q="harb"))
+    expect(titles(page)).to_have_text(["Harbour log"])
+
+    page.get_by_label("Search", exact=True).fill("boat")
+    expect(page.get_by_text("These are the best 30.")).to_be_visible()
+    page.get_by_role("button", name="Show more").click()
+    expect(page.get_by_role("list", name="Messages found").get_by_role("link")).to_have_count(40)
+
+    page.get_by_label("Search", exact=True).clear()
+    expect(titles(page)).to_have_count(2)
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_label("Speaker").press_sequentially("Cy")
+    page.get_by_role("link", name="Boat number 33.").click()
+    expect(titles(page)).to_have_count(1)
+    expect(page.locator(".message.marked")).to_contain_text("Boat number 33.")
+    page.get_by_label("Only the messages that match").check()
+    expect(messages(page)).to_have_count(1)
+
+
 @pytest.mark.parametrize(("format", "name"), [("markdown", "first.md"), ("openai", "first.json"), ("csv", "first.csv")])
 def test_a_conversation_is_read_with_its_summary_and_exported(told, page, format, name):
     summary = told.call("POST", "summary", user="ada", conversation="first")["text"]

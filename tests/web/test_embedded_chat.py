@@ -77,7 +77,11 @@ def test_the_snippet_gives_each_visitor_a_conversation_that_survives_a_reload(fl
     expect(ask(one, "Where do I live?")).to_contain_text("Tartu")
     expect(ask(other, "Where do I live?")).not_to_contain_text("Tartu")
 
-    one.get_by_role("button", name="Start a new chat").click()
+    one.get_by_role("button", name="New chat").click()
+    one.get_by_role("button", name="Keep this chat").click()
+    expect(one.get_by_role("log")).to_contain_text("I live in Tartu.")
+    one.get_by_role("button", name="New chat").click()
+    one.get_by_role("button", name="Start anew").click()
     expect(ask(one, "Where do I live?")).not_to_contain_text("Tartu")
     page.goto(flow.url("conversations"))
     page.get_by_label("Flow or namespace").select_option(label=f"{flow.id} (visitors)")
@@ -121,6 +125,33 @@ def test_the_bubble_streams_markdown_and_keeps_markup_as_text(flow, site, page, 
 
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name="Open the chat")).to_be_focused()
+
+
+def test_a_visitor_stops_a_stalled_reply_and_reads_tables_links_and_plain_errors(flow, site, windows, fake_openai):
+    windows.expect_error("400|401|502")
+    rest, table = threading.Event(), "See https://example.com/a.\n\n| Size | Price |\n|---|---|\n| M | 12 |"
+    fake_openai.respond = lambda asked: {"Stall": Answer("One moment", hold=rest), "Table": table}.get(
+        asked.messages[-1]["content"], "{}"
+    )
+    publish(flow, site, model={"url": fake_openai.url, "name": "fake"})
+    page = visit(windows.open(timezone_id="Pacific/Marquesas"), site)
+    say(page, "Stall")
+    expect(page.locator(".turn").last).to_have_text("One")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_role("textbox", name="Message")).to_have_value("Stall")
+    assert fake_openai.requests[0].abandoned.wait(20)
+    rest.set()
+
+    reply = ask(page, "Table")
+    expect(reply.locator("td")).to_have_text(["M", "12"])
+    expect(reply.get_by_role("link")).to_have_attribute("href", "https://example.com/a")
+    (visitor,) = flow.items("users", visitors=True)
+    assert [found["at"][-6:] for found in flow.items("history", user=visitor, visitors=True)] == ["-09:30"] * 2
+
+    for broken in ({"model": {"url": fake_openai.url, "credential": "unset"}}, {"access": {"public": False}}):
+        publish(flow, site, **broken)
+        ask(page, "Hello")
+        expect(page.get_by_role("alert")).to_have_text("The chat can’t be reached just now. Please try again later.")
 
 
 def test_the_script_tag_sets_the_title_greeting_and_colours(flow, site, page):

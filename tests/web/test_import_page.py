@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.web.harness import figure
+from tests.web.harness import assert_plain_words, figure
 from tests.web.story import MARKUP, assert_markup_stayed_text
 
 WHATSAPP = (
@@ -28,12 +28,22 @@ def test_an_export_is_previewed_then_imported_once(flow, page):
 
     page.get_by_label("Which speaker").select_option("Ann")
     page.get_by_label("Time zone").select_option("Europe/Oslo")
+    page.get_by_label("Order of dates").select_option("Day first")
+    page.get_by_role("button", name="Import 3 messages").click()
+    page.get_by_role("button", name="Redo with other options").click()
     page.get_by_label("Order of dates").select_option("Month first")
+    expect(figure(page, "Taken out first")).to_have_text("3")
     page.get_by_role("button", name="Import 3 messages").click()
     page.get_by_role("link", name="See what is remembered").click()
     expect(page.get_by_role("article", name="Lives in Oslo")).to_contain_text("Since 2 Jan 2024")
     assert flow.items("messages", user="ann")[-1]["at"] == "2024-01-02T10:00:00+01:00"
     assert_markup_stayed_text(page)
+
+    page.get_by_role("navigation").get_by_role("link", name="Import").click()
+    page.get_by_role("region", name="Earlier imports").get_by_role("button", name="Undo").click()
+    page.get_by_role("button", name="Undo the import").click()
+    expect(page.get_by_role("region", name="Earlier imports")).to_have_count(0)
+    assert flow.items("users") == []
 
 
 def test_a_larger_import_shows_its_progress_and_adds_nothing_the_second_time(flow, page):
@@ -50,7 +60,7 @@ def test_a_larger_import_shows_its_progress_and_adds_nothing_the_second_time(flo
     expect(page.get_by_text("Imported 3,000 messages.")).to_be_visible()
     assert max(page.evaluate("[...window.shown]")) > 0
 
-    page.get_by_role("button", name="Import another").click()
+    page.get_by_role("button", name="Put this file away").click()
     drop(page, "notes.json", lines)
     expect(figure(page, "Already stored")).to_have_text("3,000")
     expect(page.get_by_role("button", name="Nothing new to import")).to_be_disabled()
@@ -62,11 +72,19 @@ def test_a_table_that_is_not_understood_says_so_and_takes_its_columns(flow, page
     table = {"name": "log.csv", "mimeType": "text/csv", "buffer": b"nr,zeile\n1,I live in Bonn.\n2,Hello\n"}
     page.get_by_label("Drop an export here").set_input_files(table)
     expect(page.get_by_role("alert")).to_contain_text("log.csv")
+    expect(page.get_by_label("Encoding")).to_be_visible()
+    assert_plain_words(page)
 
-    page.get_by_text("Name the columns").click()
     page.get_by_label("Column of messages").fill("zeile")
-    page.keyboard.press("Enter")
-    expect(figure(page, "New messages")).to_have_text("2")
+    page.get_by_label("Column of conversations").fill("n")
+    expect(page.get_by_role("alert")).to_contain_text("no column 'n'")
+    page.keyboard.type("r")
+    expect(figure(page, "New conversations")).to_have_text("2")
+
+    drop(page, "WhatsApp Chat.txt", WHATSAPP)
+    for name in ("Memory", "Import"):
+        page.get_by_role("navigation").get_by_role("link", name=name).click()
+    expect(figure(page, "New messages")).to_have_text(["2", "3"])
 
 
 def test_flowise_sessions_can_each_become_a_person(flow, page):

@@ -11,7 +11,7 @@ def fact(page, name):
 
 def test_facts_stand_by_category_with_their_quotes_and_dates(told, page):
     told.call("POST", "facts", {"text": MARKUP, "category": "projects"}, user="ada")
-    page.goto(told.url("memory"))
+    page.goto(told.url("memory", user="ada"))
 
     expect(page.get_by_role("region", name="Relationships")).to_contain_text("Sister: Ines")
     expect(page.get_by_role("region", name="Projects")).to_contain_text("<script>")
@@ -21,7 +21,7 @@ def test_facts_stand_by_category_with_their_quotes_and_dates(told, page):
 
     page.get_by_label("Show what has ended").uncheck()
     expect(fact(page, "Lives in Ghent")).to_have_count(0)
-    page.get_by_label("Search facts").fill("walnuts")
+    page.get_by_label("Search facts").fill("waln")
     expect(page.get_by_role("article")).to_have_count(1)
     fact(page, "Allergic to walnuts").get_by_role("link", name="Source").click()
     expect(page.locator(".message.marked")).to_contain_text("I'm allergic to walnuts.")
@@ -55,7 +55,7 @@ def test_a_fact_is_corrected_pinned_added_and_forgotten_in_place(told, page):
 
 
 def test_the_timeline_draws_one_home_after_the_other(told, page):
-    page.goto(told.url("memory", tab="timeline"))
+    page.goto(told.url("memory", user="ada", tab="timeline"))
     homes = page.get_by_role("region", name="Lives in")
     ghent, lisbon = (homes.get_by_role("button", name=city).bounding_box() for city in ("Ghent", "Lisbon"))
 
@@ -67,7 +67,7 @@ def test_the_timeline_draws_one_home_after_the_other(told, page):
 
 
 def test_the_graph_follows_its_date_slider(told, page):
-    page.goto(told.url("memory", tab="graph"))
+    page.goto(told.url("memory", user="ada", tab="graph"))
 
     def entity(name):
         return page.get_by_role("group", name="Graph").get_by_role("button", name=name, exact=True)
@@ -84,8 +84,33 @@ def test_the_graph_follows_its_date_slider(told, page):
     assert_markup_stayed_text(page)
 
 
+def test_changes_of_one_day_are_seen_on_the_graph_listed_and_undone(flow, windows):
+    times = {"I live in Ghent.": "08:00", "I've moved to Lisbon.": "09:30"}
+    flow.add("ada", [{"content": text, "at": f"2024-04-14T{at}:00+13:00"} for text, at in times.items()])
+    page = windows.open(timezone_id="Pacific/Pago_Pago")
+    page.goto(flow.url("memory", user="ada", tab="graph"))
+    slider = page.get_by_role("slider", name="Date")
+    for at, other in (("09:30", "Ghent"), ("08:00", "Lisbon")):
+        slider.press("ArrowLeft")
+        expect(slider).to_have_attribute("aria-valuetext", f"14 Apr 2024, {at}")
+        expect(page.locator(".entity.faint")).to_have_accessible_name(f"{other}, not on this date")
+
+    page.get_by_role("tab", name="Instructions").click()
+    page.get_by_role("button", name="Add an instruction").click()
+    page.keyboard.type("Always answer in Dutch\n")
+    page.get_by_role("region", name="In force").get_by_role("button", name="Withdraw").click()
+    expect(page.get_by_role("region", name="Withdrawn")).to_contain_text("Dutch")
+
+    page.get_by_role("tab", name="Changes").click()
+    moved = "Lives in GhentLives in Lisbon“I've moved to Lisbon.”Said by ada · 14 Apr 2024 09:30"
+    expect(page.get_by_role("article")).to_contain_text(["No longer trueBy hand", moved])
+    fact(page, "Lives in Ghent").get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("article")).to_have_count(1)
+    assert "Ghent" in [found["value"] for found in flow.items("facts", user="ada")]
+
+
 def test_a_core_block_is_edited_but_never_over_somebody_elses_edit(told, page, windows):
-    page.goto(told.url("memory", tab="blocks"))
+    page.goto(told.url("memory", user="ada", tab="blocks"))
     page.get_by_role("button", name="Add a block").click()
     page.get_by_label("Name", exact=True).fill("style")
     page.get_by_label("Text").fill(MARKUP)
@@ -102,6 +127,8 @@ def test_a_core_block_is_edited_but_never_over_somebody_elses_edit(told, page, w
     expect(text).to_have_value("Theirs.")
 
     text.fill("Be brief.")
+    for tab in ("Facts", "Core blocks"):
+        page.get_by_role("tab", name=tab).click()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("version 3")).to_be_visible()
     assert [block["text"] for block in told.items("blocks", user="ada")] == ["Be brief."]
@@ -125,7 +152,7 @@ def test_a_person_is_exported_and_erased_after_typing_their_id(told, page):
     page.get_by_role("button", name="Erase").click()
     expect(page.get_by_role("button", name="Erase for good")).to_be_disabled()
     page.keyboard.type("ada\n")
-    expect(fact(page, "Lives in Bergen")).to_be_visible()
+    expect(page.get_by_role("heading", name="Whose memory?")).to_be_visible()
     assert told.items("users") == ["bo"]
 
 

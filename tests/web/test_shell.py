@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,6 +64,46 @@ def test_a_narrow_key_sees_its_part_until_it_is_revoked(locked, page, windows, s
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
+def test_keys_are_made_used_in_snippets_audited_and_revoked(tmp_path, page, windows):
+    def make(name):
+        page.get_by_label("Name").fill(name)
+        page.get_by_role("button", name="Create").click()
+        secret = page.get_by_role("group", name="The key").text_content()
+        page.get_by_role("button", name="Done").click()
+        return secret
+
+    with harness.serve(tmp_path / "memory.db") as served:
+        page.goto(f"{served.url}/#/keys")
+        page.get_by_role("button", name="New key").click()
+        make("Owner")
+        expect(page.get_by_role("link", name="Signed in with Owner")).to_be_visible()
+        page.get_by_role("button", name="New key").click()
+        page.get_by_label("Read-only").check()
+        page.get_by_label("It expires").select_option("After 30 days")
+        me = page.request.get(f"{served.url}/v1/me", headers={"Authorization": f"Bearer {make('Reader')}"}).json()
+        assert (me["scope"], me["read_only"], bool(me["expires_at"])) == ("namespace", True, True)
+
+        page.goto(f"{served.url}/#/flows?edit=default")
+        page.get_by_role("button", name="Use it").click()
+        page.get_by_role("button", name="Make a key for this flow").click()
+        for tab, runner in (("curl", ["sh", "-c"]), ("Python", [sys.executable, "-c"])):
+            page.get_by_role("tab", name=tab).click()
+            snippet = page.get_by_role("group", name="Snippet").text_content()
+            assert (
+                "quote memory" in subprocess.run([*runner, snippet], capture_output=True, text=True, check=True).stdout
+            )
+
+        page.goto(f"{served.url}/#/keys?tab=record")
+        page.get_by_label("Key", exact=True).select_option("Flow default")
+        expect(page.get_by_role("list", name="Audit record")).to_contain_text("for test-session")
+        page.get_by_role("tab", name="Keys").click()
+        page.get_by_role("listitem").filter(has_text="Owner").get_by_role("button", name="Revoke").click()
+        expect(page.get_by_role("dialog")).to_contain_text("This is the last admin key")
+        page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
+        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+        harness.assert_plain_words(page)
+
+
 def test_the_page_has_a_strict_content_security_policy(server, page):
     policy = page.goto(server.url).headers["content-security-policy"]
     assert "default-src 'none'" in policy
@@ -92,7 +134,7 @@ def test_a_page_shows_that_it_loads_and_that_it_failed_and_then_recovers(told, p
     expect(page.get_by_role("status", name="Loading")).to_be_visible()
 
     held[0].abort()
-    expect(page.get_by_role("alert")).to_contain_text("The server can’t be reached")
+    expect(page.get_by_role("alert")).to_contain_text("server can’t be reached")
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_role("article", name="Lives in Lisbon")).to_be_visible()
 
@@ -116,10 +158,12 @@ def test_every_page_fits_a_phone(told, windows):
     page = windows.open(viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True)
     views = {
         told.url(user="ada"): ".suggestions button",
-        told.url("memory"): ".fact",
-        told.url("memory", tab="timeline"): "button.bar",
-        told.url("memory", tab="graph"): ".entity",
-        told.url("memory", tab="privacy"): ".check",
+        told.url("memory", user="ada"): ".fact",
+        told.url("memory", user="ada", tab="timeline"): "button.bar",
+        told.url("memory", user="ada", tab="graph"): ".entity",
+        told.url("memory", user="ada", tab="privacy"): ".check",
+        told.url("memory", user="ada", tab="changes"): ".change",
+        told.url("keys", tab="record"): ".rows",
         told.url("conversations"): ".result",
         told.url("conversations", user="ada", conversation="z" * 200): ".message",
         told.url("insights"): ".bars",
@@ -133,6 +177,10 @@ def test_every_page_fits_a_phone(told, windows):
         widths = page.evaluate("[document.documentElement, document.querySelector('main')].map(e => e.scrollWidth)")
         assert widths == [360, 360], url
         assert_markup_stayed_text(page)
+        harness.assert_plain_words(page)
+        assert all(
+            0 <= (box := name.bounding_box())["x"] <= 360 - box["width"] for name in page.locator(".entity").all()
+        )
 
 
 def test_a_question_is_asked_and_explained_by_keyboard_alone(told, page):
@@ -144,7 +192,7 @@ def test_a_question_is_asked_and_explained_by_keyboard_alone(told, page):
                 return page.keyboard.press("Enter")
         raise AssertionError(f"Tab never reached {target}")
 
-    page.goto(told.url())
+    page.goto(told.url(user="ada"))
     tab_to(page.get_by_role("button", name="Skip to the page"))
     tab_to(page.get_by_role("button", name="Where does my sister work?"))
     tab_to(page.get_by_role("button", name="Why this answer"))
