@@ -5,6 +5,8 @@ export interface Operations {
   add: {
     given: NewMessages &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -18,6 +20,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
       role?: string | null;
@@ -50,6 +54,8 @@ export interface Operations {
       now?: string | null;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
       /** Only with this tag. */
@@ -64,6 +70,8 @@ export interface Operations {
   message: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -73,6 +81,8 @@ export interface Operations {
   forgetMessage: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -82,6 +92,8 @@ export interface Operations {
   forgetConversation: {
     given: Scope & {
       conversation: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -91,6 +103,8 @@ export interface Operations {
   search: {
     given: Search &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -109,6 +123,8 @@ export interface Operations {
   context: {
     given: ContextRequest &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -118,6 +134,8 @@ export interface Operations {
   summary: {
     given: Scope & {
       conversation?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -127,6 +145,8 @@ export interface Operations {
   summarize: {
     given: Scope & {
       conversation?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -137,6 +157,8 @@ export interface Operations {
     given: Scope & {
       query: string;
       k?: number;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -146,6 +168,8 @@ export interface Operations {
   contextOfAReply: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -154,7 +178,7 @@ export interface Operations {
   /** What holds now, or held at `as_of`, the most important first. `history` adds ended and planned facts. */
   facts: {
     given: Scope & {
-      /** Search by words, their beginnings and meaning, best first. */
+      /** Search by meaning, words and their beginnings. */
       query?: string | null;
       as_of?: string | null;
       history?: boolean;
@@ -165,6 +189,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -174,6 +200,8 @@ export interface Operations {
   addFact: {
     given: NewFact &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -182,6 +210,8 @@ export interface Operations {
   fact: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -192,6 +222,8 @@ export interface Operations {
     given: Correction &
       Scope & {
         id: string;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -201,6 +233,8 @@ export interface Operations {
   forgetFact: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -211,6 +245,8 @@ export interface Operations {
     given: Scope & {
       id: string;
       at?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -220,6 +256,8 @@ export interface Operations {
   reopenFact: {
     given: Scope & {
       id: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -235,6 +273,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -246,6 +286,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -261,6 +303,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -274,6 +318,8 @@ export interface Operations {
       depth?: number;
       as_of?: string | null;
       limit?: number;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -282,6 +328,8 @@ export interface Operations {
   /** The named texts that are in every context. */
   blocks: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -292,6 +340,8 @@ export interface Operations {
     given: BlockText &
       Scope & {
         name: string;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -302,6 +352,8 @@ export interface Operations {
     given: BlockEdit &
       Scope & {
         name: string;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -310,6 +362,8 @@ export interface Operations {
   forgetBlock: {
     given: Scope & {
       name: string;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -319,6 +373,8 @@ export interface Operations {
   chat: {
     given: Chat &
       Scope & {
+        /** Share the message with this space. The reply stays private. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -344,7 +400,11 @@ export interface Operations {
     };
     result: PageStr;
   };
-  /** Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked. */
+  /**
+   * Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked.
+   *
+   * What they wrote in spaces goes too.
+   */
   forgetUser: {
     given: Scope & {
       /** Whose memory. A user's key supplies it. */
@@ -366,6 +426,8 @@ export interface Operations {
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
       role?: string | null;
@@ -384,6 +446,8 @@ export interface Operations {
   /** Who speaks by name in the latest conversations, of one user or of all. The most frequent is first. */
   speakers: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -394,6 +458,8 @@ export interface Operations {
     given: Scope & {
       since?: string | null;
       until?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -401,6 +467,8 @@ export interface Operations {
   };
   settings: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -410,6 +478,8 @@ export interface Operations {
   configure: {
     given: Switches &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -418,6 +488,8 @@ export interface Operations {
   /** The LLM calls made for a user. */
   usage: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -426,6 +498,8 @@ export interface Operations {
   /** Background jobs that failed the last time that they ran. */
   failures: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -436,6 +510,8 @@ export interface Operations {
     given: RetentionRule &
       Scope & {
         conversation?: string | null;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -444,6 +520,8 @@ export interface Operations {
   removeRetention: {
     given: Scope & {
       conversation?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -453,6 +531,8 @@ export interface Operations {
   prune: {
     given: Pruning &
       Scope & {
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -464,6 +544,56 @@ export interface Operations {
       retry_parked?: boolean;
     };
     result: WorkReport;
+  };
+  /** The names of a user's spaces, or with no user, of all in the namespace. */
+  listSpaces: {
+    given: Scope & {
+      /** A part of the name. */
+      contains?: string;
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageStr;
+  };
+  /** Erase all of a space, and who was in it. Its members' own memory stays. */
+  forgetSpace: {
+    given: Scope & {
+      space: string;
+    };
+    result: Erased;
+  };
+  members: {
+    given: Scope & {
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+      space: string;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageMember;
+  };
+  /** Make the user a member, or change their right. A space begins with its first member. */
+  join: {
+    given: Joining &
+      Scope & {
+        space: string;
+        /** Whose memory. A user's key supplies it. */
+        user?: string | null;
+      };
+    result: Member;
+  };
+  /** Nothing of the space reaches the user from now on. What they wrote stays. Their own key may do this. */
+  leave: {
+    given: Scope & {
+      space: string;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: void;
   };
   /** What the agent has said of itself, and the namespace in which the other routes find its memory. */
   selfDescription: {
@@ -556,6 +686,8 @@ export interface Operations {
         redo?: boolean;
         /** First take out the import with this id. */
         replaces?: string | null;
+        /** This space's memory in place of the user's own. */
+        space?: string | null;
         /** Whose memory. A user's key supplies it. */
         user?: string | null;
       };
@@ -568,6 +700,8 @@ export interface Operations {
       id: string;
       /** For an import that made each Flowise session a user. */
       all_users?: boolean;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -576,6 +710,8 @@ export interface Operations {
   /** The user's imports of which something is still stored, the newest first. */
   imports: {
     given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -603,6 +739,8 @@ export interface Operations {
     given: Scope & {
       conversation?: string | null;
       format?: ("jsonl" | "openai" | "markdown" | "csv") | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
     };
@@ -735,6 +873,8 @@ export interface Operations {
       key?: string | null;
       /** In any namespace. It also finds a user who was erased. */
       user?: string | null;
+      /** As for `user`. */
+      space?: string | null;
       effect?: ("erased" | "exported" | "changed" | "added") | null;
       /** A conversation, message, fact, block, flow or key. */
       target?: string | null;
@@ -809,7 +949,11 @@ export interface PageMessage {
   items: Message[];
   next: string | null;
 }
-/** One stored turn. `at` is when it was said; `sequence` is its place among all of the user's messages. */
+/**
+ * One stored turn. `at` is when it was said; `sequence` is its place among all of the user's messages.
+ *
+ * One in a `space` has the id of the member who wrote it as its `author`, unless the application did.
+ */
 export interface Message {
   id: string;
   conversation: string;
@@ -837,6 +981,8 @@ export interface Message {
     [k: string]: string;
   };
   dates: DateSpan[];
+  space: string | null;
+  author: string | null;
 }
 /** A time that a text mentions, in the speaker's zone. `end` is the first moment after it. */
 export interface DateSpan {
@@ -854,10 +1000,6 @@ export interface Erased {
   blocks: number;
 }
 export interface Search {
-  query: string;
-  k?: number;
-  now?: string | null;
-  conversation?: string | null;
   role?: string | null;
   speaker?: string | null;
   since?: string | null;
@@ -869,6 +1011,12 @@ export interface Search {
     [k: string]: string;
   } | null;
   min_score?: number | null;
+  query: string;
+  k?: number;
+  now?: string | null;
+  conversation?: string | null;
+  /** Only these of the user's. Default: all. */
+  spaces?: string[] | null;
 }
 export interface Found {
   items: UsersHit[];
@@ -884,12 +1032,25 @@ export interface UsersHit {
   user: string;
 }
 export interface ContextRequest {
+  role?: string | null;
+  speaker?: string | null;
+  since?: string | null;
+  until?: string | null;
+  metadata?: {
+    [k: string]: unknown;
+  } | null;
+  tags?: {
+    [k: string]: string;
+  } | null;
+  min_score?: number | null;
   conversation?: string | null;
   budget?: number | null;
   policy?: PolicyChoice | null;
   style?: ("sections" | "numbered") | null;
   template?: string | null;
   show_tags?: boolean | null;
+  /** Only these of the user's. Default: all. */
+  spaces?: string[] | null;
   query?: string;
   now?: string | null;
   /**
@@ -924,6 +1085,7 @@ export interface Source {
   kind: "block" | "fact" | "summary" | "recalled" | "recent";
   id: string;
   conversation: string | null;
+  space: string | null;
 }
 /** The summary of a conversation, or with none, of the person. `lags` when later messages are not in it yet. */
 export interface StoredSummary {
@@ -935,7 +1097,11 @@ export interface PageStoredSummary {
   items: StoredSummary[];
   next: string | null;
 }
-/** `gone` counts the facts and recalled messages that have been erased since. `passage` gave the answer. */
+/**
+ * `gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces.
+ *
+ * `passage` is the sentence that gave the answer.
+ */
 export interface EarlierContext {
   passage: Passage | null;
   tokens: number;
@@ -944,6 +1110,7 @@ export interface EarlierContext {
   facts: Fact[];
   recalled: Message[];
   gone: number;
+  shared: number;
 }
 /** A sentence of `message`. Unless the reply has `quoted` it, it is only the one that shares the most words. */
 export interface Passage {
@@ -958,7 +1125,7 @@ export interface Passage {
  * statement. `when` is the date that the speaker gave, with its precision. `sources` are message ids, and
  * `expired_sources` those of them whose messages have been pruned. `ended_by` holds the later words that ended it. A
  * fact that is `corrected` was reworded by hand, so nobody said its `text` and it has no `quote`. `role` is
- * "assistant" or "tool" if the words are not a person's.
+ * "assistant" or "tool" if the words are not a person's. In a space, `author` is the member who told it.
  */
 export interface Fact {
   id: string;
@@ -985,6 +1152,7 @@ export interface Fact {
   ended_by: string | null;
   corrected: boolean;
   role: string;
+  author: string | null;
 }
 export interface PageFact {
   items: Fact[];
@@ -1020,7 +1188,7 @@ export interface PageToldChange {
   items: ToldChange[];
   next: string | null;
 }
-/** `speaker` and `role` are those of the `source`. The role is None if there is no such message any more. */
+/** `speaker`, `author` and `role` are those of the `source`. The role is None if that is not stored any more. */
 export interface ToldChange {
   ended: Fact;
   successor: Fact | null;
@@ -1028,6 +1196,7 @@ export interface ToldChange {
   source: string | null;
   said_at: string | null;
   speaker: string | null;
+  author: string | null;
   role: string | null;
 }
 /** Entities and the relations between them, nearest to the starting point first. */
@@ -1078,6 +1247,8 @@ export interface Chat {
   style?: ("sections" | "numbered") | null;
   template?: string | null;
   show_tags?: boolean | null;
+  /** Only these of the user's. Default: all. */
+  spaces?: string[] | null;
   /** Text, or OpenAI-style parts. */
   text:
     | string
@@ -1220,6 +1391,19 @@ export interface WorkReport {
   embedded: number;
   jobs: number;
   failures: Failure[];
+}
+export interface PageMember {
+  items: Member[];
+  next: string | null;
+}
+/** A user in a space. One who `instructs` can give standing instructions, blocks and pins to all its members. */
+export interface Member {
+  user: string;
+  instructs: boolean;
+}
+export interface Joining {
+  /** May give standing instructions, blocks and pins to all. Default: as before, or no. */
+  instructs?: boolean | null;
 }
 export interface AgentSelf {
   name: string;
@@ -1690,6 +1874,8 @@ export interface AuditEntry {
     [k: string]: number;
   };
   failed: boolean;
+  space: string | null;
+  space_digest: string | null;
 }
 /** What is still stored of one import. `conversation` is the first that it wrote to, and `title` is that one's. */
 export interface Import {

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 
 from erstwhile._errors import InUse, MissingExtra, NotFound, StoreError, Unavailable
@@ -10,7 +10,7 @@ from erstwhile._flows.flow import Flow
 from erstwhile._flows.nodes import MEMORIES
 from erstwhile._flows.registry import Flows
 from erstwhile._flows.stores import FlowStore
-from erstwhile._journal import handover
+from erstwhile._journal import handover, membership
 from erstwhile._journal.backup import dump
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._journal.partition import Partition
@@ -48,10 +48,10 @@ def left_behind(flows: Flows, flow: Flow) -> list[LeftBehind]:
     for name, store in _earlier_stores(flows, flow).items():
         label = MEMORIES[store.type].label if store else "the server's store"
         try:
-            sizes = [_size(user) for runtime in flows.places(flow.namespace, store) for user in runtime.users()]
-            if sizes and not _is_in_use(flows, flow, store):
+            held = [one for runtime in flows.places(flow.namespace, store) for one in runtime.journal.everything()]
+            if held and not _is_in_use(flows, flow, store):
                 shared = store is None and flow.namespace == flows.home.namespace
-                found.append(LeftBehind(store=name, label=label, people=len(sizes), messages=sum(sizes), shared=shared))
+                found.append(LeftBehind(store=name, label=label, **asdict(_size(held)), shared=shared))
         except (StoreError, MissingExtra) as error:
             found.append(LeftBehind(store=name, label=label, problem=str(error)))
     return found
@@ -67,16 +67,18 @@ def move(flows: Flows, flow: Flow, source: str) -> Moved:
     olds, news = (flows.places(flow.namespace, store) for store in (stores[source], flow.database))
     if _are_one_store(olds[0], news[0]):
         return Moved(people=0, messages=0)
-    sizes = []
+    size = _size([one for old in olds for one in old.journal.everything()])
     for old, new in zip(olds, news, strict=True):
         rules = [runtime.journal.documents("retention") for runtime in (old, new)]
         if (rule := rules[0].get(old.namespace)) and rules[1].get(old.namespace) is None:
             rules[1].put(old.namespace, rule)
+        # Spaces go first, since only their members' own partitions lead an erasure to them.
+        for space in list(old.journal.spaces()):
+            _move(old.on(space), new.space(space.user))
         for user in list(old.users()):
-            sizes.append(_size(user))
-            _move_person(user, new.user(user.id))
+            _move(user, new.user(user.id))
     apply_ttl(flows, flow, before=None)
-    return Moved(people=len(sizes), messages=sum(sizes))
+    return size
 
 
 def _earlier_stores(flows: Flows, flow: Flow) -> dict[str, FlowStore | None]:
@@ -104,15 +106,17 @@ def _are_one_store(one: Runtime, other: Runtime) -> bool:
         probes.delete(token)
 
 
-def _size(user: UserRuntime) -> int:
-    return sum(conversation.messages for conversation in user.partition.conversations())
+def _size(held: list[Partition]) -> Moved:
+    messages = sum(conversation.messages for one in held for conversation in one.conversations())
+    return Moved(people=sum(one.space is None for one in held), messages=messages)
 
 
-def _move_person(old: UserRuntime, new: UserRuntime) -> None:
+def _move(old: UserRuntime, new: UserRuntime) -> None:
     # Order is that of storing. So what was said since the swap first goes behind the earlier messages.
     if head := new.partition.head():
-        old.partition.configure(head.settings)
-        old.partition.write(*new.partition.records("block", None))
+        joined = {name for one in (old, new) for name in membership.spaces_in(one.partition.settings())}
+        old.partition.configure({**head.settings, **({membership.SETTING: sorted(joined)} if joined else {})})
+        old.partition.write(*new.partition.records("block", None), *new.partition.records("member", None))
         _hand_over(new, old)
     _hand_over(old, new)
 
@@ -128,7 +132,7 @@ def _hand_over(giver: UserRuntime, taker: UserRuntime) -> None:
         _repeat_erasures(giver.partition, taker.partition)
         taker.partition.create(salt=given.salt, settings=given.settings)
         held = handover.claim(taker.partition)
-        TransferTarget(taker).restore(dump(giver.partition), lambda *_: None)
+        TransferTarget(taker, live=True).restore(dump(giver.partition), lambda *_: None)
         if held and held.epoch == taker.partition.epoch():
             _check_copy(giver.partition, taker.partition, given.last)
             if handover.drop(giver.partition, given):
@@ -146,8 +150,10 @@ def _repeat_erasures(giver: Partition, taker: Partition) -> None:
 def _check_copy(giver: Partition, taker: Partition, last: int) -> None:
     for ids in _in_pages(message.id for message in giver.messages(None, before=last + 1)):
         ours, theirs = giver.messages_by_id(ids), taker.find_ids(ids)
-        if any(copy and id in ours and copy.content != ours[id].content for id, copy in theirs.items()):
-            raise InUse("The two stores hold different messages under one id. Delete one of them, and move again.")
+        if any(id not in theirs or ((copy := theirs[id]) and copy.content != ours[id].content) for id in ours):
+            raise InUse(
+                "A message could not be moved, as the new store has another under its id. Delete one of them, and move again."
+            )
 
 
 def _in_pages(ids: Iterator[str]) -> Iterator[list[str]]:

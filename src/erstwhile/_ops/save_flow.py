@@ -39,7 +39,7 @@ def _check_vacant(flows: Flows, id: str) -> None:
         return
     stores = [store for store in flows.stores.used() if store.namespace == namespace]
     # A store of the flow's own may be down, and Zep can't list its sessions, so each is taken to hold somebody.
-    if stores or any(next(runtime.users(), None) for runtime in flows.places(namespace, None)):
+    if stores or any(next(runtime.journal.everything(), None) for runtime in flows.places(namespace, None)):
         raise PeopleLeft(
             f"A deleted flow had the id {id!r}, and its people are still stored. Choose another id, ask to inherit "
             "them, or delete that flow again and ask to erase them."

@@ -19,7 +19,7 @@ from erstwhile._runtime import runtime_of
 from erstwhile._types import Block, Erased, Message
 from erstwhile._user import User
 from erstwhile.server._routing import router
-from erstwhile.server._scope import ForUser
+from erstwhile.server._scope import ForUserOrSpace
 from erstwhile.server._wire import After, IdempotencyKey, Limit, Page, answer, page, page_of
 
 routes = router("Facts and blocks")
@@ -29,9 +29,10 @@ Time = datetime | None
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToldChange(Change):
-    """`speaker` and `role` are those of the `source`. The role is None if there is no such message any more."""
+    """`speaker`, `author` and `role` are those of the `source`. The role is None if that is not stored any more."""
 
     speaker: str | None
+    author: str | None
     role: str | None
 
 
@@ -72,7 +73,7 @@ class BlockEdit(Body):
 
 @routes.get("/facts", response_model=Page[Fact])
 def facts(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     query: Annotated[str | None, Query(description="Search by meaning, words and their beginnings.")] = None,
     as_of: Time = None,
     history: bool = False,
@@ -94,7 +95,7 @@ def facts(
 
 
 @routes.post("/facts", response_model=Fact, status_code=201)
-def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
+def add_fact(scope: ForUserOrSpace, body: NewFact, idempotency_key: IdempotencyKey = None) -> Response:
     """Store a fact that no message gave."""
     user = scope.user()
     return answer(
@@ -103,12 +104,12 @@ def add_fact(scope: ForUser, body: NewFact, idempotency_key: IdempotencyKey = No
 
 
 @routes.get("/fact", response_model=Fact)
-def fact(scope: ForUser, id: str) -> Response:
+def fact(scope: ForUserOrSpace, id: str) -> Response:
     return answer(_fact(scope.user(), id))
 
 
 @routes.patch("/fact", response_model=Fact)
-def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
+def correct_fact(scope: ForUserOrSpace, id: str, body: Correction) -> Response:
     """Correct, pin or unpin a fact. It keeps its id, owner, sources and dates."""
     user = scope.user()
     changes = {name: value for name, value in body if value is not None and name != "pinned"}
@@ -119,26 +120,26 @@ def correct_fact(scope: ForUser, id: str, body: Correction) -> Response:
 
 
 @routes.post("/fact/end", response_model=Fact)
-def end_fact(scope: ForUser, id: str, at: Time = None) -> Response:
+def end_fact(scope: ForUserOrSpace, id: str, at: Time = None) -> Response:
     """Say that a fact is no longer true, from now or from `at`. It stays in the history."""
     return answer(scope.user().end_fact(id, at=at))
 
 
 @routes.post("/fact/reopen", response_model=Fact)
-def reopen_fact(scope: ForUser, id: str) -> Response:
+def reopen_fact(scope: ForUserOrSpace, id: str) -> Response:
     """Undo a wrong ending."""
     return answer(scope.user().reopen_fact(id))
 
 
 @routes.delete("/fact", response_model=Erased)
-def forget_fact(scope: ForUser, id: str) -> Response:
+def forget_fact(scope: ForUserOrSpace, id: str) -> Response:
     """Erase a fact, so that its messages never give it again."""
     return answer(scope.user().forget_fact(id))
 
 
 @routes.get("/timeline", response_model=Page[Fact])
 def timeline(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     subject: str | None = None,
     relation: str | None = None,
     since: Time = None,
@@ -151,7 +152,7 @@ def timeline(
 
 
 @routes.get("/changes", response_model=Page[ToldChange])
-def changes(scope: ForUser, limit: Limit = 100, after: After = None) -> Response:
+def changes(scope: ForUserOrSpace, limit: Limit = 100, after: After = None) -> Response:
     """What ended what, and in whose words, the latest first. Reopening the ended fact undoes a change."""
     user = scope.runtime()
     found = list_changes(user)
@@ -161,7 +162,7 @@ def changes(scope: ForUser, limit: Limit = 100, after: After = None) -> Response
 
 @routes.get("/events", response_model=Page[Fact])
 def events(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     query: str | None = None,
     subject: str | None = None,
     since: Time = None,
@@ -175,7 +176,7 @@ def events(
 
 @routes.get("/graph", response_model=Graph)
 def graph(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     entity: str | None = None,
     to: str | None = None,
     depth: int = 3,
@@ -187,13 +188,13 @@ def graph(
 
 
 @routes.get("/blocks", response_model=Page[Block])
-def blocks(scope: ForUser) -> Response:
+def blocks(scope: ForUserOrSpace) -> Response:
     """The named texts that are in every context."""
     return page(scope.user().blocks())
 
 
 @routes.put("/block", response_model=Block)
-def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
+def set_block(scope: ForUserOrSpace, name: str, body: BlockText, idempotency_key: IdempotencyKey = None) -> Response:
     """Create or replace a block."""
     user = scope.user()
     once(runtime_of(user), idempotency_key, [name, dict(body)], lambda: str(user.set_block(name, **dict(body)).version))
@@ -201,7 +202,7 @@ def set_block(scope: ForUser, name: str, body: BlockText, idempotency_key: Idemp
 
 
 @routes.patch("/block", response_model=Block)
-def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
+def edit_block(scope: ForUserOrSpace, name: str, body: BlockEdit, idempotency_key: IdempotencyKey = None) -> Response:
     """Replace one passage of a block, or add a line."""
     user = scope.user()
     once(
@@ -211,12 +212,12 @@ def edit_block(scope: ForUser, name: str, body: BlockEdit, idempotency_key: Idem
 
 
 @routes.delete("/block", response_model=Erased)
-def forget_block(scope: ForUser, name: str) -> Response:
+def forget_block(scope: ForUserOrSpace, name: str) -> Response:
     return answer(scope.user().forget_block(name))
 
 
 def _teller(message: Message | None) -> dict[str, str | None]:
-    return {"speaker": message and message.speaker, "role": message and message.role}
+    return {name: message and getattr(message, name) for name in ("speaker", "author", "role")}
 
 
 def _fact(user: User, id: str) -> Fact:

@@ -12,15 +12,15 @@ from pydantic import Field
 
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
-from erstwhile._ops import browse, erase, read, recency
+from erstwhile._ops import browse, erase, read, recency, rights
 from erstwhile._ops.statistics import Statistics, gather
 from erstwhile._plain import plain
-from erstwhile._runtime import Runtime, UserRuntime, runtime_of
+from erstwhile._runtime import UserRuntime, runtime_of
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
 from erstwhile.server import _worker
 from erstwhile.server._routes.messages import Filter
 from erstwhile.server._routing import router
-from erstwhile.server._scope import ForUser, InNamespace, Scope
+from erstwhile.server._scope import ForUser, ForUserOrSpace, InNamespace, Scope
 from erstwhile.server._wire import After, Limit, Page, answer, page, page_of
 
 routes = router("Users")
@@ -89,14 +89,17 @@ def users(
 
 @routes.delete("/user", response_model=Erased)
 def forget_user(scope: ForUser) -> Response:
-    """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked."""
+    """Erase all of a user: here, in the namespaces below, in flows' own stores and in Zep. Their keys are revoked.
+
+    What they wrote in spaces goes too.
+    """
     id, flows = scope.required_user(), scope.service.flows
     return answer(erase.forget_user(flows.home.within(scope.named()), id, flows.stores))
 
 
 @routes.get("/conversations", response_model=Page[UsersConversation])
 def conversations(
-    scope: ForUser,
+    scope: ForUserOrSpace,
     wanted: Filter,
     contains: Annotated[str, Query(description="A part of the title, or of the conversation's or the user's id.")] = "",
     conversation: Annotated[str | None, Query(description="Only the one with this id.")] = None,
@@ -107,7 +110,7 @@ def conversations(
 
     With filters, those in which one message meets them all.
     """
-    runtime, part = runtime_of(scope.memory()), contains.casefold()
+    part = contains.casefold()
 
     def described(user: UserRuntime, outline: Conversation) -> dict[str, object] | None:
         if conversation not in (None, outline.id):
@@ -123,10 +126,10 @@ def conversations(
 
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
-    for place, id, outline in _latest_first(scope, runtime, after, wanted.period.anywhere().since):
+    for place, user, outline in _latest_first(scope, after, wanted.period.anywhere().since):
         if cursor and time.monotonic() > deadline:
             return page(found, cursor)
-        if row := described(runtime.user(id), outline):
+        if row := described(user, outline):
             if len(found) == limit:
                 return page(found, cursor)
             found.append(row)
@@ -135,61 +138,63 @@ def conversations(
 
 
 @routes.get("/speakers", response_model=Page[str])
-def speakers(scope: ForUser) -> Response:
+def speakers(scope: ForUserOrSpace) -> Response:
     """Who speaks by name in the latest conversations, of one user or of all. The most frequent is first."""
-    runtime = runtime_of(scope.memory())
-    latest = islice(_latest_first(scope, runtime, None, None), _LATEST_FOR_SPEAKERS)
-    return page(browse.speakers((runtime.user(id), outline.id) for _, id, outline in latest))
+    latest = islice(_latest_first(scope, None, None), _LATEST_FOR_SPEAKERS)
+    return page(browse.speakers((user, outline.id) for _, user, outline in latest))
 
 
 @routes.get("/stats", response_model=Statistics)
-def statistics(scope: ForUser, since: datetime | None = None, until: datetime | None = None) -> Response:
+def statistics(scope: ForUserOrSpace, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
-    users = runtime_of(scope.memory()).users() if scope.user_id is None else [scope.runtime()]
+    is_for_all = scope.user_id is None and scope.space is None
+    users = runtime_of(scope.memory()).users() if is_for_all else [scope.runtime()]
     return answer(gather(users, checks.period(since, until)))
 
 
 @routes.get("/settings", response_model=Settings)
-def settings(scope: ForUser) -> Response:
+def settings(scope: ForUserOrSpace) -> Response:
     return answer(scope.user().settings())
 
 
 @routes.patch("/settings", response_model=Settings)
-def configure(scope: ForUser, body: Switches) -> Response:
+def configure(scope: ForUserOrSpace, body: Switches) -> Response:
     """Turn facts, or recall across conversations, on or off, or set the time zone."""
     return answer(scope.user().configure(facts=body.facts, recall=body.recall, timezone=body.timezone))
 
 
 @routes.get("/usage", response_model=Usage)
-def usage(scope: ForUser) -> Response:
+def usage(scope: ForUserOrSpace) -> Response:
     """The LLM calls made for a user."""
     return answer(scope.user().usage())
 
 
 @routes.get("/failures", response_model=Page[Failure])
-def failures(scope: ForUser) -> Response:
+def failures(scope: ForUserOrSpace) -> Response:
     """Background jobs that failed the last time that they ran."""
     return page(scope.user().failures())
 
 
 @routes.put("/retention", status_code=204)
-def set_retention(scope: ForUser, body: RetentionRule, conversation: str | None = None) -> Response:
+def set_retention(scope: ForUserOrSpace, body: RetentionRule, conversation: str | None = None) -> Response:
     """Set what is kept of a conversation, a user, or with neither, each user of the namespace."""
     return _set_retention(scope, conversation, body.retention())
 
 
 @routes.delete("/retention", status_code=204)
-def remove_retention(scope: ForUser, conversation: str | None = None) -> Response:
+def remove_retention(scope: ForUserOrSpace, conversation: str | None = None) -> Response:
     return _set_retention(scope, conversation, None)
 
 
 @routes.post("/prune", response_model=PruneReport)
-def prune(scope: ForUser, body: Pruning | None = None) -> Response:
+def prune(scope: ForUserOrSpace, body: Pruning | None = None) -> Response:
     """Erase now what the retention rules no longer keep, and merge duplicate facts."""
     body = body or Pruning()
     scope.caller.deed.dry_run = body.dry_run
     rule = body.retention.retention() if body.retention else None
-    return answer(scope.memory().prune(rule, user=scope.user_id, dry_run=body.dry_run))
+    if scope.space is not None:
+        rights.require_application(scope.runtime(), "prune")
+    return answer(scope.memory().prune(rule, user=scope.user_id, space=scope.space, dry_run=body.dry_run))
 
 
 @routes.post("/process-pending", response_model=WorkReport)
@@ -203,15 +208,18 @@ async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Res
 
 
 def _latest_first(
-    scope: Scope, runtime: Runtime, after: str | None, since: datetime | None
-) -> Iterator[tuple[recency.Place, str, Conversation]]:
-    if scope.user_id is None:
-        return scope.service.recency.conversations(runtime, after, since=since)
-    return recency.of_user(runtime.user(scope.user_id), after)
+    scope: Scope, after: str | None, since: datetime | None
+) -> Iterator[tuple[recency.Place, UserRuntime, Conversation]]:
+    if scope.user_id is None and scope.space is None:
+        runtime = runtime_of(scope.memory())
+        listed = scope.service.recency.conversations(runtime, after, since=since)
+        return ((place, runtime.user(id), outline) for place, id, outline in listed)
+    user = scope.runtime()
+    return ((place, user, outline) for place, _, outline in recency.of_user(user, after))
 
 
 def _set_retention(scope: Scope, conversation: str | None, retention: Retention | None) -> Response:
-    if scope.user_id is None and conversation is None:
+    if scope.user_id is None and scope.space is None and conversation is None:
         scope.all_users().set_retention(retention)
     else:
         scope.user().set_retention(retention, conversation=checks.optional_name("conversation", conversation))
