@@ -49,6 +49,25 @@ def test_people_follow_their_flow_in_order_with_their_facts_and_settings(swapped
     assert (sizes, len(api.texts("ann", flow="f")), left(api)) == ([2, 3], 2, [])
 
 
+def test_a_space_moves_with_its_members_and_their_erasure_still_finds_it(swapped):
+    api, acme = swapped, {"flow": "f", "space": "acme"}
+    api.call("PUT", "/v1/space/member", user="bo", **acme)
+    api.call("POST", "/v1/messages", {"content": "Back again."}, user="bo", **acme)
+    old = api.memory.scoped("default/flows/f")
+    old.user("bo").add("Erased in this store once.")
+    old.forget_user("bo")
+    old.user("ann").join("acme")
+    old.user("ann").add("Our office is in Leeds.", space="acme")
+
+    api.call("POST", "/v1/flows/f/move", store="server")
+
+    assert [member["user"] for member in api.items("/v1/space/members", **acme)] == ["ann", "bo"]
+    assert (api.texts("ann", **acme), left(api)) == (["Our office is in Leeds.", "Back again."], [])
+    assert api.items("/v1/spaces", user="ann", flow="f") == ["acme"]
+    api.call("DELETE", "/v1/user", user="ann", flow="f")
+    assert api.texts("bo", **acme) == ["Back again."]
+
+
 @pytest.mark.parametrize("drops_before_it", [0, 1, 2])
 def test_a_move_that_is_cut_short_loses_nothing_and_can_be_repeated(swapped, monkeypatch, drops_before_it):
     api, drop, allowed = swapped, handover.drop, iter(range(drops_before_it))

@@ -11,7 +11,7 @@ from tests.web import harness
 from tests.web.story import STORY, assert_markup_stayed_text
 
 ADMIN_KEY = "an-admin-key-that-is-long-enough-for-a-test"
-PAGES = ("Chat", "Memory", "Conversations", "Insights", "Flows", "Import")
+PAGES = ("Chat", "Memory", "Spaces", "Conversations", "Insights", "Flows", "Import")
 
 
 @pytest.fixture(scope="module")
@@ -155,6 +155,7 @@ def test_the_theme_follows_the_system_until_it_is_switched(server, windows):
 
 def test_every_page_fits_a_phone(told, windows):
     told.add("ada", [{"content": f"I love {'x' * 60}. {'y' * 300}", "conversation": "z" * 200}])
+    told.call("PUT", "space/member", user="ada", space="s" * 100)
     page = windows.open(viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True)
     views = {
         told.url(user="ada"): ".suggestions button",
@@ -164,6 +165,7 @@ def test_every_page_fits_a_phone(told, windows):
         told.url("memory", user="ada", tab="privacy"): ".check",
         told.url("memory", user="ada", tab="changes"): ".change",
         told.url("keys", tab="record"): ".rows",
+        told.url("spaces", space="s" * 100, tab="members"): ".rows",
         told.url("conversations"): ".result",
         told.url("conversations", user="ada", conversation="z" * 200): ".message",
         told.url("insights"): ".bars",

@@ -3,7 +3,7 @@ import { dropKept } from "../lib/kept";
 import { amend, routeNow } from "../lib/route";
 import { forgetChoice } from "../shell/people";
 import { ApiError, get, type Query } from "./http";
-import type { ChatReply } from "./types";
+import { dropSent } from "./sent";
 
 function signInAgainIfRefused(error: Error): void {
   if (error instanceof ApiError && error.status === 401) void cache.invalidateQueries({ queryKey: ["me"] });
@@ -28,12 +28,6 @@ export function useGet<T>(path: string, query: Query = {}, { enabled = true, kee
   });
 }
 
-/** What was sent for a reply. The server gives it once, with the reply, and keeps only pointers. */
-export type Sent = Pick<ChatReply, "context" | "prompt">;
-
-/** The exact prompts of this tab's replies, by the reply's id. */
-export const sentPrompts = new Map<string, Sent>();
-
 const UNCHANGING = ["me", "nodes", "credentials", "message/context"];
 
 /** Call after a write: what is on screen is fetched again, and the rest is dropped. */
@@ -55,7 +49,7 @@ export function erased({ user }: { user?: string } = {}): Promise<void> {
 }
 
 async function dropCopies(user: string | undefined): Promise<void> {
-  sentPrompts.clear();
+  dropSent();
   if (user !== undefined) {
     dropKept(user);
     forgetChoice(user);

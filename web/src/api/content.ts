@@ -1,3 +1,4 @@
+import type { Owner } from "../shell/session";
 import type { Message } from "./types";
 
 /** A message's words. Attachments are named, never loaded. */
@@ -8,8 +9,14 @@ export function textOf(content: Message["content"]): string {
     .join("\n");
 }
 
-export function senderOf(message: Pick<Message, "speaker" | "role">, user: string): string {
-  return (
-    message.speaker ?? { user, assistant: "Assistant", system: "System", tool: "Tool" }[message.role] ?? message.role
-  );
+const BY_ROLE: Record<string, string> = { assistant: "Assistant", system: "System", tool: "Tool" };
+
+/** In a space, a member can name any speaker, so the member is named too. */
+export function senderOf(
+  { speaker, author, role }: Pick<Message, "speaker" | "author" | "role">,
+  owner: Owner,
+): string {
+  const name =
+    speaker ?? (role === "user" ? (author ?? (owner.space ? "The application" : owner.user)) : BY_ROLE[role]) ?? role;
+  return author && author !== name ? `${name} (from ${author})` : name;
 }

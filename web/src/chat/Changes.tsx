@@ -1,7 +1,6 @@
 import type { Fact } from "../api/types";
-import { href } from "../lib/route";
-import { headline, period, sourceLink, topic } from "../memory/wording";
-import type { Person } from "../shell/session";
+import { headline, memoryLink, period, sourceLink, topic } from "../memory/wording";
+import type { Owner } from "../shell/session";
 
 const MOST_CHAINS = 4;
 const MOST_STEPS = 4;
@@ -18,15 +17,15 @@ function chains(facts: Fact[]): Fact[][] {
     .slice(0, MOST_CHAINS);
 }
 
-export function Changes({ person, facts }: { person: Person; facts: Fact[] }) {
+export function Changes({ person, facts }: { person: Owner; facts: Fact[] }) {
   const changed = chains(facts);
   const others = facts.filter((fact) => fact.status === "current" && !changed.some((chain) => chain.includes(fact)));
-  const link = (fact: Fact) => sourceLink(person, fact) ?? href("memory", person);
+  const link = (fact: Fact) => sourceLink(person, fact) ?? memoryLink(person);
   return (
     <>
       <section className="stack">
         <div>
-          <h2>What changed</h2>
+          <h2 className="clip">What changed{person.space && ` in ${person.space}`}</h2>
           <p className="hint">
             {changed.length
               ? "A new fact ends the old one, and both keep their dates."
@@ -49,7 +48,7 @@ export function Changes({ person, facts }: { person: Person; facts: Fact[] }) {
           </div>
         ))}
         {facts.some(({ status }) => status === "ended") && (
-          <a href={href("memory", { ...person, tab: "changes" })}>See what ended what, or undo it →</a>
+          <a href={memoryLink(person, "changes")}>See what ended what, or undo it →</a>
         )}
       </section>
       {others.length > 0 && (
@@ -62,7 +61,7 @@ export function Changes({ person, facts }: { person: Person; facts: Fact[] }) {
           ))}
         </section>
       )}
-      {facts.length > 0 && <a href={href("memory", person)}>See all that is remembered →</a>}
+      {facts.length > 0 && <a href={memoryLink(person)}>See all that is remembered →</a>}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { ArrowUp, Square } from "lucide-react";
 import { useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { textOf } from "../api/content";
+import { useSent } from "../api/sent";
 import { useKept } from "../lib/kept";
 import { href } from "../lib/route";
 import type { Person } from "../shell/session";
@@ -17,6 +18,9 @@ interface Props {
   conversation: string;
   /** Unsent words stay under this name, whoever is chosen meanwhile. */
   draftName: string;
+  /** The space that the person's messages are shared with, and what chooses it. */
+  space?: string;
+  sharing?: ReactNode;
   /** Whether the conversation has messages, which `onAnswered` tells the owner. */
   resumed: boolean;
   onAnswered: () => void;
@@ -28,7 +32,8 @@ interface Props {
 
 export function Chat(props: Props) {
   const { person, conversation, draftName, resumed, onAnswered, welcome, suggestions = [], quotingHint } = props;
-  const chat = useChat(person, conversation, resumed);
+  const chat = useChat(person, conversation, resumed, props.space);
+  const sent = useSent();
   const [draft, setDraft] = useKept(["message", draftName], "");
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
@@ -76,7 +81,10 @@ export function Chat(props: Props) {
           )}
           {messages.map((message) => (
             <article key={message.id} className={message.role === "user" ? "asked" : "answered"}>
-              <Markdown text={textOf(message.content)} whole={message.role !== "user"} />
+              <Markdown text={sent.get(message.id)?.text ?? textOf(message.content)} whole={message.role !== "user"} />
+              {typeof message.metadata.shared_with === "string" && (
+                <p className="hint">Shared with {message.metadata.shared_with}</p>
+              )}
               <Why person={person} message={message} />
             </article>
           ))}
@@ -105,6 +113,7 @@ export function Chat(props: Props) {
             ))}
           </div>
         )}
+        {props.sharing}
         <div className="composer">
           <textarea
             ref={input}

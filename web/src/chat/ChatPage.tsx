@@ -12,6 +12,7 @@ import { ChoosePerson, NewPerson } from "../shell/ChoosePerson";
 import { isSample, newSample, rememberChoice } from "../shell/people";
 import { PersonPicker } from "../shell/PersonPicker";
 import { useChosenUser, useScope, useSession, type Person, type Scope } from "../shell/session";
+import { ShareWith } from "../spaces/ShareWith";
 import { Button } from "../ui/Button";
 import { Empty, ErrorNotice, Loaded, Notice } from "../ui/States";
 import { Changes } from "./Changes";
@@ -68,20 +69,20 @@ function Toolbar({ scope, user, children }: { scope: Scope; user: string; childr
 
 function ChatWith({ person }: { person: Person }) {
   const { user, ...scope } = person;
-  const { chat, user: named } = useRoute().params;
+  const { chat, space, user: named } = useRoute().params;
   // A new id is made whenever the address names no chat. The address takes it once there is something to reload.
   const conversation = useMemo(() => chat ?? randomId(), [chat, user, scope.flow]);
   useEffect(() => {
     if (named === user) rememberChoice(scope, user);
   }, [named, user, scope.flow]);
   const mayEdit = useSession().me.scope === "admin";
-  const facts = useFacts(person);
-  const suggestions = isSample(user) ? FOR_A_SAMPLE : questionsFor(facts.data?.items ?? []);
+  const facts = useFacts({ ...person, space });
+  const suggestions = isSample(user) ? FOR_A_SAMPLE : questionsFor((!space && facts.data?.items) || []);
   return (
     <div className="chat-page">
       <div className="chat-column">
         <Toolbar scope={scope} user={user}>
-          <Button icon={SquarePen} disabled={!chat} onClick={() => go("", person)}>
+          <Button icon={SquarePen} disabled={!chat} onClick={() => go("", { ...person, space })}>
             <span className="roomy">New chat</span>
           </Button>
         </Toolbar>
@@ -91,6 +92,8 @@ function ChatWith({ person }: { person: Person }) {
           person={person}
           conversation={conversation}
           draftName="chat"
+          space={space}
+          sharing={<ShareWith person={person} space={space} />}
           resumed={!!chat}
           onAnswered={() => amend({ user, chat: conversation })}
           suggestions={suggestions}
@@ -107,7 +110,7 @@ function ChatWith({ person }: { person: Person }) {
         />
       </div>
       <aside className="changes" aria-label="What is remembered">
-        <Loaded query={facts}>{({ items }) => <Changes person={person} facts={items} />}</Loaded>
+        <Loaded query={facts}>{({ items }) => <Changes person={{ ...person, space }} facts={items} />}</Loaded>
       </aside>
     </div>
   );

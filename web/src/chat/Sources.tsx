@@ -1,9 +1,10 @@
 import { senderOf, textOf } from "../api/content";
-import type { EarlierContext, Passage, Source } from "../api/types";
+import type { EarlierContext, Fact, Passage, Source } from "../api/types";
 import { counted, day, shortened } from "../lib/format";
 import { href } from "../lib/route";
-import { headline, period, sourceLink } from "../memory/wording";
-import type { Person } from "../shell/session";
+import { useFacts } from "../memory/useFacts";
+import { headline, memoryLink, period, sourceLink } from "../memory/wording";
+import type { Owner } from "../shell/session";
 
 interface Item {
   text: string;
@@ -12,25 +13,24 @@ interface Item {
   status?: string;
 }
 interface Props {
-  person: Person;
+  person: Owner;
   conversation: string;
   kept: EarlierContext;
   live: Source[];
 }
 
 export function Sources({ person, conversation, kept, live }: Props) {
-  const facts = kept.facts.map((fact) => ({
-    text: headline(fact),
-    aside: period(fact),
-    status: fact.status,
-    link: sourceLink(person, fact) ?? href("memory", person),
-  }));
+  const facts = kept.facts.map((fact) => factItem(fact, person));
   const recalled = kept.recalled.map((message) => ({
-    text: `${senderOf(message, person.user)}: ${shortened(textOf(message.content), 160)}`,
+    text: `${senderOf(message, person)}: ${shortened(textOf(message.content), 160)}`,
     aside: day(message.at),
     link: href("conversations", { ...person, message: message.id }),
   }));
-  const others = live.flatMap((source) => describe(source, person));
+  const others = live.flatMap((source) => (source.space ? [] : describe(source, person)));
+  const bySpace = Map.groupBy(
+    live.filter(({ space }) => space),
+    ({ space }) => space!,
+  );
   if (kept.recent) {
     const link = href("conversations", { ...person, conversation });
     others.push({ text: `${counted(kept.recent, "message")} from this conversation`, aside: "Recent", link });
@@ -40,34 +40,63 @@ export function Sources({ person, conversation, kept, live }: Props) {
       {kept.passage && <Lead person={person} passage={kept.passage} />}
       <Group title={counted(facts.length, "fact")} items={facts} />
       <Group title={counted(recalled.length, "recalled message")} items={recalled} />
+      {[...bySpace].map(([space, sources]) => (
+        <FromSpace key={space} owner={{ ...person, space }} sources={sources} />
+      ))}
+      {!!kept.shared && !bySpace.size && <p className="hint">From spaces: {counted(kept.shared, "source")}.</p>}
       <Group title="Also" items={others} />
       {kept.gone > 0 && <p className="hint">Erased since: {counted(kept.gone, "source")}.</p>}
-      {facts.length + recalled.length + others.length + kept.gone === 0 && !kept.passage && (
+      {facts.length + recalled.length + others.length + kept.gone + (kept.shared ?? 0) === 0 && !kept.passage && (
         <p className="muted">Nothing from this memory was used.</p>
       )}
     </div>
   );
 }
 
-function Lead({ person, passage: { text, message, quoted } }: { person: Person; passage: Passage }) {
+const factItem = (fact: Fact, owner: Owner): Item => ({
+  text: headline(fact),
+  aside: fact.author ? `${fact.author} · ${period(fact)}` : period(fact),
+  status: fact.status,
+  link: sourceLink(owner, fact) ?? memoryLink(owner),
+});
+
+function FromSpace({ owner, sources }: { owner: Owner; sources: Source[] }) {
+  const facts = useFacts(owner).data?.items.filter(({ id }) => sources.some((source) => source.id === id)) ?? [];
+  const recalled = sources.filter(({ kind }) => kind === "recalled");
+  const items = [
+    ...facts.map((fact) => factItem(fact, owner)),
+    ...recalled.map(({ id }, index) => ({
+      text: `Message ${index + 1}`,
+      aside: "Recalled",
+      link: href("conversations", { ...owner, message: id }),
+    })),
+    ...sources.flatMap((source) => (source.kind === "block" ? describe(source, owner) : [])),
+  ];
+  return <Group title={`From the space ${owner.space}`} items={items} />;
+}
+
+function Lead({ person, passage: { text, message, quoted } }: { person: Owner; passage: Passage }) {
   return (
     <figure className="passage">
       <h2 className="eyebrow">{quoted ? "The answer quotes" : "Closest to the answer"}</h2>
       <blockquote dir="auto">“{shortened(text, 400)}”</blockquote>
       <figcaption className="hint">
-        {senderOf(message, person.user)} · {day(message.at)} ·{" "}
-        <a href={href("conversations", { ...person, message: message.id })}>Read it in its conversation</a>
+        {senderOf(message, person)} · {message.space && `in ${message.space} · `}
+        {day(message.at)} ·{" "}
+        <a href={href("conversations", { ...person, space: message.space ?? undefined, message: message.id })}>
+          Read it in its conversation
+        </a>
       </figcaption>
     </figure>
   );
 }
 
-function describe({ kind, id, conversation }: Source, person: Person): Item[] {
-  if (kind === "block") return [{ text: id, aside: "Core block", link: href("memory", { ...person, tab: "blocks" }) }];
+function describe({ kind, id, conversation }: Source, person: Owner): Item[] {
+  if (kind === "block") return [{ text: id, aside: "Core block", link: memoryLink(person, "blocks") }];
   if (kind !== "summary") return [];
   return conversation
     ? [{ text: "This conversation", aside: "Summary", link: href("conversations", { ...person, conversation }) }]
-    : [{ text: "All conversations", aside: "Summary", link: href("memory", person) }];
+    : [{ text: "All conversations", aside: "Summary", link: memoryLink(person) }];
 }
 
 function Group({ title, items }: { title: string; items: Item[] }) {

@@ -1,11 +1,12 @@
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
-import { sentPrompts, useGet, type Sent } from "../api/cache";
+import { useGet } from "../api/cache";
 import { textOf } from "../api/content";
+import { useSent, type Sent } from "../api/sent";
 import type { EarlierContext, Message } from "../api/types";
 import { counted, number } from "../lib/format";
 import { plainly } from "../lib/plainly";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Meter } from "../ui/Meter";
 import { Loaded, Notice } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
@@ -27,7 +28,7 @@ function keepInView(panel: HTMLDivElement) {
 }
 
 /** Under a reply that a flow wrote: what memory put in its prompt. */
-export function Why({ person, message }: { person: Person; message: Message }) {
+export function Why({ person, message }: { person: Owner; message: Message }) {
   const [open, setOpen] = useState(false);
   const size = sizeOf(message);
   if (!size) return null;
@@ -51,10 +52,10 @@ export function Why({ person, message }: { person: Person; message: Message }) {
   );
 }
 
-function Explanation({ person, message }: { person: Person; message: Message }) {
+function Explanation({ person, message }: { person: Owner; message: Message }) {
   const [tab, setTab] = useState<"sources" | "prompt">("sources");
   const kept = useGet<EarlierContext>("message/context", { ...person, id: message.id });
-  const sent = sentPrompts.get(message.id);
+  const sent = useSent().get(message.id);
   return (
     <>
       <Tabs

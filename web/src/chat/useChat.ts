@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { cache, changed, sentPrompts, useGet } from "../api/cache";
+import { cache, changed, useGet } from "../api/cache";
 import { stream } from "../api/http";
+import { keepSent } from "../api/sent";
 import type { ChatReply, Message } from "../api/types";
 import { ownOffset } from "../lib/format";
 import type { Person } from "../shell/session";
@@ -9,7 +10,7 @@ import type { Person } from "../shell/session";
 export const SHOWN_MESSAGES = 200;
 
 /** One conversation's stored messages, and the turn that is under way. `resumed` is false for a new chat. */
-export function useChat(person: Person, conversation: string, resumed: boolean) {
+export function useChat(person: Person, conversation: string, resumed: boolean, space?: string) {
   const query = { ...person, conversation, last: SHOWN_MESSAGES };
   const history = useGet<{ items: Message[] }>("history", query, { enabled: resumed });
   const [pending, setPending] = useState<{ question: string; reply: string } | null>(null);
@@ -22,7 +23,7 @@ export function useChat(person: Person, conversation: string, resumed: boolean) 
       running.current = new AbortController();
       setPending({ question, reply: "" });
       const request = {
-        query: person,
+        query: { ...person, space },
         body: { text: question, conversation, stream: true, timezone: ownOffset() },
         signal: running.current.signal,
       };
@@ -30,8 +31,8 @@ export function useChat(person: Person, conversation: string, resumed: boolean) 
         token: ({ text }: { text: string }) => setPending((so) => so && { ...so, reply: so.reply + text }),
       });
     },
-    onSuccess({ question, message, context, prompt }) {
-      sentPrompts.set(message.id, { context, prompt });
+    onSuccess({ question, message, context, prompt, text }) {
+      keepSent(message.id, { context, prompt, text });
       cache.setQueryData(["history", query], { items: [...(history.data?.items ?? []), question, message] });
     },
     onSettled() {

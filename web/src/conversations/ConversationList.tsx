@@ -6,7 +6,7 @@ import type { PageUsersConversation, UsersConversation } from "../api/types";
 import { counted, day } from "../lib/format";
 import { useInView } from "../lib/hooks";
 import { href, useRoute } from "../lib/route";
-import type { Scope } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { clearFilters } from "./FilterBar";
@@ -15,7 +15,7 @@ import { titleOf } from "./titles";
 
 const PAGE = 40;
 
-export function ConversationList({ scope, user }: { scope: Scope; user?: string }) {
+export function ConversationList({ scope, user }: { scope: Owner; user?: string }) {
   const { params } = useRoute();
   const query = { ...scope, user, contains: params.q?.trim(), ...wantedOf(params), limit: PAGE };
   const list = useInfiniteQuery({
@@ -39,11 +39,11 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
                   item={item}
                   link={href("conversations", {
                     ...params,
-                    of: user ? undefined : item.user,
+                    of: user || scope.space ? undefined : item.user,
                     conversation: item.id,
                     message: item.match?.id,
                   })}
-                  current={item.id === params.conversation && item.user === (params.of ?? user)}
+                  current={item.id === params.conversation && item.user === (scope.space ?? params.of ?? user)}
                 />
               ))}
             </ul>
@@ -77,7 +77,7 @@ function More({ busy, failed, load }: { busy: boolean; failed: boolean; load: ()
   );
 }
 
-function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
+function NoneFound({ scope, narrowed }: { scope: Owner; narrowed: boolean }) {
   return narrowed ? (
     <Empty
       icon={SearchX}
@@ -89,9 +89,11 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
       icon={MessagesSquare}
       title="No conversations yet"
       actions={
-        <a className="button" href={href("import", scope)}>
-          Import an export
-        </a>
+        !scope.space && (
+          <a className="button" href={href("import", scope)}>
+            Import an export
+          </a>
+        )
       }
     >
       Every chat, through the API or in this app, is kept here.

@@ -3,7 +3,7 @@ import { useEffect, useRef, type KeyboardEvent } from "react";
 import { useGet } from "../api/cache";
 import type { Message } from "../api/types";
 import { useRoute } from "../lib/route";
-import { useScope, useSession, type Person } from "../shell/session";
+import { useScope, useSession, type Owner } from "../shell/session";
 import { Empty, Loaded } from "../ui/States";
 import { ConversationList } from "./ConversationList";
 import "./conversations.css";
@@ -11,13 +11,14 @@ import { FilterBar } from "./FilterBar";
 import { MessageHits } from "./MessageHits";
 import { closeReader, Reader } from "./Reader";
 
-/** `user` narrows the list. `of` is whose conversation is open, where the list is everyone's. */
+/** `user` narrows the list. `of` is whose conversation is open, where the list is everyone's. With `space`, they are that space's. */
 export function ConversationsPage() {
-  const scope = useScope();
   const { params } = useRoute();
-  const user = useSession().me.user ?? params.user;
-  const owner = params.of ?? user;
-  const open = owner && (params.conversation || params.message);
+  const { space } = params;
+  const scope = { ...useScope(), space };
+  const user = useSession().me.user ?? (space ? undefined : params.user);
+  const owner = space ? user : (params.of ?? user);
+  const open = (owner || space) && (params.conversation || params.message);
   const opened = JSON.stringify([scope, owner, params.conversation, params.message]);
   const reader = useRef<HTMLElement>(null);
   // The list grows as it is tabbed through, so the keyboard would never get past it.
@@ -59,7 +60,7 @@ export function ConversationsPage() {
   );
 }
 
-function Opened({ person, conversation, message }: { person: Person; conversation?: string; message?: string }) {
+function Opened({ person, conversation, message }: { person: Owner; conversation?: string; message?: string }) {
   const linked = useGet<Message>("message", { ...person, id: message }, { enabled: !!message });
   if (!message) return <Reader person={person} conversation={conversation!} />;
   return (

@@ -4,9 +4,9 @@ import { useGet } from "../api/cache";
 import type { PageStr, Statistics } from "../api/types";
 import { capitalised } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
-import { amend, useRoute } from "../lib/route";
+import { amend, href, useRoute } from "../lib/route";
 import { PersonPicker } from "../shell/PersonPicker";
-import type { Scope } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import { SearchBox } from "../ui/SearchBox";
@@ -20,7 +20,7 @@ const FIXED_TAGS = {
 export const clearFilters = (...others: string[]) =>
   amend(Object.fromEntries([...FILTER_NAMES, ...others].map((name) => [name, undefined])));
 
-export function FilterBar({ scope }: { scope: Scope }) {
+export function FilterBar({ scope }: { scope: Owner }) {
   const { params } = useRoute();
   const active = FILTER_NAMES.filter((name) => params[name]).length;
   const [open, setOpen] = useState(active > 0);
@@ -29,12 +29,18 @@ export function FilterBar({ scope }: { scope: Scope }) {
       <AddressSearch value={params.q ?? ""} />
       <div className="row">
         <div className="grow">
-          <PersonPicker
-            scope={scope}
-            everyone="Everyone"
-            value={params.user ?? ""}
-            onChange={(user) => amend({ user, of: undefined, conversation: undefined, message: undefined })}
-          />
+          {scope.space ? (
+            <p className="clip muted">
+              In the space <a href={href("spaces", scope)}>{scope.space}</a>
+            </p>
+          ) : (
+            <PersonPicker
+              scope={scope}
+              everyone="Everyone"
+              value={params.user ?? ""}
+              onChange={(user) => amend({ user, of: undefined, conversation: undefined, message: undefined })}
+            />
+          )}
         </div>
         <Button icon={ListFilter} aria-expanded={open} onClick={() => setOpen(!open)}>
           Filters {active > 0 && <span className="badge good">{active}</span>}
@@ -55,11 +61,12 @@ function AddressSearch({ value }: { value: string }) {
   return <SearchBox label="Search" placeholder="Search messages, titles and ids" value={typed} onChange={setTyped} />;
 }
 
-function Filters({ scope, active }: { scope: Scope; active: boolean }) {
+function Filters({ scope, active }: { scope: Owner; active: boolean }) {
   const { params } = useRoute();
+  const whose = scope.space ? scope : { ...scope, user: params.user };
   // An application can have topics of its own, so these are the ones in use.
-  const topics = useGet<Statistics>("stats", { ...scope, user: params.user }).data?.tags.topic ?? {};
-  const speakers = useGet<PageStr>("speakers", { ...scope, user: params.user }).data?.items ?? [];
+  const topics = useGet<Statistics>("stats", whose).data?.tags.topic ?? {};
+  const speakers = useGet<PageStr>("speakers", whose).data?.items ?? [];
   const choices = {
     ...FIXED_TAGS,
     topic: Object.keys(topics).toSorted(),

@@ -8,7 +8,7 @@ import { day } from "../lib/format";
 import { looksRandom } from "../lib/ids";
 import { plainly } from "../lib/plainly";
 import { href, useRoute } from "../lib/route";
-import type { Scope } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded, Notice } from "../ui/States";
 import { periodOf, tagsOf } from "./filters";
@@ -20,11 +20,15 @@ const LEAST_SCORE = 0.15;
 const EXCERPT = 170;
 
 /** Each person has an index of their own, so the server searches many people in rounds, and the best hits are merged. */
-function useSearch(scope: Scope, user: string | undefined, body: { k: number }) {
+function useSearch(scope: Owner, user: string | undefined, body: { k: number }) {
   const rounds = useInfiniteQuery({
     queryKey: ["search", scope, user, body],
     queryFn: ({ pageParam: after, signal }) =>
-      call<Found>("POST", user ? "search" : "search/everyone", { query: { ...scope, user, after }, body, signal }),
+      call<Found>("POST", user || scope.space ? "search" : "search/everyone", {
+        query: { ...scope, user, after },
+        body,
+        signal,
+      }),
     initialPageParam: null as string | null,
     placeholderData: keepPreviousData,
     getNextPageParam: (round) => round.next,
@@ -43,7 +47,7 @@ function useSearch(scope: Scope, user: string | undefined, body: { k: number }) 
   return rounds;
 }
 
-export function MessageHits({ scope, user, query }: { scope: Scope; user?: string; query: string }) {
+export function MessageHits({ scope, user, query }: { scope: Owner; user?: string; query: string }) {
   const { params } = useRoute();
   const [shown, setShown] = useState(FIRST_HITS);
   const { speaker, role } = params;
@@ -56,6 +60,7 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
     speaker,
     role,
     tags: tagsOf(params),
+    spaces: [],
   };
   const found = useSearch(scope, user, body);
   return (
@@ -77,15 +82,17 @@ export function MessageHits({ scope, user, query }: { scope: Scope; user?: strin
                   className="result"
                   href={href("conversations", {
                     ...params,
-                    of: user ? undefined : owner,
+                    of: user || scope.space ? undefined : owner,
                     conversation: undefined,
                     message: message.id,
                   })}
-                  aria-current={message.id === params.message && owner === (params.of ?? user) ? true : undefined}
+                  aria-current={
+                    message.id === params.message && (scope.space || owner === (params.of ?? user)) ? true : undefined
+                  }
                 >
                   <span className="row hint">
                     <span className="grow clip">
-                      {senderOf(message, owner)}
+                      {senderOf(message, { ...scope, user: owner })}
                       {placeOf(message)}
                     </span>
                     <span className="nowrap">{day(message.at)}</span>

@@ -7,7 +7,7 @@ import type { Message } from "../api/types";
 import { Why } from "../chat/Why";
 import { clock, shortened } from "../lib/format";
 import { amend } from "../lib/route";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Markdown } from "../ui/Markdown";
@@ -17,7 +17,7 @@ import { toast } from "../ui/Toasts";
 const UNREMARKABLE = ["other", "neutral", "casual"];
 const TONES: Record<string, string> = { positive: "good", negative: "bad" };
 
-export function MessageView({ person, message, marked }: { person: Person; message: Message; marked: boolean }) {
+export function MessageView({ person, message, marked }: { person: Owner; message: Message; marked: boolean }) {
   const [deleting, setDeleting] = useState(false);
   const text = textOf(message.content);
 
@@ -34,7 +34,7 @@ export function MessageView({ person, message, marked }: { person: Person; messa
       aria-current={marked || undefined}
     >
       <header className="row">
-        <strong className="clip">{senderOf(message, person.user)}</strong>
+        <strong className="clip">{senderOf(message, person)}</strong>
         <time className="hint nowrap" title={message.at ?? undefined}>
           {clock(message.at)}
         </time>

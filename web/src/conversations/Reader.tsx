@@ -5,8 +5,9 @@ import { erased, useGet } from "../api/cache";
 import { call, download } from "../api/http";
 import type { Erased, Message, PageUsersConversation } from "../api/types";
 import { counted, dayRange } from "../lib/format";
-import { amend, href, useRoute } from "../lib/route";
-import type { Person } from "../shell/session";
+import { amend, useRoute } from "../lib/route";
+import { memoryLink } from "../memory/wording";
+import { nameOf, type Owner } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { Confirm, FormDialog } from "../ui/Dialog";
 import { Check, Field } from "../ui/Field";
@@ -26,7 +27,7 @@ export function closeReader() {
 }
 
 interface Props {
-  person: Person;
+  person: Owner;
   conversation: string;
 }
 
@@ -55,8 +56,8 @@ export function Reader({ person, conversation, marked }: Props & { marked?: Mess
             {title}
           </h2>
           <p className="hint clip">
-            <a href={href("memory", person)} title="What is remembered about this person">
-              {person.user}
+            <a href={memoryLink(person)} title="See what is remembered">
+              {nameOf(person)}
             </a>
             {outline && ` · ${counted(outline.messages, "message")} · ${dayRange(outline.first_at, outline.last_at)}`}
             {title !== conversation && ` · ${conversation}`}

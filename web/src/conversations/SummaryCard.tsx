@@ -3,12 +3,12 @@ import { RefreshCw } from "lucide-react";
 import { cache, useGet } from "../api/cache";
 import { call } from "../api/http";
 import type { StoredSummary } from "../api/types";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { ErrorNotice } from "../ui/States";
 
 /** The summary of a conversation or, with none, of the person. */
-export function SummaryCard({ person, conversation }: { person: Person; conversation?: string }) {
+export function SummaryCard({ person, conversation }: { person: Owner; conversation?: string }) {
   const query = { ...person, conversation };
   const summary = useGet<StoredSummary>("summary", query);
   const update = useMutation({

@@ -3,14 +3,14 @@ import { Fragment, useLayoutEffect, useRef, useState } from "react";
 import type { Query } from "../api/http";
 import type { Message } from "../api/types";
 import { day } from "../lib/format";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { MessageView } from "./MessageView";
 import { useStretch, type Place } from "./useStretch";
 
 interface Props {
-  person: Person;
+  person: Owner;
   conversation: string;
   marked?: Message;
   wanted?: Query;

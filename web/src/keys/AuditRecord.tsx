@@ -83,7 +83,13 @@ function Entry({ entry, by }: { entry: AuditEntry; by: string }) {
         <span className="hint nowrap">{ownTime(entry.at)}</span>
       </div>
       <p className="hint">
-        {[by, whose && `for ${whose}`, entry.namespace && `in ${entry.namespace}`, ...counts]
+        {[
+          by,
+          whose && `for ${whose}`,
+          entry.space && `space ${entry.space}`,
+          entry.namespace && `in ${entry.namespace}`,
+          ...counts,
+        ]
           .filter(Boolean)
           .join(" · ")}
       </p>

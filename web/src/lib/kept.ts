@@ -22,7 +22,8 @@ export function useKept<T>(name: unknown[], initial: T, about?: string): [T, Dis
   return [useSyncExternalStore(subscribe, read), set];
 }
 
-export function dropKept(user: string): void {
-  for (const [key, { about }] of kept) if (about === user) kept.delete(key);
+/** What concerns one person, or with none named, any. */
+export function dropKept(user?: string): void {
+  for (const [key, { about }] of kept) if (about !== undefined && about === (user ?? about)) kept.delete(key);
   listeners.forEach((changed) => changed());
 }

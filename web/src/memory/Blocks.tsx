@@ -6,7 +6,7 @@ import { call } from "../api/http";
 import type { Block } from "../api/types";
 import { number } from "../lib/format";
 import { useKept } from "../lib/kept";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm, FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -15,7 +15,7 @@ import { toast } from "../ui/Toasts";
 
 const ABOUT = "A core block is a note that is in every context, such as how this person likes to be answered.";
 
-export function Blocks({ person }: { person: Person }) {
+export function Blocks({ person }: { person: Owner }) {
   const blocks = useGet<{ items: Block[] }>("blocks", person);
   const [adding, setAdding] = useState(false);
   const add = (
@@ -49,7 +49,7 @@ export function Blocks({ person }: { person: Person }) {
   );
 }
 
-function AddBlock({ person, onClose }: { person: Person; onClose: () => void }) {
+function AddBlock({ person, onClose }: { person: Owner; onClose: () => void }) {
   const [name, setName] = useState("");
   const [text, setText] = useState("");
   const add = () =>
@@ -68,7 +68,7 @@ function AddBlock({ person, onClose }: { person: Person; onClose: () => void }) 
 
 type Edit = Pick<Block, "text" | "version">;
 
-function BlockEditor({ person, block }: { person: Person; block: Block }) {
+function BlockEditor({ person, block }: { person: Owner; block: Block }) {
   // An edit remembers the version that it began from, so that it never overwrites somebody else's.
   const [edit, setEdit] = useKept<Edit | null>(["block", person, block.name], null, person.user);
   const [deleting, setDeleting] = useState(false);

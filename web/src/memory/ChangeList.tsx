@@ -7,7 +7,7 @@ import { call } from "../api/http";
 import type { PageToldChange, ToldChange } from "../api/types";
 import { clock, day, number, shortened } from "../lib/format";
 import { href } from "../lib/route";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, ErrorNotice, Loaded } from "../ui/States";
 import { toast } from "../ui/Toasts";
@@ -16,7 +16,7 @@ import { headline } from "./wording";
 const AT_A_TIME = 50;
 const MOST = 1000;
 
-export function ChangeList({ person }: { person: Person }) {
+export function ChangeList({ person }: { person: Owner }) {
   const [limit, setLimit] = useState(AT_A_TIME);
   const changes = useGet<PageToldChange>("changes", { ...person, limit }, { keepPrevious: true });
   return (
@@ -45,14 +45,14 @@ export function ChangeList({ person }: { person: Person }) {
   );
 }
 
-function Row({ person, change }: { person: Person; change: ToldChange }) {
-  const { ended, successor, words, source, said_at, role, speaker } = change;
+function Row({ person, change }: { person: Owner; change: ToldChange }) {
+  const { ended, successor, words, source, said_at, role, speaker, author } = change;
   const undo = useMutation({
     mutationFn: () => call("POST", "fact/reopen", { query: { ...person, id: ended.id } }).then(changed),
     onSuccess: () => toast("The change is undone."),
   });
   const who = role
-    ? `Said by ${senderOf({ role, speaker }, person.user)}`
+    ? `Said by ${senderOf({ role, speaker, author }, person)}`
     : source
       ? "Its message has expired"
       : "By hand";

@@ -5,7 +5,7 @@ import { call } from "../api/http";
 import type { Fact } from "../api/types";
 import { capitalised } from "../lib/format";
 import { useKept } from "../lib/kept";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
 import { Check, Field } from "../ui/Field";
@@ -20,7 +20,7 @@ export function AddFact({
   instruction,
   onClose,
 }: {
-  person: Person;
+  person: Owner;
   instruction?: boolean;
   onClose: () => void;
 }) {
@@ -63,7 +63,7 @@ const fieldOf = (fact: Fact) => (fact.relation && fact.value ? "value" : "text")
 export const editOf = (fact: Fact): Edit => ({ text: fact[fieldOf(fact)] ?? "", category: fact.category });
 
 interface CorrectProps {
-  person: Person;
+  person: Owner;
   fact: Fact;
   edit: Edit;
   onEdit: (edit: Edit) => void;

@@ -4,7 +4,7 @@ import { useGet } from "../api/cache";
 import type { Fact, Graph } from "../api/types";
 import { counted } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
-import type { Person } from "../shell/session";
+import { nameOf, type Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { FactRow } from "./FactRow";
@@ -12,7 +12,7 @@ import { GraphDrawing } from "./GraphDrawing";
 import { keyOf } from "./graphLayout";
 import { momentsOf } from "./moments";
 
-export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) {
+export function FactGraph({ person, facts }: { person: Owner; facts: Fact[] }) {
   const related = facts.filter((fact) => fact.relation && fact.value);
   const subjects = [...new Set(related.map((fact) => fact.subject))].toSorted(
     (a, b) => Number(b === "user") - Number(a === "user"),
@@ -63,7 +63,7 @@ export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) 
           >
             {subjects.map((subject) => (
               <option key={subject} value={subject}>
-                Around {subject === "user" ? person.user : subject}
+                Around {subject === "user" ? nameOf(person) : subject}
               </option>
             ))}
           </select>
@@ -75,7 +75,7 @@ export function FactGraph({ person, facts }: { person: Person; facts: Fact[] }) 
               facts={related}
               holding={new Set(edges.map((edge) => edge.fact.id))}
               centre={centre}
-              user={person.user}
+              user={nameOf(person)}
               chosen={chosen}
               onChoose={setChosen}
             />

@@ -7,7 +7,7 @@ import { call } from "../api/http";
 import type { Fact } from "../api/types";
 import { shortened } from "../lib/format";
 import { useKept } from "../lib/kept";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { ErrorNotice } from "../ui/States";
@@ -17,7 +17,7 @@ import { headline, keptSources, period, sourceLink } from "./wording";
 
 const MOST_SOURCES = 4;
 
-export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
+export function FactRow({ person, fact }: { person: Owner; fact: Fact }) {
   const [forgetting, setForgetting] = useState(false);
   const [edit, setEdit] = useKept<Edit | null>(["correction", person, fact.id], null, person.user);
   const correct = useRef<HTMLButtonElement>(null);
@@ -66,6 +66,7 @@ export function FactRow({ person, fact }: { person: Person; fact: Fact }) {
         )}
         <div className="row wrap hint">
           <span>{period(fact)}</span>
+          {person.space && <span>· Told by {fact.author ?? "the application"}</span>}
           {sources.map((id, index) => (
             <a key={id} href={sourceLink(person, fact, id)}>
               Source{sources.length > 1 && ` ${index + 1}`}

@@ -6,7 +6,7 @@ import { SummaryCard } from "../conversations/SummaryCard";
 import { capitalised } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import { useKept } from "../lib/kept";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Check } from "../ui/Field";
 import { SearchBox } from "../ui/SearchBox";
@@ -16,7 +16,7 @@ import { FactRow } from "./FactRow";
 
 const AT_A_TIME = 25;
 
-export function Facts({ person, facts }: { person: Person; facts: Fact[] }) {
+export function Facts({ person, facts }: { person: Owner; facts: Fact[] }) {
   const [typed, setTyped] = useKept(["fact search"], "");
   const [withEnded, setWithEnded] = useState(true);
   const [adding, setAdding] = useState(false);
@@ -50,13 +50,15 @@ export function Facts({ person, facts }: { person: Person; facts: Fact[] }) {
   );
 }
 
-function Categories({ person, facts, searching }: { person: Person; facts: Fact[]; searching: boolean }) {
+function Categories({ person, facts, searching }: { person: Owner; facts: Fact[]; searching: boolean }) {
   if (!facts.length) {
     return searching ? (
       <Empty icon={Search} title="No fact matches" />
     ) : (
       <Empty icon={BookUser} title="No facts yet">
-        A fact is something that a person tells about their life, such as “I live in Ghent”.
+        {person.space
+          ? "A fact is something that a member shares, such as “Our office is in Leeds”."
+          : "A fact is something that a person tells about their life, such as “I live in Ghent”."}
       </Empty>
     );
   }
@@ -71,7 +73,7 @@ function Categories({ person, facts, searching }: { person: Person; facts: Fact[
   );
 }
 
-function Category({ name, person, facts }: { name: string; person: Person; facts: Fact[] }) {
+function Category({ name, person, facts }: { name: string; person: Owner; facts: Fact[] }) {
   const [shown, setShown] = useState(AT_A_TIME);
   const endedLast = facts.toSorted((a, b) => Number(a.status === "ended") - Number(b.status === "ended"));
   return (

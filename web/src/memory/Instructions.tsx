@@ -2,7 +2,7 @@ import { ListChecks, Plus } from "lucide-react";
 import { useState } from "react";
 import { useGet } from "../api/cache";
 import type { PageFact } from "../api/types";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { AddFact } from "./FactForms";
@@ -11,7 +11,7 @@ import { MOST_FACTS } from "./useFacts";
 
 const ABOUT = "An instruction is a standing wish about how to answer, such as “Always answer in Dutch”.";
 
-export function Instructions({ person }: { person: Person }) {
+export function Instructions({ person }: { person: Owner }) {
   const found = useGet<PageFact>("facts", { ...person, category: "instructions", history: true, limit: MOST_FACTS });
   const [adding, setAdding] = useState(false);
   const add = (

@@ -1,31 +1,15 @@
 import { BookUser } from "lucide-react";
 import { amend, go, href, useRoute } from "../lib/route";
-import { number } from "../lib/format";
 import { ChoosePerson, NewPerson } from "../shell/ChoosePerson";
 import { rememberChoice } from "../shell/people";
 import { PersonPicker } from "../shell/PersonPicker";
-import { useChosenUser, useScope, type Person, type Scope } from "../shell/session";
-import { Empty, Loaded, Notice } from "../ui/States";
+import { useChosenUser, useScope, type Scope } from "../shell/session";
+import { Empty, Loaded } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
-import { Blocks } from "./Blocks";
-import { ChangeList } from "./ChangeList";
-import { FactGraph } from "./FactGraph";
-import { Facts } from "./Facts";
-import { Instructions } from "./Instructions";
-import "./memory.css";
+import { Panel, PANELS } from "./Panel";
 import { Privacy } from "./Privacy";
-import { Timeline } from "./Timeline";
-import { MOST_FACTS, useFacts } from "./useFacts";
 
-const TABS = {
-  facts: "Facts",
-  changes: "Changes",
-  instructions: "Instructions",
-  timeline: "Timeline",
-  graph: "Graph",
-  blocks: "Core blocks",
-  privacy: "Privacy",
-};
+const TABS = { ...PANELS, privacy: "Privacy" };
 type Tab = keyof typeof TABS;
 
 export function MemoryPage() {
@@ -63,7 +47,11 @@ export function MemoryPage() {
             <>
               <Tabs label="Memory" tabs={TABS} value={tab} onChange={(tab) => amend({ tab })} />
               <div className="stack" role="tabpanel" aria-label={TABS[tab]} key={JSON.stringify([scope, id])}>
-                <Panel tab={tab} person={{ ...scope, user: id }} />
+                {tab === "privacy" ? (
+                  <Privacy person={{ ...scope, user: id }} />
+                ) : (
+                  <Panel name={tab} person={{ ...scope, user: id }} />
+                )}
               </div>
             </>
           )
@@ -91,26 +79,5 @@ function Nobody({ scope }: { scope: Scope }) {
     >
       Facts appear here as people tell about their lives.
     </Empty>
-  );
-}
-
-function Panel({ tab, person }: { tab: Tab; person: Person }) {
-  const facts = useFacts(person);
-  if (tab === "changes") return <ChangeList person={person} />;
-  if (tab === "instructions") return <Instructions person={person} />;
-  if (tab === "blocks") return <Blocks person={person} />;
-  if (tab === "privacy") return <Privacy person={person} />;
-  const View = { facts: Facts, timeline: Timeline, graph: FactGraph }[tab];
-  return (
-    <Loaded query={facts}>
-      {({ items, next }) => (
-        <>
-          {next && (
-            <Notice>These are the {number(MOST_FACTS)} most important facts. Searching finds the others.</Notice>
-          )}
-          <View person={person} facts={items} />
-        </>
-      )}
-    </Loaded>
   );
 }

@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { Fact } from "../api/types";
 import { counted } from "../lib/format";
 import { useWidth } from "../lib/hooks";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/States";
 import { FactRow } from "./FactRow";
@@ -16,7 +16,7 @@ const LABEL = 64;
 const TODAY = 44;
 const AT_A_TIME = 120;
 
-export function Timeline({ person, facts }: { person: Person; facts: Fact[] }) {
+export function Timeline({ person, facts }: { person: Owner; facts: Fact[] }) {
   const [measure, width] = useWidth();
   const [chosen, setChosen] = useState<string | null>(null);
   const [shown, setShown] = useState(AT_A_TIME);

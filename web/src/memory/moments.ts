@@ -19,12 +19,10 @@ export function momentsOf(facts: Fact[], now: number): Moment[] {
     at,
     label: byDay.get(day(at))!.length > 1 ? `${day(at)}, ${clock(at)}` : day(at),
   });
-  const before = times
-    .slice(0, 1)
-    .map(([time, at]) => ({
-      at: new Date(time / 1000 - 1).toISOString(),
-      label: `Before ${moment([time, at]).label}`,
-    }));
+  const before = times.slice(0, 1).map(([time, at]) => ({
+    at: new Date(time / 1000 - 1).toISOString(),
+    label: `Before ${moment([time, at]).label}`,
+  }));
   const past = times.filter(([time]) => time <= now * 1000);
   return [...before, ...past.map(moment), { label: "Now" }, ...times.slice(past.length).map(moment)];
 }

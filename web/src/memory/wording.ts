@@ -1,7 +1,7 @@
 import type { Fact } from "../api/types";
 import { capitalised, day, month, words } from "../lib/format";
 import { href } from "../lib/route";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 
 const AS_NOUN = /^(name|age|birthday|diet|dwelling|marital_status|has_(?!no$).*|favou?rite_.*)$/;
 
@@ -38,6 +38,8 @@ export function period(fact: Fact): string {
 
 export const keptSources = (fact: Fact) => fact.sources.filter((id) => !fact.expired_sources.includes(id));
 
-export function sourceLink(person: Person, fact: Fact, message = keptSources(fact)[0]): string | undefined {
+export function sourceLink(person: Owner, fact: Fact, message = keptSources(fact)[0]): string | undefined {
   return message && href("conversations", { ...person, message });
 }
+
+export const memoryLink = (owner: Owner, tab?: string) => href(owner.space ? "spaces" : "memory", { ...owner, tab });

@@ -1,8 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { cache, sentPrompts } from "../api/cache";
+import { cache } from "../api/cache";
 import { apiKey, get } from "../api/http";
+import { dropSent } from "../api/sent";
 import type { Me } from "../api/types";
+import { dropKept } from "../lib/kept";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import { ErrorNotice } from "../ui/States";
@@ -15,7 +17,8 @@ async function signIn(key: string): Promise<void> {
     throw new Error("That key is unknown, has expired or has been revoked.");
   }
   // What was loaded under an earlier key must not show under this one.
-  sentPrompts.clear();
+  dropSent();
+  dropKept();
   cache.removeQueries({ type: "inactive" });
   await cache.invalidateQueries();
 }

@@ -9,6 +9,10 @@ const NEWCOMER = "me";
 /** Which memory a page shows. The same fields go in the page's address and in requests. */
 export type Scope = { flow?: string; visitors?: string; namespace?: string };
 export type Person = Scope & { user: string };
+/** Whose memory it is: a person's, or with `space`, that space's. */
+export type Owner = Scope & { user?: string; space?: string };
+
+export const nameOf = ({ user, space }: Owner) => space ?? user ?? "";
 
 export const Session = createContext<{ me: Me; flows: Flow[] } | null>(null);
 export const useSession = () => use(Session)!;
