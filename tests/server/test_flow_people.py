@@ -51,11 +51,11 @@ def test_people_follow_their_flow_in_order_with_their_facts_and_settings(swapped
 
 def test_a_space_moves_with_its_members_and_their_erasure_still_finds_it(swapped):
     api, acme = swapped, {"flow": "f", "space": "acme"}
-    api.call("PUT", "/v1/space/member", user="bo", **acme)
-    api.call("POST", "/v1/messages", {"content": "Back again."}, user="bo", **acme)
     old = api.memory.scoped("default/flows/f")
     old.user("bo").add("Erased in this store once.")
     old.forget_user("bo")
+    api.call("PUT", "/v1/space/member", user="bo", **acme)
+    api.call("POST", "/v1/messages", {"content": "Back again."}, user="bo", **acme)
     old.user("ann").join("acme")
     old.user("ann").add("Our office is in Leeds.", space="acme")
 

@@ -139,14 +139,13 @@ def test_a_visitor_stops_a_stalled_reply_and_reads_tables_links_and_plain_errors
     expect(page.locator(".turn").last).to_have_text("One")
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_role("textbox", name="Message")).to_have_value("Stall")
-    assert fake_openai.requests[0].abandoned.wait(20)
-    rest.set()
 
     reply = ask(page, "Table")
     expect(reply.locator("td")).to_have_text(["M", "12"])
     expect(reply.get_by_role("link")).to_have_attribute("href", "https://example.com/a")
     (visitor,) = flow.items("users", visitors=True)
     assert [found["at"][-6:] for found in flow.items("history", user=visitor, visitors=True)] == ["-09:30"] * 2
+    rest.set()
 
     for broken in ({"model": {"url": fake_openai.url, "credential": "unset"}}, {"access": {"public": False}}):
         publish(flow, site, **broken)

@@ -66,7 +66,7 @@ def test_a_narrow_key_sees_its_part_until_it_is_revoked(locked, page, windows, s
 
 def test_keys_are_made_used_in_snippets_audited_and_revoked(tmp_path, page, windows):
     def make(name):
-        page.get_by_label("Name").fill(name)
+        page.get_by_label("Name", exact=True).fill(name)
         page.get_by_role("button", name="Create").click()
         secret = page.get_by_role("group", name="The key").text_content()
         page.get_by_role("button", name="Done").click()

@@ -11,7 +11,7 @@ def test_a_space_is_made_joined_chatted_into_read_left_and_erased(flow, page):
 
     page.goto(flow.url("spaces"))
     page.get_by_role("button", name="New space").click()
-    page.get_by_label("Name").fill(SPACE)
+    page.get_by_label("Name", exact=True).fill(SPACE)
     for name, action, then in (("dana", "Create", "Add a member"), ("lee", "Add", None)):
         page.get_by_role("combobox", name="Person").fill(name)
         page.keyboard.press("Enter")

@@ -132,6 +132,16 @@ export function undone(draft: Draft): Draft {
   return { ...draft.before, nodes, flow: draft.flow };
 }
 
+/** A form gives text. Read as the server reads it, a value that was typed again is no change. */
+function valuesOf({ data: { kind, options } }: FlowNode): Options {
+  const values = kind!.options.map(({ name, kind, default: usual }) => {
+    const value = options[name];
+    const isNumber = (kind === "integer" || kind === "number") && typeof value === "string" && !isNaN(Number(value));
+    return [name, value === "" ? usual : isNumber ? Number(value) : value];
+  });
+  return Object.fromEntries(values);
+}
+
 /** What would be saved. It is null while one of the chat's inputs has no node that fits. */
 export function toFlow(draft: Draft): Flow | null {
   const [model, prompt, memory] = PARTS.map((part) => connected(draft, part));
@@ -142,9 +152,9 @@ export function toFlow(draft: Draft): Flow | null {
     { x: Math.round(position.x), y: Math.round(position.y) },
   ]);
   const parts: Record<Part, unknown> = {
-    model: model.data.options,
-    prompt: prompt.data.options,
-    memory: { type: memory.data.kind!.type, options: memory.data.options },
+    model: valuesOf(model),
+    prompt: valuesOf(prompt),
+    memory: { type: memory.data.kind!.type, options: valuesOf(memory) },
   };
   return {
     ...draft.flow,

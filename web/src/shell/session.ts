@@ -2,7 +2,7 @@ import { createContext, use } from "react";
 import { useGet } from "../api/cache";
 import type { Flow, Me, PageStr } from "../api/types";
 import { useRoute } from "../lib/route";
-import { lastChosen } from "./people";
+import { useLastChosen } from "./people";
 
 const NEWCOMER = "me";
 
@@ -27,11 +27,12 @@ export function useScope(): Scope {
 
 /**
  * The person in the address, or else the one who was last chosen. It is null when somebody must be chosen, and
- * `NEWCOMER` while nobody is stored, who could be taken for another.
+ * `NEWCOMER` while nobody is stored who could be mistaken for them.
  */
 export function useChosenUser(scope: Scope) {
   const named = useRoute().params.user;
-  const known = useSession().me.user ?? named ?? lastChosen(scope);
+  const last = useLastChosen(scope);
+  const known = useSession().me.user ?? named ?? last;
   const users = useGet<PageStr>("users", { ...scope, limit: 1 }, { enabled: !known });
   const data = known ?? (users.data && (users.data.items.length ? null : NEWCOMER));
   return { data, isNewcomer: !known && data === NEWCOMER, error: known ? null : users.error, refetch: users.refetch };
