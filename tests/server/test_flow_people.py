@@ -110,6 +110,13 @@ def test_what_happens_in_the_old_store_during_a_move_holds_in_the_new(swapped, m
     assert (api.texts("ann", flow="f"), left(api)) == (texts, [])
 
 
+def test_while_the_new_store_is_unusable_people_are_counted_and_stay(swapped, monkeypatch):
+    monkeypatch.delenv("ERSTWHILE_CREDENTIAL_REDIS")
+
+    assert swapped.post("/v1/flows/f/move?store=server").status_code == 503
+    assert left(swapped) == [("server", 2, 2)]
+
+
 def test_nobody_is_moved_out_of_a_store_that_is_still_in_use(swapped, redis_url, monkeypatch):
     api = swapped
     api.flow("twin", namespace="default/flows/f")

@@ -151,7 +151,7 @@ def test_a_swap_keeps_the_place_the_ttl_and_the_chats_and_is_tested_first(tmp_pa
 
 
 def test_slips_are_caught_or_undone_and_a_deleted_flows_people_are_asked_about(flow, page, windows):
-    windows.expect_error("409")
+    windows.expect_error("400|409")
     far = {"chat": {"x": 310, "y": 70}, "memory": {"x": 0, "y": 9000}}
     flow.save(memory={"type": "bufferWindowMemory"}, canvas={"positions": far})
     flow.add("ada", [{"content": "Hello."}])
@@ -181,6 +181,10 @@ def test_slips_are_caught_or_undone_and_a_deleted_flows_people_are_asked_about(f
     page.get_by_role("button", name="Delete", exact=True).click()
     page.get_by_role("button", name="New flow").click()
     page.get_by_label("Id", exact=True).fill(flow.id)
+    page.get_by_label("Name", exact=True).fill("n" * 201)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("Name should have at most 200 characters.")
+    page.get_by_label("Name", exact=True).fill("Again")
     page.keyboard.press("Enter")
     page.get_by_label("The deleted flow’s people").select_option("erase")
     page.get_by_role("button", name="Create").click()

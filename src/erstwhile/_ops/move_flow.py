@@ -89,9 +89,9 @@ def _earlier_stores(flows: Flows, flow: Flow) -> dict[str, FlowStore | None]:
 
 def _is_in_use(flows: Flows, flow: Flow, store: FlowStore | None) -> bool:
     """Two credentials can lead to one database. Both then show the same head, which holds random tokens."""
-    olds, news = (flows.places(flow.namespace, one) for one in (store, flow.database))
-    pairs = ((user, new.user(user.id)) for old, new in zip(olds, news, strict=True) for user in old.users())
     try:
+        olds, news = (flows.places(flow.namespace, one) for one in (store, flow.database))
+        pairs = ((user, new.user(user.id)) for old, new in zip(olds, news, strict=True) for user in old.users())
         return any(one.partition.head() == other.partition.head() for one, other in islice(pairs, 3))
     except (StoreError, MissingExtra):
         return False

@@ -1,5 +1,5 @@
 import type { Fact } from "../api/types";
-import { headline, memoryLink, period, sourceLink, topic } from "../memory/wording";
+import { hasParts, headline, memoryLink, period, sourceLink, topic } from "../memory/wording";
 import type { Owner } from "../shell/session";
 
 const MOST_CHAINS = 4;
@@ -8,7 +8,7 @@ const MOST_OTHERS = 6;
 
 /** For each thing that has changed or is about to: its values, in order. */
 function chains(facts: Fact[]): Fact[][] {
-  const related = facts.filter((fact) => fact.relation && fact.value);
+  const related = facts.filter(hasParts);
   const start = (fact: Fact) => (fact.valid_at ? Date.parse(fact.valid_at) : fact.status === "planned" ? Infinity : 0);
   return [...Map.groupBy(related, topic).values()]
     .filter((chain) => chain.some(({ status }) => status === "ended" || (status !== "current" && chain.length > 1)))

@@ -144,6 +144,7 @@ function Welcome({
 }) {
   const stats = useGet<Statistics>("stats", person).data;
   const { me } = useSession();
+  const { space } = useRoute().params;
   const name = shortened(person.user, 24);
   return (
     <div className="welcome">
@@ -151,7 +152,7 @@ function Welcome({
         Memory that knows what is true <em>now</em>
       </h2>
       <p className="muted">
-        {stats?.messages ? (
+        {space ? (<>This is a new chat as <strong>{name}</strong>, in the space <strong>{shortened(space, 24)}</strong>. Tell it something that the others should know.</>) : stats?.messages ? (
           <>
             This is a new chat as <strong>{name}</strong>, who has {counted(stats.messages, "message")} in{" "}
             {counted(stats.conversations, "earlier conversation")}. Ask about any of it, and see the dated sources of
@@ -173,7 +174,7 @@ function Welcome({
             <ArrowRight />
           </button>
         ))}
-        {stats?.messages === 0 && !suggestions.length && !me.user && (
+        {stats?.messages === 0 && !suggestions.length && !me.user && !space && (
           <button className="card" onClick={() => go("", { ...person, user: newSample() })}>
             Try an example, as a made-up person
             <ArrowRight />

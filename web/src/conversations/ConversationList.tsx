@@ -103,7 +103,8 @@ function NoneFound({ scope, narrowed }: { scope: Owner; narrowed: boolean }) {
 
 const Row = memo(function Row({ item, link, current }: { item: UsersConversation; link: string; current: boolean }) {
   const title = titleOf(item.id, item);
-  const detail = item.match?.preview ?? (title === item.preview ? item.id : item.preview);
+  const words = item.match?.preview ?? item.preview;
+  const detail = words === title ? item.id : words;
   const [topic] =
     Object.entries(item.tags.topic ?? {})
       .filter(([name]) => name !== "other")

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useState, type ReactNode } from "react";
 import type { ImportReport } from "../api/types";
 import { PersonPicker } from "../shell/PersonPicker";
 import { useSession, type Scope } from "../shell/session";
@@ -40,13 +40,12 @@ interface Props {
   onChange: (changes: Partial<Choices>) => void;
 }
 
-/** Every option is always there, and none is taken away while it is typed in. They unfold when the file needs one. */
+/** Every option is always there, and none is taken away while it is typed in. */
 export function ImportOptions({ scope, report, failed, choices, onChange }: Props) {
   const { me } = useSession();
   const { options, columns } = choices;
-  const needed = failed || Object.keys({ ...report?.assumed, ...options, ...columns }).length > 0;
-  const [unfolded, setUnfolded] = useState(false);
-  if (needed && !unfolded) setUnfolded(true);
+  const open = { ...report?.assumed, ...options, ...(Object.keys(columns).length > 0 && { columns }) };
+  const needs = (...names: string[]) => failed || names.some((name) => name in open);
 
   const choose = (name: string, label: string, unset: string, values: Values) => (
     <Field label={label}>
@@ -108,19 +107,30 @@ export function ImportOptions({ scope, report, failed, choices, onChange }: Prop
               onChange={(redo) => onChange({ redo })}
             />
           )}
-          <details open={unfolded}>
-            <summary className="muted">How the file is read</summary>
-            <div className="field-grid">
-              {choose("timezone", "Time zone", "UTC, if the file names none", ZONES)}
+          <Folded title="How the file is read" needed={needs("timezone", "day_first", "encoding")}>
+              {choose("timezone", "Time zone", "The file’s, or UTC", ZONES)}
               {choose("day_first", "Order of dates", "As guessed", ORDERS)}
               {choose("encoding", "Encoding", "As guessed", named(ENCODINGS))}
+          </Folded>
+          <Folded title="Name the columns of a table" needed={needs("columns")}>
               {Object.entries(COLUMNS).map(([name, label]) =>
                 type(label, columns[name] ?? "", (header) => onChange({ columns: { ...columns, [name]: header } })),
               )}
-            </div>
-          </details>
+          </Folded>
         </>
       )}
     </>
+  );
+}
+
+/** It unfolds once it is `needed`, and never folds by itself. */
+function Folded({ title, needed, children }: { title: string; needed: boolean; children: ReactNode }) {
+  const [wasNeeded, setWasNeeded] = useState(false);
+  if (needed && !wasNeeded) setWasNeeded(true);
+  return (
+    <details open={wasNeeded}>
+      <summary className="muted">{title}</summary>
+      <div className="field-grid">{children}</div>
+    </details>
   );
 }

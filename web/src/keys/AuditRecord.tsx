@@ -86,7 +86,7 @@ function Entry({ entry, by }: { entry: AuditEntry; by: string }) {
         {[
           by,
           whose && `for ${whose}`,
-          entry.space && `space ${entry.space}`,
+          !entry.user_digest && entry.target, entry.space && `space ${entry.space}`,
           entry.namespace && `in ${entry.namespace}`,
           ...counts,
         ]

@@ -36,5 +36,5 @@ export function plainly(message: string): string {
     return IN_ITS_PLACE.find(([sign]) => sign.test(sentence))?.[1];
   });
   const said = [...new Set(sentences.filter(Boolean))].join(" ") || message;
-  return said.replace(/`(\w+)`/g, (_, name) => `“${words(name)}”`).replaceAll("`", "");
+  return said.replace('use the option "me"', "choose them below").replace(/`(\w+)`/g, (_, name) => `“${words(name)}”`).replaceAll("`", "");
 }

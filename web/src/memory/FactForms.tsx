@@ -11,7 +11,7 @@ import { FormDialog } from "../ui/Dialog";
 import { Check, Field } from "../ui/Field";
 import { ErrorNotice } from "../ui/States";
 import { toast } from "../ui/Toasts";
-import { topic } from "./wording";
+import { hasParts, topic } from "./wording";
 
 export const CATEGORIES = ["profile", "relationships", "preferences", "projects", "instructions", "events", "plans"];
 
@@ -59,7 +59,7 @@ export function AddFact({
 
 export type Edit = { text: string; category: string };
 
-const fieldOf = (fact: Fact) => (fact.relation && fact.value ? "value" : "text");
+const fieldOf = (fact: Fact) => (hasParts(fact) ? "value" : "text");
 export const editOf = (fact: Fact): Edit => ({ text: fact[fieldOf(fact)] ?? "", category: fact.category });
 
 interface CorrectProps {

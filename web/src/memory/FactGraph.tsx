@@ -11,9 +11,10 @@ import { FactRow } from "./FactRow";
 import { GraphDrawing } from "./GraphDrawing";
 import { keyOf } from "./graphLayout";
 import { momentsOf } from "./moments";
+import { hasParts } from "./wording";
 
 export function FactGraph({ person, facts }: { person: Owner; facts: Fact[] }) {
-  const related = facts.filter((fact) => fact.relation && fact.value);
+  const related = facts.filter(hasParts);
   const subjects = [...new Set(related.map((fact) => fact.subject))].toSorted(
     (a, b) => Number(b === "user") - Number(a === "user"),
   );

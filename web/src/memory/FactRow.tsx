@@ -43,6 +43,7 @@ export function FactRow({ person, fact }: { person: Owner; fact: Fact }) {
   }
 
   if (edit) return <CorrectFact person={person} fact={fact} edit={edit} onEdit={setEdit} onClose={closeForm} />;
+  const isItsQuote = fact.category === "instructions" && [fact.text, `${fact.text}.`].includes(fact.quote);
   const sources = keptSources(fact).slice(0, MOST_SOURCES);
   return (
     <article className={`fact ${fact.status}`} aria-label={headline(fact)}>
@@ -54,7 +55,7 @@ export function FactRow({ person, fact }: { person: Owner; fact: Fact }) {
           )}
           {fact.pinned && <span className="badge good">pinned</span>}
         </div>
-        {fact.quote && (
+        {fact.quote && !isItsQuote && (
           <blockquote className="quote" dir="auto">
             “{shortened(fact.quote, 400)}”
           </blockquote>
@@ -66,7 +67,7 @@ export function FactRow({ person, fact }: { person: Owner; fact: Fact }) {
         )}
         <div className="row wrap hint">
           <span>{period(fact)}</span>
-          {person.space && <span>· Told by {fact.author ?? "the application"}</span>}
+          {person.space && <span>Told by {fact.author ?? "the application"}</span>}
           {sources.map((id, index) => (
             <a key={id} href={sourceLink(person, fact, id)}>
               Source{sources.length > 1 && ` ${index + 1}`}

@@ -14,9 +14,12 @@ export function topic({ subject, relation }: Fact): string {
   return capitalised(`${subject}${AS_NOUN.test(relation ?? "") ? "’s" : ""} ${name}`);
 }
 
+/** Whether its relation and value can stand for it. Those of an instruction tell too little. */
+export const hasParts = (fact: Fact) => !!(fact.relation && fact.value) && fact.category !== "instructions";
+
 export function headline(fact: Fact): string {
-  if (!fact.relation || !fact.value) return fact.text;
-  return `${topic(fact)}${AS_NOUN.test(fact.relation) ? ":" : ""} ${fact.value}`;
+  if (!hasParts(fact)) return fact.text;
+  return `${topic(fact)}${AS_NOUN.test(fact.relation!) ? ":" : ""} ${fact.value}`;
 }
 
 /** When it began, no more exactly than it was told. */

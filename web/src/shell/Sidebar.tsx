@@ -13,7 +13,7 @@ export function Brand({ params }: { params?: Params }) {
   return (
     <a className="brand" href={href("", params)}>
       <img src="favicon.svg" alt="" width={26} height={26} />
-      Erstwhile
+      <span className="roomy">Erstwhile</span>
     </a>
   );
 }

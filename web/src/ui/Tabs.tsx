@@ -1,4 +1,4 @@
-import type { KeyboardEvent } from "react";
+import { useEffect, useRef, type KeyboardEvent } from "react";
 
 interface Props<T extends string> {
   label: string;
@@ -9,6 +9,14 @@ interface Props<T extends string> {
 
 export function Tabs<T extends string>({ label, tabs, value, onChange }: Props<T>) {
   const names = Object.keys(tabs) as T[];
+  const list = useRef<HTMLDivElement>(null);
+  // On a phone they don't all fit.
+  useEffect(() => {
+    const [box, tab] = [list.current!, list.current!.querySelector("[aria-selected=true]")!];
+    const middle = (element: Element) => element.getBoundingClientRect().left + element.clientWidth / 2;
+    box.scrollLeft += middle(tab) - middle(box);
+  }, [value]);
+
   function move(event: KeyboardEvent) {
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (!step) return;
@@ -17,7 +25,7 @@ export function Tabs<T extends string>({ label, tabs, value, onChange }: Props<T
     (event.currentTarget.children[next] as HTMLElement).focus();
   }
   return (
-    <div className="tabs" role="tablist" aria-label={label} onKeyDown={move}>
+    <div ref={list} className="tabs" role="tablist" aria-label={label} onKeyDown={move}>
       {names.map((name) => (
         <button
           key={name}
