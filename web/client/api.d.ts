@@ -546,7 +546,7 @@ export interface Operations {
     result: WorkReport;
   };
   /** The names of a user's spaces, or with no user, of all in the namespace. */
-  listSpaces: {
+  spaces: {
     given: Scope & {
       /** A part of the name. */
       contains?: string;
@@ -1100,6 +1100,7 @@ export interface PageStoredSummary {
 /**
  * `gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces.
  *
+ * `quoted` holds the messages that a reply with no LLM quotes, the one that gave the answer first.
  * `passage` is the sentence that gave the answer.
  */
 export interface EarlierContext {
@@ -1109,6 +1110,7 @@ export interface EarlierContext {
   recent: number;
   facts: Fact[];
   recalled: Message[];
+  quoted: Message[];
   gone: number;
   shared: number;
 }

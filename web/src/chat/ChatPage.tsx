@@ -152,7 +152,12 @@ function Welcome({
         Memory that knows what is true <em>now</em>
       </h2>
       <p className="muted">
-        {space ? (<>This is a new chat as <strong>{name}</strong>, in the space <strong>{shortened(space, 24)}</strong>. Tell it something that the others should know.</>) : stats?.messages ? (
+        {space ? (
+          <>
+            This is a new chat as <strong>{name}</strong>, in the space <strong>{shortened(space, 24)}</strong>. Tell it
+            something that the others should know.
+          </>
+        ) : stats?.messages ? (
           <>
             This is a new chat as <strong>{name}</strong>, who has {counted(stats.messages, "message")} in{" "}
             {counted(stats.conversations, "earlier conversation")}. Ask about any of it, and see the dated sources of

@@ -1,5 +1,5 @@
 import { senderOf, textOf } from "../api/content";
-import type { EarlierContext, Fact, Passage, Source } from "../api/types";
+import type { EarlierContext, Fact, Message, Passage, Source } from "../api/types";
 import { counted, day, shortened } from "../lib/format";
 import { href } from "../lib/route";
 import { useFacts } from "../memory/useFacts";
@@ -21,11 +21,13 @@ interface Props {
 
 export function Sources({ person, conversation, kept, live }: Props) {
   const facts = kept.facts.map((fact) => factItem(fact, person));
-  const recalled = kept.recalled.map((message) => ({
+  const itemFor = (message: Message) => ({
     text: `${senderOf(message, person)}: ${shortened(textOf(message.content), 160)}`,
     aside: day(message.at),
     link: href("conversations", { ...person, message: message.id }),
-  }));
+  });
+  const quoted = kept.quoted.filter(({ id }) => id !== kept.passage?.message.id).map(itemFor);
+  const recalled = kept.recalled.map(itemFor);
   const others = live.flatMap((source) => (source.space ? [] : describe(source, person)));
   const bySpace = Map.groupBy(
     live.filter(({ space }) => space),
@@ -38,6 +40,7 @@ export function Sources({ person, conversation, kept, live }: Props) {
   return (
     <div className="stack">
       {kept.passage && <Lead person={person} passage={kept.passage} />}
+      <Group title={kept.passage ? "Also quoted" : "Quoted in the answer"} items={quoted} />
       <Group title={counted(facts.length, "fact")} items={facts} />
       <Group title={counted(recalled.length, "recalled message")} items={recalled} />
       {[...bySpace].map(([space, sources]) => (
@@ -46,9 +49,8 @@ export function Sources({ person, conversation, kept, live }: Props) {
       {!!kept.shared && !bySpace.size && <p className="hint">From spaces: {counted(kept.shared, "source")}.</p>}
       <Group title="Also" items={others} />
       {kept.gone > 0 && <p className="hint">Erased since: {counted(kept.gone, "source")}.</p>}
-      {facts.length + recalled.length + others.length + kept.gone + (kept.shared ?? 0) === 0 && !kept.passage && (
-        <p className="muted">Nothing from this memory was used.</p>
-      )}
+      {quoted.length + facts.length + recalled.length + others.length + kept.gone + (kept.shared ?? 0) === 0 &&
+        !kept.passage && <p className="muted">Nothing from this memory was used.</p>}
     </div>
   );
 }

@@ -108,14 +108,14 @@ export function ImportOptions({ scope, report, failed, choices, onChange }: Prop
             />
           )}
           <Folded title="How the file is read" needed={needs("timezone", "day_first", "encoding")}>
-              {choose("timezone", "Time zone", "The file’s, or UTC", ZONES)}
-              {choose("day_first", "Order of dates", "As guessed", ORDERS)}
-              {choose("encoding", "Encoding", "As guessed", named(ENCODINGS))}
+            {choose("timezone", "Time zone", "The file’s, or UTC", ZONES)}
+            {choose("day_first", "Order of dates", "As guessed", ORDERS)}
+            {choose("encoding", "Encoding", "As guessed", named(ENCODINGS))}
           </Folded>
           <Folded title="Name the columns of a table" needed={needs("columns")}>
-              {Object.entries(COLUMNS).map(([name, label]) =>
-                type(label, columns[name] ?? "", (header) => onChange({ columns: { ...columns, [name]: header } })),
-              )}
+            {Object.entries(COLUMNS).map(([name, label]) =>
+              type(label, columns[name] ?? "", (header) => onChange({ columns: { ...columns, [name]: header } })),
+            )}
           </Folded>
         </>
       )}

@@ -117,6 +117,7 @@ class ContextRequest(PromptOptions, Narrowing):
 class EarlierContext(BaseModel):
     """`gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces.
 
+    `quoted` holds the messages that a reply with no LLM quotes, the one that gave the answer first.
     `passage` is the sentence that gave the answer.
     """
 
@@ -126,6 +127,7 @@ class EarlierContext(BaseModel):
     recent: int
     facts: list[Fact]
     recalled: list[Message]
+    quoted: list[Message]
     gone: int
     shared: int = 0
 
@@ -213,13 +215,15 @@ def context_of_a_reply(scope: ForUserOrSpace, id: str) -> Response:
     facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
     messages = {id: found for id, found in read.by_id(runtime_of(user), kept.recalled).items() if found}
     shown = [facts[id] for id in kept.facts if id in facts]
+    quoted = read.by_id(runtime_of(user), kept.quoted) if kept.quoted else {}
     sources = {
+        "quoted": [message for id in kept.quoted if (message := quoted.get(id))],
         "facts": shown,
         "recalled": [messages[id] for id in kept.recalled if id in messages],
         "passage": _passage(runtime_of(user), reply, kept, shown),
     }
     gone = len({*kept.facts} - facts.keys()) + len({*kept.recalled} - messages.keys())
-    return answer(kept.model_dump(exclude={"quoted"}) | sources | {"gone": gone})
+    return answer(kept.model_dump() | sources | {"gone": gone})
 
 
 def _passage(user: UserRuntime, reply: Message, kept: _Pointers, facts: list[Fact]) -> Passage | None:
@@ -227,7 +231,7 @@ def _passage(user: UserRuntime, reply: Message, kept: _Pointers, facts: list[Fac
     earlier = read.messages(user, reply.conversation, newest_first=True, past=reply.sequence)
     before = list(islice(earlier, 1 + min(max(kept.recent, 0), _MOST_RECENT)))
     holding_first = sorted(facts, key=lambda fact: fact.status == "ended")
-    ids = kept.quoted if quotes else [*(id for fact in holding_first for id in fact.sources[-3:]), *kept.recalled]
+    ids = kept.quoted[:1] if quotes else [*(id for fact in holding_first for id in fact.sources[-3:]), *kept.recalled]
     found = read.by_id(user, list(dict.fromkeys(ids)))
     sources = [message for id in dict.fromkeys(ids) if (message := found.get(id))]
     # An earlier reply only repeats what memory holds.
