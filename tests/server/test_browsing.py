@@ -75,3 +75,18 @@ def test_the_passage_behind_a_reply_shares_more_with_it_than_the_question_does(a
     found = passage_behind(reply, "What about my locker?", sources, quotes=False)
 
     assert (found and found.text) == passage
+
+
+def test_the_passage_behind_a_reply_can_come_from_a_space(chatting, fake_openai):
+    for user in ("ann", "bo"):
+        chatting.call("PUT", "/v1/space/member", user=user, space="acme")
+    chatting.call("POST", "/v1/messages", {"content": "Our invoices go to Lena."}, user="bo", space="acme")
+    fake_openai.script("Invoices go to Lena.")
+    reply = chatting.call("POST", "/v1/chat", {"text": "Who gets our invoices?"}, user="ann")["message"]
+
+    def passage():
+        return chatting.call("GET", "/v1/message/context", user="ann", id=reply["id"])["passage"]
+
+    assert (passage()["text"], passage()["message"]["author"]) == ("Our invoices go to Lena.", "bo")
+    chatting.call("DELETE", "/v1/space/member", user="ann", space="acme")
+    assert passage() is None

@@ -4,8 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from erstwhile._context.quoting import one_line
+from erstwhile._ops import read
+from erstwhile._privacy.marks import QUOTED
+from erstwhile._runtime import UserRuntime
+from erstwhile._search.filters import Filters
 from erstwhile._text.sentences import split_sentences
 from erstwhile._text.words import terms
 from erstwhile._types import Message
@@ -13,6 +18,8 @@ from erstwhile._types import Message
 _READ_CHARS = 20_000
 _OPENING_CHARS = 200
 _ASKED_WEIGHT = 0.3
+_MOST_RECENT = 200
+_MOST_SHARED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +29,23 @@ class Passage:
     text: str
     message: Message
     quoted: bool
+
+
+def passage_of(user: UserRuntime, reply: Message, ids: Sequence[str], *, recent: int, shared: bool) -> Passage | None:
+    """Its context held the messages with these `ids`, so many `recent` ones, and perhaps something `shared`."""
+    quotes, found = bool(reply.metadata.get(QUOTED)), read.by_id(user, list(dict.fromkeys(ids)))
+    earlier = read.messages(user, reply.conversation, newest_first=True, past=reply.sequence)
+    before = list(islice(earlier, 1 + min(max(recent, 0), _MOST_RECENT)))
+    sources = [message for id in dict.fromkeys(ids) if (message := found.get(id))]
+    # An earlier reply only repeats what memory holds.
+    sources += [] if quotes else [message for message in before[1:] if message.role != "assistant"]
+    if shared and not quotes:
+        # A reply keeps no pointers into spaces, so it is looked for in those that the user is in now.
+        hits = read.search(user, reply.text[:_READ_CHARS], _MOST_SHARED, None, Filters(), None)
+        sources += [hit.message for hit in hits if hit.message.space and hit.message.stored_at < reply.stored_at]
+    passage = passage_behind(reply.text, before[0].text if before else "", sources, quotes=quotes)
+    # With no LLM, a reply rests only on what it quotes.
+    return None if quotes and passage and not passage.quoted else passage
 
 
 def passage_behind(reply: str, question: str, sources: Sequence[Message], *, quotes: bool) -> Passage | None:

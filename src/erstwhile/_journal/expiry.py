@@ -16,7 +16,7 @@ def set_expiry(partition: Partition, choose: Callable[[str, float | None], float
     planned = {
         found.id: (found.last_sequence, new)
         for found in partition.conversations()
-        if (new := choose(found.id, old := found.expires_at and found.expires_at.timestamp())) != old
+        if (new := choose(found.id, old := found.expires_at.timestamp() if found.expires_at else None)) != old
     }
 
     def attempt(head: Head | None) -> None:

@@ -151,9 +151,7 @@ def _check_copy(giver: Partition, taker: Partition, last: int) -> None:
     for ids in _in_pages(message.id for message in giver.messages(None, before=last + 1)):
         ours, theirs = giver.messages_by_id(ids), taker.find_ids(ids)
         if any(id not in theirs or ((copy := theirs[id]) and copy.content != ours[id].content) for id in ours):
-            raise InUse(
-                "A message could not be moved, as the new store has another under its id. Delete one of them, and move again."
-            )
+            raise InUse("The two stores have different messages under one id. Delete one, and move again.")
 
 
 def _in_pages(ids: Iterator[str]) -> Iterator[list[str]]:

@@ -13,7 +13,7 @@ _SLACK_SECONDS = 1.0
 
 
 def ttl_of(flows: Flows, flow: Flow) -> float | None:
-    return flow.memory.options.get("sessionTTL") or (flows.home.ttl and flows.home.ttl.total_seconds())
+    return flow.memory.options.get("sessionTTL") or (flows.home.ttl.total_seconds() if flows.home.ttl else None)
 
 
 def apply_ttl(flows: Flows, flow: Flow, *, before: float | None) -> None:

@@ -217,7 +217,7 @@ def forget_block(scope: ForUserOrSpace, name: str) -> Response:
 
 
 def _teller(message: Message | None) -> dict[str, str | None]:
-    return {name: message and getattr(message, name) for name in ("speaker", "author", "role")}
+    return {name: getattr(message, name, None) for name in ("speaker", "author", "role")}
 
 
 def _fact(user: User, id: str) -> Fact:

@@ -4,13 +4,12 @@ import heapq
 import time
 from dataclasses import dataclass, fields
 from datetime import datetime
-from itertools import islice
 from typing import Annotated, Any, Literal
 
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from erstwhile._chat.passage import Passage, passage_behind
+from erstwhile._chat.passage import Passage, passage_of
 from erstwhile._context.policies import POLICIES, RELEVANT_SCORE, Policy, PolicyName
 from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput, NotFound
@@ -19,9 +18,7 @@ from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import read
 from erstwhile._ops.context import build as build_context
-from erstwhile._privacy.marks import QUOTED
-from erstwhile._runtime import UserRuntime, runtime_of
-from erstwhile._search.filters import Filters
+from erstwhile._runtime import runtime_of
 from erstwhile._types import Context, Hit, Message, StoredSummary
 from erstwhile._user import User
 from erstwhile.server._routes.messages import stored_message
@@ -32,8 +29,6 @@ from erstwhile.server._wire import After, Limit, Page, answer, page
 routes = router("Search and context")
 
 _SEARCH_SECONDS = 2.0
-_MOST_RECENT = 200
-_MOST_SHARED = 20
 
 
 Spaces = Annotated[list[str] | None, Field(max_length=100, description="Only these of the user's. Default: all.")]
@@ -216,31 +211,16 @@ def context_of_a_reply(scope: ForUserOrSpace, id: str) -> Response:
     messages = {id: found for id, found in read.by_id(runtime_of(user), kept.recalled).items() if found}
     shown = [facts[id] for id in kept.facts if id in facts]
     quoted = read.by_id(runtime_of(user), kept.quoted) if kept.quoted else {}
+    holding_first = sorted(shown, key=lambda fact: fact.status == "ended")
+    drawn_on = kept.quoted[:1] or [*(id for fact in holding_first for id in fact.sources[-3:]), *kept.recalled]
     sources = {
         "quoted": [message for id in kept.quoted if (message := quoted.get(id))],
         "facts": shown,
         "recalled": [messages[id] for id in kept.recalled if id in messages],
-        "passage": _passage(runtime_of(user), reply, kept, shown),
+        "passage": passage_of(runtime_of(user), reply, drawn_on, recent=kept.recent, shared=kept.shared > 0),
     }
     gone = len({*kept.facts} - facts.keys()) + len({*kept.recalled} - messages.keys())
     return answer(kept.model_dump() | sources | {"gone": gone})
-
-
-def _passage(user: UserRuntime, reply: Message, kept: _Pointers, facts: list[Fact]) -> Passage | None:
-    quotes = bool(reply.metadata.get(QUOTED))
-    earlier = read.messages(user, reply.conversation, newest_first=True, past=reply.sequence)
-    before = list(islice(earlier, 1 + min(max(kept.recent, 0), _MOST_RECENT)))
-    holding_first = sorted(facts, key=lambda fact: fact.status == "ended")
-    ids = kept.quoted[:1] if quotes else [*(id for fact in holding_first for id in fact.sources[-3:]), *kept.recalled]
-    found = read.by_id(user, list(dict.fromkeys(ids)))
-    sources = [message for id in dict.fromkeys(ids) if (message := found.get(id))]
-    # An earlier reply only repeats what memory holds.
-    sources += [] if quotes else [message for message in before[1:] if message.role != "assistant"]
-    if kept.shared and not quotes:
-        # A reply keeps no pointers into spaces, so it is looked for in those that the user is in now.
-        hits = read.search(user, reply.text, _MOST_SHARED, None, Filters(), None)
-        sources += [hit.message for hit in hits if hit.message.space and hit.message.stored_at < reply.stored_at]
-    return passage_behind(reply.text, before[0].text if before else "", sources, quotes=quotes)
 
 
 def _of(user: str, hit: Hit) -> dict[str, Any]:
