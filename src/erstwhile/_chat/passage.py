@@ -42,7 +42,7 @@ def passage_of(user: UserRuntime, reply: Message, ids: Sequence[str], *, recent:
     if shared and not quotes:
         # A reply keeps no pointers into spaces, so it is looked for in those that the user is in now.
         hits = read.search(user, reply.text[:_READ_CHARS], _MOST_SHARED, None, Filters(), None)
-        sources += [hit.message for hit in hits if hit.message.space and hit.message.stored_at < reply.stored_at]
+        sources += [hit.message for hit in hits if hit.message.space and hit.message.stored_at <= reply.stored_at]
     passage = passage_behind(reply.text, before[0].text if before else "", sources, quotes=quotes)
     # With no LLM, a reply rests only on what it quotes.
     return None if quotes and passage and not passage.quoted else passage
