@@ -1,6 +1,7 @@
 """What each format stored opens whole. make_fixture.py shows how it was written."""
 
 import gzip
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,6 +11,9 @@ import pytest
 from erstwhile import Agent, Memory, Settings
 from erstwhile._journal.encoding import FORMAT_VERSION
 from erstwhile._journal.records import KINDS
+from erstwhile._ops.statistics import of_everyone
+from erstwhile._runtime import runtime_of
+from erstwhile._zones import Period
 from erstwhile.stores import open_store
 from tests.release import layouts
 from tests.release.make_fixture import CALLS, ITALIAN, LONG_TEXT, NOW, ODD_TEXT, PARTS, opened
@@ -82,6 +86,17 @@ def test_search_needs_no_new_index_or_vectors(stored):
     assert [hit.message.id for hit in bob.search("Stockholm", metadata={"app": {"v": 2}})] == ["new"]
 
 
+def test_everyone_is_counted_before_and_after_the_worker_has_read_them_again(stored):
+    for _ in range(2):
+        found = of_everyone(runtime_of(stored), Period())
+        histories = [history for id in stored.users() if (history := stored.user(id).history())]
+        messages = [message for history in histories for message in history]
+        assert (found.users, found.messages, found.undated) == (len(histories), len(messages), 1)
+        assert {day.day: day.messages for day in found.volume} == Counter(str(m.at.date()) for m in messages if m.at)
+        assert found.tags == {name: Counter(m.tags[name] for m in messages) for name in found.tags}
+        stored.process_pending()
+
+
 def test_facts_and_changes_by_hand(memory):
     bob = memory.user("bob")
     homes = [(fact.value, fact.status, fact.sources) for fact in bob.timeline(relation="lives_in")]
@@ -107,9 +122,11 @@ def test_blocks_summaries_settings_and_rules(memory):
     assert [message.content for message in memory.user("ruled").history()] == ["Two."]
 
 
-def test_what_models_made(memory):
+def test_what_models_made(memory, version):
     runa = memory.scoped("read").user("runa")
-    assert [(fact.text, fact.origin) for fact in runa.facts()] == [(ITALIAN, "llm")]
+    # Format 1 holds the LLM's wording, and later ones the words of the message that it pointed to.
+    told = ITALIAN if version == 1 else ITALIAN.removesuffix(".")
+    assert [(fact.text, fact.origin) for fact in runa.facts()] == [(told, "llm")]
     assert "Her sister lives in Trieste." in runa.summary("default").text
     assert runa.usage().calls >= 2
     assert memory.scoped("failed").user("teo").failures()

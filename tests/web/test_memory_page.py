@@ -144,7 +144,7 @@ def test_a_person_is_exported_and_erased_after_typing_their_id(told, page):
 
     with page.expect_response(lambda response: response.request.method == "PATCH"):
         page.get_by_label("Recall other conversations").uncheck()
-    assert told.call("GET", "settings", user="ada") == {"facts": True, "recall": False}
+    assert told.call("GET", "settings", user="ada") == {"facts": True, "recall": False, "timezone": None}
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     assert "Ghent" in str([json.loads(line) for line in download.value.path().read_text().splitlines()])

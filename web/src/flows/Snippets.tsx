@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { changed } from "../api/cache";
 import { apiKey, call, serverUrl } from "../api/http";
 import type { Flow, KeyWithSecret } from "../api/types";
 import { useSession } from "../shell/session";
@@ -74,6 +75,7 @@ function ChooseKey({ flow, onChoose }: { flow: Flow; onChoose: (key: string | nu
   const make = useMutation({
     mutationFn: () => call<KeyWithSecret>("POST", "keys", { body }),
     onSuccess: ({ key }) => onChoose(key),
+    onSettled: () => void changed(),
   });
   if (me.read_only)
     return <Notice tone="warn">A chat writes, and your key is read-only. Ask for one that may write.</Notice>;

@@ -8,7 +8,7 @@ import { counted, fileSize } from "../lib/format";
 import { useDebounced } from "../lib/hooks";
 import { randomId } from "../lib/ids";
 import { useKept } from "../lib/kept";
-import { href } from "../lib/route";
+import { amend, href, routeNow } from "../lib/route";
 import type { Scope } from "../shell/session";
 import { Button, IconButton } from "../ui/Button";
 import { Meter } from "../ui/Meter";
@@ -69,6 +69,8 @@ export function ImportFile({ id, scope, user, file, onClose }: Props) {
 
   const run = useMutation({
     mutationFn: () => send(asked, false),
+    // The page then shows this person's imports, and offers them for the next file.
+    onSuccess: () => void (!choices.bySession && routeNow().page === "import" && amend({ user: choices.user })),
     onSettled: () => void (choices.redo ? erased() : changed()),
   });
   const preview = useQuery({

@@ -13,10 +13,11 @@ from pydantic import Field
 from erstwhile._inputs import checks
 from erstwhile._inputs.validation import Body
 from erstwhile._ops import browse, erase, read, recency, rights
-from erstwhile._ops.statistics import Statistics, gather
+from erstwhile._ops.statistics import Statistics, gather, of_everyone
 from erstwhile._plain import plain
 from erstwhile._runtime import UserRuntime, runtime_of
 from erstwhile._types import Conversation, Erased, Failure, PruneReport, Retention, Settings, Usage, WorkReport
+from erstwhile._zones import Period
 from erstwhile.server import _worker
 from erstwhile.server._routes.messages import Filter
 from erstwhile.server._routing import router
@@ -126,30 +127,31 @@ def conversations(
 
     found: list[dict[str, object]] = []
     cursor, deadline = None, time.monotonic() + _SCAN_SECONDS
-    for place, user, outline in _latest_first(scope, after, wanted.period.anywhere().since):
+    for place, user, outline in _latest_first(scope, after, wanted.period):
         if cursor and time.monotonic() > deadline:
             return page(found, cursor)
         if row := described(user, outline):
             if len(found) == limit:
                 return page(found, cursor)
             found.append(row)
-        cursor = str(place)
+        cursor = place
     return page(found)
 
 
 @routes.get("/speakers", response_model=Page[str])
 def speakers(scope: ForUserOrSpace) -> Response:
     """Who speaks by name in the latest conversations, of one user or of all. The most frequent is first."""
-    latest = islice(_latest_first(scope, None, None), _LATEST_FOR_SPEAKERS)
+    latest = islice(_latest_first(scope, None, Period()), _LATEST_FOR_SPEAKERS)
     return page(browse.speakers((user, outline.id) for _, user, outline in latest))
 
 
 @routes.get("/stats", response_model=Statistics)
 def statistics(scope: ForUserOrSpace, since: datetime | None = None, until: datetime | None = None) -> Response:
     """Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time."""
-    is_for_all = scope.user_id is None and scope.space is None
-    users = runtime_of(scope.memory()).users() if is_for_all else [scope.runtime()]
-    return answer(gather(users, checks.period(since, until)))
+    period = checks.period(since, until)
+    if scope.user_id is None and scope.space is None:
+        return answer(of_everyone(runtime_of(scope.memory()), period))
+    return answer(gather([scope.runtime()], period))
 
 
 @routes.get("/settings", response_model=Settings)
@@ -207,12 +209,10 @@ async def process_pending(scope: InNamespace, retry_parked: bool = False) -> Res
     return answer(await scope.service.slowly(run))
 
 
-def _latest_first(
-    scope: Scope, after: str | None, since: datetime | None
-) -> Iterator[tuple[recency.Place, UserRuntime, Conversation]]:
+def _latest_first(scope: Scope, after: str | None, period: Period) -> Iterator[tuple[str, UserRuntime, Conversation]]:
     if scope.user_id is None and scope.space is None:
         runtime = runtime_of(scope.memory())
-        listed = scope.service.recency.conversations(runtime, after, since=since)
+        listed = recency.of_everyone(runtime, after, period)
         return ((place, runtime.user(id), outline) for place, id, outline in listed)
     user = scope.runtime()
     return ((place, user, outline) for place, _, outline in recency.of_user(user, after))
