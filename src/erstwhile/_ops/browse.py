@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
+from erstwhile._ops import recency
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Conversation, Message
 from erstwhile._zones import Period, UserZone
@@ -41,8 +42,9 @@ class Wanted:
         """The outline rules out most conversations without a message being read."""
         if not all(value in outline.tags.get(name, {}) for name, value in self.tags.items()):
             return None
-        if not self.period.meets(outline.first_at, outline.last_at, zone := self.zone(user)):
+        if not recency.is_in(self.period, user, outline):
             return None
+        zone = self.zone(user)
         return next((one for one in user.partition.messages(outline.id) if self.holds(one, zone)), None)
 
 

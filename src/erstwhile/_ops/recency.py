@@ -10,7 +10,7 @@ from erstwhile._journal.census.asking import Place
 from erstwhile._journal.census.entries import OLDEST, age
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Conversation
-from erstwhile._zones import Period
+from erstwhile._zones import Period, UserZone
 
 _CURSOR = re.compile(r"(-?[0-9]{1,19})\.([0-9a-f]{0,32})\.([0-9a-f]{1,19})")
 
@@ -30,6 +30,12 @@ def of_everyone(runtime: Runtime, after: str | None, period: Period) -> Iterator
     for place in asking.latest(runtime.journal, _place(after), since=widest.since, until=widest.until):
         if (partition := named(place.partition)) and (found := partition.conversation_at(place.conversation_key)):
             yield _cursor(place), partition.user, found
+
+
+def is_in(period: Period, user: UserRuntime, outline: Conversation) -> bool:
+    """Whether the time from its earliest message to its latest meets the period."""
+    zone = user.partition.zone(fresh=False) if period.is_local else UserZone()
+    return period.meets(outline.first_at, outline.last_at, zone)
 
 
 def _cursor(place: Place) -> str:
