@@ -178,7 +178,7 @@ def test_a_new_flow_gets_a_deleted_ones_people_only_by_asking(api, answer):
     assert api.texts("ann", flow="f") == ([] if answer == "erase" else ["Hello"])
 
 
-def test_a_negative_window_is_refused_and_one_that_was_stored_still_opens(serve, tmp_path):
+def test_a_negative_window_is_refused_and_one_that_was_stored_or_is_imported_is_empty(serve, tmp_path):
     negative = {"memory": {"type": "bufferWindowMemory", "options": {"k": -3}}}
     with Memory(tmp_path / "memory.db", embedder=None) as memory:
         runtime_of(memory).journal.documents("flows").put("old", negative)
@@ -186,3 +186,5 @@ def test_a_negative_window_is_refused_and_one_that_was_stored_still_opens(serve,
 
     assert api.put("/v1/flows/f", json=negative).status_code == 400
     assert api.call("GET", "/v1/flows/old")["memory"]["options"]["k"] == 0
+    chatflow = {"nodes": [{"id": "m", "data": {"name": "bufferWindowMemory", "inputs": {"k": "-3"}}}]}
+    assert api.call("POST", "/v1/flows/f/import", chatflow)["flow"]["memory"]["options"]["k"] == 0

@@ -96,12 +96,14 @@ def test_a_slow_session_and_a_quick_one_do_not_mix(chatting, fake_openai):
 
 def test_the_window_holds_the_last_k_exchanges(chatting, fake_openai):
     for k, size in [(0, 0), (1, 2), ("2", 4), (9, 10), ("9", 10), ("", 8), (-1, 0)]:
-        chatting.flow(memory="bufferWindowMemory", options={"k": k}, prompt={"template": "Be brief."})
+        # A negative size can't be saved, but a Flowise client may send one.
+        saved, sent = ({}, {"k": k}) if k == -1 else ({"k": k}, {})
+        chatting.flow("f", "bufferWindowMemory", saved, prompt={"template": "Be brief."}, access={"overrides": ["k"]})
         session = f"s{k!r}"
         earlier = [{"role": ("user", "assistant")[n % 2], "content": f"m{n}"} for n in range(10)]
         chatting.call("POST", "/v1/messages", {"messages": earlier, "conversation": session}, user=session, flow="f")
 
-        chatting.predict("now", chatId=session)
+        chatting.predict("now", chatId=session, overrideConfig=sent)
 
         assert contents(fake_openai.requests[-1])[1:-1] == [f"m{n}" for n in range(10 - size, 10)]
 

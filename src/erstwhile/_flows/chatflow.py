@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from erstwhile._errors import AlreadyExists, InvalidInput
 from erstwhile._flows import chatflow_prompts as prompts
 from erstwhile._flows.chatflow_graph import Node, as_object, in_wiring_order
-from erstwhile._flows.flow import MODEL_INPUTS, Flow
+from erstwhile._flows.flow import MODEL_INPUTS, Flow, without_negative_window
 from erstwhile._flows.nodes import MEMORIES, MODEL
 from erstwhile._flows.registry import Flows, with_warnings
 from erstwhile._inputs.validation import parse_json, validated
@@ -104,7 +104,8 @@ class _Reader:
         self._claim("memory")
         node = MEMORIES[name]
         known = {option.name for option in node.options} - {"credential"}
-        options = node.checked({key: value for key, value in inputs.items() if key in known})
+        given = {"type": name, "options": {key: value for key, value in inputs.items() if key in known}}
+        options = node.checked(without_negative_window(given)["options"])
         self.flow["memory"] = {"type": name, "options": options}
         self._left_out(label, inputs, {*known, "model"})
         if name == "DynamoDBChatMemory":

@@ -43,6 +43,14 @@ def checked_id(id: str) -> str:
     return id
 
 
+def without_negative_window(memory: Any) -> Any:
+    """Flowise takes a negative window for an empty one, and so did format 1. Only a flow that is saved is refused."""
+    match memory:
+        case {"type": "bufferWindowMemory", "options": {"k": k} as options} if re.fullmatch(r"-\d+", str(k)):
+            return {**memory, "options": {**options, "k": 0}}
+    return memory
+
+
 class ModelSettings(MODEL.settings):  # type: ignore[name-defined,misc]
     """With no `url`, the server's LLM is used."""
 
@@ -174,7 +182,7 @@ class Flow(Body):
                 data["memory"]["options"][name] = value
             else:
                 ignored.append(name)
-        return validated(Flow, data), ignored
+        return validated(Flow, data | {"memory": without_negative_window(data["memory"])}), ignored
 
     def _for_our_node(self, by_node: Mapping[str, Any]) -> Any:
         """Flowise's node ids are the node's type and a number."""

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from erstwhile._errors import Damaged, InvalidInput, NotFound, VersionMismatch
 from erstwhile._flows.credentials import secret
-from erstwhile._flows.flow import DEFAULT_FLOW, Flow, checked_id
+from erstwhile._flows.flow import DEFAULT_FLOW, Flow, checked_id, without_negative_window
 from erstwhile._flows.llms import Llms
 from erstwhile._flows.nodes import LONG_TERM
 from erstwhile._flows.stores import FlowStore, FlowStores, ZepSession
@@ -134,10 +134,7 @@ class Flows:
 
     def _decoded(self, id: str, stored: Versioned) -> Flow:
         data = {**(stored.data or {}), "version": stored.version}
-        match data:
-            # Format 1 took a negative window for an empty one.
-            case {"memory": {"type": "bufferWindowMemory", "options": {"k": int(k)} as options}} if k < 0:
-                options["k"] = 0
+        data["memory"] = without_negative_window(data.get("memory", {}))
         try:
             return self.completed(id, validated(Flow, data))
         except InvalidInput as error:
