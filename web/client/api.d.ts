@@ -16,7 +16,6 @@ export interface Operations {
   listMessages: {
     given: Scope & {
       conversation?: string | null;
-      role?: string | null;
       order?: "desc" | "asc";
       limit?: number;
       /** The `next` of the page before. */
@@ -25,6 +24,10 @@ export interface Operations {
       space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
+      role?: string | null;
+      speaker?: string | null;
+      since?: string | null;
+      until?: string | null;
       /** Only with this tag. */
       topic?: string;
       /** Only with this tag. */
@@ -175,7 +178,7 @@ export interface Operations {
   /** What holds now, or held at `as_of`, the most important first. `history` adds ended and planned facts. */
   facts: {
     given: Scope & {
-      /** Search by words and meaning, best first. */
+      /** Search by meaning, words and their beginnings. */
       query?: string | null;
       as_of?: string | null;
       history?: boolean;
@@ -276,6 +279,19 @@ export interface Operations {
       user?: string | null;
     };
     result: PageFact;
+  };
+  /** What ended what, and in whose words, the latest first. Reopening the ended fact undoes a change. */
+  changes: {
+    given: Scope & {
+      limit?: number;
+      /** The `next` of the page before. */
+      after?: string | null;
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageToldChange;
   };
   /** What has happened, oldest first, each once. */
   events: {
@@ -396,13 +412,17 @@ export interface Operations {
     };
     result: Erased;
   };
-  /** One user's, or with no user everyone's, the latest first. A page may be short although `next` is set. */
+  /**
+   * One user's, or with no user everyone's, the latest first. A page may be short although `next` is set.
+   *
+   * With filters, those in which one message meets them all.
+   */
   conversations: {
     given: Scope & {
-      /** A part of the conversation's or the user's id. */
+      /** A part of the title, or of the conversation's or the user's id. */
       contains?: string;
-      since?: string | null;
-      until?: string | null;
+      /** Only the one with this id. */
+      conversation?: string | null;
       limit?: number;
       /** The `next` of the page before. */
       after?: string | null;
@@ -410,6 +430,10 @@ export interface Operations {
       space?: string | null;
       /** Whose memory. A user's key supplies it. */
       user?: string | null;
+      role?: string | null;
+      speaker?: string | null;
+      since?: string | null;
+      until?: string | null;
       /** Only with this tag. */
       topic?: string;
       /** Only with this tag. */
@@ -418,6 +442,16 @@ export interface Operations {
       type?: string;
     };
     result: PageUsersConversation;
+  };
+  /** Who speaks by name in the latest conversations, of one user or of all. The most frequent is first. */
+  speakers: {
+    given: Scope & {
+      /** This space's memory in place of the user's own. */
+      space?: string | null;
+      /** Whose memory. A user's key supplies it. */
+      user?: string | null;
+    };
+    result: PageStr;
   };
   /** Volume by day, tags and LLM usage, of one user or of all. Usage is counted for all time. */
   statistics: {
@@ -749,6 +783,8 @@ export interface Operations {
   saveFlow: {
     given: FlowInput & {
       id: string;
+      /** Take over the people whom a deleted flow with this id left. */
+      inherit?: boolean;
     };
     result: Flow;
   };
@@ -761,6 +797,22 @@ export interface Operations {
     };
     result: Erased;
   };
+  /** The stores that the flow used before, and that still hold some of its people. */
+  leftBehind: {
+    given: {
+      id: string;
+    };
+    result: PageLeftBehind;
+  };
+  /** Move its people from such a store to the one that it uses now. A call that is cut short can be repeated. */
+  movePeople: {
+    given: {
+      id: string;
+      /** From the list of those left behind. */
+      store: string;
+    };
+    result: Moved;
+  };
   /** Make a flow of a chatflow that Flowise exported. Each node that can't be run is named in `unsupported`. */
   importFlowiseChatflow: {
     given: {
@@ -769,6 +821,8 @@ export interface Operations {
       id: string;
       replace?: boolean;
       dry_run?: boolean;
+      /** Take over the people whom a deleted flow with this id left. */
+      inherit?: boolean;
     };
     result: ImportedFlow;
   };
@@ -1047,8 +1101,10 @@ export interface PageStoredSummary {
  * `gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces.
  *
  * `quoted` holds the messages that a reply with no LLM quotes, the one that gave the answer first.
+ * `passage` is the sentence that gave the answer.
  */
 export interface EarlierContext {
+  passage: Passage | null;
   tokens: number;
   budget: number | null;
   recent: number;
@@ -1057,6 +1113,12 @@ export interface EarlierContext {
   quoted: Message[];
   gone: number;
   shared: number;
+}
+/** A sentence of `message`. Unless the reply has `quoted` it, it is only the one that shares the most words. */
+export interface Passage {
+  text: string;
+  message: Message;
+  quoted: boolean;
 }
 /**
  * Something that a speaker told about their life. It holds from `valid_at` until `invalid_at`.
@@ -1123,6 +1185,21 @@ export interface Correction {
     [k: string]: unknown;
   } | null;
   pinned?: boolean | null;
+}
+export interface PageToldChange {
+  items: ToldChange[];
+  next: string | null;
+}
+/** `speaker`, `author` and `role` are those of the `source`. The role is None if that is not stored any more. */
+export interface ToldChange {
+  ended: Fact;
+  successor: Fact | null;
+  words: string | null;
+  source: string | null;
+  said_at: string | null;
+  speaker: string | null;
+  author: string | null;
+  role: string | null;
 }
 /** Entities and the relations between them, nearest to the starting point first. */
 export interface Graph {
@@ -1220,6 +1297,14 @@ export interface UsersConversation {
   };
   undated: number;
   user: string;
+  title: string | null;
+  preview: string;
+  match: Match | null;
+}
+/** The first message of a conversation that meets the filters. */
+export interface Match {
+  id: string;
+  at: string | null;
   preview: string;
 }
 /**
@@ -1644,6 +1729,27 @@ export interface RateLimitInput {
   requests?: number;
   seconds?: number;
 }
+export interface PageLeftBehind {
+  items: LeftBehind[];
+  next: string | null;
+}
+/**
+ * `store` is `server`, or the id of a flow's own. With `shared`, calls that name no flow read these people too.
+ *
+ * `problem` says why the store could not be read.
+ */
+export interface LeftBehind {
+  store: string;
+  label: string;
+  people: number;
+  messages: number;
+  shared: boolean;
+  problem: string | null;
+}
+export interface Moved {
+  people: number;
+  messages: number;
+}
 export interface ImportedFlow {
   flow: Flow;
   unsupported: Unsupported[];
@@ -1694,9 +1800,12 @@ export interface Finding {
   subject: string;
   detail: string;
 }
+/** `key` is the id of the key, as the audit record gives it. */
 export interface Me {
   authenticated: boolean;
   keys_required: boolean;
+  key: string | null;
+  key_name: string | null;
   scope: ("admin" | "namespace" | "user") | null;
   namespace: string | null;
   user: string | null;

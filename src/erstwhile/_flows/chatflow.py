@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from erstwhile._errors import AlreadyExists, InvalidInput
 from erstwhile._flows import chatflow_prompts as prompts
 from erstwhile._flows.chatflow_graph import Node, as_object, in_wiring_order
-from erstwhile._flows.flow import MODEL_INPUTS, Flow
+from erstwhile._flows.flow import MODEL_INPUTS, Flow, without_negative_window
 from erstwhile._flows.nodes import MEMORIES, MODEL
 from erstwhile._flows.registry import Flows, with_warnings
 from erstwhile._inputs.validation import parse_json, validated
@@ -104,7 +104,8 @@ class _Reader:
         self._claim("memory")
         node = MEMORIES[name]
         known = {option.name for option in node.options} - {"credential"}
-        options = node.checked({key: value for key, value in inputs.items() if key in known})
+        given = {"type": name, "options": {key: value for key, value in inputs.items() if key in known}}
+        options = node.checked(without_negative_window(given)["options"])
         self.flow["memory"] = {"type": name, "options": options}
         self._left_out(label, inputs, {*known, "model"})
         if name == "DynamoDBChatMemory":
@@ -189,8 +190,8 @@ class _Reader:
             self.notes.append(f"These inputs of {label} were left out: {', '.join(names)}.")
 
 
-def import_chatflow(flows: Flows, id: str, exported: object, *, replace: bool, dry_run: bool) -> ImportedFlow:
-    """`exported` is the editor's export, or a chatflow as Flowise's own API gives it."""
+def read_chatflow(flows: Flows, id: str, exported: object, *, replace: bool) -> ImportedFlow:
+    """The flow to save. `exported` is the editor's export, or a chatflow as Flowise's own API gives it."""
     outer = as_object(exported)
     graph = as_object(parse_json(outer["flowData"])) if isinstance(outer.get("flowData"), str) else outer
     if not isinstance(graph.get("nodes"), list) or not graph["nodes"]:
@@ -210,8 +211,6 @@ def import_chatflow(flows: Flows, id: str, exported: object, *, replace: bool, d
         # The same import again is a retry, and no clash.
         if not replace and flow != earlier:
             raise AlreadyExists(f"There is a flow {id!r} already. Choose another id, or ask to replace it.")
-    if not dry_run:
-        flow = flows.put(id, flow)
     return ImportedFlow(flow=with_warnings(flow), unsupported=reader.unsupported, notes=reader.notes)
 
 

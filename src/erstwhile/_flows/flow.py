@@ -43,6 +43,14 @@ def checked_id(id: str) -> str:
     return id
 
 
+def without_negative_window(memory: Any) -> Any:
+    """Flowise takes a negative window for an empty one, and so did format 1. Only a flow that is saved is refused."""
+    match memory:
+        case {"type": "bufferWindowMemory", "options": {"k": k} as options} if re.fullmatch(r"-\d+", str(k)):
+            return {**memory, "options": {**options, "k": 0}}
+    return memory
+
+
 class ModelSettings(MODEL.settings):  # type: ignore[name-defined,misc]
     """With no `url`, the server's LLM is used."""
 
@@ -81,7 +89,7 @@ class MemorySettings(Body):
             case "longTermMemory":
                 return LongTerm(min_score=options["minScore"], favor_topic=options["favorTopic"])
             case "bufferWindowMemory":
-                return Window(max(options["k"], 0))
+                return Window(options["k"])
             case "conversationSummaryMemory":
                 return Summary(options["maxChars"])
             case "conversationSummaryBufferMemory":
@@ -142,6 +150,11 @@ class Flow(Body):
     def store(self) -> FlowStore | None:
         return self.memory.store(self.namespace)
 
+    @property
+    def database(self) -> FlowStore | None:
+        """Where its messages are kept. None is the server's store, of which Zep only gets a copy."""
+        return self.store if self.store and not self.store.is_zep else None
+
     def prompting(self) -> Prompting:
         options = self.memory.options
         return Prompting(
@@ -169,7 +182,7 @@ class Flow(Body):
                 data["memory"]["options"][name] = value
             else:
                 ignored.append(name)
-        return validated(Flow, data), ignored
+        return validated(Flow, data | {"memory": without_negative_window(data["memory"])}), ignored
 
     def _for_our_node(self, by_node: Mapping[str, Any]) -> Any:
         """Flowise's node ids are the node's type and a number."""

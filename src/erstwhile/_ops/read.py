@@ -19,7 +19,6 @@ from erstwhile._zones import Period
 if TYPE_CHECKING:
     from erstwhile._search.service import Probe
 
-_PREVIEW_CHARS = 140
 _MORE = 4
 
 
@@ -83,13 +82,6 @@ def _said_since(newest_first: Iterator[Message], cutoff: float) -> Iterator[Mess
 def conversations(user: UserRuntime) -> list[Conversation]:
     """The last written first."""
     return user.partition.conversations()
-
-
-def preview(user: UserRuntime, conversation: str) -> str:
-    """The first words that the user said in it."""
-    opening = list(islice(messages(user, conversation, page=3), 3))
-    said = next((message for message in opening if message.role == "user"), opening[0] if opening else None)
-    return " ".join(said.text[: 2 * _PREVIEW_CHARS].split())[:_PREVIEW_CHARS] if said else ""
 
 
 def search(

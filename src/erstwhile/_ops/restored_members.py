@@ -15,8 +15,9 @@ Row = Mapping[str, Any]
 
 
 class RestoredMembers:
-    def __init__(self, space: UserRuntime) -> None:
-        self._space = space
+    def __init__(self, space: UserRuntime, *, live: bool) -> None:
+        """A `live` dump is of a space as it stands now, so one who was erased and is in it has come back since."""
+        self._space, self._live = space, live
         self._admitted: dict[str, bool] = {}
         self._erased_sources: set[str] = set()
 
@@ -26,7 +27,7 @@ class RestoredMembers:
             return True
         if id not in self._admitted:
             user = self._space.user(id).partition
-            self._admitted[id] = self._space.journal.documents(ERASED_USERS).get(user.name) is None
+            self._admitted[id] = self._live or self._space.journal.documents(ERASED_USERS).get(user.name) is None
             if self._admitted[id]:
                 membership.point(user, self._space.id, current=False)
         return self._admitted[id]

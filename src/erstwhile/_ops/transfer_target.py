@@ -31,8 +31,12 @@ _SKIPPED_BY_RESTORE = (
 
 
 class TransferTarget:
-    def __init__(self, user: UserRuntime, *, read_at_once: int = 0) -> None:
-        """Facts are left to the worker, unless the import has at most `read_at_once` messages."""
+    def __init__(self, user: UserRuntime, *, read_at_once: int = 0, live: bool = False) -> None:
+        """Facts are left to the worker, unless the import has at most `read_at_once` messages.
+
+        `live` is for restoring what another store holds now, and not an export.
+        """
+        self._live = live
         self._runtime, self._read_at_once = user, read_at_once
         self._partition = user.partition
         self._writer = Writer(user, importing=True)
@@ -112,7 +116,7 @@ class TransferTarget:
         self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
     ) -> Mapping[str, int]:
         space = self._partition.space
-        members = None if space is None else RestoredMembers(self._runtime)
+        members = None if space is None else RestoredMembers(self._runtime, live=self._live)
 
         def fate(row: Mapping[str, Any]) -> tuple[object, bool]:
             return row.get("expires_at"), members is None or members.admits(row.get("author"))

@@ -5,19 +5,19 @@ import { get } from "../api/http";
 import type { PageUsersConversation, UsersConversation } from "../api/types";
 import { counted, day } from "../lib/format";
 import { useInView } from "../lib/hooks";
-import { looksRandom } from "../lib/ids";
 import { href, useRoute } from "../lib/route";
-import type { Scope } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { clearFilters } from "./FilterBar";
-import { FILTER_NAMES, periodOf, tagsOf } from "./filters";
+import { FILTER_NAMES, wantedOf } from "./filters";
+import { titleOf } from "./titles";
 
 const PAGE = 40;
 
-export function ConversationList({ scope, user }: { scope: Scope; user?: string }) {
+export function ConversationList({ scope, user }: { scope: Owner; user?: string }) {
   const { params } = useRoute();
-  const query = { ...scope, user, contains: params.q?.trim(), ...periodOf(params), ...tagsOf(params), limit: PAGE };
+  const query = { ...scope, user, contains: params.q?.trim(), ...wantedOf(params), limit: PAGE };
   const list = useInfiniteQuery({
     queryKey: ["conversation pages", query],
     queryFn: ({ pageParam, signal }) =>
@@ -31,7 +31,7 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
         const items = pages.flatMap((page) => page.items);
         return (
           <>
-            {query.contains && items.length > 0 && <h2 className="eyebrow">Matching ids</h2>}
+            {query.contains && items.length > 0 && <h2 className="eyebrow">Matching titles and ids</h2>}
             <ul aria-label="Conversations found">
               {items.map((item) => (
                 <Row
@@ -39,11 +39,11 @@ export function ConversationList({ scope, user }: { scope: Scope; user?: string 
                   item={item}
                   link={href("conversations", {
                     ...params,
-                    of: user ? undefined : item.user,
+                    of: user || scope.space ? undefined : item.user,
                     conversation: item.id,
-                    message: undefined,
+                    message: item.match?.id,
                   })}
-                  current={item.id === params.conversation && item.user === (params.of ?? user)}
+                  current={item.id === params.conversation && item.user === (scope.space ?? params.of ?? user)}
                 />
               ))}
             </ul>
@@ -77,7 +77,7 @@ function More({ busy, failed, load }: { busy: boolean; failed: boolean; load: ()
   );
 }
 
-function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
+function NoneFound({ scope, narrowed }: { scope: Owner; narrowed: boolean }) {
   return narrowed ? (
     <Empty
       icon={SearchX}
@@ -89,9 +89,11 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
       icon={MessagesSquare}
       title="No conversations yet"
       actions={
-        <a className="button" href={href("import", scope)}>
-          Import an export
-        </a>
+        !scope.space && (
+          <a className="button" href={href("import", scope)}>
+            Import an export
+          </a>
+        )
       }
     >
       Every chat, through the API or in this app, is kept here.
@@ -100,7 +102,9 @@ function NoneFound({ scope, narrowed }: { scope: Scope; narrowed: boolean }) {
 }
 
 const Row = memo(function Row({ item, link, current }: { item: UsersConversation; link: string; current: boolean }) {
-  const [title, detail] = looksRandom(item.id) && item.preview ? [item.preview, item.id] : [item.id, item.preview];
+  const title = titleOf(item.id, item);
+  const words = item.match?.preview ?? item.preview;
+  const detail = words === title ? item.id : words;
   const [topic] =
     Object.entries(item.tags.topic ?? {})
       .filter(([name]) => name !== "other")
@@ -110,7 +114,7 @@ const Row = memo(function Row({ item, link, current }: { item: UsersConversation
       <a className="result" href={link} aria-current={current || undefined}>
         <span className="row">
           <strong className="grow clip">{title}</strong>
-          <span className="hint nowrap">{day(item.last_at)}</span>
+          <span className="hint nowrap">{day(item.match ? item.match.at : item.last_at)}</span>
         </span>
         <span className="clip muted preview">{detail}</span>
         <span className="row hint">

@@ -1,17 +1,19 @@
 import { ArrowDownToLine, ArrowUpToLine, MessagesSquare } from "lucide-react";
 import { Fragment, useLayoutEffect, useRef, useState } from "react";
+import type { Query } from "../api/http";
 import type { Message } from "../api/types";
 import { day } from "../lib/format";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 import { Button } from "../ui/Button";
 import { Empty, Loaded } from "../ui/States";
 import { MessageView } from "./MessageView";
 import { useStretch, type Place } from "./useStretch";
 
 interface Props {
-  person: Person;
+  person: Owner;
   conversation: string;
   marked?: Message;
+  wanted?: Query;
 }
 
 export function Transcript(props: Props) {
@@ -23,10 +25,11 @@ function Stretch({
   person,
   conversation,
   marked,
+  wanted,
   start,
   jump,
 }: Props & { start: Place; jump: (place: Place) => void }) {
-  const stretch = useStretch({ ...person, conversation }, start);
+  const stretch = useStretch({ ...person, conversation, ...wanted }, start);
   const messages = stretch.data?.pages.flatMap((page) => page.messages) ?? [];
   const box = useRef<HTMLDivElement>(null);
   const held = useRef<{ element: Element; top: number }>(null);

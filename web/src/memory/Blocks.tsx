@@ -5,7 +5,8 @@ import { changed, erased, useGet } from "../api/cache";
 import { call } from "../api/http";
 import type { Block } from "../api/types";
 import { number } from "../lib/format";
-import type { Person } from "../shell/session";
+import { useKept } from "../lib/kept";
+import type { Owner } from "../shell/session";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm, FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -14,7 +15,7 @@ import { toast } from "../ui/Toasts";
 
 const ABOUT = "A core block is a note that is in every context, such as how this person likes to be answered.";
 
-export function Blocks({ person }: { person: Person }) {
+export function Blocks({ person }: { person: Owner }) {
   const blocks = useGet<{ items: Block[] }>("blocks", person);
   const [adding, setAdding] = useState(false);
   const add = (
@@ -48,7 +49,7 @@ export function Blocks({ person }: { person: Person }) {
   );
 }
 
-function AddBlock({ person, onClose }: { person: Person; onClose: () => void }) {
+function AddBlock({ person, onClose }: { person: Owner; onClose: () => void }) {
   const [name, setName] = useState("");
   const [text, setText] = useState("");
   const add = () =>
@@ -65,9 +66,11 @@ function AddBlock({ person, onClose }: { person: Person; onClose: () => void }) 
   );
 }
 
-function BlockEditor({ person, block }: { person: Person; block: Block }) {
+type Edit = Pick<Block, "text" | "version">;
+
+function BlockEditor({ person, block }: { person: Owner; block: Block }) {
   // An edit remembers the version that it began from, so that it never overwrites somebody else's.
-  const [edit, setEdit] = useState<{ text: string; version: number } | null>(null);
+  const [edit, setEdit] = useKept<Edit | null>(["block", person, block.name], null, person.user);
   const [deleting, setDeleting] = useState(false);
   const query = { ...person, name: block.name };
   const text = edit?.text ?? block.text;
@@ -79,6 +82,13 @@ function BlockEditor({ person, block }: { person: Person; block: Block }) {
       toast("The block is saved.");
     },
   });
+
+  async function remove() {
+    await call("DELETE", "block", { query });
+    setEdit(null);
+    await erased();
+  }
+
   return (
     <section className="card padded stack" aria-label={block.name}>
       <Field label={block.name}>
@@ -112,12 +122,7 @@ function BlockEditor({ person, block }: { person: Person; block: Block }) {
         </Button>
       </div>
       {deleting && (
-        <Confirm
-          title="Delete this block?"
-          action="Delete"
-          onSubmit={() => call("DELETE", "block", { query }).then(erased)}
-          onClose={() => setDeleting(false)}
-        >
+        <Confirm title="Delete this block?" action="Delete" onSubmit={remove} onClose={() => setDeleting(false)}>
           <p className="muted">“{block.name}” is erased for good.</p>
         </Confirm>
       )}

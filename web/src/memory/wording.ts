@@ -1,7 +1,7 @@
 import type { Fact } from "../api/types";
 import { capitalised, day, month, words } from "../lib/format";
 import { href } from "../lib/route";
-import type { Person } from "../shell/session";
+import type { Owner } from "../shell/session";
 
 const AS_NOUN = /^(name|age|birthday|diet|dwelling|marital_status|has_(?!no$).*|favou?rite_.*)$/;
 
@@ -14,9 +14,12 @@ export function topic({ subject, relation }: Fact): string {
   return capitalised(`${subject}${AS_NOUN.test(relation ?? "") ? "’s" : ""} ${name}`);
 }
 
+/** Whether its relation and value can stand for it. Those of an instruction tell too little. */
+export const hasParts = (fact: Fact) => !!(fact.relation && fact.value) && fact.category !== "instructions";
+
 export function headline(fact: Fact): string {
-  if (!fact.relation || !fact.value) return fact.text;
-  return `${topic(fact)}${AS_NOUN.test(fact.relation) ? ":" : ""} ${fact.value}`;
+  if (!hasParts(fact)) return fact.text;
+  return `${topic(fact)}${AS_NOUN.test(fact.relation!) ? ":" : ""} ${fact.value}`;
 }
 
 /** When it began, no more exactly than it was told. */
@@ -38,6 +41,8 @@ export function period(fact: Fact): string {
 
 export const keptSources = (fact: Fact) => fact.sources.filter((id) => !fact.expired_sources.includes(id));
 
-export function sourceLink(person: Person, fact: Fact, message = keptSources(fact)[0]): string | undefined {
+export function sourceLink(person: Owner, fact: Fact, message = keptSources(fact)[0]): string | undefined {
   return message && href("conversations", { ...person, message });
 }
+
+export const memoryLink = (owner: Owner, tab?: string) => href(owner.space ? "spaces" : "memory", { ...owner, tab });

@@ -1,8 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { cache, sentPrompts } from "../api/cache";
+import { cache } from "../api/cache";
 import { apiKey, get } from "../api/http";
+import { dropSent } from "../api/sent";
 import type { Me } from "../api/types";
+import { dropKept } from "../lib/kept";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
 import { ErrorNotice } from "../ui/States";
@@ -12,10 +14,11 @@ async function signIn(key: string): Promise<void> {
   apiKey.set(/^[!-~]+$/.test(key) ? key : null);
   if (!(await get<Me>("me")).authenticated) {
     apiKey.set(null);
-    throw new Error("That key is unknown, or has been revoked.");
+    throw new Error("That key is unknown, has expired or has been revoked.");
   }
   // What was loaded under an earlier key must not show under this one.
-  sentPrompts.clear();
+  dropSent();
+  dropKept();
   cache.removeQueries({ type: "inactive" });
   await cache.invalidateQueries();
 }
@@ -37,14 +40,7 @@ export function SignIn() {
           <h1>Sign in</h1>
           <p className="muted">This server asks for a key. It is kept until you close this tab.</p>
         </div>
-        <Field
-          label="API key"
-          hint={
-            <>
-              The server’s owner makes one with <code>erstwhile keys create</code>.
-            </>
-          }
-        >
+        <Field label="API key" hint="Ask the server’s owner for one.">
           <input
             className="input"
             type="password"

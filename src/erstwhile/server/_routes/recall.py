@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Response
 from pydantic import BaseModel, Field
 
+from erstwhile._chat.passage import Passage, passage_of
 from erstwhile._context.policies import POLICIES, RELEVANT_SCORE, Policy, PolicyName
 from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput, NotFound
@@ -112,8 +113,10 @@ class EarlierContext(BaseModel):
     """`gone` counts the facts and recalled messages that have been erased since, and `shared` the pieces of spaces.
 
     `quoted` holds the messages that a reply with no LLM quotes, the one that gave the answer first.
+    `passage` is the sentence that gave the answer.
     """
 
+    passage: Passage | None
     tokens: int
     budget: int | None
     recent: int
@@ -199,18 +202,22 @@ def search_summaries(scope: ForUserOrSpace, query: str, k: Limit = 5) -> Respons
 def context_of_a_reply(scope: ForUserOrSpace, id: str) -> Response:
     """What an earlier reply drew on, as far as it still exists."""
     user = scope.user()
-    stored = stored_message(user, id).metadata.get("context")
+    reply = stored_message(user, id)
     try:
-        kept = _Pointers.model_validate(stored)
+        kept = _Pointers.model_validate(reply.metadata.get("context"))
     except ValueError:
         raise NotFound("This message is no reply of the server's, so it has no context.") from None
     facts = {fact.id: fact for fact in user.facts(history=True)} if kept.facts else {}
     messages = {id: found for id, found in read.by_id(runtime_of(user), kept.recalled).items() if found}
+    shown = [facts[id] for id in kept.facts if id in facts]
     quoted = read.by_id(runtime_of(user), kept.quoted) if kept.quoted else {}
+    holding_first = sorted(shown, key=lambda fact: fact.status == "ended")
+    drawn_on = kept.quoted[:1] or [*(id for fact in holding_first for id in fact.sources[-3:]), *kept.recalled]
     sources = {
         "quoted": [message for id in kept.quoted if (message := quoted.get(id))],
-        "facts": [facts[id] for id in kept.facts if id in facts],
+        "facts": shown,
         "recalled": [messages[id] for id in kept.recalled if id in messages],
+        "passage": passage_of(runtime_of(user), reply, drawn_on, recent=kept.recent, shared=kept.shared > 0),
     }
     gone = len({*kept.facts} - facts.keys()) + len({*kept.recalled} - messages.keys())
     return answer(kept.model_dump() | sources | {"gone": gone})
