@@ -63,3 +63,11 @@ def test_a_message_that_is_out_of_date_comes_with_what_has_changed(user):
     (line,) = [line for line in text.splitlines() if "Tartu" in line]
     assert '"I live in Tartu, and I\'m allergic to sesame." ("I live in Tartu" no longer true' in line
     assert text.count("I've moved to Ghent") == text.count("sesame") == 1
+
+
+def test_a_rare_name_in_a_long_log_is_found_among_many_people_who_talk_of_the_like(by_meaning):
+    by_meaning.configure(facts=False)
+    told = [f"My pump's seal failed on Monday, and leaked {n} litres." for n in range(150)]
+    by_meaning.add_many([{"content": text} for text in told] + small_talk(rounds=8))
+    by_meaning.add(long_text("The Vantablack gasket failed at noon.", paragraphs=60), role="tool", conversation="log")
+    assert "gasket failed at noon" in by_meaning.context("When did the Vantablack gasket fail?").text

@@ -193,8 +193,8 @@ def _choose(
         for row, closely in () if chosen[hit.row].aside else ((before, answers), (after, answered)):
             log_odds = hit.log_odds + _NEIGHBOUR_LOG_ODDS * (1 if closely else 2)
             if row and (row not in chosen or (not chosen[row].leading and chosen[row].log_odds < log_odds)):
-                score, beside = (chosen[row].score, None) if row in chosen else (0.0, hit.row)
-                chosen[row] = _Candidate(row, score, log_odds, chosen[hit.row].likely, beside=beside)
+                its_score, beside = (chosen[row].score, None) if row in chosen else (0.0, hit.row)
+                chosen[row] = _Candidate(row, its_score, log_odds, chosen[hit.row].likely, beside=beside)
     return list(chosen.items())
 
 

@@ -18,6 +18,7 @@ from erstwhile._search.signals import Evidence, among, scaled, signals_of
 from erstwhile._search.weights import WEIGHTS
 
 SHORTLIST = 128
+_BEST_BY_WORDS = 12
 _SAME_MATTER = 0.3
 # Rules, not fitted weights. Someone who types an order number wants the message that holds it, whatever its kind, and
 # someone who asks "what did you recommend?" wants the reply before their own request.
@@ -115,7 +116,12 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
         linked |= (index.cues.values & Cue.DIET) != 0
     linked[0] = False
     rows = (linked if allowed is None else linked & allowed).nonzero()[0]
-    rows = rows if len(rows) <= size else rows[quick[rows].argpartition(-size)[-size:]]
+    if len(rows) > size:
+        # A name that only one long log holds counts for little here, and for much among all the signals.
+        worth, matching = quick[rows], words[rows]
+        sure = matching.argpartition(-_BEST_BY_WORDS)[-_BEST_BY_WORDS:]
+        worth[sure[matching[sure] > 0]] = np.inf
+        rows = rows[worth.argpartition(-size)[-size:]]
     best_first: Array = rows[np.lexsort((-rows, -quick[rows]))]
     return best_first
 
