@@ -60,11 +60,14 @@ class WordMatch:
         self.absent_emphasis = sum(term[1] ** 2 for term in found if not len(term[2]))
         self.counts: Array = np.zeros((len(present), size + 1), np.uint8)
         self.scores: Array = np.zeros(size + 1, np.float32)
+        self.covered: Array = np.zeros(size + 1, np.float32)
+        """The weight of the terms that a message has, however long it is."""
         self.sitting_scores: Array = np.zeros(sittings + 1, np.float32)
         sitting_length = index.sitting_length.values * np.float32(sittings / max(index.total_length, 1))
         for place, (weight, emphasis, found_rows, counts) in enumerate(present):
             rows = found_rows.astype(np.intp)
             self.counts[place][rows] = counts
+            self.covered[rows] += weight
             self.scores[rows] += weight * bm25(counts, index.length.values[rows] / self.mean_length)
             by_sitting = np.bincount(index.sitting.values[rows], counts, sittings + 1)
             rarity = _rarity(int(np.count_nonzero(by_sitting)), sittings)

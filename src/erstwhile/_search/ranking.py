@@ -118,7 +118,7 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     rows = (linked if allowed is None else linked & allowed).nonzero()[0]
     if len(rows) > size:
         # A name that only one long log holds counts for little here, and for much among all the signals.
-        worth, matching = quick[rows], words[rows]
+        worth, matching = quick[rows], evidence.words.covered[rows] + 1e-3 * words[rows]
         sure = matching.argpartition(-_BEST_BY_WORDS)[-_BEST_BY_WORDS:]
         worth[sure[matching[sure] > 0]] = np.inf
         rows = rows[worth.argpartition(-size)[-size:]]
