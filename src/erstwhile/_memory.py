@@ -151,8 +151,12 @@ class Memory:
             return erase.forget_user(self._runtime, id, stores)
 
     def forget_space(self, name: str) -> Erased:
-        """Erase all of a space, and who was in it. Its members' own memory stays."""
-        return erase.forget_space(self._runtime.space(name))
+        """Erase all of a space, and who was in it. Its members' own memory stays.
+
+        It also reaches the stores of a server's flows in this namespace.
+        """
+        with closing(FlowStores(self._runtime)) as stores:
+            return erase.forget_space(self._runtime, name, stores)
 
     def process_pending(self, *, retry_parked: bool = False) -> WorkReport:
         """Return when embedding, extraction and summaries have caught up, here and in the namespaces below.

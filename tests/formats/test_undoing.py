@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from erstwhile import InvalidInput, Memory, NotFound
+from erstwhile import InvalidInput, Memory, NotFound, Retention
 from erstwhile._journal import erasure, settling
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import SentenceExtractor
@@ -245,3 +245,18 @@ def test_a_flowise_import_is_undone_for_all_of_its_sessions(memory):
     assert memory.undo_import(report.id).messages == len(FLOWISE_ROWS)
 
     assert (list(memory.users()), texts(memory.user("s1").history())) == (["s1"], ["Mine."])
+
+
+@pytest.mark.parametrize("left", [0, 2])
+def test_an_undo_takes_the_facts_that_outlived_its_messages_and_a_redo_keeps_them(load, memory, user, left):
+    user.add("I keep goats.")
+    load(CHAT, me="Runa")
+    memory.prune(Retention(max_messages=left, keep_facts=True))
+    id, facts = load.report.id, user.facts()
+    assert "I keep bees" in [fact.text for fact in facts]
+    load(CHAT, me="Runa", redo=True)
+    assert {fact.text for fact in user.facts()} == {fact.text for fact in facts}
+
+    assert user.undo_import(id).facts
+
+    assert [fact.text for fact in user.facts()] == ["I keep goats"]

@@ -4,6 +4,7 @@ import pytest
 
 from erstwhile import Memory, Unavailable
 from erstwhile._journal import handover
+from erstwhile._ops.transfer_target import TransferTarget
 from erstwhile._runtime import runtime_of
 
 REDIS = "RedisBackedChatMemory"
@@ -66,6 +67,41 @@ def test_a_space_moves_with_its_members_and_their_erasure_still_finds_it(swapped
     assert api.items("/v1/spaces", user="ann", flow="f") == ["acme"]
     api.call("DELETE", "/v1/user", user="ann", flow="f")
     assert api.texts("bo", **acme) == ["Back again."]
+
+
+@pytest.mark.parametrize("by_flow", [True, False])
+def test_an_erased_space_goes_from_every_store_and_no_move_brings_it_back(swapped, by_flow):
+    api, acme = swapped, {"flow": "f", "space": "acme"}
+    old = api.memory.scoped("default/flows/f")
+    old.space("acme").add("Said before the swap.")
+    api.memory.space("acme").add("Of another namespace.")
+    api.call("POST", "/v1/messages", {"content": "Said since."}, **acme)
+
+    erased = api.call("DELETE", "/v1/space", **acme)["messages"] if by_flow else old.forget_space("acme").messages
+
+    api.call("POST", "/v1/flows/f/move", store="server")
+    assert (erased, api.items("/v1/spaces", flow="f"), list(api.memory.spaces())) == (2, [], ["acme"])
+
+
+def test_a_member_whose_move_was_cut_short_is_erased_from_the_space_that_has_moved(swapped, monkeypatch):
+    api, restore = swapped, TransferTarget.restore
+    ann = api.memory.scoped("default/flows/f").user("ann")
+    ann.join("acme")
+    ann.add("Our office is in Leeds.", space="acme")
+
+    def failing(target, rows, written):
+        rows = list(rows)
+        if any(row.get("content") == "I live in Ghent." for row in rows):
+            raise Unavailable("The store went away.")
+        return restore(target, rows, written)
+
+    monkeypatch.setattr(TransferTarget, "restore", failing)
+    assert api.post("/v1/flows/f/move?store=server").status_code == 503
+    assert len(api.items("/v1/history", flow="f", space="acme")) == 1
+
+    api.call("DELETE", "/v1/user", user="ann", flow="f")
+
+    assert api.items("/v1/history", flow="f", space="acme") == []
 
 
 @pytest.mark.parametrize("drops_before_it", [0, 1, 2])

@@ -98,3 +98,58 @@ def test_a_write_needs_a_member_and_leaves_no_trace_without(memory, store):
         with pytest.raises(NotAllowed, match="must join"):
             memory.user("sam").add("Hello.", space=space)
     assert (memory.user("sam").leave("acme"), everything(store)) == (False, before)
+
+
+def forget(whose, message, how):
+    return whose.forget_message(message.id) if how == "message" else whose.forget_conversation(message.conversation)
+
+
+@pytest.mark.parametrize("how", ["message", "conversation"])
+@pytest.mark.parametrize("expired", [{"user": "dana"}, {"space": "acme"}, {"user": "dana", "space": "acme"}])
+def test_erasing_a_shared_turn_reaches_the_space_after_either_has_expired(memory, store, expired, how):
+    dana = memory.user("dana")
+    asked = dana.chat("I keep quillfish.", conversation="c", space="acme").question
+    memory.prune(Retention(max_messages=0, keep_facts=True), **expired)
+    dana.add("I keep bees.", conversation="c", space="acme")
+    dana.leave("acme")
+    assert len(memory.space("acme").facts()) == 2
+
+    forget(dana, asked, how)
+
+    assert b"quill" not in everything(store)
+    assert [fact.text for fact in memory.space("acme").facts()] == ["I keep bees"]
+
+
+@pytest.mark.parametrize("how", ["message", "conversation"])
+def test_a_member_erases_their_own_facts_that_outlived_a_message_and_no_others(memory, store, how):
+    hers = memory.user("dana").add("I keep quillfish.", space="acme")
+    his = memory.user("lee").add("I keep goats.", space="acme")
+    memory.prune(Retention(max_messages=0, keep_facts=True))
+
+    assert [forget(memory.space("acme", member="dana"), one, how).facts for one in (hers, his)] == [1, 0]
+
+    assert b"quill" not in everything(store)
+    assert [fact.text for fact in memory.space("acme").facts()] == ["I keep goats"]
+
+
+def test_a_user_restored_after_a_space_that_they_left_still_erases_their_copy_there(memory):
+    dana, other = memory.user("dana"), opened(store := InMemoryStore())
+    asked = dana.chat("I keep quillfish.", space="acme").question
+    dana.leave("acme")
+    for whose in (memory.space("acme"), dana):
+        other.restore(exported(whose))
+
+    other.user("dana").forget_message(asked.id)
+
+    assert b"quill" not in everything(store)
+
+
+@pytest.mark.parametrize("hours", [None, 5])
+def test_a_members_ttl_does_not_cut_short_what_others_wrote(memory, clock, hours):
+    memory.scoped(ttl=hours and timedelta(hours=hours)).user("dana").add("I keep bees.", space="acme")
+    memory.scoped(ttl=timedelta(hours=1)).user("lee").chat("I keep goats.", space="acme")
+    clock.advance(hours=2)
+    assert memory.user("lee").history() == []
+    assert "I keep bees." in [message.text for message in memory.space("acme").history()]
+    clock.advance(hours=4)
+    assert bool(memory.space("acme").history()) == (hours is None)

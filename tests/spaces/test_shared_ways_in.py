@@ -178,3 +178,34 @@ def test_an_adapter_reads_the_spaces_that_it_is_given_and_shares_only_the_questi
     assert [message.text for message in memory.space("acme").history()] == ["I keep bees."]
     assert "I keep bees" not in prompt_for(with_spaces(memory.user("lee"), []), "Any hives?")
     assert "I keep bees" in prompt_for(memory.user("lee"), "Who keeps bees?")
+
+
+@pytest.mark.parametrize("erased", ["the source", "the questions"])
+def test_an_opening_that_is_copied_for_a_second_chat_keeps_its_marks_and_goes_with_what_it_quotes(
+    memory, store, erased
+):
+    dana = memory.user("dana")
+    source = dana.add("I keep quillfish.")
+    opening = "What fish do I keep?" if erased == "the source" else "I breed quillbats."
+    with on_a_thread(memory) as url, Api(url, memory.create_key()[1]) as api:
+
+        def ask(*texts, **headers):
+            messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+            answer = api.call("POST", "/v1/chat/completions", {"messages": messages, "user": "dana"}, headers)
+            return answer["choices"][0]["message"]["content"]
+
+        reply, _ = (ask(opening, **{"X-Erstwhile-Space": "acme"}) for _ in range(2))
+        assert "quill" in reply
+        for text in ("Thanks.", "Goodbye."):
+            ask(opening, reply, text)
+    questions = [message for message in dana.history() if message.text == opening]
+    assert [message.metadata.get("remember") for message in questions] == [False, False]
+
+    if erased == "the source":
+        dana.forget_message(source.id)
+    else:
+        for left, question in zip((1, 0), reversed(questions), strict=True):
+            dana.forget_message(question.id)
+            assert sum(message.text == reply for message in dana.history()) == left
+
+    assert (b"quillfish" if erased == "the source" else b"quillbat") not in everything(store)

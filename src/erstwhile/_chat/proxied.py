@@ -25,6 +25,7 @@ from erstwhile._ops import erase, shared_turns
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.write import Writer
+from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import ChatMessage, Completion, Message, text_of
 
@@ -33,6 +34,7 @@ log = logging.getLogger("erstwhile")
 NotStored = Literal["asked", "task", "temporary", "erased"]
 
 _STORED_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
+_COPIED_MARKS = ("remember", "facts", QUOTED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +87,8 @@ class Proxied:
         self.not_stored = request.not_stored or ("erased" if place.erased else None)
         self._finishing = False
         self._stores = not (request.not_stored or self._earlier)
+        in_common = place.forked_at.path() if place.forked_at else []
+        self._copied = {derived_id(self._reply_id, node.message.id): node.message for node in in_common}
         # Read now, so that a message that can't be stored is refused before the model is paid.
         self._new = Writer(user).read(self._new_fields()) if self._stores else []
         self._can_resume = bool(self._new or place.reopened) and self._stores and not self.not_stored
@@ -99,6 +103,7 @@ class Proxied:
         prompting = replace(flow.prompting(), template=None, style="sections", in_prompt=self._in_prompt(request))
         prompting = replace(prompting, policy=Buffer(0) if is_task else prompting.policy, spaces=request.spaces)
         self.turn = Turn(user, question, prompting, None if is_task else zep, epoch=epoch, space=request.space)
+        self.turn.copied = self._copied
         # A request that only brings the results of tools follows one that was given memory.
         is_step = asked is None and request.provider_holds_history
         self.memory = "" if is_task or is_step else self.turn.context.text
@@ -162,8 +167,7 @@ class Proxied:
         place, follows = self._place, self._place.follows
         new = place.new
         if place.forked_at:
-            shared = (node.message for node in place.forked_at.path())
-            new, follows = {derived_id(self._reply_id, one.id): _as_sent(one) for one in shared} | new, ""
+            new, follows = {id: _as_sent(original) for id, original in self._copied.items()} | new, ""
         for id, message in new.items():
             if message["role"] != "assistant" or message.get("content") or message.get("tool_calls"):
                 yield self._fields(message, id, follows)
@@ -173,11 +177,13 @@ class Proxied:
         fields = {name: message.get(name) for name in _STORED_FIELDS}
         if fields["content"] is None and not fields["tool_calls"]:
             fields["content"] = ""
+        original = self._copied[id].metadata if id in self._copied else {}
+        marks = {name: original[name] for name in _COPIED_MARKS if name in original}
         return fields | {
             "speaker": (message.get("name") or None) if fields["role"] == "user" else None,
             "conversation": self.conversation,
             "id": id,
-            "metadata": {"flow": self._flow.id} | ({} if follows is None else {FOLLOWS: follows}),
+            "metadata": marks | {"flow": self._flow.id} | ({} if follows is None else {FOLLOWS: follows}),
         }
 
     def _in_prompt(self, request: ProxyRequest) -> frozenset[str]:

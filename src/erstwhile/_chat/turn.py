@@ -66,6 +66,8 @@ class Turn:
             self.space.partition.head()  # One who is no member is refused before the model is paid.
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
         self.quoted, self._zone = QuotedAnswer(""), zone
+        self.copied: Mapping[str, Message] = {}
+        """For the id of each new message that is a copy of a stored one, that one."""
         now = user.now().astimezone(zone) if zone else user.local_now()
         if self.llm is None or zep is None:
             notes = self._summarise_the_rest(prompting.policy)
@@ -148,6 +150,7 @@ class Turn:
     def _store(self, new: Sequence[Message], reply: Mapping[str, Any] | None, *, strict: bool) -> list[Outcome]:
         writer, epoch = Writer(self.user), self._epoch
         drafts = writer.drafts(new) if reply is None else self._with_reply(writer, new, reply)
+        drafts = [self._with_echo_of_original(draft) for draft in drafts]
         if self._zep:  # Zep first: if it is down, the caller is told and no half of the turn is kept.
             self._zep.zep.add(self._zep.id, [draft.message.to_openai() for draft in drafts])
         for _ in range(_ATTEMPTS):
@@ -181,6 +184,16 @@ class Turn:
             last = replace(last, records=(*last.records, echo), sources=asked)
         return [*drafts, last]
 
+    def _with_echo_of_original(self, draft: Draft) -> Draft:
+        """The copy of a quoted reply goes with what it quotes, and with the copy of a question that it repeats."""
+        original = self.copied.get(draft.message.id)
+        if original is None or (echo := self.user.partition.record("echo", original.id)) is None:
+            return draft
+        copies, quoted = {Span.of([one]): id for id, one in self.copied.items()}, echo.depends[:-1]
+        echo = replace(echo, name=draft.message.id, depends=tuple(span for span in quoted if span not in copies))
+        sources = tuple(copies[span] for span in quoted if span in copies)
+        return replace(draft, records=(*draft.records, echo), sources=sources)
+
     def _summarise_the_rest(self, policy: Policy | None) -> list[str]:
         """What the policy won't show. If that fails, the context falls back on the messages, and gets these notes."""
         conversation, before = self.question.conversation, None
@@ -200,7 +213,7 @@ class Turn:
 
     def _sources_remain(self) -> bool:
         """Whether all that the reply may repeat has survived an erasure."""
-        return self._remain_in(self.user, [message.id for message in self.quoted.sources])
+        return self._remain_in(self.user, [one.id for one in (*self.quoted.sources, *self.copied.values())])
 
     def _shared_sources_remain(self) -> bool:
         """An erasure in a space leaves the user's epoch as it is, so this is asked every time."""

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from math import inf
 from typing import Literal, TypeAlias
 
 from erstwhile._errors import AlreadyExists, Conflict, StoreError
@@ -185,9 +186,12 @@ class Append:
             outlines[conversation].include(outcome.message)
             yield from self._message_rows(head, _with_sources(draft, numbered), outcome, id_key, content)
         for conversation, outline in outlines.items():
-            outline.expires = outline.expires if expires is None else expires
+            before = stored(conversation)
+            # A member has no right to cut short what the others wrote.
+            is_kept = expires is None or (self._access.badge and before and (before.expires or inf) > expires)
+            outline.expires = outline.expires if is_kept else expires
             yield {
-                keys.CONVERSATIONS + conversation: outline.encode(before=stored(conversation)),
+                keys.CONVERSATIONS + conversation: outline.encode(before=before),
                 keys.TODO + conversation: TODO_ROW,
             }
 

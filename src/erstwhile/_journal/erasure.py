@@ -188,12 +188,13 @@ def _messages(rows: Rows, head: Head, target: Target, intent: Mapping[str, Any])
     conversation = target.conversation_key
     outline_key = keys.CONVERSATIONS + conversation
     outline = Outline.decode(rows.get([outline_key]).get(outline_key), head.last)
-    for message, place in _with_places(rows, head, _between(rows, target)):
-        ids, left = [message.id], None
+    for message, origin in _with_origins(rows, head, _between(rows, target)):
+        ids, left, place = [message.id], None, origin and origin.place
         if intent["tombstones"]:
             ids += [marks.of_place(place), *marks.of_words(message.text, message.at)] if place else []
             ids += marks.left_by(message, by_rule=intent.get("by_rule", False))
-            left = tombstone(conversation, message.sequence)
+            kept_of = keys.digest(origin.id, head.salt) if origin and intent["keep_facts"] else None
+            left = tombstone(conversation, message.sequence, kept_of)
         group: Writes = {
             keys.message(conversation, message.sequence): None,
             keys.entry(message.sequence): None,
@@ -213,10 +214,12 @@ def imported(rows: Rows, head: Head, ids: Sequence[str]) -> dict[str, marks.Impo
     return {id: found for id, pointer in pointers.items() if (found := marks.Imported.of(pointer.get("imported")))}
 
 
-def _with_places(rows: Rows, head: Head, messages: Iterator[Message]) -> Iterator[tuple[Message, str]]:
+def _with_origins(
+    rows: Rows, head: Head, messages: Iterator[Message]
+) -> Iterator[tuple[Message, marks.Imported | None]]:
     while some := list(islice(messages, _POINTERS_AT_ONCE)):
         found = imported(rows, head, [message.id for message in some])
-        yield from ((message, found[message.id].place if message.id in found else "") for message in some)
+        yield from ((message, found.get(message.id)) for message in some)
 
 
 def _remains(rows: Rows, head: Head, targets: Sequence[Target]) -> Iterator[Writes]:
@@ -242,6 +245,8 @@ def _between(rows: Rows, target: Target, *, page: int = 256, reverse: bool = Fal
             yield encoding.decode_message(raw)
 
 
-def tombstone(conversation_key: str, sequence: int) -> bytes:
+def tombstone(conversation_key: str, sequence: int, kept_of: str | None = None) -> bytes:
+    """`kept_of` is a digest of the import that brought the message, if its facts have outlived it."""
     # It keeps the address, so that forgetting the id later still finds facts that outlived the message.
-    return encoding.encode("id", {"conversation": conversation_key, "sequence": sequence, "erased": True})
+    fields = {"conversation": conversation_key, "sequence": sequence, "erased": True}
+    return encoding.encode("id", fields | ({"kept_of": kept_of} if kept_of else {}))

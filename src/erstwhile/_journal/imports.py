@@ -4,6 +4,7 @@ The answer is in the message's `id/` row, so it is written and erased in the sam
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,17 +20,22 @@ Choice = Callable[[Imported], bool]
 
 
 class Place(NamedTuple):
-    """Where a message is or was. `imported` is None for one that no import brought, or that was erased."""
+    """Where a message is or was. `imported` is None for one that no import brought, or that was erased.
+
+    `kept_of` is as for `erasure.tombstone`.
+    """
 
     address: keys.Address
     imported: Imported | None
+    kept_of: str | None
 
 
 def places(partition: Partition, head: Head) -> Iterator[Place]:
     for _, raw in partition.access.rows.under(keys.IDS, page=1024):
         row = encoding.decode("id", raw)
         if row["sequence"] <= head.last:
-            yield Place(keys.Address(row["conversation"], row["sequence"]), Imported.of(row.get("imported")))
+            address = keys.Address(row["conversation"], row["sequence"])
+            yield Place(address, Imported.of(row.get("imported")), row.get("kept_of"))
 
 
 def imported(partition: Partition) -> dict[keys.Address, Imported]:
@@ -42,18 +48,35 @@ def withdraw(partition: Partition, chosen: Choice, before_each_step: Callable[[]
 
     Each step is one erasure. What a crash leaves undone still bears its import's id, so the call can be repeated.
     """
-    head, erased = partition.head(), Erased()
-    if head is None:
-        return erased
+    if (head := partition.head()) is None:
+        return Erased()
+    targets = _runs(partition, head, lambda place: place.imported is not None and chosen(place.imported))
+    return _erase(partition, head, targets, before_each_step)
 
-    def run_of(place: Place) -> tuple[str, bool]:
-        return place.address.conversation_key, place.imported is not None and chosen(place.imported)
 
+def outlived(partition: Partition, id: str) -> Callable[[], Erased] | None:
+    """What erases the facts that retention has kept of this import's messages. None if it has kept none."""
+    if (head := partition.head()) is None:
+        return None
+    digest = keys.digest(id, head.salt)
+    targets = _runs(partition, head, lambda place: place.kept_of == digest)
+    return partial(_erase, partition, head, targets, lambda: None) if targets else None
+
+
+def _runs(partition: Partition, head: Head, chosen: Callable[[Place], bool]) -> list[erasure.Target]:
+    in_order = sorted(places(partition, head), key=lambda place: place.address)
     targets = []
-    for (conversation, goes), run in groupby(sorted(places(partition, head), key=lambda one: one.address), run_of):
+    for (conversation, goes), run in groupby(in_order, lambda place: (place.address.conversation_key, chosen(place))):
         if goes:
             sequences = [place.address.sequence for place in run]
             targets.append(erasure.Target(conversation, sequences[0], sequences[-1]))
+    return targets
+
+
+def _erase(
+    partition: Partition, head: Head, targets: Sequence[erasure.Target], before_each_step: Callable[[], object]
+) -> Erased:
+    erased = Erased()
     for start in range(0, len(targets), erasure.TARGETS_PER_INTENT):
         before_each_step()
         erased += partition.withdraw(targets[start : start + erasure.TARGETS_PER_INTENT], salt=head.salt)

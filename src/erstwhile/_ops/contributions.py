@@ -1,6 +1,6 @@
 """What a user has written in spaces, those that they have left included: for their export, and for erasing it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -43,6 +43,26 @@ def erase(space: Partition, author: str) -> Erased:
     return erased
 
 
+def erase_outlived(space: Partition, author: str, conversation: str | None, chosen: Callable[[str], bool]) -> None:
+    """The facts that retention has kept of their messages with the `chosen` ids, in one conversation or in any."""
+    if (head := space.head()) is None:
+        return
+    records = [record for record in _fact_records(space, author, conversation) if record.expired and record.depends]
+    ids = [id for record in records if chosen(id := _message_of(record))]
+    # A link has also expired when only its earlier message has.
+    gone = set(ids) - space.messages_by_id(ids).keys()
+    going = [r for r in records if _message_of(r) in gone and conversation in (None, r.depends[0].conversation)]
+    if going:
+        places = sorted({record.depends[0] for record in going if record.depends[0].last})
+        space.unguarded().erase_spans(places, salt=head.salt, keep_facts=False)
+        space.change(lambda: Changes(delete=going))  # A restore leaves them no place.
+        space.scrub()
+
+
+def _message_of(record: Record) -> str:
+    return record.name.partition("/")[2]
+
+
 def _messages(space: Partition, author: str) -> Iterator[Message]:
     return (message for message in space.messages(None, page=256) if message.author == author)
 
@@ -58,9 +78,12 @@ def _runs(space: Partition, author: str) -> Iterator[Span]:
     yield from open_runs.values()
 
 
-def _fact_records(space: Partition, author: str) -> list[Record]:
-    """With the edits of the same messages, which hold digests of their words."""
-    records = [record for kind in FACT_KINDS for record in space.all_records(kind)]
+def _fact_records(space: Partition, author: str, conversation: str | None = None) -> list[Record]:
+    """With the edits of the same messages, which hold digests of their words. Links belong to no conversation."""
+    if conversation is None:
+        records = [record for kind in FACT_KINDS for record in space.all_records(kind)]
+    else:
+        records = [one for kind in FACT_KINDS for scope in (conversation, None) for one in space.records(kind, scope)]
     sources = {source_of(record) for record in records if author in {*authors_of(record), record.data.get("only")}}
     return [record for record in records if source_of(record) in sources]
 

@@ -3,7 +3,7 @@
 from erstwhile._errors import InUse
 from erstwhile._flows.registry import Flows
 from erstwhile._namespaces import within
-from erstwhile._ops.erase import forget_space, forget_user
+from erstwhile._ops.erase import forget_user, space_in_one_store
 from erstwhile._types import Erased
 
 
@@ -29,7 +29,7 @@ def _forget_users(flows: Flows, id: str, namespace: str) -> Erased:
     databases = (ours, *(flows.stores.runtime(store) for store in stores if not store.is_zep))
     namespaces = [below for runtime in databases for below in runtime.and_below()]
     spaces = [below.on(space) for below in namespaces for space in below.journal.spaces()]
-    erased = sum(map(forget_space, spaces), Erased())
+    erased = sum(map(space_in_one_store, spaces), Erased())
     users = {user.id for below in namespaces for user in below.users()}
     erased = sum((forget_user(ours, user, flows.stores) for user in users), erased)
     for store in stores:

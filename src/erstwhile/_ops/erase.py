@@ -1,7 +1,7 @@
 """Erasing messages, conversations and users, wherever they are: also in flows' own stores and in Zep."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -27,20 +27,34 @@ _CHOICES = {"facts", "recall", "timezone", membership.SETTING}
 
 def message(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_message(user, id)
-    shared_turns.erase_copies(user, _stored(user, [id]))
-    return counted(user, lambda: user.partition.erase_message(id), lambda: user.partition.find_ids([id]))
+    shared_turns.erase_copies(user, [id])
+
+    def erase() -> Erased:
+        erased = user.partition.erase_message(id)
+        if user.partition.member is not None and not erased:
+            contributions.erase_outlived(user.partition, user.partition.member, None, lambda other: other == id)
+        return erased
+
+    return counted(user, erase, lambda: user.partition.find_ids([id]))
 
 
 def conversation(user: UserRuntime, name: str) -> Erased:
     """A member erases only their own messages in it."""
-    shared_turns.erase_copies(user, user.partition.messages(name, page=256))
-    return counted(user, lambda: user.partition.erase_conversation(name), lambda: user.partition.conversation(name))
+    shared_turns.erase_copies_of_conversation(user, name)
+
+    def erase() -> Erased:
+        erased = user.partition.erase_conversation(name)
+        if user.partition.member is not None:
+            contributions.erase_outlived(user.partition, user.partition.member, name, lambda _: True)
+        return erased
+
+    return counted(user, erase, lambda: user.partition.conversation(name))
 
 
 def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     """Many at once, and none that is added meanwhile."""
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
-        shared_turns.erase_copies(user, found.values())
+        shared_turns.erase_copies(user, list(found))
         spans = [Span.of([message]) for message in found.values()]
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
 
@@ -48,7 +62,7 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
 def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:
     """A conversation's or a user's id can be personal too, so each goes when nothing else is kept under it."""
     partition, ids = user.partition, {message.id for message in chosen}
-    shared_turns.erase_copies(user, chosen)
+    shared_turns.erase_copies(user, list(ids))
 
     def erase() -> None:
         if (head := partition.head()) is None:
@@ -62,7 +76,8 @@ def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Messa
             else:
                 spans += [Span.of(run) for goes, run in runs if goes]
         partition.erase_spans(spans, salt=head.salt, keep_facts=False)
-        if not (partition.conversations() or any(_derived(user)) or _CHOICES & partition.settings().keys()):
+        has_chosen = _CHOICES & partition.settings().keys() or membership.pointers(partition)
+        if not (partition.conversations() or any(_derived(user)) or has_chosen):
             _everything(user)
 
     with_zep(user, erase)
@@ -71,24 +86,39 @@ def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Messa
 def forget_user(runtime: Runtime, id: str, stores: FlowStores) -> Erased:
     """One place that is down does not keep the user in the others, and the call can be repeated."""
     namespace, id = runtime.namespace, checks.name("The user id", id)
-    erased, failures = _forget_in_store(runtime, namespace, id), []
-    for store in stores.used():
-        if within(visitors_of(store.namespace), namespace):
-            try:
-                erased += _forget_in_flow_store(stores, store, namespace, id)
-            except (StoreError, MissingExtra) as error:
-                failures.append(f"the flow store {store.id} of {store.namespace!r} ({error})")
-    if failures:
-        raise Unavailable(
-            f"The user is erased, except in {' and '.join(failures)}. Repeat the call to finish. "
-            "If a store is gone for good: erstwhile flows release ID"
-        )
+    erased = _forget_in_store(runtime, namespace, id)
+    reached = [store for store in stores.used() if within(visitors_of(store.namespace), namespace)]
+    erased += _in_each(reached, "user", lambda store: _forget_in_flow_store(stores, store, namespace, id))
     # Last, so that a user's own key can repeat a call that failed.
     ApiKeys(runtime).forget_user(id)
     return erased
 
 
-def forget_space(space: UserRuntime) -> Erased:
+def forget_space(runtime: Runtime, name: str, stores: FlowStores) -> Erased:
+    """Also in a store that a flow has left, or else moving its people would bring the space back."""
+    namespace, erased = runtime.namespace, space_in_one_store(runtime.space(name))
+    reached = [store for store in stores.used() if not store.is_zep and within(namespace, store.namespace)]
+    return erased + _in_each(
+        reached, "space", lambda store: space_in_one_store(stores.runtime(store).within(namespace).space(name))
+    )
+
+
+def _in_each(stores: Sequence[FlowStore], what: str, erase: Callable[[FlowStore], Erased]) -> Erased:
+    erased, failures = Erased(), []
+    for store in stores:
+        try:
+            erased += erase(store)
+        except (StoreError, MissingExtra) as error:
+            failures.append(f"the flow store {store.id} of {store.namespace!r} ({error})")
+    if failures:
+        raise Unavailable(
+            f"The {what} is erased, except in {' and '.join(failures)}. Repeat the call to finish. "
+            "If a store is gone for good: erstwhile flows release ID"
+        )
+    return erased
+
+
+def space_in_one_store(space: UserRuntime) -> Erased:
     """The users' pointers go last, since erasing one of them must find the space for as long as it holds anything."""
     users = [space.user(record.name).partition for record in space.partition.records("member", None)]
     pointers = [(user, user.record("member", space.id)) for user in users]
@@ -98,10 +128,6 @@ def forget_space(space: UserRuntime) -> Erased:
             membership.unpoint(user, pointer)
     space.partition.scrub()
     return erased
-
-
-def _stored(user: UserRuntime, ids: Sequence[str]) -> Iterator[Message]:
-    yield from user.partition.messages_by_id(ids).values()
 
 
 def _with_contributions(user: UserRuntime) -> Erased:

@@ -41,6 +41,9 @@ def listing(user: UserRuntime) -> list[Import]:
 def undo(user: UserRuntime, id: str) -> Erased:
     rights.require_application(user, "undo an import")
     erased = withdraw(user, lambda imported: imported.id == id)
+    # A redo leaves these, since it can't bring their messages again.
+    if erase_outlived := imports.outlived(user.partition, id):
+        erased += erase.counted(user, erase_outlived, lambda: False)
     if erased:
         imports.drop_if_empty(user.partition)
     user.partition.scrub()  # Also when nothing was found, so that repeating an undo that failed here completes it.

@@ -131,6 +131,8 @@ def _hand_over(giver: UserRuntime, taker: UserRuntime) -> None:
             return
         _repeat_erasures(giver.partition, taker.partition)
         taker.partition.create(salt=given.salt, settings=given.settings)
+        if taker.partition.space is None:  # Their spaces have moved already, and an erasure must find those.
+            taker.partition.write(*membership.pointers(giver.partition))
         held = handover.claim(taker.partition)
         TransferTarget(taker, live=True).restore(dump(giver.partition), lambda *_: None)
         if held and held.epoch == taker.partition.epoch():

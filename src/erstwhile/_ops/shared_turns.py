@@ -10,7 +10,9 @@ from typing import Any
 
 from erstwhile._journal import membership
 from erstwhile._journal.append import Outcome
+from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Span
+from erstwhile._ops import contributions
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.write import Writer
@@ -21,6 +23,7 @@ from erstwhile._types import Message, role_of
 
 SHARED_WITH = "shared_with"
 """The metadata key of a user's own message that has a copy in a space, whose name is the value."""
+_COPY = "shared-"
 
 
 def store(
@@ -43,25 +46,45 @@ def store(
     # In the space, with no question before it, a bare password would not be known for one.
     if stored and is_marked and asked.id not in withheld_of(user.partition).bare_secrets:
         writer = Writer(space)
-        copy = replace(asked, id=_copy_id(user, asked), content=stored.content, metadata=metadata)
+        copy = replace(asked, id=_copy_id(user, asked.id), content=stored.content, metadata=metadata)
         writer.commit(writer.drafts([copy]), strict=False)
     return outcomes
 
 
 def follow_edits(user: UserRuntime, *, current: Sequence[Message], replaced: Sequence[Message]) -> None:
     """As `choose_versions`, for the copies."""
-    gone = {_copy_id(user, message) for message in replaced}
+    gone = {_copy_id(user, message.id) for message in replaced}
     for space, copies in _copies(user, [*current, *replaced]):
         going = [copy for copy in copies if copy.id in gone]
         choose_versions(space, current=[copy for copy in copies if copy.id not in gone], replaced=going)
 
 
-def erase_copies(user: UserRuntime, messages: Iterable[Message]) -> None:
-    """`messages` are only read if the user has ever joined a space."""
-    if user.partition.space is None and membership.SETTING in user.partition.settings():
-        for space, copies in _copies(user, messages):
-            if head := space.partition.head():
-                space.partition.erase_spans([Span.of([copy]) for copy in copies], salt=head.salt, keep_facts=False)
+def erase_copies(user: UserRuntime, ids: Sequence[str]) -> None:
+    """It goes by ids alone, since the user's own message may have expired before its copy, or the other way round."""
+    wanted = [_copy_id(user, id) for id in ids]
+    for space in _ever_joined(user):
+        found = space.find_ids(wanted)
+        _erase(space, [copy for copy in found.values() if copy and copy.author == user.id])
+        if gone := {id for id, copy in found.items() if copy is None}:
+            contributions.erase_outlived(space, user.id, None, gone.__contains__)
+
+
+def erase_copies_of_conversation(user: UserRuntime, conversation: str) -> None:
+    """What the user has written straight to a space's conversation of the same name stays."""
+    for space in _ever_joined(user):
+        own = (message for message in space.messages(conversation, page=256) if message.author == user.id)
+        _erase(space, [message for message in own if _is_copy(message.id)])
+        contributions.erase_outlived(space, user.id, conversation, _is_copy)
+
+
+def _ever_joined(user: UserRuntime) -> list[Partition]:
+    pointers = membership.pointers(user.partition) if user.partition.space is None else []
+    return [user.journal.space(pointer.name) for pointer in pointers]
+
+
+def _erase(space: Partition, copies: Sequence[Message]) -> None:
+    if copies and (head := space.head()):
+        space.erase_spans([Span.of([copy]) for copy in copies], salt=head.salt, keep_facts=False)
 
 
 def _copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[UserRuntime, list[Message]]]:
@@ -69,13 +92,17 @@ def _copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[Us
     ids: dict[str, list[str]] = {}
     for message in messages:
         if isinstance(name := message.metadata.get(SHARED_WITH), str):
-            ids.setdefault(name, []).append(_copy_id(user, message))
+            ids.setdefault(name, []).append(_copy_id(user, message.id))
     for name, some in ids.items():
         space = user.on(user.journal.space(name))
         if copies := [copy for copy in space.partition.messages_by_id(some).values() if copy.author == user.id]:
             yield space, copies
 
 
-def _copy_id(user: UserRuntime, message: Message) -> str:
+def _copy_id(user: UserRuntime, id: str) -> str:
     """Two members' own messages may have the same id."""
-    return derived_id(user.id, message.id)
+    return _COPY + derived_id(user.id, id)
+
+
+def _is_copy(id: str) -> bool:
+    return id.startswith(_COPY)

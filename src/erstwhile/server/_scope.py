@@ -90,9 +90,12 @@ class Scope:
     def runtime(self) -> UserRuntime:
         return runtime_of(self.user())
 
-    def all_users(self, *, with_llm: bool = False) -> Memory:
+    def require_all_users(self) -> None:
         if self.caller.user is not None:
             raise Refusal(403, "This concerns all users, and the key is for one. Use a key with a wider scope.")
+
+    def all_users(self, *, with_llm: bool = False) -> Memory:
+        self.require_all_users()
         return self.memory(with_llm=with_llm)
 
 

@@ -6,6 +6,7 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from erstwhile._inputs.validation import Body
+from erstwhile._ops import erase
 from erstwhile._ops.spaces import members as members_of
 from erstwhile._types import Erased, Member
 from erstwhile.server._failures import Refusal
@@ -39,7 +40,9 @@ def spaces(
 @routes.delete("/space", response_model=Erased)
 def forget_space(scope: InNamespace, space: str) -> Response:
     """Erase all of a space, and who was in it. Its members' own memory stays."""
-    return answer(in_space(scope, space).all_users().forget_space(space))
+    in_space(scope, space).require_all_users()
+    flows = scope.service.flows
+    return answer(erase.forget_space(flows.home.within(scope.named()), space, flows.stores))
 
 
 @routes.get("/space/members", response_model=Page[Member])
