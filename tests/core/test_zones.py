@@ -171,3 +171,12 @@ def test_the_command_shows_and_changes_settings():
     run("--timezone", "Asia/Tokyo", "--no-recall")
     assert json.loads(run("--json")) == {"facts": True, "recall": False, "timezone": "Asia/Tokyo"}
     assert "not a time zone" in run("--timezone", "Tokio")
+
+
+@pytest.mark.parametrize("at", [datetime(2024, 1, 5), datetime(2024, 2, 19, 21)], ids=["earlier", "as it is stored"])
+def test_a_restored_user_keeps_the_zone_that_their_messages_told(mio, clock, at):
+    mio.add("In Berlin", at=at.replace(tzinfo=ZoneInfo("Europe/Berlin")))
+    mio.export(file := BytesIO())
+    restored = Memory(InMemoryStore(), embedder=None, extractor=SentenceExtractor(), clock=clock).user("mio")
+    restored.import_file(BytesIO(file.getvalue()))
+    assert today(restored, now="2024-07-01T22:30Z") == "2024-07-02"

@@ -45,7 +45,8 @@ def dump(partition: Partition) -> Iterator[dict[str, Any]]:
     for message in partition.messages(None, before=head.last + 1):
         fields = encoding.message_fields(message) | expiring.get(message.conversation, {})
         brought = {"imported": imported[message.sequence]} if message.sequence in imported else {}
-        yield {"kind": "message", **fields, **brought}
+        told = {"zone": head.zone["name"]} if head.zone and head.zone["sequence"] == message.sequence else {}
+        yield {"kind": "message", **fields, **brought, **told}
     for kind in KINDS:
         for record in partition.all_records(kind):
             if record.published(head.last):

@@ -152,4 +152,5 @@ def _as_it_was(row: Mapping[str, Any], space: str | None) -> Draft:
     tags = checks.string_mapping("tags", row.get("tags", {}))
     message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
     message = message if space is None else replace(message, space=space, author=row.get("author"))
-    return Draft(message, make_entry(message), imported=Imported.of(row.get("imported")))
+    zone = checks.zone_setting(row.get("zone", "auto"))
+    return Draft(message, make_entry(message), zone=zone, imported=Imported.of(row.get("imported")))
