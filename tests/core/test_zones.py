@@ -173,9 +173,9 @@ def test_the_command_shows_and_changes_settings():
     assert "not a time zone" in run("--timezone", "Tokio")
 
 
-@pytest.mark.parametrize("at", [datetime(2024, 1, 5), datetime(2024, 2, 19, 21)], ids=["earlier", "as it is stored"])
+@pytest.mark.parametrize("at", ["2024-01-05T09:00Z", "2024-02-19T20:00Z"], ids=["earlier", "as it is stored"])
 def test_a_restored_user_keeps_the_zone_that_their_messages_told(mio, clock, at):
-    mio.add("In Berlin", at=at.replace(tzinfo=ZoneInfo("Europe/Berlin")))
+    mio.add("In Berlin", at=datetime.fromisoformat(at).astimezone(ZoneInfo("Europe/Berlin")))
     mio.export(file := BytesIO())
     restored = Memory(InMemoryStore(), embedder=None, extractor=SentenceExtractor(), clock=clock).user("mio")
     restored.import_file(BytesIO(file.getvalue()))
