@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from tests.services.processes import wait_until
 from tests.web.harness import figure, say
 
 
@@ -39,9 +40,9 @@ def test_a_chat_is_on_the_browser_s_clock(flow, windows, zone, offset):
     flow.add("ada", [{"content": "Hello.", "at": "2024-04-14T09:00:00+09:00"}])
     page = windows.open(timezone_id=zone)
     page.goto(flow.url(user="ada"))
-    with page.expect_response("**/chat?*") as reply:
-        say(page, "See you tomorrow")
-    reply.value.finished()
+    say(page, "See you tomorrow")
+    # Playwright's own wait for a response never ends if the page closes the stream first.
+    wait_until(lambda: len(flow.items("history", user="ada", last=5)) == 3, seconds=60, what="the stored turn")
 
     times = [message["at"] for message in flow.items("history", user="ada", last=2)]
     assert [datetime.fromisoformat(at).utcoffset() for at in times] == [
