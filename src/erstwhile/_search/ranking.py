@@ -19,7 +19,7 @@ from erstwhile._search.weights import WEIGHTS
 
 SHORTLIST = 128
 _BEST_BY_WORDS = 12
-_SAME_MATTER = 0.3
+_LINKING_COSINE = 0.3
 # Rules, not fitted weights. Someone who types an order number wants the message that holds it, whatever its kind, and
 # someone who asks "what did you recommend?" wants the reply before their own request.
 _WEIGHTS = WEIGHTS | {"keywords looked up": (4.0, 4.0), "the assistant's words asked for": (1.4, 1.6)}
@@ -104,7 +104,7 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     quick += (3 if "open" in query.intents else 1) * evidence.told.importance
     if (cosines := evidence.told.cosines) is not None:
         quick += (8 if "foreign" in query.intents else 3) * cosines
-        linked |= cosines > _SAME_MATTER
+        linked |= cosines > _LINKING_COSINE
     if query.speakers:
         named = among(index.speaker.values, query.speakers, index)
         quick += np.float32(2) * named

@@ -27,8 +27,9 @@ _SURE_OF_BARE: Final = 0.15
 _SURE_IF_SCANT: Final = 0.62
 """For one with no value, and for a message of a word or two."""
 _SURE_OF_INSTRUCTION: Final = 0.6
-_PLAIN_INSTRUCTION: Final = 0.7
 """A one-off request that is taken for a standing one would steer every later reply."""
+_PLAIN_INSTRUCTION: Final = 0.7
+"""With a relation less clear than this, it is only a detail."""
 _SURE_IF_LONG: Final = 0.93
 """Long requests are full of half-thoughts and of the task in hand. The bar rises to this with a message's length."""
 _SURE_IF_PLAIN: Final = 0.7
