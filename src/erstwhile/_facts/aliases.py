@@ -1,7 +1,8 @@
 """Who "my sister" is: the one sister who has been named, for as long as there is only one. And other names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.episodes import Episode
@@ -16,6 +17,15 @@ class Aliases:
         self._given: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._ties: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._counted: set[Entry] = set()
+
+    def freeze(self, entries: Sequence[Entry]) -> list[Any]:
+        return [self.names, self._given, self._ties, [n for n, entry in enumerate(entries) if entry in self._counted]]
+
+    def thaw(self, frozen: Sequence[Any], entries: Sequence[Entry]) -> None:
+        self.names, given, ties, counted = frozen
+        self._given.update({key: Counter(counts) for key, counts in given.items()})
+        self._ties.update({key: Counter(counts) for key, counts in ties.items()})
+        self._counted = {entries[number] for number in counted}
 
     def subject_of(self, said: Statement) -> str:
         name = said.subject

@@ -6,23 +6,28 @@ Nothing of a record may stay once it is gone, not even a word as the key of an e
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
+from erstwhile._facts import frozen
 from erstwhile._facts.aliases import Aliases
-from erstwhile._facts.entries import Entry, Order, Verdict, reframed, source_for, source_of, standing, verdicts_of
+from erstwhile._facts.columns import Reader, Writer
+from erstwhile._facts.entries import Entry, Order, Verdict, reframed, source_for, standing, verdicts_of
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.fold import Slot, fold
+from erstwhile._facts.frozen import Folded
 from erstwhile._facts.groups import Groups, Key
 from erstwhile._facts.neighbours import Neighbours
 from erstwhile._facts.receipts import Receipt
 from erstwhile._facts.relations import KNOWN, describe, role_in
+from erstwhile._facts.sources import Sources
 from erstwhile._facts.statement import LONG_AGO
 from erstwhile._facts.stored import RolePlay, check_shape, role_play_in
 from erstwhile._facts.types import CATEGORIES, USER
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Kind, Record
+from erstwhile._journal.snapshots import Fetch, Stored
 from erstwhile._journal.views import widen
 from erstwhile._text.words import terms
 
@@ -43,7 +48,7 @@ _ROLE_PLAY_LASTS: Final = timedelta(hours=2)
 @contextmanager
 def open_ledger(partition: Partition) -> Iterator["Ledger"]:
     """Most records are receipts, which a context has no use for. They are read when they are first asked for."""
-    with partition.record_view(_NAME, _KINDS, Ledger) as ledger:
+    with partition.stored_view(LEDGER) as ledger:
         outer, ledger.read_receipts = (
             ledger.read_receipts,
             partial(widen, partition.access, _NAME, ledger, _KINDS, "read"),
@@ -86,14 +91,66 @@ class Ledger:
         self.verdicts_on = Groups[str, Verdict]()
         self._one_valued: Counter[str | None] = Counter()
         """A relation that was declared one-valued for any statement is so for the earlier ones too."""
-        self._source_at: dict[str, str] = {}
         self._receipt_at: dict[str, str] = {}
-        self._records: dict[str, dict[str, Record]] = {}
+        self._sources = Sources()
         self._entries: dict[str, list[Entry]] = {}
         self._verdicts: dict[str, list[Verdict]] = {}
         self._by_id: dict[str, list[Entry]] = {}
         self._plans = Groups[str, Entry]()
         self._role_plays: dict[str | None, dict[str, RolePlay]] = {}
+        self._played_in: dict[str, str | None] = {}
+
+    def freeze(self) -> bytes:
+        writer, grouped = Writer(), (id for groups in self._groups() for ids in groups.values() for id in ids)
+        numbers = {id: number for number, id in enumerate(dict.fromkeys([*self.episodes, *grouped]))}
+        slots = {entry: self.slots[entry] for entries in self._entries.values() for entry in entries}
+        verdicts = [verdict for some in self._verdicts.values() for verdict in some]
+        plays = ((where, key, mark) for where, marks in self._role_plays.items() for key, mark in marks.items())
+        return writer.finish(
+            {
+                "folded": frozen.freeze(writer, Folded(slots, verdicts, self.episode_of, [*self.episodes.values()])),
+                "ids": list(numbers),
+                "groups": [{key: [numbers[id] for id in ids] for key, ids in some.items()} for some in self._groups()],
+                "marked": [sorted(self.pinned), sorted(self.instructions)],
+                "aliases": self.aliases.freeze(list(slots)),
+                "latest": self.latest.isoformat(),
+                "keys": list(self._sources.source_at),
+                "sources": list(self._sources.source_at.values()),
+                "expired": self._sources.expired(),
+                "plays": [[where, key, m.sequence, m.started, m.at.isoformat(), m.author] for where, key, m in plays],
+            }
+        )
+
+    @classmethod
+    def thaw(cls, raw: bytes, fetch: Fetch) -> "Ledger":
+        ledger, reader = cls(), Reader(raw)
+        ledger._restore(frozen.thaw(reader, reader.document["folded"]), reader.document, fetch)
+        return ledger
+
+    def _restore(self, folded: Folded, rest: Mapping[str, Any], fetch: Fetch) -> None:
+        entries, ids = list(folded.slots), rest["ids"]
+        self.episodes, self.episode_of = dict(zip(ids, folded.shown, strict=False)), folded.episode_of
+        for entry, slot in folded.slots.items():
+            self._entries.setdefault(entry.source, []).append(entry)
+            self._put_in(entry, slot)
+        for verdict in folded.verdicts:
+            self._verdicts.setdefault(verdict.source, []).append(verdict)
+            self.verdicts_on.add(verdict.link.target, verdict)
+        for groups, stored in zip(self._groups(), rest["groups"], strict=True):
+            groups.update({key: set(map(ids.__getitem__, numbers)) for key, numbers in stored.items()})
+        self.pinned, self.instructions = map(set, rest["marked"])
+        self.aliases.thaw(rest["aliases"], entries)
+        self.neighbours.update([], entries)
+        self._declare([], entries)
+        self.latest = datetime.fromisoformat(rest["latest"])
+        self._sources = Sources(zip(rest["keys"], rest["sources"], strict=True), fetch)
+        for where, key, sequence, started, at, author in rest["plays"]:
+            self._note_role_play(where, key, RolePlay(sequence, started, datetime.fromisoformat(at), author))
+        # They were read with the receipts, which this ledger lacks so far.
+        self.apply(dict.fromkeys(rest["expired"]) | fetch(rest["expired"]))
+
+    def _groups(self) -> tuple[Groups[str, str], ...]:
+        return self.by_word, self.by_relation, self.by_entity, self.subjects, self._by_speaker, self.own_relations
 
     @property
     def speakers(self) -> KeysView[str]:
@@ -121,7 +178,7 @@ class Ledger:
             self._has_receipts = True
 
     def records(self, source: str) -> list[Record]:
-        return list(self._records.get(source, {}).values())
+        return self._sources.records(source)
 
     def entries(self, source: str) -> list[Entry]:
         return self._entries.get(source, [])
@@ -204,8 +261,8 @@ class Ledger:
         self._one_valued = +self._one_valued
         return before ^ set(self._one_valued)
 
-    def _put_in(self, entry: Entry) -> Slot:
-        slot = self.slots[entry] = self.slot_for(entry)
+    def _put_in(self, entry: Entry, slot: Slot | None = None) -> Slot:
+        slot = self.slots[entry] = slot or self.slot_for(entry)
         self.in_slot.setdefault(slot, []).append(entry)
         self._by_id.setdefault(entry.id, []).append(entry)
         if entry.said.mode == "planned":
@@ -221,18 +278,16 @@ class Ledger:
     def _file(self, changed: Mapping[str, Record | None]) -> set[str]:
         """Keep the records, and return the sources that must be read again."""
         sources, replayed, unjudged = set(), set(), False
+        self._sources.read_around(changed)
         for key, record in changed.items():
             if (message := self._receipt_at.pop(key, None)) is not None:
                 gone = self._receipts.pop(message, None)
                 unjudged |= record is None and gone is not None and gone.order == self._latest_judged
                 sources.update(self._outliving(message))
-            if (source := self._source_at.pop(key, None)) is not None:
-                old = self._records[source].pop(key)
+            if (source := self._sources.remove(key)) is not None:
                 sources.add(source)
-                if self._role_plays.get(old.conversation, {}).pop(key, None):
-                    replayed.add(old.conversation)
-                    if not self._role_plays[old.conversation]:
-                        del self._role_plays[old.conversation]
+            if key in self._played_in:
+                replayed.add(self._drop_role_play(key))
             if record is None:
                 continue
             check_shape(record)
@@ -243,29 +298,37 @@ class Ledger:
                 self._latest_judged = max(self._latest_judged, receipt.order) if receipt.asked else self._latest_judged
                 continue
             self.has_expired |= record.expired
-            source = self._source_at[key] = source_of(record)
-            self._records.setdefault(source, {})[key] = record
-            sources.add(source)
+            sources.add(self._sources.put(key, record))
             if mark := role_play_in(record):
-                self._role_plays.setdefault(record.conversation, {})[key] = mark
+                self._note_role_play(record.conversation, key, mark)
                 replayed.add(record.conversation)
         if unjudged:
             judged = (receipt.order for receipt in self._receipts.values() if receipt.asked)
             self._latest_judged = max(judged, default=_NEVER)
         if replayed:
-            found = self._records.items()
+            found = self._sources.all().items()
             sources.update(source for source, some in found if any(_conversation(r) in replayed for r in some.values()))
         return sources
+
+    def _note_role_play(self, conversation: str | None, key: str, mark: RolePlay) -> None:
+        self._role_plays.setdefault(conversation, {})[key] = mark
+        self._played_in[key] = conversation
+
+    def _drop_role_play(self, key: str) -> str | None:
+        conversation = self._played_in.pop(key)
+        del self._role_plays[conversation][key]
+        if not self._role_plays[conversation]:
+            del self._role_plays[conversation]
+        return conversation
 
     def _outliving(self, message: str) -> list[str]:
         """Its source, if that has an expired record, whose meaning depends on whether the message is still there."""
         source = source_for(message)
-        return [source] if any(kept.expired for kept in self._records.get(source, {}).values()) else []
+        return [source] if self._sources.has_expired(source) else []
 
     def _read(self, source: str) -> list[Entry]:
         records = self.records(source)
         if not records:
-            self._records.pop(source, None)
             return []
         entries = standing(records, self._receipts)
         verdicts = verdicts_of(source, records, self._receipts, entries)
@@ -357,6 +420,9 @@ class Ledger:
             self.episodes[id] = episode
         else:
             self.episodes.pop(id, None)
+
+
+LEDGER: Final = Stored(_NAME, _KINDS, Ledger, Ledger.thaw, frozen.version)
 
 
 def _unlist(lists: dict[Key, list[Entry]], key: Key, entry: Entry) -> None:

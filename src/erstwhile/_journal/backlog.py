@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from erstwhile._journal import encoding, keys, views
+from erstwhile._journal import encoding, keys, packs, views
 from erstwhile._journal.catalog import Ticket
 from erstwhile._journal.erasure import TODO_ROW
 from erstwhile._journal.head import Head, new_token, require_epoch
@@ -83,6 +83,7 @@ class Backlog:
             key, (stored,) = keys.CONVERSATIONS + place.conversation_key, self._partition.messages_at([place])
             if stored and (outline := Outline.decode(self._access.rows.get([key]).get(key), head.last)):
                 outline.retag(stored, message)
+                head = packs.clear(self._access, head, keys.ENTRIES)
                 head = self._access.to_be_counted(head, anew=stored.tags != message.tags)
                 writes = {
                     keys.message(*place): row,

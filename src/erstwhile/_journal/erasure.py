@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from erstwhile._journal import encoding, keys, marks, views
+from erstwhile._journal import encoding, keys, marks, packs, snapshots, views
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.dependents import drawing_on
 from erstwhile._journal.documents import ERASED_USERS, Documents
@@ -89,7 +89,10 @@ def finish(access: PartitionAccess, head: Head) -> None:
     head = access.to_be_counted(head, touched)
     _uncount(access, head, touched)
     for batch in batches(_dependents(access, head, targets, keep_facts=intent["keep_facts"])):
+        head = snapshots.before_writing(access, head, batch)
         head = access.commit(head, batch, announce=[key for key in batch if not key.startswith(keys.TODO)])
+    doomed = (keys.sequence_of(key) for target in targets for key, _ in access.rows.scan(*target.bounds))
+    head = packs.erase(access, head, doomed)
     for target in targets:
         for batch in batches(_messages(access.rows, head, target, intent)):
             head = access.commit(head, batch, announce=[key for key in batch if key.startswith(keys.ENTRIES)])

@@ -7,6 +7,8 @@ from typing import Any
 from erstwhile._errors import Stale
 from erstwhile._journal import encoding
 
+_OPTIONAL = ("wrote", "uncounted", "zone", "roster", "packed", "snapshot")
+
 
 def new_token() -> str:
     return secrets.token_hex(6)
@@ -28,6 +30,9 @@ class Head:
     embedded: dict[str, int] = field(default_factory=dict)
     # For the extractor that was last used, the sequence up to which the worker has seen to every message.
     read: dict[str, int] = field(default_factory=dict)
+    # For the entries and for each model's vectors, by their prefix, the sequence up to which they are in packs.
+    packed: dict[str, int] = field(default_factory=dict)
+    snapshot: dict[str, Any] | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     # The zone of the latest message that told one: its name, and that message's time and sequence.
     zone: dict[str, Any] | None = None
@@ -52,7 +57,7 @@ class Head:
         return (self.stage["feed"], self.stage["feed_token"]) if self.stage else (self.feed, self.feed_token)
 
     def encode(self) -> bytes:
-        left_out = ("raw", *(name for name in ("wrote", "uncounted", "zone", "roster") if not getattr(self, name)))
+        left_out = ("raw", *(name for name in _OPTIONAL if not getattr(self, name)))
         return encoding.encode("head", {name: value for name, value in vars(self).items() if name not in left_out})
 
     @classmethod

@@ -11,6 +11,7 @@ CONVERSATION_KEY_CHARS = 16
 CONVERSATIONS = "conv/"
 ENTRIES = "idx/"
 IDS = "id/"
+PACKS = "pack/"
 TODO = "todo/"
 UNDO = "undo/"
 
@@ -51,6 +52,10 @@ def message_id(salt: str, id: str) -> str:
     return IDS + digest(id, salt)
 
 
+def numbered(prefix: str, sequence: int) -> str:
+    return f"{prefix}{sequence:010d}"
+
+
 def entry(sequence: int) -> str:
     return f"{ENTRIES}{sequence:010d}"
 
@@ -61,6 +66,14 @@ def vectors(model: str) -> str:
 
 def vector(model: str, sequence: int) -> str:
     return f"{vectors(model)}{sequence:010d}"
+
+
+def pack(prefix: str, last: int) -> str:
+    return f"{PACKS}{prefix}{last:010d}"
+
+
+def snapshot(number: int) -> str:
+    return f"snap/{number:010d}"
 
 
 def parts(conversation_key: str, sequence: int) -> str:

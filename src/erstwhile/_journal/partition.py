@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from erstwhile._errors import Conflict, Damaged, StoreError
-from erstwhile._journal import erasure, keys
+from erstwhile._journal import erasure, keys, snapshots
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.append import Append, Draft, Outcome
 from erstwhile._journal.erasure import Target
@@ -77,6 +77,7 @@ class Partition(PartitionReader):
             puts: Writes = {record.key(head.salt): record.encode() for record in changes.put}
             # What is new goes first, so that a crash in a long change leaves too much rather than too little.
             for batch in batches({key: value} for key, value in (puts | writes | puts).items()):
+                head = snapshots.before_writing(self.access, head, batch)
                 head = self.access.commit(head, batch, announce=list(batch))
 
         self.transact(attempt)

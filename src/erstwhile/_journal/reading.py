@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from erstwhile._journal import encoding, keys, large, views
+from erstwhile._journal import encoding, keys, large, snapshots, views
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.head import Head
 from erstwhile._journal.keys import Address
@@ -14,6 +14,7 @@ from erstwhile._journal.outline import Outline
 from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.rows import is_split
 from erstwhile._journal.settling import at_rest, settle
+from erstwhile._journal.snapshots import Stored
 from erstwhile._journal.views import Index, Records
 from erstwhile._journal.whereabouts import zone_of
 from erstwhile._ports import HEAD
@@ -195,6 +196,17 @@ class PartitionReader:
                 yield make()
                 return
             with views.record_view(self.access, head, name, kinds, make) as view:
+                yield view
+
+    @contextmanager
+    def stored_view(self, stored: Stored[snapshots.Some], head: Head | None = None) -> Iterator[snapshots.Some]:
+        """As `record_view`, for a view that snapshots hold."""
+        with self.access.cache.lock(self.name):
+            head = head or self.head()
+            if head is None:
+                yield stored.make()
+                return
+            with views.stored_view(self.access, head, stored) as view:
                 yield view
 
     def search_index(

@@ -15,6 +15,9 @@ T = TypeVar("T")
 Writes: TypeAlias = dict[str, bytes | None]
 
 FEED_LENGTH = 256
+LONG_HISTORY = 1024
+"""From so many messages on, a partition gets packs and snapshots, and a feed that reaches back to those."""
+_LONG_FEED_LENGTH = 4096
 _TOKENS_KEPT = 8
 _RESENDS = 2
 _CONFLICT_SECONDS = 30.0
@@ -24,6 +27,10 @@ _POINTER = b"\0"
 # Each commit also carries the head, a feed row, the trimming of an old one, and an undo row when it is staged.
 _WRITES_PER_BATCH = MAX_WRITES - 4
 _BYTES_PER_BATCH = MAX_COMMIT_BYTES - 100_000
+
+
+def feed_length(head: Head) -> int:
+    return FEED_LENGTH if head.last < LONG_HISTORY else _LONG_FEED_LENGTH
 
 
 def retrying(attempt: Callable[[], T]) -> T:
@@ -140,8 +147,8 @@ class Rows:
         if news:
             after = replace(after, feed=head.feed + 1, feed_token=token)
             everything[keys.feed(after.feed)] = encoding.encode("feed", {"after": head.feed_token, **news})
-            if after.feed > FEED_LENGTH:
-                everything[keys.feed(after.feed - FEED_LENGTH)] = None
+            if (oldest := after.feed - feed_length(after)) > 0:
+                everything[keys.feed(oldest)] = None
         after = replace(after, wrote=arrival.checksums(self.store, everything))
         everything[HEAD] = raw = after.encode()
         try:

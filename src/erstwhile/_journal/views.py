@@ -4,20 +4,27 @@ A view is used under its partition's lock, so it needs none of its own. An erasu
 change, so a view must keep nothing of what it is told is gone.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeVar
+from itertools import groupby
+from typing import Any, Protocol, TypeVar
 
-from erstwhile._errors import ErstwhileError
-from erstwhile._journal import encoding, keys
+from erstwhile._errors import Damaged, ErstwhileError
+from erstwhile._journal import encoding, keys, packs, snapshots
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.cache import Cached, Update
 from erstwhile._journal.head import Head
+from erstwhile._journal.packs import Pack
 from erstwhile._journal.records import Kind, Record
-from erstwhile._journal.rows import FEED_LENGTH, Rows
+from erstwhile._journal.rows import LONG_HISTORY, Rows, feed_length
+from erstwhile._journal.snapshots import Stored
+from erstwhile._ports import HEAD
 from erstwhile._types import Conversation
+
+log = logging.getLogger("erstwhile")
 
 _LOAD_PAGE = 4096
 _BYTES_PER_CONVERSATION = 1500
@@ -36,6 +43,11 @@ class IndexView(View, Protocol):
 
     def add_vectors(self, vectors: Iterable[tuple[int, bytes]]) -> None:
         """Take (sequence, packed vectors), in order within a call. Ignore one that is repeated, or has no entry."""
+
+    def add_packed_entries(self, packs: Iterable[Pack]) -> None:
+        """As `add_entries`. Each value is a conversation's key and then the entry."""
+
+    def add_packed_vectors(self, packs: Iterable[Pack]) -> None: ...
 
     def remove(self, sequences: Sequence[int]) -> bool:
         """Become as if these had never been added. Ignore one that wasn't. False if it must be built anew instead."""
@@ -61,7 +73,32 @@ def index_name(model: str | None) -> str:
 def index_view(
     access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index]
 ) -> AbstractContextManager[Index]:
-    return opened(access, head, index_name(model), make, partial(_update_index, model))
+    def load() -> Cached:
+        index = make()
+        for prefix in _load_index(index, model, access.rows, head):
+            log.warning("A pack of %s is damaged, and will be made again. Nothing is lost.", access.name)
+            snapshots.ask_for_anew(access, head, damaged_packs=prefix)
+        return Cached(index, partial(_update_index, model), head.epoch, head.cursor, head.last)
+
+    return _opened(access, head, index_name(model), load)
+
+
+def _load_index(index: IndexView, model: str | None, rows: Rows, head: Head) -> set[str]:
+    """Returns the prefixes that have a damaged pack."""
+    damaged: set[str] = set()
+    for prefix in [keys.ENTRIES] if model is None else [keys.ENTRIES, keys.vectors(model)]:
+        for kind, run in groupby(packs.read(rows, head, prefix, damaged.add), type):
+            if kind is Pack:
+                add = index.add_packed_entries if prefix == keys.ENTRIES else index.add_packed_vectors
+                add(piece for piece in run if isinstance(piece, Pack))
+                continue
+            for gap in (piece for piece in run if isinstance(piece, range)):
+                if prefix == keys.ENTRIES:
+                    index.add_entries(entries(rows, gap.start, gap.stop - 1))
+                else:
+                    bounds = keys.numbered(prefix, gap.start), keys.numbered(prefix, gap.stop)
+                    index.add_vectors((keys.sequence_of(key), raw) for key, raw in rows.scan(*bounds, page=_LOAD_PAGE))
+    return damaged
 
 
 def _update_index(model: str | None, rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | None) -> bool:
@@ -74,11 +111,7 @@ def _update_index(model: str | None, rows: Rows, cached: Cached, head: Head, cha
         index.add_entries(entries(rows, cached.last + 1, head.last))
     if model is not None:
         prefix = keys.vectors(model)
-        found: Iterable[tuple[str, bytes]]
-        if changed is None:
-            found = rows.scan(prefix, keys.vector(model, head.last + 1), page=_LOAD_PAGE)
-        else:
-            found = sorted(rows.get([key for key in changed if key.startswith(prefix)]).items())
+        found = sorted(rows.get([key for key in changed or () if key.startswith(prefix)]).items())
         index.add_vectors((keys.sequence_of(key), raw) for key, raw in found)
     return True
 
@@ -87,6 +120,30 @@ def record_view(
     access: PartitionAccess, head: Head, name: str, kinds: Sequence[Kind], make: Callable[[], Records]
 ) -> AbstractContextManager[Records]:
     return opened(access, head, f"records/{name}", make, partial(_update_records, kinds))
+
+
+def stored_view(
+    access: PartitionAccess, head: Head, stored: Stored[snapshots.Some]
+) -> AbstractContextManager[snapshots.Some]:
+    """As `record_view`, but from the snapshot where that serves."""
+    update = partial(_update_records, stored.kinds)
+
+    def load() -> Cached:
+        try:
+            if (view := snapshots.thawed(access.rows, head, stored)) is not None:
+                epoch, number, token, last = (head.snapshot or {})["at"]
+                if _follow_feed(access.rows, cached := Cached(view, update, epoch, (number, token), last), head):
+                    return cached
+            unusable = view is not None
+        except Damaged:
+            if unusable := access.rows.get([HEAD]).get(HEAD) == head.raw:
+                log.warning("A snapshot of %s can't be used, and will be made again.", access.name)
+        cached = _loaded(access.rows, head, stored.make, update)
+        if head.last >= LONG_HISTORY:
+            snapshots.ask_for_anew(access, head, unusable=unusable)
+        return cached
+
+    return _opened(access, head, f"records/{stored.name}", load)
 
 
 def widen(access: PartitionAccess, name: str, view: RecordView, kinds: Sequence[Kind], more: Kind) -> None:
@@ -166,13 +223,24 @@ def _only_load(rows: Rows, cached: Cached, head: Head, changed: Sequence[str] | 
 Some = TypeVar("Some", bound=View)
 
 
+def opened(
+    access: PartitionAccess, head: Head, name: str, make: Callable[[], Some], update: Update
+) -> AbstractContextManager[Some]:
+    return _opened(access, head, name, partial(_loaded, access.rows, head, make, update))
+
+
+def _loaded(rows: Rows, head: Head, make: Callable[[], View], update: Update) -> Cached:
+    cached = Cached(make(), update, head.epoch, head.cursor)
+    update(rows, cached, head, None)
+    cached.last = head.last
+    return cached
+
+
 @contextmanager
-def opened(access: PartitionAccess, head: Head, name: str, make: Callable[[], Some], update: Update) -> Iterator[Some]:
+def _opened(access: PartitionAccess, head: Head, name: str, load: Callable[[], Cached]) -> Iterator[Any]:
     cached = access.cache.view(access.name, name)
     if cached is None or not _bring_up_to_date(access, name, cached, head):
-        cached = Cached(make(), update, head.epoch, head.cursor)
-        update(access.rows, cached, head, None)
-        cached.last = head.last
+        cached = load()
     if head.raw is not None:
         access.cache.keep(access.name, name, cached)
     cached.users += 1
@@ -197,17 +265,23 @@ def follow_erasures(access: PartitionAccess, head: Head) -> None:
 
 def _bring_up_to_date(access: PartitionAccess, name: str, cached: Cached, head: Head) -> bool:
     """False if it had to be dropped instead."""
-    if is_current(cached, head):
-        return True
     try:
         # Whoever is in the middle of using it must not see messages vanish.
-        changed = None if cached.users and cached.epoch != head.epoch else _changed_since(access.rows, cached, head)
-        if changed is None or not cached.update(access.rows, cached, head, changed):
+        if (cached.users and cached.epoch != head.epoch) or not _follow_feed(access.rows, cached, head):
             access.cache.drop_view(access.name, name)
             return False
     except BaseException:
         access.cache.drop_views(access.name)  # It may be half updated.
         raise
+    return True
+
+
+def _follow_feed(rows: Rows, cached: Cached, head: Head) -> bool:
+    if is_current(cached, head):
+        return True
+    changed = _changed_since(rows, cached, head)
+    if changed is None or not cached.update(rows, cached, head, changed):
+        return False
     cached.epoch, cached.cursor, cached.last = head.epoch, head.cursor, head.last
     return True
 
@@ -215,11 +289,11 @@ def _bring_up_to_date(access: PartitionAccess, name: str, cached: Cached, head: 
 def _changed_since(rows: Rows, cached: Cached, head: Head) -> list[str] | None:
     """The keys that changed since the view was read. None if the feed can't tell, as after a restore."""
     (number, token), (target, _) = cached.cursor, head.cursor
-    if cached.last > head.last or not 0 <= target - number <= FEED_LENGTH:
+    if cached.last > head.last or not 0 <= target - number <= feed_length(head):
         return None
     if number == target:
         return [] if (cached.epoch, cached.cursor) == (head.epoch, head.cursor) else None
-    found = rows.scan(keys.feed(number + 1), keys.feed(target + 1), page=FEED_LENGTH + 1)
+    found = rows.scan(keys.feed(number + 1), keys.feed(target + 1), page=target - number + 1)
     commits = [encoding.decode("feed", raw) for _, raw in found]
     if len(commits) != target - number or commits[0]["after"] != token:
         return None

@@ -28,10 +28,15 @@ class Column:
         used = len(self.values)
         needed = used + len(more)
         if needed > len(self._buffer):
-            self._buffer = np.zeros((needed + used // 4, *self._buffer.shape[1:]), self._buffer.dtype)
-            self._buffer[:used] = self.values
+            self.reserve(needed + used // 4)
         self._buffer[used:needed] = more
         self.values = self._buffer[:needed]
+
+    def reserve(self, size: int) -> None:
+        if size > len(self._buffer):
+            self._buffer = np.zeros((size, *self._buffer.shape[1:]), self._buffer.dtype)
+            self._buffer[: len(self.values)] = self.values
+            self.values = self._buffer[: len(self.values)]
 
     def remove(self, starts: Array, stops: Array) -> None:
         """Close up over these stretches, which are in order and apart. No copy of them stays in the buffer."""

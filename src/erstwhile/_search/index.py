@@ -5,11 +5,14 @@ missing neighbour needs no special case. A sitting is a stretch of one conversat
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import compress, count
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from erstwhile._errors import Damaged
+from erstwhile._journal.keys import CONVERSATION_KEY_CHARS
+from erstwhile._journal.packs import Pack
 from erstwhile._search.arrays import Array, Column, batched, ranges, run_starts, stretches
 from erstwhile._search.entry import HEADER_NUMBERS, MAX_NAMES, UNKNOWN_TIME, VERSION
 from erstwhile._search.postings import Postings
@@ -71,11 +74,30 @@ class Index:
 
     def add_entries(self, entries: Iterable[tuple[int, str, bytes]]) -> None:
         for batch in batched(entries, lambda entry: len(entry[2]) + 100, _BATCH_BYTES):
-            self._add_entries(*zip(*batch, strict=True))
+            sequences, conversations, values = zip(*batch, strict=True)
+            sizes = np.array(list(map(len, values)))
+            parsed = _parse(np.frombuffer(b"".join(values), np.uint8), sizes, 0)
+            self._add_entries(np.array(sequences), self._numbered(conversations), *parsed)
 
     def add_vectors(self, vectors: Iterable[tuple[int, bytes]]) -> None:
         for batch in batched(vectors, lambda vector: len(vector[1]) + 100, _BATCH_BYTES):
-            self._add_vectors(dict(batch))
+            found = dict(batch)
+            joined, sizes = np.frombuffer(b"".join(found.values()), np.uint8), np.array([*map(len, found.values())])
+            self._add_vectors(np.array(list(found)), sizes, joined)
+
+    def add_packed_entries(self, packs: Iterable[Pack]) -> None:
+        for batch in batched(packs, lambda pack: len(pack.values), _BATCH_BYTES):
+            sequences, sizes, joined = _arrays(batch)
+            parsed = _parse(joined, sizes, CONVERSATION_KEY_CHARS)
+            keys = sliding_window_view(joined, CONVERSATION_KEY_CHARS)[sizes.cumsum() - sizes]
+            firsts = np.append(True, (keys[1:] != keys[:-1]).any(axis=1)).nonzero()[0]
+            names = keys[firsts].view(f"S{CONVERSATION_KEY_CHARS}")[:, 0].astype(str).tolist()
+            conversations = self._numbered(names).repeat(np.diff(firsts, append=len(keys)))
+            self._add_entries(sequences, conversations, *parsed)
+
+    def add_packed_vectors(self, packs: Iterable[Pack]) -> None:
+        for pack in packs:
+            self._add_vectors(*_arrays([pack]))
 
     def remove(self, sequences: Sequence[int]) -> bool:
         gone = np.zeros(len(self) + 1, bool)
@@ -147,9 +169,16 @@ class Index:
         for used, earlier in self.terms.uses(wanted):
             self._count_novelty(used, earlier, 0)
 
-    def _add_entries(self, sequences: Sequence[int], conversations: Sequence[str], entries: Sequence[bytes]) -> None:
-        numbers, header, starts, counts = _parse(entries)
-        rows = np.arange(len(self) + 1, len(self) + 1 + len(entries))
+    def _add_entries(
+        self,
+        sequences: Array,
+        conversations: Array,
+        numbers: Array,
+        header: Array,
+        starts: list[Array],
+        counts: list[Array],
+    ) -> None:
+        rows = np.arange(len(self) + 1, len(self) + 1 + len(sequences))
         names, dates, facets, terms = (numbers[ranges(*part)] for part in zip(starts, counts, strict=True))
         times = header[:, 3:5].copy().view("<i8")[:, 0]
         self.sequence.extend(sequences)
@@ -160,8 +189,8 @@ class Index:
         self.term_order.extend(terms.astype(np.uint16))
         self.total_length += len(terms)
         self.without_vectors += len(rows)
-        self.conversation.extend([self._conversation_number(key) for key in conversations])
-        self._add_speakers(names.tolist(), counts[0].tolist())
+        self.conversation.extend(conversations)
+        self._add_speakers(names, counts[0])
         for column in self._by_row:
             column.extend(np.zeros(len(self) + 1 - len(column.values), bool))
         self._place(rows)
@@ -170,14 +199,19 @@ class Index:
         self.facets.add(facets, rows.repeat(counts[2]))
         self._count_novelty(*self.terms.add(terms, rows.repeat(counts[3])), int(rows[0]))
 
-    def _add_speakers(self, names: list[int], counts: list[int]) -> None:
-        speakers, start = [], 0
-        for count in counts:
-            name = tuple(names[start : start + count])
-            start += count
-            if name and name not in self.speakers:
+    def _add_speakers(self, names: Array, counts: Array) -> None:
+        named = counts.nonzero()[0]
+        table = np.zeros((len(named), 1 + MAX_NAMES), np.uint32)
+        table[:, 0] = counts[named]
+        table[:, 1:][np.arange(MAX_NAMES) < table[:, :1]] = names
+        _, firsts, which = np.unique(table.view(f"V{4 + 4 * MAX_NAMES}"), return_index=True, return_inverse=True)
+        numbers, speakers = np.zeros(len(firsts), np.int32), np.zeros(len(counts), np.int32)
+        for place in firsts.argsort().tolist():
+            length, *words = table[firsts[place]].tolist()
+            if (name := tuple(words[:length])) not in self.speakers:
                 self._add_speaker(name)
-            speakers.append(self.speakers.get(name, 0))
+            numbers[place] = self.speakers[name]
+        speakers[named] = numbers[which.ravel()]
         self.speaker.extend(speakers)
 
     def _add_speaker(self, name: tuple[int, ...]) -> None:
@@ -185,11 +219,11 @@ class Index:
         for word in set(name):
             self.speakers_by_name.setdefault(word, []).append(self.speakers[name])
 
-    def _conversation_number(self, key: str) -> int:
-        if key not in self.conversations:
-            self.conversations[key] = len(self.conversation_keys)
-            self.conversation_keys.append(key)
-        return self.conversations[key]
+    def _numbered(self, conversations: Sequence[str]) -> Array:
+        new = [key for key in dict.fromkeys(conversations) if key not in self.conversations]
+        self.conversations.update(zip(new, count(len(self.conversation_keys))))
+        self.conversation_keys += new
+        return np.array([*map(self.conversations.__getitem__, conversations)], np.int32)
 
     def _place(self, rows: Array) -> None:
         """Link each of the last rows to the one before it in its conversation, and give it a turn and a sitting."""
@@ -230,18 +264,18 @@ class Index:
         self.new_terms.values[first:] += np.bincount(places[new], minlength=size)
         self.fresh_terms.values[first:] += np.bincount(places[sitting[used] != sitting[earlier]], minlength=size)
 
-    def _add_vectors(self, by_sequence: dict[int, bytes]) -> None:
-        sequences = np.array(list(by_sequence))
+    def _add_vectors(self, sequences: Array, sizes: Array, joined: Array) -> None:
         rows = np.minimum(self.sequence.values.searchsorted(sequences), len(self))
         wanted = (self.sequence.values[rows] == sequences) & ~self.embedded.values[rows] & (rows > 0)
-        stored = [raw for raw, keep in zip(by_sequence.values(), wanted.tolist(), strict=True) if keep]
         rows = rows[wanted]
-        listed, packed = unpack(stored, self.space.dimensions if self.space else None)
+        counts, packed = unpack(joined, sizes, wanted, self.space.dimensions if self.space else None)
         self.embedded.values[rows] = True
         self.without_vectors -= len(rows)
         if len(packed):
-            counts = np.array(listed)
-            self.space = self.space or Space(packed.shape[1] - 4)
+            if not self.space:
+                self.space = Space(packed.shape[1] - 4)
+                # Room for all at once spares copying them again and again.
+                self.space.reserve(int(min(1.05 * len(packed) / len(rows), 2) * len(self)))
             self.first_vector.values[rows] = np.where(counts, len(self.space) + counts.cumsum() - counts, 0)
             self.space.add(rows.repeat(counts), packed)
 
@@ -255,19 +289,29 @@ def _close_up(numbers: Column, highest: int) -> Array:
     return used
 
 
-def _parse(entries: Sequence[bytes]) -> tuple[Array, Array, list[Array], list[Array]]:
-    """All entries' numbers, their headers, and where their names, dates, facets and terms start and how many."""
-    sizes = np.array([len(entry) for entry in entries])
-    if (sizes % 4).any() or sizes.min() < 4 * HEADER_NUMBERS:
+def _arrays(packs: Sequence[Pack]) -> tuple[Array, Array, Array]:
+    """Their sequences, sizes and values."""
+    sequences = np.frombuffer(b"".join(pack.sequences for pack in packs), "<i8")
+    sizes = np.frombuffer(b"".join(pack.sizes for pack in packs), "<u4").astype(np.intp)
+    values = packs[0].values if len(packs) == 1 else b"".join(pack.values for pack in packs)
+    return sequences, sizes, np.frombuffer(values, np.uint8)
+
+
+def _parse(joined: Array, sizes: Array, skipped: int) -> tuple[Array, Array, list[Array], list[Array]]:
+    """All entries' numbers, their headers, and where their names, dates, facets and terms start and how many.
+
+    Each entry comes after `skipped` bytes.
+    """
+    if (sizes % 4).any() or sizes.min() < skipped + 4 * HEADER_NUMBERS:
         raise _damaged()
-    numbers = np.frombuffer(b"".join(entries), "<u4")
+    numbers = joined.view("<u4")
     ends = (sizes // 4).cumsum()
-    starts = [ends - sizes // 4 + HEADER_NUMBERS]
+    starts = [ends - (sizes - skipped) // 4 + HEADER_NUMBERS]
     header = numbers[starts[0][:, None] + np.arange(-HEADER_NUMBERS, 0)]
     first = header[:, 0].astype(np.intp)
     counts = [first >> 8 & 255, 2 * (first >> 16), header[:, 2].astype(np.intp)]
-    for count in counts:
-        starts.append(starts[-1] + count)
+    for some in counts:
+        starts.append(starts[-1] + some)
     counts.append(ends - starts[-1])
     if ((first & 255 != VERSION) | (counts[0] > MAX_NAMES) | (counts[3] < 0)).any():
         raise _damaged()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -25,7 +24,7 @@ from erstwhile._search.query import read_query, text_to_embed
 from erstwhile._search.query_vector import QueryVector, warn
 from erstwhile._search.ranking import Ranked, gather, rank
 from erstwhile._search.signals import Evidence
-from erstwhile._search.tellings import Tellings
+from erstwhile._search.tellings import stored_tellings
 from erstwhile._types import Hit, Hits, Message
 
 T = TypeVar("T")
@@ -90,8 +89,7 @@ class Searcher:
                 return [], ([], [])
             read = read_query(query, now, index.speakers_by_name)
             vector, notes = embedding.for_index(read.text, index, head)
-            reader = probe.reader.fingerprint
-            with self.partition.record_view(f"told/{reader}", ("fact",), partial(Tellings, reader), head) as tellings:
+            with self.partition.stored_view(stored_tellings(probe.reader.fingerprint), head) as tellings:
                 is_read = tellings.space and (thorough or "foreign" in read.intents)
                 matter, failures = probe.about if is_read else (b"", [])
                 told, notes = ToldMatch(index, tellings, matter), [*notes, *failures, *tellings.notes]

@@ -1,11 +1,10 @@
 """One user's vectors from one model, a byte a dimension."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from erstwhile._errors import Damaged
-from erstwhile._search.arrays import Array, Column, stretches
+from erstwhile._search.arrays import Array, Column, ranges, stretches
 from erstwhile._search.vectors import HEADER, VERSION
 
 # Few enough that their float32 copy stays in the processor's cache.
@@ -37,6 +36,14 @@ class Space:
         self._bytes.extend(packed[:, 4:])
         for start in range(0, len(rows), _BLOCK):
             self._sum += scales[start : start + _BLOCK] @ packed[start : start + _BLOCK, 4:].astype(np.float32)
+
+    def reserve(self, count: int) -> None:
+        for column in (self.rows, self._scales, self._bytes):
+            column.reserve(count)
+
+    def packed(self, places: Array) -> Array:
+        """As `add` took them."""
+        return np.hstack([self._scales.values[places, None].astype("<f4").view(np.int8), self._bytes.values[places]])
 
     def blank(self, places: slice) -> None:
         """Overwrite these vectors, and leave the others in their places."""
@@ -75,18 +82,21 @@ class Space:
         return vectors
 
 
-def unpack(stored: Sequence[bytes], dimensions: int | None) -> tuple[list[int], Array]:
-    """How many vectors each stored row holds, and all of them with their scales in front."""
-    counts = []
-    for raw in stored:
-        version, count, width = HEADER.unpack_from(raw) if len(raw) >= HEADER.size else (0, 0, 0)
-        if version != VERSION or len(raw) != HEADER.size + count * (4 + width):
-            raise _damaged()
-        if count and width != (dimensions := dimensions or width):
-            count = 0  # An endpoint changed its model but not its name. Searching says so.
-        counts.append(count)
-    joined = b"".join([raw[HEADER.size :] for raw, count in zip(stored, counts, strict=True) if count])
-    return counts, np.frombuffer(joined, np.int8).reshape(-1, 4 + (dimensions or 0))
+def unpack(joined: Array, sizes: Array, wanted: Array, dimensions: int | None) -> tuple[Array, Array]:
+    """Of the stored rows that are `wanted`: how many vectors each holds, and all of those with their scales in front."""
+    starts, sizes = (sizes.cumsum() - sizes)[wanted], sizes[wanted]
+    if (sizes < HEADER.size).any():
+        raise _damaged()
+    versions, counts, low, high = (joined[starts + place].astype(np.intp) for place in range(HEADER.size))
+    widths = low | high << 8
+    if ((versions != VERSION) | (sizes != HEADER.size + counts * (4 + widths))).any():
+        raise _damaged()
+    width = 4 + (dimensions or int(widths[counts > 0][:1].sum()))
+    counts[widths != width - 4] = 0  # An endpoint changed its model but not its name. Searching says so.
+    if not counts.any():
+        return counts, np.zeros((0, 4), np.int8)
+    places = (starts + HEADER.size).repeat(counts) + width * ranges(np.zeros_like(counts), counts)
+    return counts, sliding_window_view(joined.view(np.int8), width)[places]
 
 
 def _damaged() -> Damaged:

@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
 from erstwhile._errors import Damaged
+from erstwhile._facts.columns import Codec, Reader, Writer
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.stored import check_shape, statements_in
 from erstwhile._journal.records import Record
-from erstwhile._search.arrays import Array, Column
+from erstwhile._journal.snapshots import Stored, version_of
+from erstwhile._search.arrays import Array, Column, ranges
 from erstwhile._search.space import Space
 
 _LIMITS = frozenset({"allergic_to", "has_condition", "takes", "fears", "diet", "does_not_eat"})
 _BYTES_PER_RECORD = 300
+_PAIR = Codec(tuple, tuple)
 
 
 class Trait(IntEnum):
@@ -44,6 +49,44 @@ class Tellings:
     def nbytes(self) -> int:
         arrays = self.traits.nbytes + self.importance.nbytes + (self.space.nbytes if self.space else 0)
         return arrays + 2 * _BYTES_PER_RECORD * len(self._places)
+
+    def freeze(self) -> bytes:
+        writer, places = Writer(), self._places
+        told = [self._told[sequence][key] for key, (sequence, _) in places.items()]
+        starts = np.array([vectors.start for _, vectors in places.values()], np.intp)
+        counts = np.array([vectors.stop for _, vectors in places.values()], np.intp) - starts
+        packed = self.space.packed(ranges(starts, counts)) if self.space is not None else np.zeros((0, 4), np.int8)
+        return writer.finish(
+            {
+                "keys": list(places),
+                "sequences": [sequence for sequence, _ in places.values()],
+                "counts": writer.numbers(counts.tolist()),
+                "told": writer.column(told, _PAIR),
+                "width": packed.shape[1],
+                "vectors": writer.binary(packed.tobytes()),
+                "faults": self._faults,
+            }
+        )
+
+    def thaw(self, raw: bytes) -> "Tellings":
+        """Of a new one."""
+        reader = Reader(raw)
+        frozen = reader.document
+        keys, sequences, told = frozen["keys"], frozen["sequences"], list(reader.column(frozen["told"], _PAIR))
+        counts = reader.numbers(frozen["counts"])
+        ends = [0, *accumulate(counts)]
+        self._places = dict(zip(keys, zip(sequences, map(slice, ends, ends[1:]), strict=True), strict=True))
+        for key, sequence, its in zip(keys, sequences, told, strict=True):
+            self._told.setdefault(sequence, {})[key] = its
+        self._faults, self._vectors, rows = frozen["faults"], ends[-1], np.array(sequences, np.intp)
+        self.reach(max(sequences, default=0))
+        np.bitwise_or.at(self.traits.values, rows, np.array([traits for traits, _ in told], np.uint8))
+        np.maximum.at(self.importance.values, rows, np.array([importance for _, importance in told], np.float32))
+        if self._vectors:
+            packed = np.frombuffer(reader.binary(frozen["vectors"]), np.int8).reshape(-1, frozen["width"])
+            self.space = Space(packed.shape[1] - 4)
+            self.space.add(rows.repeat(counts), packed)
+        return self
 
     def reach(self, sequence: int) -> None:
         """Make the arrays long enough to be asked about this message."""
@@ -99,6 +142,12 @@ class Tellings:
         if vectors and self.space is None:
             self.space = Space(len(vectors[0]))
         return [vector for vector in vectors if self.space is not None and len(vector) == self.space.dimensions]
+
+
+def stored_tellings(reader: str) -> Stored[Tellings]:
+    version = partial(version_of, "_search/tellings.py", "_facts/*.py")
+    make = partial(Tellings, reader)
+    return Stored(f"told/{reader}", ("fact",), make, lambda raw, _: make().thaw(raw), version)
 
 
 def _traits(statements: Sequence[Statement]) -> int:

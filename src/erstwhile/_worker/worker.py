@@ -17,7 +17,7 @@ from erstwhile._journal.records import Changes
 from erstwhile._ports import LLM, Embedder
 from erstwhile._tracing import span, spanned
 from erstwhile._types import Conversation, Failure, Message, WorkReport
-from erstwhile._worker import failures, reading
+from erstwhile._worker import failures, keeping, reading
 from erstwhile._worker.embedding import embed_page
 
 log = logging.getLogger("erstwhile")
@@ -133,6 +133,9 @@ class CatchUp:
                     # Summaries are made from what was read, and without what must stay out of them.
                     read = self._read(partition, backlog, head)
                     complete = read and self._derive(partition, backlog, head, done) and embedded
+                    if read:
+                        model, reader = self._model(), self.reader.fingerprint
+                        complete &= keeping.catch_up(partition, head, model, reader, self.stopped)
             except Stale:
                 done.clear()
                 continue
