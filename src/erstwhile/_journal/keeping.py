@@ -8,19 +8,15 @@ from typing import Any
 from erstwhile._journal import keys, packs, snapshots
 from erstwhile._journal.head import Head
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.rows import LONG_HISTORY, Writes
+from erstwhile._journal.rows import Writes, is_long
 from erstwhile._journal.snapshots import Stored
-
-
-def is_worthwhile(head: Head) -> bool:
-    return head.last >= LONG_HISTORY
 
 
 def pack(partition: Partition, model: str | None, stopped: Callable[[], bool]) -> None:
     """The entries, and this model's vectors."""
 
     def one_more(head: Head | None) -> bool:
-        if head is None or not is_worthwhile(head):
+        if head is None or not is_long(head):
             return False
         vectors = {keys.vectors(model): head.embedded.get(model, 0)} if model else {}
         for prefix, complete in {keys.ENTRIES: head.last, **vectors}.items():

@@ -21,7 +21,7 @@ from erstwhile._ports import MAX_VALUE_BYTES
 
 _PACKED_AFTER = 512
 """So many messages are left unpacked, which keeps packs from being small."""
-_LARGEST_PACKED = 64_000
+_PACK_BYTES = MAX_VALUE_BYTES
 _VERSION = b"1"
 _HEADER = struct.Struct("<IqI")
 _BYTES_PER_ROW = 12
@@ -95,7 +95,7 @@ def add_one(access: PartitionAccess, head: Head, prefix: str, complete: int) -> 
     taken: list[tuple[int, bytes]] = []
     for key, value in access.rows.scan(keys.numbered(prefix, first), keys.numbered(prefix, complete + 1), page=128):
         size += _BYTES_PER_ROW + len(value)
-        if size > MAX_VALUE_BYTES or len(value) > _LARGEST_PACKED or is_split(value):
+        if size > _PACK_BYTES or len(value) > _PACK_BYTES // 4 or is_split(value):
             # A large one at the start is passed over.
             last = keys.sequence_of(key) - bool(taken)
             break

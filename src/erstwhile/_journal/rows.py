@@ -15,8 +15,7 @@ T = TypeVar("T")
 Writes: TypeAlias = dict[str, bytes | None]
 
 FEED_LENGTH = 256
-LONG_HISTORY = 1024
-"""From so many messages on, a partition gets packs and snapshots, and a feed that reaches back to those."""
+_LONG_HISTORY = 2048
 _LONG_FEED_LENGTH = 4096
 _TOKENS_KEPT = 8
 _RESENDS = 2
@@ -29,8 +28,14 @@ _WRITES_PER_BATCH = MAX_WRITES - 4
 _BYTES_PER_BATCH = MAX_COMMIT_BYTES - 100_000
 
 
+def is_long(head: Head) -> bool:
+    """Whether it is worth packs and a snapshot. A shorter history loads from its rows in a tenth of a second."""
+    return head.last >= _LONG_HISTORY
+
+
 def feed_length(head: Head) -> int:
-    return FEED_LENGTH if head.last < LONG_HISTORY else _LONG_FEED_LENGTH
+    """The feed must reach back to the snapshot."""
+    return _LONG_FEED_LENGTH if is_long(head) else FEED_LENGTH
 
 
 def retrying(attempt: Callable[[], T]) -> T:

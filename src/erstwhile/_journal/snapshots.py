@@ -16,17 +16,18 @@ from pathlib import Path
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from erstwhile._errors import Conflict, Damaged, NotAllowed, StoreError
-from erstwhile._journal import keys, packs
+from erstwhile._journal import collector, keys, packs
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.records import FACT_KINDS, Kind, Record
-from erstwhile._journal.rows import LONG_HISTORY, Rows, Writes, batches
+from erstwhile._journal.rows import Rows, Writes, batches, is_long
 from erstwhile._ports import MAX_VALUE_BYTES
 
 log = logging.getLogger("erstwhile")
 
 _RENEWED_AFTER_MESSAGES = 512
 _RENEWED_AFTER_COMMITS = 2048
+_PIECE_BYTES = MAX_VALUE_BYTES
 _RECORDS_AT_ONCE = 4096
 
 Fetch: TypeAlias = Callable[[Sequence[str]], dict[str, Record]]
@@ -71,7 +72,7 @@ def version_of(*patterns: str, also: str = "") -> str:
 
 
 def is_due(head: Head, views: Sequence[Stored[Any]]) -> bool:
-    if head.last < LONG_HISTORY:
+    if not is_long(head):
         return False
     if not all(_place_of(head, stored) for stored in views):
         return True
@@ -97,7 +98,8 @@ def thawed(rows: Rows, head: Head, stored: Stored[Some]) -> Some | None:
         pages = (wanted[start : start + _RECORDS_AT_ONCE] for start in range(0, len(wanted), _RECORDS_AT_ONCE))
         return {key: _record(key, value) for page in pages for key, value in rows.get(page).items()}
 
-    return stored.thaw(raw, fetch)
+    with collector.paused():
+        return stored.thaw(raw, fetch)
 
 
 def _record(key: str, raw: bytes) -> Record:
@@ -114,7 +116,7 @@ def commits(claimed: Head, frozen: Sequence[tuple[Stored[Any], bytes]]) -> list[
     before, pieces, places = claimed.snapshot or {}, list[bytes](), {}
     for stored, raw in frozen:
         first = len(pieces)
-        pieces += (raw[start : start + MAX_VALUE_BYTES] for start in range(0, len(raw), MAX_VALUE_BYTES))
+        pieces += (raw[start : start + _PIECE_BYTES] for start in range(0, len(raw), _PIECE_BYTES))
         places[stored.name] = [stored.version(), first, len(pieces), zlib.crc32(raw)]
     meanwhile = {"call": before["call"], "rows": max(before["rows"], len(pieces))}
     whole = {"rows": len(pieces), "at": [claimed.epoch, *claimed.cursor, claimed.last], "views": places}

@@ -19,7 +19,7 @@ from erstwhile._journal.cache import Cached, Update
 from erstwhile._journal.head import Head
 from erstwhile._journal.packs import Pack
 from erstwhile._journal.records import Kind, Record
-from erstwhile._journal.rows import LONG_HISTORY, Rows, feed_length
+from erstwhile._journal.rows import Rows, feed_length, is_long
 from erstwhile._journal.snapshots import Stored
 from erstwhile._ports import HEAD
 from erstwhile._types import Conversation
@@ -139,7 +139,7 @@ def stored_view(
             if unusable := access.rows.get([HEAD]).get(HEAD) == head.raw:
                 log.warning("A snapshot of %s can't be used, and will be made again.", access.name)
         cached = _loaded(access.rows, head, stored.make, update)
-        if head.last >= LONG_HISTORY:
+        if is_long(head):
             snapshots.ask_for_anew(access, head, unusable=unusable)
         return cached
 

@@ -16,6 +16,7 @@ from erstwhile._journal.packs import Pack
 from erstwhile._search.arrays import Array, Column, batched, ranges, run_starts, stretches
 from erstwhile._search.entry import HEADER_NUMBERS, MAX_NAMES, UNKNOWN_TIME, VERSION
 from erstwhile._search.postings import Postings
+from erstwhile._search.sketch import CENTRED_ON, Sketch
 from erstwhile._search.space import Space, unpack
 
 _BATCH_BYTES = 4_000_000
@@ -23,6 +24,8 @@ _PAUSE_MICROSECONDS = 6 * 3600 * 10**6
 _LONGEST_SITTING = 100
 # A word that was last used this many messages ago counts as new again.
 _FORGOTTEN_AFTER = 2000
+# From so many messages on, whole vectors would take most of the memory and of the time.
+_SKETCHED_FROM = 250_000
 _BYTES_PER_KEY = 250
 _BYTES_WHEN_EMPTY = 8000
 
@@ -55,7 +58,7 @@ class Index:
         self._columns = [value for value in vars(self).values() if isinstance(value, Column)]
         self.terms = Postings()
         self.facets = Postings()
-        self.space: Space | None = None
+        self.space: Space | Sketch | None = None
         self.total_length = 0
         self.without_vectors = 0
         self.conversations: dict[str, int] = {}
@@ -105,6 +108,11 @@ class Index:
         gone[rows[self.sequence.values[rows] == sequences]] = True
         if not gone.any():
             return True
+        # A sketch's centre must keep nothing of an erased message.
+        if isinstance(self.space, Sketch) and (
+            gone[self.space.rows.values[:CENTRED_ON]].any() or len(self) - np.count_nonzero(gone) < _SKETCHED_FROM
+        ):
+            return False
         passed = gone.cumsum()
         renumbered = np.where(gone, 0, np.arange(len(gone)) - passed)
         openings = renumbered[self._openings()][~gone]
@@ -274,10 +282,17 @@ class Index:
         if len(packed):
             if not self.space:
                 self.space = Space(packed.shape[1] - 4)
-                # Room for all at once spares copying them again and again.
-                self.space.reserve(int(min(1.05 * len(packed) / len(rows), 2) * len(self)))
+                if len(self) < _SKETCHED_FROM:
+                    self._reserve(self.space, len(packed))
             self.first_vector.values[rows] = np.where(counts, len(self.space) + counts.cumsum() - counts, 0)
             self.space.add(rows.repeat(counts), packed)
+        if isinstance(self.space, Space) and len(self) >= _SKETCHED_FROM and len(self.space) >= CENTRED_ON:
+            self.space = Sketch(self.space)
+            self._reserve(self.space, len(self.space))
+
+    def _reserve(self, space: Space | Sketch, so_far: int) -> None:
+        """Room for all vectors at once spares copying them again and again."""
+        space.reserve(int(min(1.05 * so_far / (len(self) - self.without_vectors), 2) * len(self)))
 
 
 def _close_up(numbers: Column, highest: int) -> Array:

@@ -6,11 +6,12 @@ import numpy as np
 
 from erstwhile._facts.neighbours import unit_rows
 from erstwhile._models.embed_calibration import Calibration
-from erstwhile._search.arrays import Array
+from erstwhile._search.arrays import Array, ranges
 from erstwhile._search.cues import Cue
 from erstwhile._search.entry import hours, microseconds
 from erstwhile._search.index import Index
 from erstwhile._search.query import Query
+from erstwhile._search.sketch import Sketch
 from erstwhile._search.space import Space
 from erstwhile._search.tellings import Tellings
 from erstwhile._search.vectors import MAX_CHUNKS
@@ -85,23 +86,44 @@ class MeaningMatch:
     """Similarity to the query beyond what all of the user's messages share, in standard deviations."""
 
     def __init__(
-        self, index: Index, space: Space, vector: Array, turned: Array | None, calibration: Calibration
+        self, index: Index, space: Space | Sketch, vector: Array, turned: Array | None, calibration: Calibration
     ) -> None:
         """`turned` is the query's vector, turned towards what bears on it."""
         self._index, self._space, self._scaled = index, space, calibration.scaled
         self.mean = space.mean(_DOUBT, calibration.centre)
         directions = [one - self.mean for one in (vector, turned) if one is not None]
         centres = np.array([[self.mean @ direction] for direction in directions], np.float32)
-        deviations = space.products(*directions) - centres
+        deviations = space.products(*directions)
+        deviations -= centres
         typical = _TYPICAL_SPREAD / calibration.gain
-        spreads = np.sqrt((np.square(deviations).sum(axis=1) + _DOUBT * typical**2) / (len(space) + _DOUBT))
+        spreads = np.sqrt((np.array([line @ line for line in deviations]) + _DOUBT * typical**2) / (len(space) + _DOUBT))
         deviations /= spreads[:, None]
         best = [_best_by_row(space.rows.values, line, len(index)) for line in deviations]
         self.present = best[0] > -np.inf
-        self.scores, self.bearing = (np.where(self.present, line, 0) for line in (best[0], best[-1]))
+        for line in best:
+            line[~self.present] = 0
+        self.scores, self.bearing = best[0], best[-1]
+        self._best, self._directions, self._centres, self._spreads = best, directions, centres, spreads
         self._deviations, self._centre, self._spread = deviations[0], float(centres[0, 0]), float(spreads[0])
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
         np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
+
+    def sharpen(self, rows: Array) -> None:
+        """Call before a close look at these rows, for which a sketch may have given only rough scores."""
+        if not isinstance(space := self._space, Sketch):
+            return
+        rows, owners = np.unique(rows[self.present[rows]]), space.rows.values
+        places = ranges(self._index.first_vector.values[rows].astype(np.intp), np.full(len(rows), MAX_CHUNKS))
+        places = places[(places < len(owners)) & (owners.take(places, mode="clip") == rows.repeat(MAX_CHUNKS))]
+        deviations = (space.products_at(places, *self._directions) - self._centres) / self._spreads[:, None]
+        self._deviations[places] = deviations[0]
+        for best, line in zip(self._best, deviations, strict=True):
+            best[rows] = -np.inf
+            np.maximum.at(best, owners[places], line)
+        sitting, touched = self._index.sitting.values, np.zeros(len(self.sitting_scores), bool)
+        touched[sitting[rows]] = True
+        beside, self.sitting_scores[touched] = touched[sitting].nonzero()[0], 0
+        np.maximum.at(self.sitting_scores, sitting[beside], self.scores[beside])
 
     def closest_chunk(self, row: int) -> int | None:
         """Which of the message's vectors is closest to the query, if it has several."""

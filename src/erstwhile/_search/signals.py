@@ -244,6 +244,7 @@ def _latest(rows: Array, covered: Array, cues: Array) -> Array:
 
 def _meaning(evidence: Evidence, meaning: MeaningMatch, around: Array) -> dict[str, Array]:
     index, rows = evidence.index, around[REACH]
+    meaning.sharpen(around)
     scores = meaning.scores[around]
     best = max(float(scores.max()), 1.0)
     asked = index.cues.values[around[REACH - 1]] & Cue.QUESTION != 0

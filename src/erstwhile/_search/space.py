@@ -28,9 +28,7 @@ class Space:
 
     def add(self, rows: Array, packed: Array) -> None:
         """Take vectors as they are stored, each with the row of its message."""
-        scales = packed[:, :4].copy().view("<f4")[:, 0]
-        if not np.isfinite(scales).all():
-            raise _damaged()
+        scales = scales_of(packed)
         self.rows.extend(rows)
         self._scales.extend(scales)
         self._bytes.extend(packed[:, 4:])
@@ -80,6 +78,13 @@ class Space:
     def at(self, places: Array) -> Array:
         vectors: Array = self._bytes.values.take(places, axis=0) * self._scales.values[places, None]
         return vectors
+
+
+def scales_of(packed: Array) -> Array:
+    scales: Array = packed[:, :4].copy().view("<f4")[:, 0]
+    if not np.isfinite(scales).all():
+        raise _damaged()
+    return scales
 
 
 def unpack(joined: Array, sizes: Array, wanted: Array, dimensions: int | None) -> tuple[Array, Array]:

@@ -8,11 +8,12 @@ from erstwhile._facts.ledger import LEDGER
 from erstwhile._journal import keeping
 from erstwhile._journal.head import Head
 from erstwhile._journal.partition import Partition
+from erstwhile._journal.rows import is_long
 
 
 def catch_up(partition: Partition, head: Head, model: str | None, reader: str, stopped: Callable[[], bool]) -> bool:
     """False if something is left for the next pass."""
-    if not keeping.is_worthwhile(head):
+    if not is_long(head):
         return True
     from erstwhile._search.tellings import stored_tellings  # Brings numpy.
 

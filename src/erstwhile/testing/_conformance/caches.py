@@ -1,18 +1,22 @@
-"""Whatever has happened, in whichever process, a cached view equals a fresh load."""
+"""Whatever has happened, in whichever process, a cached view and a stored snapshot equal a load from the rows."""
 
 import random
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
 
 import pytest
 
-from erstwhile._journal import settling
+from erstwhile._journal import packs, rows, settling, snapshots
+from erstwhile._journal.head import Head
 from erstwhile._memory import Memory
 from erstwhile._ports import HEAD, MAX_WRITES, Store
+from erstwhile._runtime import runtime_of
 from erstwhile._user import User
+from erstwhile.stores import InMemoryStore
 from erstwhile.testing._conformance.base import Clock, Suite, open_memory, rows_of, texts
 from erstwhile.testing._conformance.interference import Crash, crashing
 from erstwhile.testing._models import HashingEmbedder
@@ -35,7 +39,7 @@ class _World:
             self.add_expiring,
             self.forget_conversation,
             self.forget_user,
-            self.work,
+            *[self.work] * 3,
             self.back_up,
             self.restore,
             self.crash,
@@ -94,7 +98,7 @@ class _World:
     def crash(self, memory: Memory, user: User) -> None:
         doomed = self.open(crashing(self.store, after=self.chance.randint(1, 4)))
         with suppress(Crash):
-            self.chance.choice([self.add_batch, self.forget_conversation])(doomed, doomed.user("runa"))
+            self.chance.choice([self.add_batch, self.forget_conversation, self.work])(doomed, doomed.user("runa"))
 
     def back_up(self, memory: Memory, user: User) -> None:
         self.backup = {name: rows_of(self.store, name) for name in self.store.partitions()}
@@ -109,6 +113,29 @@ class _World:
                 self.store.commit(name, writes, expect=now.get(HEAD))
 
 
+def shorten_histories(monkeypatch: pytest.MonkeyPatch) -> None:
+    """A few messages then get packs and a snapshot of several rows."""
+    monkeypatch.setattr(rows, "_LONG_HISTORY", 3)
+    monkeypatch.setattr(packs, "_PACKED_AFTER", 2)
+    monkeypatch.setattr(packs, "_PACK_BYTES", 600)
+    monkeypatch.setattr(snapshots, "_RENEWED_AFTER_MESSAGES", 8)
+    monkeypatch.setattr(snapshots, "_PIECE_BYTES", 4000)
+
+
+def without_snapshots(store: Store, user: User) -> Store | None:
+    """A copy of the user that can only be loaded from its rows. None if that holds of the store itself."""
+    name, copy = runtime_of(user).partition.name, InMemoryStore()
+    raw = store.get(name, [HEAD]).get(HEAD)
+    if raw is None or not ((head := Head.decode(raw)).packed or head.snapshot):
+        return None
+    kept = {key: value for key, value in rows_of(store, name).items() if not key.startswith(("pack/", "snap/"))}
+    del kept[HEAD]
+    for batch in rows.batches({key: value} for key, value in kept.items()):
+        copy.commit(name, batch, expect=None)
+    copy.commit(name, {HEAD: replace(head, packed={}, snapshot=None, wrote={}).encode()}, expect=None)
+    return copy
+
+
 def _answers(user: User, query: str) -> tuple[Any, ...]:
     hits = user.search(query, k=1000)
     scores = {hit.message.id: hit.score for hit in hits}
@@ -121,6 +148,7 @@ class Caches(Suite):
 
     def test_a_cached_view_always_equals_a_fresh_load(self, store: Store, monkeypatch: pytest.MonkeyPatch) -> None:
         monkeypatch.setattr(settling, "_STAGE_PATIENCE", 0.0)
+        shorten_histories(monkeypatch)
         for seed in self.seeds:
             world, done = _World(store, seed), list[str]()
             for _ in range(60):
@@ -129,7 +157,8 @@ class Caches(Suite):
                 cached = world.chance.choice(world.memories).user("runa")
                 query = f"{world.chance.choice(_PLACES)} {world.chance.choice(_THINGS)}"
                 scores, *rest = _answers(cached, query)
-                fresh_scores, *fresh_rest = _answers(world.open(store).user("runa"), query)
+                source = (without_snapshots(store, cached) if len(done) % 2 else None) or store
+                fresh_scores, *fresh_rest = _answers(world.open(source).user("runa"), query)
                 # Sums taken in another order round differently, which can tip a tie between equal messages.
                 assert scores == pytest.approx(fresh_scores, abs=0.02), (seed, done)
                 assert rest == fresh_rest, (seed, done)
