@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks import fit_ranking, plot, recall, spaces, speed
+from benchmarks import fit_ranking, pgvector_peer, plot, recall, spaces, speed
 from benchmarks.sets import SETS, WORK
 
 _MEM0_EVERY = 5
@@ -22,12 +22,13 @@ PARTS = {
     "users": lambda given: speed.many_users(given.data, given.work),
     "spaces": lambda given: spaces.run(given.data, given.work),
     "million": lambda given: speed.million(given.data, given.work),
+    "pgvector": lambda given: pgvector_peer.run(given.data, given.work),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all but pgvector")
     parser.add_argument("--data", type=Path, required=True, help="the folder with the converted sets")
     parser.add_argument("--mem0", type=Path, help="the Python of an environment that has Mem0")
     parser.add_argument("--work", type=Path, default=WORK, help="where results, vectors and stores are kept")
@@ -42,7 +43,7 @@ def main() -> None:
         parser.error("mem0-recall needs --mem0.")
 
     given.work.mkdir(parents=True, exist_ok=True)
-    for name in given.parts or [name for name in PARTS if given.mem0 or name != "mem0-recall"]:
+    for name in given.parts or [name for name in PARTS if name != "pgvector" and (given.mem0 or name != "mem0-recall")]:
         report = json.dumps(PARTS[name](given), indent=2)
         (given.work / f"{name}.json").write_text(report)
         print(f"## {name}\n{report}", flush=True)

@@ -52,7 +52,9 @@ def _conversations(data: Path) -> tuple[list[list[dict[str, Any]]], list[list[di
             evidence, own = {id for question in history.questions for id in question.evidence}, f"{name}/{history.id}"
             for conversation, group in groupby(history.messages, key=lambda message: message["conversation"]):
                 turns = list(group)
-                named = [{**turn, "id": f"{own}/{turn['id']}", "conversation": f"{own}/{conversation}"} for turn in turns]
+                named = [
+                    {**turn, "id": f"{own}/{turn['id']}", "conversation": f"{own}/{conversation}"} for turn in turns
+                ]
                 if name != "longmemeval" or any(turn["id"] in evidence for turn in turns):
                     once.append(named)
                 else:
@@ -63,7 +65,9 @@ def _conversations(data: Path) -> tuple[list[list[dict[str, Any]]], list[list[di
 def _noisy(row: bytes, noise: np.ndarray) -> bytes:
     _, vectors, dimensions = HEADER.unpack_from(row)
     packed = np.frombuffer(row, np.int8, offset=HEADER.size).reshape(vectors, 4 + dimensions)
-    moved = packed[:, 4:] * packed[:, :4].copy().view("<f4") + noise[: vectors * dimensions].reshape(vectors, dimensions)
+    moved = packed[:, 4:] * packed[:, :4].copy().view("<f4") + noise[: vectors * dimensions].reshape(
+        vectors, dimensions
+    )
     peaks = np.abs(moved).max(axis=1, keepdims=True, initial=1e-9) / 127
     scales = (peaks / np.linalg.norm(moved, axis=1, keepdims=True)).astype("<f4")
     return row[: HEADER.size] + np.hstack([scales.view(np.int8), np.rint(moved / peaks).astype(np.int8)]).tobytes()
@@ -109,7 +113,9 @@ def store(data: Path, work: Path, size: int) -> Path:
         while batch := list(islice(pairs, _BATCH)):
             outcomes, head = partition.append([draft for draft, _ in batch], ttl=None, strict=True)
             vectors = {outcome.message.sequence: row for outcome, (_, row) in zip(outcomes, batch, strict=True)}
-            partition.put_vectors(embedder.fingerprint, vectors, read_at=head, covers=range(min(vectors), head.last + 1))
+            partition.put_vectors(
+                embedder.fingerprint, vectors, read_at=head, covers=range(min(vectors), head.last + 1)
+            )
         keeping.pack(partition, embedder.fingerprint, lambda: False)
     path.with_suffix(".filled").touch()
     return path

@@ -41,8 +41,6 @@ def _recall(axes: Any, results: dict[str, Any]) -> None:
 
 def _speed(axes: Any, results: dict[str, Any]) -> None:
     by_size = {int(size): figures for size, figures in results["speed"].items() if size.isdigit()}
-    if "million" in results:
-        by_size[1_000_000] = results["million"]
     for label, key, colour in (("Erstwhile", "search_ms", _OURS), ("One embedding and one product", "floor_ms", _GREY)):
         axes.plot(list(by_size), [figures[key]["p50"] for figures in by_size.values()], "o-", color=colour, label=label)
     if mem0 := results.get("mem0-speed", {}).get("mem0"):

@@ -76,6 +76,39 @@ def floor(size: str, queries: list[str]) -> dict[str, float]:
     return timed(partial(lambda query: matrix @ embedder.embed([query])[0], query) for query in queries)
 
 
+def finding(store: str, asked: list[tuple[str, str | None]], *, whole_vectors: bool = False) -> dict[str, Any]:
+    """Each question's first ten hits. Then the CPU time of searches, by turns with a float32 product of that size."""
+    from statistics import median
+
+    import numpy as np
+
+    from erstwhile import Memory
+    from erstwhile._search import index
+
+    if whole_vectors:
+        index._SKETCHED_FROM = sys.maxsize
+    with Memory(store, llm=None) as memory:
+        user, embedder = memory.user("u"), memory._runtime.embedder
+        embedder.embed(["warm up"])
+        searches = [partial(user.search, text, k=10, now=now and datetime.fromisoformat(now)) for text, now in asked]
+        result: dict[str, Any] = {"first_search_ms": round(_cpu_milliseconds(searches[0]))}
+        result["found"] = [[hit.message.id for hit in search()] for search in searches]
+        result["peak_mb"] = peak_megabytes()
+        matrix = np.ones((user._partition.head().last, 384), np.float32)
+        pairs = [
+            (_cpu_milliseconds(search), _cpu_milliseconds(lambda text=text: matrix @ embedder.embed([text])[0]))
+            for search, (text, _) in list(zip(searches, asked, strict=True))[:: max(len(asked) // 40, 1)]
+        ]
+        search_ms, scan_ms = (round(median(times), 1) for times in zip(*pairs, strict=True))
+        return result | {"search_ms": search_ms, "scan_ms": scan_ms}
+
+
+def _cpu_milliseconds(call: Callable[[], object]) -> float:
+    started = time.process_time()
+    call()
+    return 1000 * (time.process_time() - started)
+
+
 def writing(store: str, queries: list[str], texts: list[str]) -> dict[str, Any]:
     """Adds and searches by turns. What it added is erased again, so that the store can be reused."""
     from erstwhile import Memory
@@ -122,5 +155,5 @@ def many_users(store: str, queries: list[str], users: int, cache_bytes: int) -> 
 
 
 if __name__ == "__main__":
-    probes = {probe.__name__: probe for probe in (starting, searching, floor, writing, importing, many_users)}
+    probes = {probe.__name__: probe for probe in (starting, searching, floor, finding, writing, importing, many_users)}
     print(json.dumps(probes[sys.argv[1]](sys.argv[2], **json.load(sys.stdin))))

@@ -7,10 +7,10 @@ import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median, stdev
 from typing import Any
 
-from benchmarks import baselines, corpus
+from benchmarks import baselines, corpus, haystack
 from erstwhile._evaluation.report import percentiles
 
 QUERIES = 300
@@ -47,7 +47,16 @@ def one_user(data: Path, work: Path) -> dict[str, Any]:
 
 
 def million(data: Path, work: Path) -> dict[str, Any]:
-    return at_size(data, work, 1_000_000)
+    """As it ships, and with the whole vectors that a shorter history has."""
+    store, questions = haystack.store(data, work, 1_000_000), haystack.questions(data)
+    asked = [(question.text, question.asked_at) for question in questions]
+    results = {"sketch": probe("finding", store, asked=asked)}
+    results["whole vectors"] = probe("finding", store, asked=asked, whole_vectors=True)
+    recalls = [haystack.recall(questions, result.pop("found")) for result in results.values()]
+    for result, recall in zip(results.values(), recalls, strict=True):
+        result["recall"] = round(fmean(recall), 2)
+    differences = [ours - theirs for ours, theirs in zip(*recalls, strict=True)]
+    return results | {"standard error of the difference": round(stdev(differences) / len(differences) ** 0.5, 2)}
 
 
 def many_users(data: Path, work: Path) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import pytest
 from erstwhile import Retention
 from erstwhile._facts import ledger as ledger_module
 from erstwhile._facts.ledger import open_ledger
+from erstwhile._facts.markers import digest
 from erstwhile._journal import handover, keys, snapshots
 from erstwhile._journal.backlog import Backlog
 from erstwhile._runtime import runtime_of
@@ -145,6 +146,24 @@ def test_a_first_context_reads_few_rows_and_a_recent_erasure_leaves_the_snapshot
         assert f"Town{size - 1}" in simple(store).user("u").context("Where do I live?", budget=300).text
         counts.append(store.rows_read)
     assert counts[0] == counts[1] < 80
+
+
+def test_a_first_write_reads_no_receipts_unless_it_was_said_before_others():
+    filled(store := Watched())
+    user, store.failing = simple(store).user("u"), "read/"
+    user.add("Hello there.")
+    user.add("I live in Lima.")
+    assert [fact.value for fact in user.facts() if fact.relation == "lives_in"] == ["Lima"]
+    store.failing, rows = "", without_snapshots(store, user)
+    for source in (store, rows):
+        simple(source).user("u").add("I live in Quito.", id="late", at=START)
+    links = [
+        {key for key in rows_of(source, partition_of(simple(source)).name) if "fact/-" in key}
+        for source in (store, rows)
+    ]
+    assert links[0] == links[1]
+    late = keys.record(partition_of(simple(store)).head().salt, "fact", f"link.{digest('', 'message/late')}/m0", None)
+    assert late in links[0]
 
 
 ERASURES = {

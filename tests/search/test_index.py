@@ -12,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from erstwhile import Damaged, DateSpan, Memory, Message
+from erstwhile._journal.packs import Pack
+from erstwhile._journal.packs import _encode as encode_pack
 from erstwhile._search import index as index_module
 from erstwhile._search import postings as postings_module
 from erstwhile._search.arrays import Column
@@ -201,3 +203,21 @@ def test_a_write_that_needs_no_model_imports_nothing_heavy(tmp_path):
         "print([name for name in ('numpy', 'onnxruntime', 'httpx', 'huggingface_hub') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_packed_rows_give_the_same_index_as_loose_ones():
+    said = [
+        {"conversation": f"{n // 2 % 3:016d}", "words": ["fig"] * n, "hours": n, "dated": n % 2, "vectors": n % 3}
+        | {"speaker": [None, "Ada", "Ada Byron"][n % 3]}
+        for n in range(9)
+    ]
+    rows, packed = list(as_rows(said, 4)), Index()
+    grow(loose := Index(), rows)
+
+    def packs(values):
+        numbered = list(zip((row[0] for row in rows), values, strict=True))
+        return [Pack.decode("0" * 10, encode_pack("0" * 10, 1, some)) for some in (numbered[:4], numbered[4:])]
+
+    packed.add_packed_entries(packs(conversation.encode() + entry for _, conversation, entry, _ in rows))
+    packed.add_packed_vectors(packs(row[3] for row in rows))
+    assert contents(packed) == contents(loose)

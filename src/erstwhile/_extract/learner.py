@@ -154,7 +154,7 @@ class Learner:
         source, fingerprint = source_for(message.id), self._reader.fingerprint
         question = self._question(message)
         with open_ledger(self._partition) as ledger:
-            if (receipt := receipt or ledger.receipts.get(message.id)) is None or receipt.reader != fingerprint:
+            if (receipt := receipt or ledger.receipt_of(message)) is None or receipt.reader != fingerprint:
                 return None
             text = self._reader.shown(message, question)[0]
             later = Later(text, message.speaker, receipt.order, receipt.passages, ledger.entries(source))
@@ -173,7 +173,7 @@ class Learner:
         with open_ledger(self._partition) as ledger:
             self._is_outdated |= ledger.version is not self._known
             # A process with another extractor may have read one again meanwhile.
-            cases = [c for c in cases if ledger.receipts.get(c.message.id, c.receipt).reader == c.receipt.reader]
+            cases = [c for c in cases if (ledger.receipt_of(c.message) or c.receipt).reader == c.receipt.reader]
             changes = [self._changes(ledger, case) for case in cases]
         return Changes(put=[r for c in changes for r in c.put], delete=[r for c in changes for r in c.delete])
 

@@ -20,7 +20,7 @@ _LENGTH = struct.Struct("<Q")
 
 
 class Codec(NamedTuple):
-    """For a field that JSON would not give back as it is. Unless it is `shared`, each object gets a value of its own."""
+    """For a field that JSON would not give back as it is. Unless it is `shared`, each object gets its own value."""
 
     encode: Callable[[Any], Hashable]
     decode: Callable[[Any], Any]

@@ -30,6 +30,7 @@ from erstwhile._journal.records import Kind, Record
 from erstwhile._journal.snapshots import Fetch, Stored
 from erstwhile._journal.views import widen
 from erstwhile._text.words import terms
+from erstwhile._types import Message
 
 if TYPE_CHECKING:
     import numpy as np
@@ -84,6 +85,8 @@ class Ledger:
         self._has_receipts = False
         self._receipts: dict[str, Receipt] = {}
         self._latest_judged = _NEVER
+        self._unread_until: Order | None = None
+        """In a thawed one: no receipt that it lacks is of a later sequence, or was judged and said later."""
         self.neighbours = Neighbours()
         self.slots: dict[Entry, Slot] = {}
         self.in_slot: dict[Slot, list[Entry]] = {}
@@ -100,7 +103,7 @@ class Ledger:
         self._role_plays: dict[str | None, dict[str, RolePlay]] = {}
         self._played_in: dict[str, str | None] = {}
 
-    def freeze(self) -> bytes:
+    def freeze(self, now: datetime, last: int) -> bytes:
         writer, grouped = Writer(), (id for groups in self._groups() for ids in groups.values() for id in ids)
         numbers = {id: number for number, id in enumerate(dict.fromkeys([*self.episodes, *grouped]))}
         slots = {entry: self.slots[entry] for entries in self._entries.values() for entry in entries}
@@ -114,6 +117,10 @@ class Ledger:
                 "marked": [sorted(self.pinned), sorted(self.instructions)],
                 "aliases": self.aliases.freeze(list(slots)),
                 "latest": self.latest.isoformat(),
+                # Not the time of a message, which would have to go with it.
+                "unread_until": [now.isoformat(), last]
+                if (judged := self._judged_until()) and judged[0] <= now
+                else None,
                 "keys": list(self._sources.source_at),
                 "sources": list(self._sources.source_at.values()),
                 "expired": self._sources.expired(),
@@ -143,6 +150,8 @@ class Ledger:
         self.neighbours.update([], entries)
         self._declare([], entries)
         self.latest = datetime.fromisoformat(rest["latest"])
+        if until := rest["unread_until"]:
+            self._unread_until = datetime.fromisoformat(until[0]), (until[1], 0)
         self._sources = Sources(zip(rest["keys"], rest["sources"], strict=True), fetch)
         for where, key, sequence, started, at, author in rest["plays"]:
             self._note_role_play(where, key, RolePlay(sequence, started, datetime.fromisoformat(at), author))
@@ -169,13 +178,26 @@ class Ledger:
 
     @property
     def latest_judged(self) -> Order:
-        self.need_receipts()
-        return self._latest_judged
+        """No judged message was said later."""
+        if self._unread_until is None:
+            self.need_receipts()
+        return self._judged_until() or self._latest_judged
+
+    def _judged_until(self) -> Order | None:
+        if self._has_receipts:
+            return self._latest_judged
+        return self._unread_until and max(self._unread_until, self._latest_judged)
+
+    def receipt_of(self, message: Message) -> Receipt | None:
+        """For one that is newer than the snapshot, the others need not be read."""
+        if self._unread_until is None or message.sequence <= self._unread_until[1][0]:
+            self.need_receipts()
+        return self._receipts.get(message.id)
 
     def need_receipts(self) -> None:
         if self.read_receipts and not self._has_receipts:
             self.read_receipts()
-            self._has_receipts = True
+            self._has_receipts, self._unread_until = True, None
 
     def records(self, source: str) -> list[Record]:
         return self._sources.records(source)
@@ -422,7 +444,7 @@ class Ledger:
             self.episodes.pop(id, None)
 
 
-LEDGER: Final = Stored(_NAME, _KINDS, Ledger, Ledger.thaw, frozen.version)
+LEDGER: Final = Stored(_NAME, _KINDS, Ledger, Ledger.thaw, frozen.version, also_follows=("read",))
 
 
 def _unlist(lists: dict[Key, list[Entry]], key: Key, entry: Entry) -> None:

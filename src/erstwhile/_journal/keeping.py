@@ -29,6 +29,11 @@ def pack(partition: Partition, model: str | None, stopped: Callable[[], bool]) -
         pass
 
 
+def is_snapshot_due(partition: Partition, views: Sequence[Stored[Any]]) -> bool:
+    head = partition.head()
+    return head is not None and snapshots.is_due(head, views)
+
+
 def take_snapshot(partition: Partition, views: Sequence[Stored[Any]]) -> bool:
     """If one is due. False if it was given up, because a record has changed or another worker has begun one."""
     access = partition.access
@@ -46,5 +51,5 @@ def take_snapshot(partition: Partition, views: Sequence[Stored[Any]]) -> bool:
         frozen = []
         for stored in views:
             with partition.stored_view(stored, claimed) as view:
-                frozen.append((stored, view.freeze()))
+                frozen.append((stored, view.freeze(access.clock(), claimed.last)))
     return all(partition.transact(partial(write, *commit)) for commit in snapshots.commits(claimed, frozen))

@@ -10,6 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -40,7 +41,8 @@ class Freezable(Protocol):
 
     def apply(self, changed: Mapping[str, Record | None]) -> None: ...
 
-    def freeze(self) -> bytes: ...
+    def freeze(self, now: datetime, last: int) -> bytes:
+        """`last` is the sequence of the last message that it has seen."""
 
 
 Some = TypeVar("Some", bound=Freezable)
@@ -55,6 +57,8 @@ class Stored(Generic[Some]):
     make: Callable[[], Some]
     thaw: Callable[[bytes, Fetch], Some]
     version: Callable[[], str]
+    also_follows: Sequence[Kind] = ()
+    """A thawed one is given the records of these kinds too, but only those that have changed since."""
 
 
 @cache

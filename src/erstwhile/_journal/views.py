@@ -126,19 +126,19 @@ def stored_view(
     access: PartitionAccess, head: Head, stored: Stored[snapshots.Some]
 ) -> AbstractContextManager[snapshots.Some]:
     """As `record_view`, but from the snapshot where that serves."""
-    update = partial(_update_records, stored.kinds)
 
     def load() -> Cached:
         try:
             if (view := snapshots.thawed(access.rows, head, stored)) is not None:
                 epoch, number, token, last = (head.snapshot or {})["at"]
+                update = partial(_update_records, (*stored.kinds, *stored.also_follows))
                 if _follow_feed(access.rows, cached := Cached(view, update, epoch, (number, token), last), head):
                     return cached
             unusable = view is not None
         except Damaged:
             if unusable := access.rows.get([HEAD]).get(HEAD) == head.raw:
                 log.warning("A snapshot of %s can't be used, and will be made again.", access.name)
-        cached = _loaded(access.rows, head, stored.make, update)
+        cached = _loaded(access.rows, head, stored.make, partial(_update_records, stored.kinds))
         if is_long(head):
             snapshots.ask_for_anew(access, head, unusable=unusable)
         return cached

@@ -96,7 +96,9 @@ class MeaningMatch:
         deviations = space.products(*directions)
         deviations -= centres
         typical = _TYPICAL_SPREAD / calibration.gain
-        spreads = np.sqrt((np.array([line @ line for line in deviations]) + _DOUBT * typical**2) / (len(space) + _DOUBT))
+        spreads = np.sqrt(
+            (np.array([line @ line for line in deviations]) + _DOUBT * typical**2) / (len(space) + _DOUBT)
+        )
         deviations /= spreads[:, None]
         best = [_best_by_row(space.rows.values, line, len(index)) for line in deviations]
         self.present = best[0] > -np.inf

@@ -88,7 +88,7 @@ def scales_of(packed: Array) -> Array:
 
 
 def unpack(joined: Array, sizes: Array, wanted: Array, dimensions: int | None) -> tuple[Array, Array]:
-    """Of the stored rows that are `wanted`: how many vectors each holds, and all of those with their scales in front."""
+    """Of the stored rows that are `wanted`: how many vectors each holds, and those with their scales in front."""
     starts, sizes = (sizes.cumsum() - sizes)[wanted], sizes[wanted]
     if (sizes < HEADER.size).any():
         raise _damaged()

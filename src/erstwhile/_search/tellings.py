@@ -1,6 +1,7 @@
 """What the extractor has read in each message, as arrays for ranking. Unlike the facts, it needs no folding."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from enum import IntEnum
 from functools import partial
 from itertools import accumulate
@@ -50,7 +51,7 @@ class Tellings:
         arrays = self.traits.nbytes + self.importance.nbytes + (self.space.nbytes if self.space else 0)
         return arrays + 2 * _BYTES_PER_RECORD * len(self._places)
 
-    def freeze(self) -> bytes:
+    def freeze(self, now: datetime, last: int) -> bytes:
         writer, places = Writer(), self._places
         told = [self._told[sequence][key] for key, (sequence, _) in places.items()]
         starts = np.array([vectors.start for _, vectors in places.values()], np.intp)
