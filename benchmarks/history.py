@@ -8,18 +8,20 @@ built. The calls that are timed use the real models, on a copy of the store.
 """
 
 import argparse
+import gc
 import random
 import shutil
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache
-from itertools import count, groupby, islice
+from functools import cache, partial
+from itertools import count, groupby, islice, zip_longest
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, TypeAlias
 
 from benchmarks.cached_models import CachedEmbedder, CachedExtractor
 from benchmarks.corpus import NOW
@@ -28,10 +30,12 @@ from erstwhile import Memory, User
 from erstwhile._evaluation.labelled import History
 from erstwhile._extract.protocol import Known
 from erstwhile._facts.statement import Effect
+from erstwhile._journal.backlog import Backlog
+from erstwhile._runtime import runtime_of
 
 _BATCH = 500
 _ROUNDS = 15
-_COLD_STARTS = 3
+_COLD_STARTS = 5
 _LARGE_CHARS = 10_000_000
 
 
@@ -109,78 +113,74 @@ def spent(*calls: Callable[[], object]) -> float:
     return 1000 * (time.process_time() - began)
 
 
-def typical(call: Callable[[int], object], rounds: int = _ROUNDS) -> float:
-    return median(spent(lambda n=n: call(n)) for n in range(rounds))
+Samples: TypeAlias = Iterator[tuple[str, float]]
 
 
-def first(bench: Bench, size: int) -> dict[str, float]:
-    times = []
+def first(bench: Bench, size: int) -> Samples:
     with bench.copy(size) as path:
-        for query in bench.queries[:_COLD_STARTS]:
+        for query, text in zip(bench.queries[:_COLD_STARTS], bench.texts, strict=False):
             with bench.opened(path) as (_, user):
-                times.append(spent(lambda user=user, query=query: user.context(query)))
-    return {"A process's first context": median(times)}
+                times = spent(partial(user.context, query)), spent(partial(user.add, text, conversation="today"))
+            del _, user
+            gc.collect()
+            yield from zip(("A process's first context", "Its first add, after that"), times, strict=True)
 
 
-def add(bench: Bench, size: int) -> dict[str, float]:
+def add(bench: Bench, size: int) -> Samples:
     with bench.copy(size) as path, bench.opened(path) as (memory, user):
-        texts = iter(bench.texts)
-
-        def then_work(_: int) -> None:
-            user.add(next(texts), conversation="today")
+        adds = (partial(user.add, text, conversation="today") for text in bench.texts)
+        spent(next(adds), memory.process_pending, partial(user.context, bench.queries[0]))
+        for query in bench.queries:
+            yield "A search", spent(partial(user.search, query))
+            yield "A context", spent(partial(user.context, query))
+            yield "Add, then a context", spent(next(adds), partial(user.context, query, conversation="today"))
             memory.process_pending()
-
-        def then_context(n: int) -> None:
-            user.add(next(texts), conversation="today")
-            user.context(bench.queries[n], conversation="today")
-
-        then_work(0)
-        then_context(0)
-        return {
-            "A warm context": typical(lambda n: user.context(bench.queries[n])),
-            "Add, then `process_pending`": typical(then_work),
-            "Add, then a context": typical(then_context),
-        }
+            yield "Add, then `process_pending`", spent(next(adds), memory.process_pending)
 
 
-def erase(bench: Bench, size: int, rounds: int = 7) -> dict[str, float]:
-    with bench.copy(size) as path, bench.opened(path) as (_, user), bench.opened(path) as (_, elsewhere):
-        here, there = [], []
-        for one in (user, elsewhere):
-            one.context(bench.queries[0])
-        for number, query in zip(random.Random(0).sample(range(size), rounds), bench.queries, strict=False):
-            here.append(spent(lambda n=number: user.forget_message(f"m{n}"), lambda q=query: user.context(q)))
-            there.append(spent(lambda q=query: elsewhere.context(q)))
-    return {"Erase one message, then a context": median(here), "The next context of another process": median(there)}
+def erase(bench: Bench, size: int) -> Samples:
+    with bench.copy(size) as path, bench.opened(path) as (memory, user):
+        telling = {id for fact in user.facts(history=True) for id in fact.sources}
+        ids = [f"m{number}" for number in random.Random(0).sample(range(size), 200)]
+        with_facts, others = ([id for id in ids if (id in telling) == tells] for tells in (True, False))
+        spent(partial(user.forget_message, others.pop()), partial(user.context, bench.queries[0]))
+        for query in bench.queries[:_COLD_STARTS]:
+            context = partial(user.context, query)
+            yield "Erase a message, then a context", spent(partial(user.forget_message, others.pop()), context)
+            yield "The same for one that told a fact", spent(partial(user.forget_message, with_facts.pop()), context)
+            yield "The worker's pass after that", spent(memory.process_pending)
 
 
-def conversations(bench: Bench, size: int) -> dict[str, float]:
+def unsnapped(bench: Bench, size: int) -> Samples:
+    with bench.copy(size) as path:
+        with bench.opened(path) as (_, user):
+            user.forget_message(next(fact.sources[0] for fact in user.facts(history=True) if fact.sources))
+        with bench.opened(path) as (_, user):
+            yield "A first context before that pass", spent(partial(user.context, bench.queries[0]))
+
+
+def conversations(bench: Bench, size: int) -> Samples:
     with bench.copy(size) as path, bench.opened(path) as (_, user):
-        names = [conversation.id for conversation in user.conversations(limit=size)][::4]
-        total = spent(*(lambda name=name: user.forget_conversation(name) for name in names))
-    return {"Erase every fourth conversation": total, "How many those are": len(names), "For each": total / len(names)}
+        for conversation in user.conversations(limit=size)[:: max(size // 300, 1)]:
+            yield "Erase a conversation", spent(partial(user.forget_conversation, conversation.id))
 
 
-def large(bench: Bench, size: int) -> dict[str, float]:
-    query = "Vantablack gasket"
+def large(bench: Bench, size: int) -> Samples:
     with bench.copy(size) as path, bench.opened(path) as (_, user):
-        usual = typical(lambda n: user.context(bench.queries[n]))
+        context = partial(user.context, "Vantablack gasket")
+        context()
         prose = " ".join(message["content"] for message in islice(bench.chat(), 12_000))
         half = (prose * (_LARGE_CHARS // len(prose) + 1))[: _LARGE_CHARS // 2]
         user.add(
             f"The report. {half}\nThe Vantablack gasket failed at noon.\n{half}", role="tool", conversation="report"
         )
-        cold = spent(lambda: user.context(query))
-        assert "gasket failed at noon" in user.context(query).text
-        return {
-            "A usual context": usual,
-            "The first that recalls a 10 MB message": cold,
-            "A later one": typical(lambda _: user.context(query), 5),
-        }
+        yield "The first context that recalls a 10 MB message", spent(context)
+        assert "gasket failed at noon" in context().text
+        yield from (("A later one", spent(context)) for _ in range(5))
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (first, add, erase, conversations, large)}
+    measures = {measure.__name__: measure for measure in (first, add, erase, unsnapped, conversations, large)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=WORK)
@@ -189,12 +189,21 @@ def main() -> None:
     options = parser.parse_args()
     bench = Bench(options.data, options.work)
     for size in sorted(options.sizes):
-        bench.store(size)
+        # A kept store's snapshot may be of older code.
+        with Memory(bench.store(size), embedder=_embedder(), llm=None) as memory:
+            Backlog(runtime_of(memory.user("u")).partition).reopen(conversations=False)
+            memory.process_pending()
+    del memory
     print("| CPU ms |", " | ".join(f"{size:,}" for size in options.sizes), "|")
     for name in options.only:
-        columns = [measures[name](bench, size) for size in options.sizes]
-        for row in columns[0]:
-            print(f"| {row} |", " | ".join(f"{column[row]:,.0f}" for column in columns), "|", flush=True)
+        rows: defaultdict[str, list[list[float]]] = defaultdict(lambda: [[] for _ in options.sizes])
+        # The sizes take turns, so that all meet the same load on the machine.
+        for samples in zip_longest(*(measures[name](bench, size) for size in options.sizes)):
+            for column, sample in enumerate(samples):
+                if sample:
+                    rows[sample[0]][column].append(sample[1])
+        for row, columns in rows.items():
+            print(f"| {row} |", " | ".join(f"{median(times):,.0f}" for times in columns), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from erstwhile._journal.packs import Pack
 from erstwhile._journal.packs import _encode as encode_pack
 from erstwhile._search import index as index_module
 from erstwhile._search import postings as postings_module
-from erstwhile._search.arrays import Column
+from erstwhile._search.arrays import Column, highest
 from erstwhile._search.entry import make_entry
 from erstwhile._search.index import Index
 from erstwhile._search.postings import Postings
@@ -221,3 +221,10 @@ def test_packed_rows_give_the_same_index_as_loose_ones():
     packed.add_packed_entries(packs(conversation.encode() + entry for _, conversation, entry, _ in rows))
     packed.add_packed_vectors(packs(row[3] for row in rows))
     assert contents(packed) == contents(loose)
+
+
+@given(st.integers(1, 3000), st.integers(1, 3), st.sampled_from([1, 2, 50, 10**6]), st.randoms())
+def test_the_highest_are_those_of_a_sort(size, count, distinct, chance):
+    values = np.random.default_rng(chance.getrandbits(32)).integers(distinct, size=size + count).astype(np.float32)
+    places = highest(values, count)
+    assert (len(set(places)), sorted(values[places])) == (count, sorted(values)[-count:])

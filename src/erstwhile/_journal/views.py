@@ -38,6 +38,9 @@ class View(Protocol):
 
 
 class IndexView(View, Protocol):
+    def expect(self, messages: int) -> None:
+        """At most so many are about to be loaded."""
+
     def add_entries(self, entries: Iterable[tuple[int, str, bytes]]) -> None:
         """Take (sequence, conversation key, entry), in order, each once. Sequences may have gaps."""
 
@@ -86,6 +89,8 @@ def index_view(
 def _load_index(index: IndexView, model: str | None, rows: Rows, head: Head) -> set[str]:
     """Returns the prefixes that have a damaged pack."""
     damaged: set[str] = set()
+    if head.packed:
+        index.expect(head.last)
     for prefix in [keys.ENTRIES] if model is None else [keys.ENTRIES, keys.vectors(model)]:
         for kind, run in groupby(packs.read(rows, head, prefix, damaged.add), type):
             if kind is Pack:

@@ -10,6 +10,9 @@ from numpy.typing import DTypeLike, NDArray
 Array: TypeAlias = NDArray[Any]
 T = TypeVar("T")
 
+_GROUPS_PER_WANTED = 16
+_FEWEST_LINES = 16
+
 
 class Column:
     """An array that grows at its end in amortised constant time. `values` is replaced whenever it grows."""
@@ -23,6 +26,10 @@ class Column:
     @property
     def nbytes(self) -> int:
         return self._buffer.nbytes
+
+    @property
+    def room(self) -> int:
+        return len(self._buffer)
 
     def extend(self, more: Any) -> None:
         used = len(self.values)
@@ -70,6 +77,20 @@ def run_starts(ordered: Array) -> Array:
     differs = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=differs[1:])
     return differs.nonzero()[0]
+
+
+def highest(values: Array, count: int) -> Array:
+    """The places of so many of the greatest, in no order."""
+    lines = len(values) // (_GROUPS_PER_WANTED * count)
+    if lines < _FEWEST_LINES:
+        return values.argpartition(-count)[-count:]
+    # Each group's greatest is a value of its own, so enough of them reach this. Partitioning all is slow with ties.
+    greatest = values[: lines * _GROUPS_PER_WANTED * count].reshape(lines, -1).max(axis=0)
+    least = np.partition(greatest, -count)[-count]
+    above = (values > least).nonzero()[0]
+    if len(above) >= count:
+        return above[values[above].argpartition(-count)[-count:]]
+    return np.concatenate([above, (values == least).nonzero()[0][len(above) - count :]])
 
 
 def batched(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:

@@ -19,7 +19,7 @@ from erstwhile._search.postings import Postings
 from erstwhile._search.sketch import CENTRED_ON, Sketch
 from erstwhile._search.space import Space, unpack
 
-_BATCH_BYTES = 4_000_000
+_BATCH_BYTES = 2_000_000
 _PAUSE_MICROSECONDS = 6 * 3600 * 10**6
 _LONGEST_SITTING = 100
 # A word that was last used this many messages ago counts as new again.
@@ -46,7 +46,7 @@ class Index:
         self.after = Column(np.intp, start=1)
         self.embedded = Column(np.bool_, start=1)
         self.first_vector = Column(np.int32, start=1)
-        self.terms_end = Column(np.intp, start=1)
+        self.terms_end = Column(np.int32, start=1)
         self._by_row = [value for value in vars(self).values() if isinstance(value, Column)]
         self.term_order = Column(np.uint16)
         """The low bits of every message's terms as they were said, to tell a phrase from its words apart."""
@@ -75,6 +75,11 @@ class Index:
         keys = _BYTES_PER_KEY * 2 * (len(self.conversations) + len(self.speakers))
         return _BYTES_WHEN_EMPTY + arrays + keys + (self.space.nbytes if self.space else 0)
 
+    def expect(self, messages: int) -> None:
+        """Growing leaves gaps in the process's memory."""
+        for column in self._by_row:
+            column.reserve(messages + 1 + messages // 64)
+
     def add_entries(self, entries: Iterable[tuple[int, str, bytes]]) -> None:
         for batch in batched(entries, lambda entry: len(entry[2]) + 100, _BATCH_BYTES):
             sequences, conversations, values = zip(*batch, strict=True)
@@ -90,13 +95,15 @@ class Index:
 
     def add_packed_entries(self, packs: Iterable[Pack]) -> None:
         for batch in batched(packs, lambda pack: len(pack.values), _BATCH_BYTES):
-            sequences, sizes, joined = _arrays(batch)
+            (sequences, sizes, joined), is_first = _arrays(batch), not len(self)
             parsed = _parse(joined, sizes, CONVERSATION_KEY_CHARS)
             keys = sliding_window_view(joined, CONVERSATION_KEY_CHARS)[sizes.cumsum() - sizes]
             firsts = np.append(True, (keys[1:] != keys[:-1]).any(axis=1)).nonzero()[0]
             names = keys[firsts].view(f"S{CONVERSATION_KEY_CHARS}")[:, 0].astype(str).tolist()
             conversations = self._numbered(names).repeat(np.diff(firsts, append=len(keys)))
             self._add_entries(sequences, conversations, *parsed)
+            if is_first:
+                self.term_order.reserve(int(1.25 * self.total_length * self.sequence.room / len(self)))
 
     def add_packed_vectors(self, packs: Iterable[Pack]) -> None:
         for pack in packs:
@@ -140,7 +147,7 @@ class Index:
         ends = self.terms_end.values
         self.term_order.remove(ends[starts - 1], ends[stops - 1])
         self.total_length = len(self.term_order.values)
-        ends -= (np.diff(ends, prepend=0) * gone).cumsum()
+        ends -= (np.diff(ends, prepend=0) * gone).cumsum(dtype=ends.dtype)
         self.mentions.remove(*stretches(gone[self.mentions.values[:, 0]]))
         self.mentions.values[:, 0] = renumbered[self.mentions.values[:, 0]]
         for column in self._by_row:

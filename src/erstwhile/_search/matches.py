@@ -68,11 +68,12 @@ class WordMatch:
         for place, (weight, emphasis, found_rows, counts) in enumerate(present):
             rows = found_rows.astype(np.intp)
             self.counts[place][rows] = counts
-            self.covered[rows] += weight
-            self.scores[rows] += weight * bm25(counts, index.length.values[rows] / self.mean_length)
+            np.add.at(self.covered, rows, np.float32(weight))
+            np.add.at(self.scores, rows, weight * bm25(counts, index.length.values[rows] / self.mean_length))
             by_sitting = np.bincount(index.sitting.values[rows], counts, sittings + 1)
-            rarity = _rarity(int(np.count_nonzero(by_sitting)), sittings)
-            self.sitting_scores += emphasis * rarity * bm25(by_sitting, sitting_length)
+            holding = (by_sitting > 0).nonzero()[0]
+            rarity = _rarity(len(holding), sittings)
+            self.sitting_scores[holding] += emphasis * rarity * bm25(by_sitting[holding], sitting_length[holding])
 
     def looked_up(self, rows: Array) -> Array | None:
         """Which rows have all of a bare list of keywords, or a code that the query names. None for other queries."""
@@ -164,7 +165,9 @@ class ToldMatch:
     def __init__(self, index: Index, tellings: Tellings, about: bytes) -> None:
         sequences, space = index.sequence.values, tellings.space
         tellings.reach(int(sequences[-1]))
-        self.traits, self.importance = tellings.traits.values[sequences], tellings.importance.values[sequences]
+        # Until something is erased, rows are sequences.
+        own = slice(len(sequences)) if sequences[-1] == len(index) else sequences
+        self.traits, self.importance = tellings.traits.values[own], tellings.importance.values[own]
         self.cosines: Array | None = None
         if space is not None and len(about) == space.dimensions:
             (products,) = space.products(unit_rows([about])[0])

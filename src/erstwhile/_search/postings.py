@@ -11,15 +11,17 @@ _MERGE_RATIO = 4
 _ALWAYS_MERGED = 1024
 # No merge makes a larger segment, which bounds the pause and the memory that one add can cause.
 _LARGEST_MERGE = 1_000_000
+# Within so many messages, a row takes two bytes.
+_WIDEST_MERGE = 65_535
 
 
 @dataclass(frozen=True, slots=True)
 class _Segment:
-    """The postings of `terms[i]` are `rows[bounds[i]:bounds[i + 1]]`, in rising order."""
+    """The postings of `terms[i]` are at `bounds[i]:bounds[i + 1]`, in rising order. Their rows count from `first`."""
 
     terms: Array
     bounds: Array
-    rows: Array
+    offsets: Array
     counts: Array
     first: int
     last: int
@@ -29,7 +31,12 @@ class _Segment:
     def of(cls, terms: Array, rows: Array, counts: Array) -> "_Segment":
         starts = run_starts(terms)
         bounds = np.concatenate([starts, [len(terms)]]).astype(np.int32)
-        return cls(terms[starts], bounds, rows, counts, int(rows.min()), int(rows.max()))
+        first, last = int(rows.min()), int(rows.max())
+        return cls(terms[starts], bounds, (rows - first).astype(np.min_scalar_type(last - first)), counts, first, last)
+
+    def rows(self, places: Array | slice = slice(None)) -> Array:
+        rows: Array = np.add(self.offsets[places], self.first, dtype=np.int32)
+        return rows
 
     def find(self, terms: Array) -> tuple[Array, Array]:
         """Each term's place, and whether it is there."""
@@ -39,15 +46,15 @@ class _Segment:
     def merged(self, later: "_Segment") -> "_Segment":
         terms = np.concatenate([part.terms.repeat(part.bounds[1:] - part.bounds[:-1]) for part in (self, later)])
         order = terms.argsort(kind="stable")
-        rows, counts = np.concatenate([self.rows, later.rows]), np.concatenate([self.counts, later.counts])
+        rows, counts = np.concatenate([self.rows(), later.rows()]), np.concatenate([self.counts, later.counts])
         return _Segment.of(terms[order], rows[order], counts[order])
 
     def without(self, gone: Array) -> "_Segment":
         """Without the postings at these places, which are in order."""
         bounds = self.bounds - gone.searchsorted(self.bounds).astype(np.int32)
         used = bounds[1:] > bounds[:-1]
-        rows, counts = np.delete(self.rows, gone), np.delete(self.counts, gone)
-        return _Segment(self.terms[used], bounds[np.append(used, True)], rows, counts, self.first, self.last)
+        offsets, counts = np.delete(self.offsets, gone), np.delete(self.counts, gone)
+        return _Segment(self.terms[used], bounds[np.append(used, True)], offsets, counts, self.first, self.last)
 
 
 class Postings:
@@ -67,12 +74,13 @@ class Postings:
         starts = run_starts(pairs)
         counts = np.minimum(np.concatenate([starts[1:], [len(pairs)]]) - starts, 255).astype(np.uint8)
         pairs = pairs[starts]
-        segment = _Segment.of((pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.int32), counts)
-        earlier = np.empty_like(segment.rows)
-        earlier[1:] = segment.rows[:-1]
+        used = pairs.astype(np.int32)
+        segment = _Segment.of((pairs >> np.uint64(32)).astype(np.uint32), used, counts)
+        earlier = np.empty_like(used)
+        earlier[1:] = used[:-1]
         earlier[segment.bounds[:-1]] = _last_rows(self._segments, segment.terms)
         self._append(segment)
-        return segment.rows, earlier
+        return used, earlier
 
     def find(self, terms: list[int]) -> list[tuple[Array, Array]]:
         """For each term, the rows that hold it and how often they do."""
@@ -83,7 +91,7 @@ class Postings:
             spans = zip(segment.bounds[places].tolist(), segment.bounds[places + 1].tolist(), strict=True)
             for part, there, (start, end) in zip(parts, present.tolist(), spans, strict=True):
                 if there:
-                    part.append((segment.rows[start:end], segment.counts[start:end]))
+                    part.append((segment.rows(slice(start, end)), segment.counts[start:end]))
         return [_joined(part) for part in parts]
 
     def remove(self, gone: Array) -> None:
@@ -93,11 +101,11 @@ class Postings:
         for segment in self._segments:
             before, through = int(passed[segment.first - 1]), int(passed[segment.last])
             if through > before:
-                segment = segment.without(gone.take(segment.rows).nonzero()[0])
-                np.subtract(segment.rows, passed.take(segment.rows), out=segment.rows)
-            elif before:
-                np.subtract(segment.rows, before, out=segment.rows)
-            if len(segment.rows):
+                own = slice(segment.first, segment.last + 1)
+                segment = segment.without(gone[own].take(segment.offsets).nonzero()[0])
+                closed = (passed[own] - before).astype(segment.offsets.dtype)
+                np.subtract(segment.offsets, closed.take(segment.offsets), out=segment.offsets)
+            if len(segment.offsets):
                 kept.append(replace(segment, first=segment.first - before, last=segment.last - through))
         self._segments = kept
         self._weigh()
@@ -105,32 +113,34 @@ class Postings:
     def uses(self, wanted: Array) -> Iterator[tuple[Array, Array]]:
         """As `add` gave them, for the rows that are marked."""
         for number, segment in enumerate(self._segments):
-            if wanted[segment.first : segment.last + 1].any():
-                places = wanted.take(segment.rows).nonzero()[0]
-                earlier = segment.rows[places - 1]
-                opening = wanted.take(segment.rows[segment.bounds[:-1]])
+            if (own := wanted[segment.first : segment.last + 1]).any():
+                places = own.take(segment.offsets).nonzero()[0]
+                earlier = segment.rows(places - 1)
+                opening = own.take(segment.offsets[segment.bounds[:-1]])
                 found = _last_rows(self._segments[:number], segment.terms[opening])
                 earlier[places.searchsorted(segment.bounds[:-1][opening])] = found
-                yield segment.rows[places], earlier
+                yield segment.rows(places), earlier
 
     def _append(self, segment: _Segment) -> None:
         while self._segments:
-            before, size = len(self._segments[-1].rows), len(segment.rows)
+            before, size = len(self._segments[-1].offsets), len(segment.offsets)
             if before > max(_MERGE_RATIO * size, _ALWAYS_MERGED) or before + size > _LARGEST_MERGE:
+                break
+            if before > _ALWAYS_MERGED and segment.last - self._segments[-1].first > _WIDEST_MERGE:
                 break
             segment = self._segments.pop().merged(segment)
         self._segments.append(segment)
         self._weigh()
 
     def _weigh(self) -> None:
-        self.nbytes = sum(8 * len(kept.terms) + 5 * len(kept.rows) + 600 for kept in self._segments)
+        self.nbytes = sum(8 * len(kept.terms) + kept.offsets.nbytes + len(kept.counts) + 600 for kept in self._segments)
 
 
 def _last_rows(segments: Sequence[_Segment], terms: Array) -> Array:
     last = np.zeros(len(terms), np.int32)
     for segment in segments:
         places, present = segment.find(terms)
-        np.copyto(last, segment.rows[segment.bounds[places + 1] - 1], where=present)
+        np.copyto(last, segment.rows(segment.bounds[places + 1] - 1), where=present)
     return last
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from erstwhile._models.embed_calibration import UNCHANGED, Calibration
 from erstwhile._models.embed_onnx import DEFAULT_FINGERPRINT
-from erstwhile._search.arrays import Array
+from erstwhile._search.arrays import Array, highest
 from erstwhile._search.bearing import turned
 from erstwhile._search.cues import Cue
 from erstwhile._search.families import FAMILIES, family_place
@@ -94,8 +94,8 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     own = (6.0 if query.codes or "keywords" in query.intents else 2.5) * words
     if evidence.meaning:
         own += 0.35 * (evidence.meaning.scores + evidence.meaning.bearing)
-    before = own[index.before.values]
-    quick = own + 0.4 * (before + before[index.before.values]) + 0.2 * own[index.after.values]
+    quick = _with_neighbours(own, index)
+    del own  # In a very long history, each of these arrays takes megabytes.
     linked = (words if "keywords" in query.intents else quick) > 0
     if evidence.meaning:
         linked |= evidence.meaning.present | (words > 0)
@@ -115,15 +115,34 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     if "food" in query.intents:
         linked |= (index.cues.values & Cue.DIET) != 0
     linked[0] = False
-    rows = (linked if allowed is None else linked & allowed).nonzero()[0]
-    if len(rows) > size:
+    if allowed is not None:
+        linked &= allowed
+    if np.count_nonzero(linked) <= size:
+        rows = linked.nonzero()[0]
+    else:
         # A name that only one long log holds counts for little here, and for much among all the signals.
-        worth, matching = quick[rows], evidence.words.covered[rows] + 1e-3 * words[rows]
-        sure = matching.argpartition(-_BEST_BY_WORDS)[-_BEST_BY_WORDS:]
-        worth[sure[matching[sure] > 0]] = np.inf
-        rows = rows[worth.argpartition(-size)[-size:]]
+        matching = words * np.float32(1e-3)
+        matching += evidence.words.covered
+        unlinked = (~linked).nonzero()[0]
+        matching[unlinked], quick[unlinked] = 0, -np.inf
+        sure = highest(matching, _BEST_BY_WORDS)
+        sure = sure[matching[sure] > 0]
+        own_worth, quick[sure] = quick[sure], np.inf
+        rows = highest(quick, size)
+        quick[sure] = own_worth
     best_first: Array = rows[np.lexsort((-rows, -quick[rows]))]
     return best_first
+
+
+def _with_neighbours(own: Array, index: Index) -> Array:
+    quick: Array = own.take(index.before.values, mode="clip")
+    quick += quick.take(index.before.values, mode="clip")
+    quick *= 0.4
+    quick += own
+    after = own.take(index.after.values, mode="clip")
+    after *= 0.2
+    quick += after
+    return quick
 
 
 def _expected(cues: Array, query: Query) -> Array:

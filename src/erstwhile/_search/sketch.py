@@ -21,7 +21,7 @@ _SAMPLE = 2048
 # The signs of a query's small numbers would add more noise than signal.
 _DIMENSIONS_COMPARED = 0.55
 _BLOCK = 512
-_SIGNS_BLOCK = 32_768
+_SIGNS_BLOCK = 16_384
 
 
 class Sketch:
@@ -29,7 +29,7 @@ class Sketch:
 
     def __init__(self, exact: Space) -> None:
         self.dimensions, words = exact.dimensions, -(-exact.dimensions // 64)
-        self.rows = Column(np.intp)
+        self.rows = Column(np.int32)
         self._centre = exact.at(np.arange(min(len(exact), CENTRED_ON))).mean(axis=0)
         self._signs = [Column(np.uint64) for _ in range(words)]
         self._lower = [Column(np.uint8, width=-(-self.dimensions // 8)) for _ in range(_BITS - 1)]
@@ -109,12 +109,14 @@ class Sketch:
         """Fill the line with how far each one's signs agree with the vector's."""
         telling = np.abs(vector) >= np.quantile(np.abs(vector), 1 - _DIMENSIONS_COMPARED)
         signs, masks = self._words(np.array([vector > 0, telling]))
-        half = np.float32(np.count_nonzero(telling) / 2)
+        compared = np.count_nonzero(telling)
+        half = np.float32(compared / 2)
         for start in range(0, len(self), _SIGNS_BLOCK):
             block = slice(start, start + _SIGNS_BLOCK)
-            differing = np.zeros(len(line[block]), np.uint16)
+            differing = np.zeros(len(line[block]), np.min_scalar_type(compared))
+            bits = np.empty(len(differing), np.uint64)
             for column, sign, mask in zip(self._signs, signs, masks, strict=True):
-                bits = column.values[block] ^ sign
+                np.bitwise_xor(column.values[block], sign, out=bits)
                 bits &= mask
                 differing += np.bitwise_count(bits)
             np.multiply(half - differing, self._scales.values[block], out=line[block])
