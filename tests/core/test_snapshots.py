@@ -108,7 +108,7 @@ def test_what_is_loaded_from_a_snapshot_and_the_feed_is_what_the_rows_give(seed)
 
     changes = [
         lambda: user.pin_fact(chance.choice(user.facts(history=True)).id),
-        lambda: user.add_fact("I keep bees.", metadata={"hives": [1, 2.5]}),
+        lambda: user.add_fact("I keep bees \ud83d\ude00 é.", metadata={"hives": [1, 2.5]}),
         lambda: user.forget_message(chance.choice(ids)),
         lambda: user.end_fact(user.add_fact("I row.").id),
         lambda: writer.prune(Retention(max_messages=14, keep_facts=True)),

@@ -218,7 +218,7 @@ def test_packed_rows_give_the_same_index_as_loose_ones():
         numbered = list(zip((row[0] for row in rows), values, strict=True))
         return [Pack.decode("0" * 10, encode_pack("0" * 10, 1, some)) for some in (numbered[:4], numbered[4:])]
 
-    packed.add_packed_entries(packs(conversation.encode() + entry for _, conversation, entry, _ in rows))
+    packed.add_packed_entries(packs(conversation.encode() + entry for _, conversation, entry, _ in rows), 12)
     packed.add_packed_vectors(packs(row[3] for row in rows))
     assert contents(packed) == contents(loose)
 

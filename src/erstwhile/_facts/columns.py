@@ -60,14 +60,14 @@ class Writer:
         return {"count": len(objects), "columns": columns}
 
     def finish(self, document: object) -> bytes:
-        text = json.dumps(document, separators=(",", ":")).encode()
+        text = json.dumps(document, separators=(",", ":"), ensure_ascii=False).encode("utf-8", "surrogatepass")
         return b"".join([_LENGTH.pack(len(text)), text, self._binary])
 
 
 class Reader:
     def __init__(self, raw: bytes) -> None:
         end = _LENGTH.size + _LENGTH.unpack_from(raw)[0]
-        self.document: Any = json.loads(raw[_LENGTH.size : end])
+        self.document: Any = json.loads(raw[_LENGTH.size : end].decode("utf-8", "surrogatepass"))
         self._binary = raw[end:]
 
     def binary(self, place: Sequence[int]) -> bytes:

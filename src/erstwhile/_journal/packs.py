@@ -10,8 +10,8 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, groupby
+from typing import NamedTuple, cast
 
 from erstwhile._journal import keys
 from erstwhile._journal.access import PartitionAccess
@@ -66,8 +66,13 @@ def _encode(key: str, first: int, rows: Sequence[tuple[int, bytes]]) -> bytes:
     return struct.pack("<I", _checksum(key, body)) + body
 
 
-def read(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]) -> Iterator[Pack | range]:
-    """The head's sequences in order: as packs, and as ranges where none serves."""
+def read(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]) -> Iterator[Iterator[Pack] | range]:
+    """The head's sequences in order: as runs of packs, each to be read before the next, and ranges that lack one."""
+    for is_packed, run in groupby(_pieces(rows, head, prefix, on_damage), lambda piece: isinstance(piece, Pack)):
+        yield from [cast(Iterator[Pack], run)] if is_packed else cast(Iterator[range], run)
+
+
+def _pieces(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]) -> Iterator[Pack | range]:
     following = 1
     if prefix in head.packed:
         for key, raw in rows.scan(keys.pack(prefix, 0), keys.pack(prefix, head.last + 1), page=16):

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
 from typing import Any, Protocol, TypeVar
 
 from erstwhile._errors import Damaged, ErstwhileError
@@ -38,17 +37,14 @@ class View(Protocol):
 
 
 class IndexView(View, Protocol):
-    def expect(self, messages: int) -> None:
-        """At most so many are about to be loaded."""
-
     def add_entries(self, entries: Iterable[tuple[int, str, bytes]]) -> None:
         """Take (sequence, conversation key, entry), in order, each once. Sequences may have gaps."""
 
     def add_vectors(self, vectors: Iterable[tuple[int, bytes]]) -> None:
         """Take (sequence, packed vectors), in order within a call. Ignore one that is repeated, or has no entry."""
 
-    def add_packed_entries(self, packs: Iterable[Pack]) -> None:
-        """As `add_entries`. Each value is a conversation's key and then the entry."""
+    def add_packed_entries(self, packs: Iterable[Pack], last: int) -> None:
+        """Each value is a conversation's key and then the entry. Entries up to the sequence `last` will follow."""
 
     def add_packed_vectors(self, packs: Iterable[Pack]) -> None: ...
 
@@ -89,20 +85,18 @@ def index_view(
 def _load_index(index: IndexView, model: str | None, rows: Rows, head: Head) -> set[str]:
     """Returns the prefixes that have a damaged pack."""
     damaged: set[str] = set()
-    if head.packed:
-        index.expect(head.last)
-    for prefix in [keys.ENTRIES] if model is None else [keys.ENTRIES, keys.vectors(model)]:
-        for kind, run in groupby(packs.read(rows, head, prefix, damaged.add), type):
-            if kind is Pack:
-                add = index.add_packed_entries if prefix == keys.ENTRIES else index.add_packed_vectors
-                add(piece for piece in run if isinstance(piece, Pack))
-                continue
-            for gap in (piece for piece in run if isinstance(piece, range)):
-                if prefix == keys.ENTRIES:
-                    index.add_entries(entries(rows, gap.start, gap.stop - 1))
-                else:
-                    bounds = keys.numbered(prefix, gap.start), keys.numbered(prefix, gap.stop)
-                    index.add_vectors((keys.sequence_of(key), raw) for key, raw in rows.scan(*bounds, page=_LOAD_PAGE))
+    for piece in packs.read(rows, head, keys.ENTRIES, damaged.add):
+        if isinstance(piece, range):
+            index.add_entries(entries(rows, piece.start, piece.stop - 1))
+        else:
+            index.add_packed_entries(piece, head.last)
+    if model is not None:
+        for piece in packs.read(rows, head, keys.vectors(model), damaged.add):
+            if isinstance(piece, range):
+                found = rows.scan(keys.vector(model, piece.start), keys.vector(model, piece.stop), page=_LOAD_PAGE)
+                index.add_vectors((keys.sequence_of(key), raw) for key, raw in found)
+            else:
+                index.add_packed_vectors(piece)
     return damaged
 
 

@@ -27,10 +27,6 @@ class Column:
     def nbytes(self) -> int:
         return self._buffer.nbytes
 
-    @property
-    def room(self) -> int:
-        return len(self._buffer)
-
     def extend(self, more: Any) -> None:
         used = len(self.values)
         needed = used + len(more)

@@ -75,11 +75,6 @@ class Index:
         keys = _BYTES_PER_KEY * 2 * (len(self.conversations) + len(self.speakers))
         return _BYTES_WHEN_EMPTY + arrays + keys + (self.space.nbytes if self.space else 0)
 
-    def expect(self, messages: int) -> None:
-        """Growing leaves gaps in the process's memory."""
-        for column in self._by_row:
-            column.reserve(messages + 1 + messages // 64)
-
     def add_entries(self, entries: Iterable[tuple[int, str, bytes]]) -> None:
         for batch in batched(entries, lambda entry: len(entry[2]) + 100, _BATCH_BYTES):
             sequences, conversations, values = zip(*batch, strict=True)
@@ -93,7 +88,7 @@ class Index:
             joined, sizes = np.frombuffer(b"".join(found.values()), np.uint8), np.array([*map(len, found.values())])
             self._add_vectors(np.array(list(found)), sizes, joined)
 
-    def add_packed_entries(self, packs: Iterable[Pack]) -> None:
+    def add_packed_entries(self, packs: Iterable[Pack], last: int) -> None:
         for batch in batched(packs, lambda pack: len(pack.values), _BATCH_BYTES):
             (sequences, sizes, joined), is_first = _arrays(batch), not len(self)
             parsed = _parse(joined, sizes, CONVERSATION_KEY_CHARS)
@@ -103,7 +98,11 @@ class Index:
             conversations = self._numbered(names).repeat(np.diff(firsts, append=len(keys)))
             self._add_entries(sequences, conversations, *parsed)
             if is_first:
-                self.term_order.reserve(int(1.25 * self.total_length * self.sequence.room / len(self)))
+                # Growing step by step would leave gaps in the process's memory.
+                growth = (last - sequences[0] + 1) / (sequences[-1] - sequences[0] + 1)
+                for column in self._by_row:
+                    column.reserve(int(1.02 * growth * len(self)))
+                self.term_order.reserve(int(1.25 * growth * self.total_length))
 
     def add_packed_vectors(self, packs: Iterable[Pack]) -> None:
         for pack in packs:

@@ -146,7 +146,7 @@ class Tellings:
 
 
 def stored_tellings(reader: str) -> Stored[Tellings]:
-    version = partial(version_of, "_search/tellings.py", "_facts/*.py")
+    version = partial(version_of, "_search/tellings.py", "_search/space.py", "_facts/*.py")
     make = partial(Tellings, reader)
     return Stored(f"told/{reader}", ("fact",), make, lambda raw, _: make().thaw(raw), version)
 
