@@ -8,6 +8,7 @@ from benchmarks.token_texts import KINDS, sample
 from benchmarks.tokens import BUDGET, full_context, real_tokens
 from erstwhile import InvalidInput, Memory
 from erstwhile.stores import InMemoryStore
+from training import corpus
 
 ENGLISH = (
     "We finally moved into the new flat last weekend, and I spent most of Sunday putting up shelves. My sister thinks "
@@ -43,6 +44,13 @@ def test_the_budget_holds_by_real_tokenizers_in_other_languages(language, betwee
 
 def test_at_most_a_quarter_of_the_budget_is_wasted_on_english():
     assert all(0.75 * BUDGET <= tokens <= BUDGET for tokens in real_tokens(full_context([ENGLISH] * 60)))
+
+
+@pytest.mark.parametrize("language", ["es", "pt", "fr", "de"])
+def test_at_most_a_third_of_the_budget_is_wasted_on_chat_in_a_large_european_language(language):
+    lives = [life for life in corpus.lives("third-abroad/simple-*.txt") if life.language == language]
+    texts = [" ".join(turn.text for turn in life.turns[:5]) for life in lives]
+    assert BUDGET * 2 / 3 < max(real_tokens(full_context(texts * 5))) <= BUDGET
 
 
 @pytest.fixture

@@ -38,6 +38,15 @@ _ENGLISH_WORDS = b"""
 """
 _ENGLISH = frozenset(_ENGLISH_WORDS.split())
 _LETTERS_PER_ENGLISH_WORD = 28
+# Spanish, Portuguese, French and German are cut less often than other languages. One in each 45 letters shows them.
+_FAMILIAR_WORDS = b"""
+    que los las por para con una pero muy del como tengo estoy soy hoy ahora desde cuando hay uma com meu minha tenho
+    mais agora estou sou isso muito hoje pra mon est pour avec dans sur suis nous vous mes une pas ai qui plus depuis
+    ich und ist nicht mit das ein eine mein meine habe hab wir auf bin jetzt seit auch noch bei mir zu im
+"""
+_FAMILIAR = frozenset(_FAMILIAR_WORDS.split())
+_LETTERS_PER_FAMILIAR_WORD = 45
+_FAMILIAR_SAVING = 0.5
 
 # Tokens for a character, from each code point on. What cl100k has hardly seen costs one for each byte.
 _RATES = {
@@ -119,6 +128,8 @@ def _words(raw: bytes, shape: bytes) -> float:
     foreign = max(0, 1 - _LETTERS_PER_ENGLISH_WORD * english / letters)
     consonants = raw.translate(_CONSONANTS)
     if_foreign = 0.37 * max(0, letters - 2 * len(words)) + 0.7 * consonants.count(b"r")
+    familiar = min(1, _LETTERS_PER_FAMILIAR_WORD * sum(map(_FAMILIAR.__contains__, words)) / letters)
+    if_foreign *= 1 - _FAMILIAR_SAVING * familiar
     clusters = consonants.replace(b"r", b"c").count(b"ccc")
     capitals = 1.4 * shape.count(b"aA") + 0.15 * shape.count(b"A")
     return len(words) + foreign * if_foreign + 2 * clusters + capitals
