@@ -9,6 +9,7 @@ os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 import torch
 
+from erstwhile._extract.local.network import WEIGHTS
 from erstwhile._extract.local.pieces import Vocabulary
 from erstwhile._extract.local.rows import Row, message_row
 from training import corpus
@@ -16,9 +17,10 @@ from training.base import Base
 from training.encoders import Encoder
 from training.export import export
 from training.fit import fit
-from training.meanings import meanings
+from training.meanings import meanings, topics_in
 from training.network import Network
 from training.recipes import FIRST_ROUND, RECIPES
+from training.restore import restore
 
 HERE = Path(__file__).parent
 
@@ -29,16 +31,21 @@ def samples(lives: list[corpus.Life], vocabulary: Vocabulary) -> list[Row]:
     return [message_row(ids, (), [other[:16]]) for ids, other in zip(some[::2], some[1::2], strict=True)]
 
 
-def train(name: str, rounds: int | None, work: Path, weights: Path) -> None:
+def train(name: str, rounds: int | None, work: Path, weights: Path, *, done: int) -> None:
+    """The first `done` rounds are taken from the shipped weights."""
     recipe = RECIPES[name]
     torch.manual_seed(0)
     base = Base(*recipe.base)
     entries, tokens = base.pruned(recipe.tokens)
     network, vocabulary = Network(Encoder(base, tokens, recipe.layers)), Vocabulary(entries)
+    if done:
+        restore(network, WEIGHTS / f"{name}.onnx")
     earlier: list[corpus.Life] = []
     for number, plan in enumerate(recipe.rounds[:rounds], 1):
         new, checkpoint = list(corpus.lives(plan.files)), work / f"{name}-{number}.pt"
-        if checkpoint.exists():
+        if number <= done:
+            print(f"{name}: round {number} is in the shipped weights.")
+        elif checkpoint.exists():
             print(f"{name}: round {number} is taken from {checkpoint}. Delete that to train it again.")
             network.load_state_dict(network.state_dict() | torch.load(checkpoint))
         else:
@@ -48,8 +55,10 @@ def train(name: str, rounds: int | None, work: Path, weights: Path) -> None:
                 recipe.epoch(new, 1, chance) + recipe.epoch(earlier, plan.earlier_share, chance)
                 for _ in range(plan.epochs)
             ]
-            meaning = meanings(earlier + new, corpus.lives(FIRST_ROUND.files))
-            fit(network, epochs, vocabulary, meaning, plan.rate, refining=number > 1)
+            requests = [request for _ in epochs for request in plan.requests(chance)]
+            topics = topics_in(earlier + new).union(*(request.topics for request in requests))
+            meaning = meanings(topics, topics_in(corpus.lives(FIRST_ROUND.files)))
+            fit(network, epochs, requests, vocabulary, meaning, plan, refining=number > 1)
             work.mkdir(parents=True, exist_ok=True)
             torch.save(dict(network.named_parameters()), checkpoint)
         earlier += new
@@ -60,8 +69,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=RECIPES, help="make only this network")
     parser.add_argument("--rounds", type=int, help="stop after this many rounds")
+    parser.add_argument("--done", type=int, default=0, help="take so many rounds from the shipped weights")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="where each round's result is kept")
-    parser.add_argument("--weights", type=Path, default=HERE.parent / "src/erstwhile/_extract/local/weights")
+    parser.add_argument("--weights", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     for chosen in [arguments.only] if arguments.only else RECIPES:
-        train(chosen, arguments.rounds, arguments.work, arguments.weights)
+        train(chosen, arguments.rounds, arguments.work, arguments.weights, done=arguments.done)

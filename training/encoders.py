@@ -106,6 +106,11 @@ class Encoder(nn.Module):
             found.append(layer(found[-1], mask, distances, self.distances))
         return [found[0], found[len(self.layers) // 2], found[-1]]
 
+    def freeze(self, layers: int) -> None:
+        """With these, all that comes before them, so that no gradient has to pass through."""
+        self.requires_grad_(not layers)
+        self.layers[layers:].requires_grad_()
+
     def fix_distances(self) -> None:
         """For export: once training is over, each layer's view of the distances is a constant."""
         for layer in self.layers if self.distances is not None else ():

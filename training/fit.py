@@ -11,12 +11,15 @@ from torch import Tensor
 from erstwhile._extract.local.pieces import Vocabulary
 from training.corpus import Life
 from training.lessons import Strangers, lessons
-from training.losses import losses, total
+from training.losses import Needs, losses, total
+from training.needs import Request
 from training.network import Network
+from training.recipes import Round
 from training.replay import Replay
 
 _MESSAGES_PER_STEP = 20
 _TOPICS_PER_STEP = 8
+_RIVAL_TOPICS = 256
 _HEAD_RATE = 6e-4
 _WARM_UP = 0.05
 
@@ -24,9 +27,10 @@ _WARM_UP = 0.05
 def fit(
     network: Network,
     epochs: Sequence[Sequence[Life]],
+    requests: Sequence[Request],
     vocabulary: Vocabulary,
     meaning: Mapping[str, Tensor],
-    rate: float,
+    plan: Round,
     *,
     refining: bool,
 ) -> None:
@@ -37,21 +41,26 @@ def fit(
     replay = Replay() if refining else None
     strangers = Strangers([life for lives in epochs for life in lives], meaning) if refining else None
     count = sum(map(len, steps))
-    slow = list(network.encoder.layers.parameters())
+    network.encoder.freeze(plan.frozen_layers)
+    slow = [weight for weight in network.encoder.layers.parameters() if weight.requires_grad]
     fast = [weight for weight in network.parameters() if weight.requires_grad and all(weight is not w for w in slow)]
-    groups = [{"params": slow, "lr": rate}, {"params": fast, "lr": _HEAD_RATE}]
+    groups = [{"params": slow, "lr": plan.rate}, {"params": fast, "lr": _HEAD_RATE}]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP * count), (count - step) / ((1 - _WARM_UP) * count))
     )
     topics, started = sorted(meaning), time.monotonic()
+    told = [marked.topic for life in epochs[0] for turn in life.turns for marked in turn.statements]
+    shuffled = chance.sample(requests, len(requests))
+    batches = (shuffled[step::count] for step in range(count))
     for epoch, some in enumerate(steps, 1):
         network.train()
         sums: Counter[str] = Counter()
         for step in some:
             asked = [(_reworded(topic, chance), topic) for topic in chance.sample(topics, _TOPICS_PER_STEP)]
             taught = [lessons(life, vocabulary, meaning, questions, strangers, chance) for life in step]
-            found = losses(network, taught, asked, vocabulary, meaning, replay)
+            needs = Needs(next(batches), chance.choices(told, k=_RIVAL_TOPICS))
+            found = losses(network, taught, asked, needs, vocabulary, meaning, replay)
             total(found).backward()
             torch.nn.utils.clip_grad_norm_(slow + fast, 1.0)
             optimizer.step()

@@ -22,12 +22,12 @@ _BATCH = 200
 
 
 @torch.no_grad()
-def meanings(lives: Iterable[Life], first_lives: Iterable[Life]) -> dict[str, Tensor]:
-    """A unit vector for each topic, in the directions in which those of `first_lives` differ most.
+def meanings(wanted: set[str], first: set[str]) -> dict[str, Tensor]:
+    """A unit vector for each topic, in the directions in which the `first` round's topics differ most.
 
     So both networks, in every round, share one space.
     """
-    topics, first = _topics(lives), set(_topics(first_lives))
+    topics = sorted(wanted | first)
     base = Base(*SENTENCE_ENCODER)
     entries, tokens = base.pruned({"LATIN": len(base.entries), "": len(base.entries)})
     vocabulary, encoder = Vocabulary(entries), Encoder(base, tokens).eval()
@@ -42,5 +42,5 @@ def meanings(lives: Iterable[Life], first_lives: Iterable[Life]) -> dict[str, Te
     return dict(zip(topics, functional.normalize((vectors - chosen.mean(0)) @ directions.T), strict=True))
 
 
-def _topics(lives: Iterable[Life]) -> list[str]:
-    return sorted({marked.topic for life in lives for turn in life.turns for marked in turn.statements})
+def topics_in(lives: Iterable[Life]) -> set[str]:
+    return {marked.topic for life in lives for turn in life.turns for marked in turn.statements}

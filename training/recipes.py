@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from training.corpus import Life
 from training.meanings import SENTENCE_ENCODER
+from training.needs import Request, requests
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,17 @@ class Round:
     rate: float
     earlier_share: float = 0.0
     """How much of the earlier rounds' lives each epoch goes over again."""
+    frozen_layers: int = 0
+    """So many of the lowest layers stay as they are, which makes a step cheaper."""
+    english_requests: float = 0.0
+    other_requests: float = 0.0
+    """How much of `needs/` each epoch goes over."""
+
+    def requests(self, chance: random.Random) -> list[Request]:
+        shares = {True: self.english_requests, False: self.other_requests}
+        if not any(shares.values()):
+            return []
+        return [some for some in requests() if not some.held_out and chance.random() < shares[some.is_english]]
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,7 @@ RECIPES = {
             Round("second/*.txt", epochs=2, rate=1.3e-4, earlier_share=0.4),
             Round("third/*.txt", epochs=1, rate=1.1e-4, earlier_share=0.4),
             Round("fourth/*.txt", epochs=1, rate=1e-4, earlier_share=0.55),
+            Round("fifth/*.txt", epochs=2, rate=1e-4, earlier_share=0.19, frozen_layers=5, english_requests=1),
         ),
     ),
     "multilingual": Recipe(
@@ -61,6 +74,15 @@ RECIPES = {
             FIRST_ROUND,
             Round("second-abroad/*.txt", epochs=2, rate=1.8e-4, earlier_share=0.4),
             Round("third-abroad/*.txt", epochs=2, rate=1.4e-4, earlier_share=0.25),
+            Round(
+                "fourth-abroad/*.txt",
+                epochs=1,
+                rate=1e-4,
+                earlier_share=0.3,
+                frozen_layers=4,
+                english_requests=0.3,
+                other_requests=1,
+            ),
         ),
     ),
 }
