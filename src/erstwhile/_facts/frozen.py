@@ -27,7 +27,9 @@ _WHEN = optional(
     lambda when: DateSpan(_time(when[0]), _time(when[1]), when[2], when[3]),
 )
 _METADATA = Codec(
-    lambda data: json.dumps(dict(data), ensure_ascii=False) if data else "", lambda text: json.loads(text) if text else {}, shared=False
+    lambda data: json.dumps(dict(data), ensure_ascii=False) if data else "",
+    lambda text: json.loads(text) if text else {},
+    shared=False,
 )
 _VOUCHED = optional(lambda one: (_text(one.at), one.against), lambda one: Vouched(_time(one[0]), one[1]))
 _LINK = {"said_at": _TIME, "when": _WHEN, "frame": optional(tuple, Frame._make)}

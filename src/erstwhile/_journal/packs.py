@@ -68,8 +68,9 @@ def _encode(key: str, first: int, rows: Sequence[tuple[int, bytes]]) -> bytes:
 
 def read(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]) -> Iterator[Iterator[Pack] | range]:
     """The head's sequences in order: as runs of packs, each to be read before the next, and ranges that lack one."""
-    for is_packed, run in groupby(_pieces(rows, head, prefix, on_damage), lambda piece: isinstance(piece, Pack)):
-        yield from [cast(Iterator[Pack], run)] if is_packed else cast(Iterator[range], run)
+    pieces = _pieces(rows, head, prefix, on_damage)
+    for gap, run in groupby(pieces, lambda piece: piece if isinstance(piece, range) else None):
+        yield gap or cast(Iterator[Pack], run)
 
 
 def _pieces(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]) -> Iterator[Pack | range]:

@@ -85,7 +85,7 @@ def highest(values: Array, count: int) -> Array:
     least = np.partition(greatest, -count)[-count]
     above = (values > least).nonzero()[0]
     if len(above) >= count:
-        return above[values[above].argpartition(-count)[-count:]]
+        return above.take(values[above].argpartition(-count)[-count:])
     return np.concatenate([above, (values == least).nonzero()[0][len(above) - count :]])
 
 

@@ -78,7 +78,8 @@ class Sketch:
             column.remove(*stretches(gone))
 
     def mean(self, doubt: int, centre: Array | float) -> Array:
-        return ((self._sum + len(self) * self._centre + doubt * centre) / (len(self) + doubt)).astype(np.float32)
+        total: Array = self._sum + len(self) * self._centre + doubt * centre
+        return (total / (len(self) + doubt)).astype(np.float32)
 
     def products(self, *vectors: Array) -> Array:
         """As a space gives them for the likeliest. The rest are rough, with the mean and spread of the true ones."""
