@@ -34,6 +34,8 @@ _LONG_SHOT_TOKENS, _LONG_SHOT_SHARE = 400, 0.3
 _LEAST_SCORE = 0.05
 # Below this, what is recalled for a request is shown as an aside.
 _PLAIN_SCORE = 0.5
+# With fewer tokens than this, a date takes the room of another message. It is then kept for what plainly matches.
+_TIGHT_TOKENS = 500
 _DAYS_NAMED = 8
 _LEADING = 3
 _WHOLE_CHARS = 1000
@@ -73,13 +75,14 @@ def recall(
     A message that is out of date is taken only with what changed it.
     """
     wanted = min(max(packer.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+    is_tight = packer.left < _TIGHT_TOKENS
     by_space = {facts.shelf.space: facts for facts in sources}
     rankings: list[_Found] = []
     for facts in sources:
         # What can't be among the best of all is not worth fetching.
         scores = sorted((candidate.score for ranking in rankings for _, candidate in ranking), reverse=True)
         beaten = scores[wanted - 1] if len(scores) >= wanted else 0.0
-        choose = partial(_choose, wanted=wanted, least=sieve.filters.min_score, beaten=beaten)
+        choose = partial(_choose, wanted=wanted, least=sieve.filters.min_score, beaten=beaten, is_tight=is_tight)
         filters = sieve.for_the_index(None if facts.shelf.recalls else facts.shelf.conversation)
         some, notes = Searcher(facts.shelf.partition, probe).fetch(now, filters, choose, thorough=True)
         rankings.append(some if sieve.is_open else [pair for pair in some if sieve.passes(pair[0])])
@@ -160,7 +163,7 @@ def _said_again(earlier: list[Message]) -> tuple[Note, ...]:
 
 
 def _choose(
-    evidence: Evidence, allowed: Array | None, *, wanted: int, least: float | None, beaten: float
+    evidence: Evidence, allowed: Array | None, *, wanted: int, least: float | None, beaten: float, is_tight: bool
 ) -> list[tuple[int, _Candidate]]:
     """The best hits, and for the leading ones the question that they answer, or the answer that they got."""
     index, meaning = evidence.index, evidence.meaning
@@ -173,9 +176,10 @@ def _choose(
 
     floor = floor if least is None else least
     hits = [hit for hit in rank(evidence, allowed, wanted) if score(hit) >= floor and hit.score >= beaten]
+    is_undated = is_request or (is_tight and "when" not in evidence.query.intents and not evidence.query.spans)
     chosen = {}
     for place, hit in enumerate(hits):
-        aside = is_request and score(hit) < _PLAIN_SCORE
+        aside = is_undated and score(hit) < _PLAIN_SCORE
         chosen[hit.row] = _Candidate(
             hit.row,
             hit.score,
