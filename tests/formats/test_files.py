@@ -59,11 +59,33 @@ def test_json_as_people_paste_and_edit_it_is_read(load, content):
         ("cp1252", "Ich wohne in Köln"),
         ("cp1252", "Perché è così? Lunedì andrò là."),
         ("cp1252", "It’s £5, or 25°C"),
+        ("cp1252", "A naïve 25 m³"),
+        ("cp1252", "Mañana voy a España"),
+        ("cp1250", "SPÓŁKA płaci za część mężczyzn, a reszta już wyjechała."),
+        ("cp1250", "Příští týden se stěhuji do Třeboně."),
+        ("cp1250", "Győrben lakom, és kérnék időpontot."),
+        ("cp1254", "Yarın sabah dişçiye gideceğim, sonra işe döneceğim."),
+        ("cp1257", "Es dzīvoju Rīgā un strādāju skolā."),
+        ("cp1255", "אני גר בחיפה"),
+        ("koi8_r", "Я живу в Самаре"),
+        ("euc_kr", "저는 부산에 살아요"),
+        ("big5", "我住在台南，明天要開會"),
     ],
 )
 def test_a_legacy_encoding_is_read_and_reported(load, encoding, said):
     assert load(f'role,message\nuser,"{said}"\n'.encode(encoding))[0].text == said
     assert "--encoding" in load.report.assumed["encoding"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "cp1252", "cp1254", "cp1257"])
+def test_a_latin_letter_is_read_rightly_or_the_report_names_its_page_and_itself(memory, encoding):
+    letters = [letter for letter in bytes(range(0x80, 0x100)).decode(encoding, "ignore") if letter.islower()]
+    for letter in letters:
+        user = memory.user(letter)
+        report = user.import_file(io.BytesIO(f"role,message\nuser,ba{letter}an\n".encode(encoding)))
+        (message,) = user.history(user.conversations().items[0].id)
+        doubt = report.assumed["encoding"].partition("could also be")[2]
+        assert message.text == f"ba{letter}an" or (encoding in doubt and f'is "{letter}"' in doubt)
 
 
 def test_a_named_encoding_wins(load):

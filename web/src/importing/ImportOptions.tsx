@@ -18,7 +18,7 @@ export interface Choices {
 
 type Values = [value: string, text: string][];
 
-const ENCODINGS = ["utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "big5", "euc-kr"];
+const ENCODINGS = "utf-8 utf-16 cp1252 cp1250 cp1254 cp1257 cp1251 shift_jis gb18030 big5 euc-kr".split(" ");
 const COLUMNS = {
   content: "Column of messages",
   speaker: "Column of speakers",
