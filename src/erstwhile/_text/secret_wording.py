@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from erstwhile._text.secret_shapes import Span, is_placeholder
-from erstwhile._text.words import STOP_WORDS
+from erstwhile._text.words import STOP_WORDS, stems
 
 # By the kind of value that each takes: patterns that start with a plain letter, with commas between them.
 _NAMES = {
@@ -65,7 +65,7 @@ _QUALIFIERS = {
     "combination": re.compile(r"\b(?:safe|(?:pad)?lock|locker) $"),
 }
 _VAGUE = frozenset({"key", "pass", "login", "token", "secret", "chave", "credential", "credentials", "bearer"})
-_SHORT = frozenset({"pw", "pwd", "clave", "passwords"})
+_SHORT = frozenset({"pwd", "clave", "passwords"})
 _ABOUT_SECRETS = re.compile(
     r"[ _-]?(?:manager|polic|reset|protect|generat|hash|length|field|strength|requirement|hint|recovery|input|label"
     r"|file|path|limit|count|type|name|url|pad|fee|bill|debt|balance|benefit|payment|photo|office|expir)"
@@ -76,7 +76,8 @@ _LONGEST = 512
 _LINK = re.compile(
     r"""["'\]*]{0,3}[ \t]{0,8}(?::=|=>|->|=(?!=)|:)[*]{0,2}\s{0,8}
     | (?:'s|\ (?:is|was|are|be|to|es|era|sea|será|ist|lautet|war|auf|c'est|est|était|é|para|a|por|en|-|—))
-      (?:,?\ (?:now|still|just|simply|actually|currently|always|ahora|jetzt|maintenant|agora))?:?\s{1,8}
+      (?:,?\ (?:now|still|just|simply|actually|currently|definitely|probably|literally|always|ahora|jetzt|maintenant
+      |agora))?:?\s{1,8}
     | (?:是|为|為|改成|设成|は|が|を)[:,、]?\ ?""",
     re.VERBOSE,
 )
@@ -121,7 +122,33 @@ _DESCRIPTIONS = """
 """
 _ORDINARY = STOP_WORDS | frozenset(_DESCRIPTIONS.split())
 _AFTER_A_VALUE = STOP_WORDS | {"yesterday", "today", "last", "btw", "please", "y", "und", "et", "pero", "aber", "mais"}
-_INFLECTED = re.compile(r".{3,}(?:ed|ing|ly|able|ible|ada|ado|ida)")
+_INFLECTED = re.compile(r".{2,}(?:ed|ing|ly|able|ible|ada|ado|ida)")
+# An ending proves nothing, as "tigerlily" and "sterling" show. These are what is said of passwords in such forms.
+_REMARKS = """
+    accept allow annoy apparent ask attach auto autofill block break cache capitalize careful change check clear
+    complete complicate compromise configure confirm confuse constant copy correct corrupt crack create current decline
+    decode decrypt define definite delete deny deprecate direct disable display email embarrass enable encode encrypt
+    enforce enter exact expect expire expose fail final flag force forget frequent frustrate generate guess hack
+    hardcode hash horrible immediate include instant irritate leak limit list load lock manage manual mask match
+    memorable memorize mention mess mismatch misplace miss misspell mistype modify need normal obvious outdate pend
+    phish possible predict print probable proper protect provide quick read recent recognize recover redact refuse
+    regular reject remember remove renew repeat replace request require reset restore restrict retrieve reuse revoke
+    ridiculous rotate salt save scramble share show slow specify store successful supply support suppose suspend sync
+    type unacceptable unavailable unbreakable unchanged uncrackable unencrypted unguessable unhashed unprotected
+    unreadable unrecoverable unsalted unsupported unusable unused update use usual validate verify visible vulnerable
+    work
+"""
+_REMARK_STEMS = frozenset(stems([*_REMARKS.split(), *_DESCRIPTIONS.split()]))
+_IBERIAN_REMARK = re.compile(
+    r"(?:alter|bloque|caduc|cambi|cifr|complic|criptograf|desactiv|desativ|encript|equivoc|expir|filtr|guard|hacke"
+    r"|mud|olvid|rechaz|recus|rob|roub|troc|vaz|actualiz|atualiz)ad[ao]"
+    r"|(?:compromet|esquec|inv[aá]l|perd|proteg|redefin|repet|requer|restablec|v[aá]l|venc)ida"
+)
+# Any verb or adverb, where the sentence goes on as it only can after one.
+_IN_A_CLAUSE = re.compile(
+    r"\w+(?:ed (?:by|in|into|inside|under|at|to|from|with|as|every|after|before|up|out|on (?:the|a|my|your))"
+    r"|ing (?:me|us|him|her|them|my|the|a|an|up|out|to)|ly (?:too|not|very|a|an|the))\b"
+)
 _WHAT_FOR = re.compile(r"(?: (?:for|to|of|on|at|del?|du|da|do|für)(?: [\w.'-]{1,20}){1,3})?(?:,|[,.?!] it)?")
 # Without spaces, only the end of the sentence shows where a value ends.
 _UNSPACED_VALUE = re.compile(r"(?<=是)([\u4e00-\u9fff]{2,12})(?=[。,!]|$)|(?<=は)([\u3041-\u9fff]{2,12}?)(?=です|だよ)")
@@ -129,14 +156,18 @@ _UNSPACED_REMARK = re.compile("什[么麼]|多少|啥|不|没|很|太|的|了|�
 _ANY_ONE = re.compile(
     r"\b(?:a|an|your|their|each|every|any|strong|good|if|whether|when|that|user's|un|una|ein) (?:\w+ )?$"
 )
-_USED = re.compile(r"\b(?:us(?:e[sd]?|ing)|with|tr(?:y|ied)|(?:enter|type)(?:e?d)?)(?: the)?(?: wi-?fi)? $")
+_USED = re.compile(
+    r"\b(?:us(?:e[sd]?|ing)|with|tr(?:y|ied)|(?:enter|type)(?:e?d)?)(?: the)?(?: wi-?fi)? $"
+    r"|\b(?:user(?: ?name)?|login|as)(?::| is)? (?!(?:and|or|the|a|your|my)\b)[\w.@+-]{2,40}(?:,|,? and)? $"
+)
+_NOTHING_ELSE = re.compile(r"(?:[\w-]{1,20} )?pass(?:word|phrase) \w{4,30}\s{0,8}")
 # "Use the password vault" names a thing, where "use the password marmalade" tells one.
 _THINGS = """
     access app attribute auth authentication based below book box button change changes checker column complexity
-    confirmation database dialog encryption entry feature flag flow form function grant helper history instead keeper
-    library link list login logins management method module option page parameter plugin prompt property rotation
-    rule rules screen security service settings storage store support sync today tomorrow tool twice validation
-    validator value variable vault verification wallet widget yesterday
+    confirmation database dialog encryption entry feature flag flow form function grant help helper history instead
+    issue keeper library link list login logins management method module option page parameter plugin problem prompt
+    property question rotation rule rules screen security service settings storage store support sync tips today
+    tomorrow tool trouble twice validation validator value variable vault verification wallet widget yesterday
 """
 _COMPOUNDS = frozenset(_THINGS.split())
 _SUBJECT_OF_A_CLAUSE = re.compile(r"\w{1,30} (?:just )?(?:gave|sent|told|set|chose|wrote|left|made|\w{2,20}ed)\b")
@@ -203,6 +234,7 @@ class _Telling:
     def __init__(self, text: str, lower: str, kind: str, name: re.Match[str]) -> None:
         self._text, self._lower, self._kind, self._name = text, lower, kind, name[0]
         self._start, self._end = name.span()
+        self._takes_words = kind in ("password", "phrase") or self._name in ("passcode", "pass code")
         self._lead = lower[max(0, self._start - 60) : self._start]
 
     def before(self) -> Span | None:
@@ -214,7 +246,7 @@ class _Telling:
 
     def after(self) -> Iterator[Span]:
         end = self._end
-        if self._kind not in ("password", "phrase") and not _UNLIKE_PROSE.search(self._text, end, end + _REACH + 20):
+        if not self._takes_words and not _UNLIKE_PROSE.search(self._text, end, end + _REACH + 20):
             return
         first = _LINK.match(self._lower, end)
         stop = _STOP.search(self._lower, first.end() if first else end, end + _REACH + 20)
@@ -310,11 +342,13 @@ class _Telling:
         """A value of plain words, which only the sentence tells from a remark such as "my password is too short"."""
         word, at = link[0].strip(), link.end()
         between = self._lower[self._end : link.start()]
-        if self._kind not in ("password", "phrase") or self._name in _SHORT or word in ("-", "—", "be"):
+        if not self._takes_words or self._name in _SHORT or word in ("-", "—"):
+            return None
+        if word == "be" and not between.endswith(" will"):  # "Must be" tells a rule.
             return None
         if _ANY_ONE.search(self._lead) and self._name not in ("senha", "palavra-passe"):  # Portuguese "a" is "the".
             return None
-        if not _WHAT_FOR.fullmatch(between):
+        if not _WHAT_FOR.fullmatch(between.removesuffix(" will")):
             return None
         if unspaced := _UNSPACED_VALUE.match(self._lower, at):
             return None if _UNSPACED_REMARK.search(unspaced[0]) else unspaced.span()
@@ -322,11 +356,9 @@ class _Telling:
 
     def _apposed(self, at: int) -> Span | None:
         """A plain word straight after the name, as in "log in with password marmalade"."""
-        if (
-            self._name not in ("password", "passphrase")
-            or self._lower[self._end] != " "
-            or not _USED.search(self._lead)
-        ):
+        if self._name not in ("password", "passphrase") or self._lower[self._end] != " ":
+            return None
+        if not (_USED.search(self._lead) or _NOTHING_ELSE.fullmatch(self._lower)):
             return None
         span = self._words(at, after_colon=False)
         if span is None or _SUBJECT_OF_A_CLAUSE.match(self._lower, at):
@@ -344,12 +376,22 @@ class _Telling:
             end = found.end()
             if self._lower[end : end + 1] != " ":
                 break
-        unusual = sum(each not in _ORDINARY and not _INFLECTED.fullmatch(each) for each in words)
+        unusual = sum(not _is_remark(each) for each in words)
+        if words and _IN_A_CLAUSE.match(self._lower, end - len(words[-1])) and not _is_remark(words[-1]):
+            unusual -= 1
         value = self._text[at:end]
         if not words or unusual * 2 <= len(words) or is_placeholder(value) or self._is_variable(value, at):
             return None
         # After a colon, a sentence is advice under a heading.
         return None if after_colon and len(words) < 3 and self._lower[end : end + 1] == " " else (at, end)
+
+
+def _is_remark(word: str) -> bool:
+    parts = re.split("[-_]", word)
+    if _ORDINARY.issuperset(parts) or _IBERIAN_REMARK.fullmatch(word):
+        return True
+    last = parts[-1]
+    return _INFLECTED.fullmatch(last) is not None and stems([last])[0] in _REMARK_STEMS
 
 
 def _trimmed(run: str) -> str:
