@@ -18,7 +18,7 @@ from erstwhile._ops.context import changes_since
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime, runtime_of
 from erstwhile._seat import seat_of
-from erstwhile._types import Message
+from erstwhile._types import Block, Message
 from erstwhile._user import User
 
 Result = dict[str, Any]
@@ -27,6 +27,7 @@ _MOST_RESULTS = 200
 _PLACES = ("personal", "space")
 _WHOLE_CHARS = 1500
 _LEAST_SCORE = 0.1
+_HOLDS_SECRET = "This holds a password, key or other secret, so nothing was stored. Leave that out."
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -127,7 +128,7 @@ def _remember(
         raise InvalidInput("This user has turned facts off, so nothing was stored.")
     wording = checks.text("text", text).strip()
     if runtime_of(user).secrets.find(wording):
-        raise InvalidInput("This holds a password, key or other secret, so nothing was stored. Leave that out.")
+        raise InvalidInput(_HOLDS_SECRET)
     known = next((fact for fact in user.facts() if fact.text == wording), None)
     if known is None or replaces is not None or until is not None:
         # A model may have the words from a web page, and only a person's own become a standing instruction.
@@ -183,7 +184,7 @@ def _facts_in(user: User, category: str | None, as_of: str | None, history: bool
     screen = runtime_of(user).screen()
     result: Result = {
         "facts": [_fact(screen.fact(fact)) for fact in found[:limit]],
-        "blocks": [{"name": block.name, "text": block.text, "max_chars": block.max_chars} for block in user.blocks()],
+        "blocks": [_block(screen.block(block)) for block in user.blocks()],
     }
     if found[limit:]:
         result["notes"] = [f"{len(found) - limit} less important facts were left out. Use recall to find one."]
@@ -191,8 +192,9 @@ def _facts_in(user: User, category: str | None, as_of: str | None, history: bool
 
 
 def _edit_block(user: User, name: str, new: str, old: str = "") -> Result:
-    block = user.edit_block(name, old, new)
-    return {"block": {"name": block.name, "text": block.text, "max_chars": block.max_chars}}
+    if runtime_of(user).secrets.masked_under(checks.name("name", name), checks.text("new", new)) != new:
+        raise InvalidInput(_HOLDS_SECRET)
+    return {"block": _block(runtime_of(user).screen().block(user.edit_block(name, old, new)))}
 
 
 def _forget(user: User, kind: str, id: str) -> Result:
@@ -233,6 +235,10 @@ def _fact(fact: Fact) -> Result:
         "messages": list(fact.sources),
     }
     return {name: value for name, value in shown.items() if value}
+
+
+def _block(block: Block) -> Result:
+    return {"name": block.name, "text": block.text, "max_chars": block.max_chars}
 
 
 def _message(message: Message, query: str, change: str | None = None) -> Result:

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from erstwhile import InvalidInput, OpenAIChat
+from erstwhile import Agent, InvalidInput, OpenAIChat
+from erstwhile._tools import TOOLS
 from erstwhile.testing import ScriptedLLM
 from erstwhile.testing._conformance.base import everything
 from tests.server.running import Api, on_a_thread
@@ -97,3 +98,46 @@ def test_a_masked_turn_is_recognised_when_a_client_sends_it_again(open_memory, f
 def test_a_bad_choice_is_refused(open_memory, options):
     with pytest.raises(InvalidInput, match="secret"):
         open_memory(**options)
+
+
+@pytest.mark.parametrize(("name", "text"), [("home", f"Likes tea. {WIFI}"), ("wifi_password", "plum-otter-92")])
+def test_one_in_a_block_is_masked_and_the_context_says_so(bob, leaks, name, text):
+    bob.set_block(name, text)
+    bob.add("I keep bees.")
+    assert leaks("plum-otter", "What is my wifi password?") == []
+    assert "context" in leaks("plum-otter", "What is my wifi password?", secrets="keep")
+    context = bob.context("")
+    assert text.replace("plum-otter-92", "[secret]") in context.text
+    assert any(name in note and "masked" in note for note in context.notes)
+    assert bob.blocks()[0].text == text
+
+
+def test_a_model_neither_reads_nor_writes_one_by_editing_a_block(bob, open_memory):
+    (edit,) = [tool for tool in TOOLS if tool.name == "edit_block"]
+    bob.set_block("home", WIFI)
+    assert "plum-otter" not in edit.run(bob, {"name": "home", "new": "Likes tea."})
+    with pytest.raises(InvalidInput, match="secret"):
+        edit.run(bob, {"name": "home", "new": "The PIN is 4821"})
+    assert bob.blocks()[0].text == f"{WIFI}\nLikes tea."
+    assert open_memory(secrets="mask").user("ann").set_block("home", WIFI).text == "My wifi password is [secret]"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "metadata", "hidden"),
+    [
+        ("What is your locker PIN?", "4821", None, True),
+        ("Anything on your locker?", "the PIN is 4821", None, True),
+        ("Which locker?", "4821", {"remember": False}, True),
+        ("Which locker?", "4821", None, False),
+    ],
+)
+def test_an_answer_to_an_agents_goal_is_screened_in_later_talks(open_memory, question, answer, metadata, hidden):
+    llm = ScriptedLLM(lambda _: question)
+    porter = Agent("Porter", memory=open_memory(llm=llm), goals={"locker": question})
+    porter.respond("Bob", "Hello")
+    porter.respond("Bob", answer, metadata=metadata)
+    porter.update_other_memory("Bob")
+    porter.respond("Bob", "Hello again")
+    assert ("4821" not in llm.calls[-1].text) == hidden
+    assert "never ask for them:\n- locker" in llm.calls[-1].text
+    assert "4821" in porter.goals("Bob")[0].value

@@ -46,6 +46,50 @@ def test_a_forgotten_fact_comes_back_by_no_way(memory, bob, leaks):
     assert "diabetes" in bob.history("own")[0].text
 
 
+@pytest.mark.parametrize("by_asking", [False, True])
+def test_nor_does_it_in_a_replys_own_words(memory, bob, leaks, by_asking):
+    call = {"id": "t", "type": "function", "function": {"name": "diet", "arguments": '{"for": "glucose"}'}}
+    turns = [
+        {"content": "I have diabetes."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "t", "content": "Glucose: keep it low."},
+        {"role": "assistant", "content": "Sorry to hear of your glucose trouble."},
+        {"content": "Is rice fine with diabetes?"},
+        {"role": "assistant", "content": "It raises your glucose."},
+        {"content": "Name a river."},
+        {"role": "assistant", "content": "The Orinoco. With diabetes, take a glucose meter there."},
+    ]
+    bob.add_many([{**turn, "conversation": "own"} for turn in turns])
+    memory.process_pending()
+    if by_asking:
+        bob.add("Please forget that I have diabetes.", conversation="later")
+        bob.add("I will not bring up glucose again.", role="assistant", conversation="later")
+    else:
+        bob.forget_fact(fact_of(bob, "diabetes").id)
+
+    assert leaks("lucose", "What trouble raises what? Keep it low, take a meter?") == []
+    own = bob.context("And now?", conversation="own").messages
+    assert "lucose" not in str(own)
+    assert [turn["role"] for turn in own[-len(turns) :]] == [turn.get("role", "user") for turn in turns]
+    assert own[-1]["content"] == "The Orinoco. [forgotten]"
+
+
+def test_an_llms_summary_of_such_a_reply_is_made_again_when_a_segment_parts_it_from_its_question(open_memory, clock):
+    def repeat(prompt):
+        return '{"facts": []}' if "JSON" in str(prompt) else "Glucose." if "glucose" in str(prompt).lower() else "Talk."
+
+    memory = open_memory(llm=ScriptedLLM(repeat))
+    bob = memory.user("bob")
+    for role, text in [("user", "I have diabetes."), ("assistant", "Mind your glucose.")]:
+        bob.add(text, role=role)
+        clock.advance(hours=1)
+        memory.process_pending()
+    assert "Glucose" in bob.summary("default").text
+    bob.forget_fact(fact_of(bob, "diabetes").id)
+    memory.process_pending()
+    assert "Glucose" not in bob.summary("default").text + bob.summary().text
+
+
 def test_what_is_said_again_after_it_was_forgotten_is_known_again(bob, leaks, clock):
     bob.add("I have diabetes.", conversation="own")
     bob.forget_fact(fact_of(bob, "diabetes").id)

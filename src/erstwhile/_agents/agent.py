@@ -111,7 +111,7 @@ class Agent:
 
     def _known_after(self, user: User, heard: Message) -> tuple[dict[str, str], str | None]:
         """The goals that are met once this message is counted, and the one that it answers without giving a fact."""
-        known = {goal.name: goal.value for goal in self._goals.status(user) if goal.value is not None}
+        known = self._goals.shown(user, heard.conversation)
         if len(known) == len(self._goals.questions):
             return known, None
         told = [said for said in runtime_of(self.memory).reader.read(heard).statements if said.subject == user.id]

@@ -8,6 +8,7 @@ from erstwhile._facts.relations import KNOWN, describe
 from erstwhile._facts.types import USER, Fact
 from erstwhile._inputs import checks
 from erstwhile._journal.records import Record, Span
+from erstwhile._privacy.secrets import MASK
 from erstwhile._runtime import runtime_of
 from erstwhile._text.sentences import split_sentences
 from erstwhile._text.words import terms
@@ -18,6 +19,7 @@ ASKED = "asks_for"
 """The metadata key of a reply that asks for a goal."""
 
 _ANSWER_CHARS = 120
+_WITHHELD = "[withheld]"
 _CLAUSE = re.compile(r"(?:who|what|where|when|which|why|how|whether|if)\b", re.IGNORECASE)
 _NO_ANSWER = re.compile(
     r"\b(?:rather not|not (?:say|tell|telling|sure|now)|(?:don't|do not|won't|can't) (?:know|want|say|tell|remember)"
@@ -49,8 +51,25 @@ class Goals:
         return self.questions[name] or (f"May I ask {name}?" if _CLAUSE.match(name) else f"What is your {subject}?")
 
     def status(self, user: User) -> list[Goal]:
-        facts = [fact for fact in user.facts() if fact.subject in (user.id, USER)] if self.questions else []
+        facts = self._facts(user)
         return [_from_facts(name, facts) or _from_answer(user, name) for name in self.questions]
+
+    def shown(self, user: User, conversation: str) -> dict[str, str]:
+        """The value of each goal that is met, as a prompt for this conversation may hold it."""
+        runtime, known = runtime_of(user), {}
+        screen = runtime.screen()
+        facts = list(map(screen.fact, self._facts(user)))
+        for name in self.questions:
+            if goal := _from_facts(name, facts):
+                known[name] = goal.value or ""
+            elif (source := _from_answer(user, name).source) and (answer := user.message(source)):
+                seen = screen.message(answer, home=conversation)
+                is_secret = runtime.secrets.is_answer(answer.text, self.question(name))
+                known[name] = _WITHHELD if seen is None else MASK if is_secret else _value(seen)
+        return known
+
+    def _facts(self, user: User) -> list[Fact]:
+        return [fact for fact in user.facts() if fact.subject in (user.id, USER)] if self.questions else []
 
     def asked_in(self, reply: str, missing: Sequence[str]) -> str | None:
         """The goal that a model's reply asks for, if any."""
@@ -65,8 +84,12 @@ class Goals:
 
 
 def answer_record(name: str, message: Message) -> Record:
-    data = {"value": message.text.strip().rstrip(".!"), "source": message.id}
+    data = {"value": _value(message), "source": message.id}
     return Record("note", f"goal/{name}", data, None, (Span.of([message]),))
+
+
+def _value(answer: Message) -> str:
+    return answer.text.strip().rstrip(".!")
 
 
 def met_by(name: str, relation: str | None, text: str) -> float:

@@ -88,7 +88,9 @@ class Builder:
         return packer.finish(user_follows=self.user_follows)
 
     def _blocks(self, packer: Packer, shelf: Shelf) -> None:
-        for block in read_blocks(shelf.partition):
+        for stored in read_blocks(shelf.partition):
+            if (block := shelf.screen.block(stored)) != stored:
+                packer.material.notes.append(f"The block {block.name!r} holds a secret, which was masked.")
             line = Line(f"- {label(block.name)}: {quote(block.text)}", Source("block", block.name, space=shelf.space))
             if block.text and not packer.take_line("blocks", line):
                 packer.material.notes.append(f"The block {block.name!r} does not fit the budget, and was left out.")

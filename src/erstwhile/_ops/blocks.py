@@ -51,6 +51,8 @@ def change(
                 f"The block {name!r} is at version {stored['version']}, not {version}. Read it again, then edit."
             )
         text, limit = edit(stored["text"]), max_chars or stored["max_chars"]
+        if user.secrets.policy == "mask":
+            text = user.secrets.masked_under(name, text)
         if len(text) > limit:
             raise InvalidInput(
                 f"The block {name!r} would have {len(text):,} characters, and its limit is {limit:,}. "

@@ -7,21 +7,22 @@ exports don't: they give the application what it stored.
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
+from itertools import islice
 from typing import Final
 
 from erstwhile._facts.markers import Marker, cut_out, places_of
-from erstwhile._facts.statement import LONG_AGO
+from erstwhile._facts.statement import LONG_AGO, TextSpan
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
 from erstwhile._privacy.marks import is_private
 from erstwhile._privacy.secrets import MASK, Secrets, reworded
-from erstwhile._privacy.withheld import withheld_of
-from erstwhile._types import Hit, Message, role_of
+from erstwhile._privacy.withheld import TURN_MESSAGES, withheld_of
+from erstwhile._text.sentences import split_sentences
+from erstwhile._types import Block, Hit, Message, role_of
 
 _FORGOTTEN: Final = "[forgotten]"
 _TELLING_CHARS: Final = 3
 """A shorter word, such as "2", gives nothing away outside the statement that was forgotten."""
-_TURN_MESSAGES: Final = 20
 
 
 class Screen:
@@ -30,11 +31,14 @@ class Screen:
     def __init__(self, partition: Partition, secrets: Secrets) -> None:
         self._partition, self._secrets = partition, secrets
         self.withheld = withheld_of(partition)
+        self._earlier: dict[int, list[Message]] = {}
 
     def message(self, message: Message, *, home: str | None) -> Message | None:
         """As a prompt for the conversation `home` may show it, if at all."""
         if message.id in self.withheld.replaced:
             return None
+        if self.answers_forgotten(message):
+            return _blank(message) if message.conversation == home else None
         if message.conversation == home:
             return self._once(self._edited, message)
         return None if self.is_private(message) else self._once(self.without_secrets, message)
@@ -61,11 +65,33 @@ class Screen:
         """The replies to a private message are private too, since they are bound to repeat it."""
         if is_private(message) or role_of(message) == "user" or message.conversation not in self.withheld.with_private:
             return is_private(message)
-        earlier = self._partition.messages(message.conversation, before=message.sequence, reverse=True, page=4)
-        for _, before in zip(range(_TURN_MESSAGES), earlier, strict=False):
-            if role_of(before) == "user" or is_private(before):
-                return is_private(before)
-        return False
+        return any(map(is_private, self._turn_before(message)))
+
+    def answers_forgotten(self, message: Message) -> bool:
+        """A reply can say a forgotten fact in any words, so all of it is withheld."""
+        told = self.withheld.told_in.get(message.conversation)
+        if not told or role_of(message) not in ("assistant", "tool") or message.sequence < min(told):
+            return False
+        asked = next((one for one in self._turn_before(message) if role_of(one) == "user"), None)
+        if asked is None or message.author not in (None, asked.author):
+            return False
+        return asked.sequence in told or bool(_telling(self._markers_for(asked), asked.text))
+
+    def _turn_before(self, reply: Message) -> list[Message]:
+        """The messages before it, the newest first, back to the user's."""
+        if reply.sequence not in self._earlier:
+            found = []
+            earlier = self._partition.messages(reply.conversation, before=reply.sequence, reverse=True, page=4)
+            for before in islice(earlier, TURN_MESSAGES):
+                found.append(before)
+                if role_of(before) == "user":
+                    break
+            self._earlier[reply.sequence] = found
+        return self._earlier[reply.sequence]
+
+    def block(self, block: Block) -> Block:
+        """Its name is read with it, since a block called "password" need not say so again."""
+        return replace(block, text=self._secrets.masked_under(block.name, block.text))
 
     def text(self, text: str) -> str:
         return self._secrets.masked(text)
@@ -90,24 +116,52 @@ class Screen:
 
     def _edited(self, message: Message) -> Message:
         """Without the words of forgotten facts, which a reply or another message may have repeated."""
-        own, markers = [], []
-        for marker, source, place, _ in self.withheld.of_author(message.author):
-            if source == message.id and marker.span:
-                own.append(marker.span)
-            is_undated = marker.hidden_at == LONG_AGO and place and place.conversation == message.conversation
-            if is_undated or message.stored_at <= (marker.hidden_at or LONG_AGO):
-                markers.append(marker)
-        if own:
+        forgotten = self.withheld.of_author(message.author)
+        if own := [one.marker.span for one in forgotten if one.message == message.id and one.marker.span]:
             message = replace(message, content=cut_out(message.text, own, _FORGOTTEN))
-        if markers:
-            message = reworded(message, lambda text: _without(markers, text))
+        if markers := self._markers_for(message):
+            without = _without_sentences if role_of(message) == "assistant" else _without
+            message = reworded(message, lambda text: without(markers, text))
         if corrections := self.withheld.corrections.get(message.id):
             marked = f"{message.text} [corrected later to: {'; '.join(dict.fromkeys(corrections))}]"
             message = replace(message, content=marked)
         return message
 
+    def _markers_for(self, message: Message) -> list[Marker]:
+        return [
+            marker
+            for marker, _, place, _ in self.withheld.of_author(message.author)
+            if message.stored_at <= (marker.hidden_at or LONG_AGO)
+            or (marker.hidden_at == LONG_AGO and place and place.conversation == message.conversation)
+        ]
+
+
+def _blank(message: Message) -> Message:
+    """It keeps its place in the conversation, and its calls stay paired with their results."""
+    blank = reworded(message, lambda _: _FORGOTTEN)
+    calls = blank.tool_calls and [
+        {**call, "function": {**call["function"], "arguments": "{}"}} if call.get("function") else call
+        for call in blank.tool_calls
+    ]
+    return replace(blank, tool_calls=calls)
+
+
+def _telling(markers: Iterable[Marker], text: str) -> list[TextSpan]:
+    places = places_of(markers, text)
+    return [(start, end) for start, end in places if end - start >= _TELLING_CHARS or not text[start:end].isascii()]
+
 
 def _without(markers: Iterable[Marker], text: str) -> str:
-    places = places_of(markers, text)
-    telling = [(start, end) for start, end in places if end - start >= _TELLING_CHARS or not text[start:end].isascii()]
-    return cut_out(text, telling, _FORGOTTEN)
+    return cut_out(text, _telling(markers, text), _FORGOTTEN)
+
+
+def _without_sentences(markers: Iterable[Marker], text: str) -> str:
+    """The rest of a reply's sentence would give the words away. A call's arguments must stay JSON."""
+    cuts, end = _telling(markers, text), 0
+    places = sorted(cuts, reverse=True) if not text.startswith("{") else []
+    for sentence in split_sentences(text) if places else ():
+        start = text.index(sentence, end)
+        end = start + len(sentence)
+        while places and places[-1][0] < end:
+            cuts.append((start, max(end, places.pop()[1])))
+    return cut_out(text, cuts, _FORGOTTEN)

@@ -41,6 +41,11 @@ class Secrets:
     def masked(self, text: str) -> str:
         return cut_out(text, self.find(text), MASK)
 
+    def masked_under(self, heading: str, text: str) -> str:
+        lead = f"{heading}: "
+        named = [(max(start - len(lead), 0), end - len(lead)) for start, end in self.find(lead + text)]
+        return cut_out(text, [*self.find(text), *(span for span in named if span[1] > 0)], MASK)
+
     def as_stored(self, text: str, question: str = "") -> str:
         """For comparing a text that is sent again with what is stored."""
         return cut_out(text, self.find(text, question), MASK) if self.policy == "mask" else text

@@ -9,6 +9,8 @@ from erstwhile._facts.stored import check_shape, statements_in
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
 
+TURN_MESSAGES = 20
+"""How far a reply can stand from the message that it answers."""
 _BYTES_PER_RECORD = 2_000
 
 
@@ -25,6 +27,8 @@ class Withheld:
     """It is not changed once it has been handed out."""
 
     forgotten: list[Forgotten] = field(default_factory=list)
+    told_in: dict[str, set[int]] = field(default_factory=dict)
+    """For a conversation, the sequences of its messages that told a forgotten fact, or asked to have one forgotten."""
     corrections: dict[str, list[str]] = field(default_factory=dict)
     """For a message, what its facts have been corrected to by hand."""
     bare_secrets: set[str] = field(default_factory=set)
@@ -48,6 +52,11 @@ class Withheld:
         for marker, message, place, _ in self.forgotten:
             if (place and _within(place, depends)) or places_of([marker], text):
                 names.append(f"{message} {min(marker.words, default='')}")
+        names += [
+            "replies"
+            for span in depends
+            if any(0 < span.first - told <= TURN_MESSAGES for told in self.told_in.get(span.conversation, ()))
+        ]
         return digest("", "\0".join(sorted(set(names)))) if names else ""
 
     def include(self, record: Record) -> None:
@@ -64,6 +73,8 @@ class Withheld:
             self.replaced.update([message] if data.get("replaced") else [])
             self.bare_secrets.update([message] if data.get("secret") else [])
             self.with_private.update([place.conversation] if data.get("private") else [])
+        for span in record.depends if any(marker.hidden_at for marker in markers) else ():
+            self.told_in.setdefault(span.conversation, set()).add(span.last)
         self.forgotten += [
             Forgotten(marker, data.get("of", message), place, data.get("only"))
             for marker in markers
