@@ -230,3 +230,20 @@ def test_an_export_never_overwrites_a_store(tmp_path):
             memory.export(tmp_path / "memory.db")
         with pytest.raises(InvalidInput, match="can't be written"):
             memory.export(tmp_path / "no folder" / "all.jsonl")
+
+
+def test_a_user_who_exists_takes_an_exports_tombstones_and_passes_them_on_but_loses_no_message(memory):
+    def exported(user):
+        user.export(file := io.BytesIO())
+        return io.BytesIO(file.getvalue())
+
+    first, second, third = map(memory.user, ("first", "second", "third"))
+    for id in ("gone", "kept"):
+        first.forget_message(first.add("Erased.", id=id).id)
+    second.add("Mine.", id="kept")
+    second.import_file(exported(first))
+    third.import_file(exported(second))
+
+    for user in (second, third):
+        user.add_many([{"content": "Again.", "id": "gone"}])
+        assert [message.text for message in user.history()] == ["Mine."]

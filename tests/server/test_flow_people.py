@@ -1,5 +1,7 @@
 """What becomes of a flow's people when its store, its TTL or its id changes hands."""
 
+import io
+
 import pytest
 
 from erstwhile import Memory, Unavailable
@@ -102,6 +104,42 @@ def test_a_member_whose_move_was_cut_short_is_erased_from_the_space_that_has_mov
     api.call("DELETE", "/v1/user", user="ann", flow="f")
 
     assert api.items("/v1/history", flow="f", space="acme") == []
+
+
+def test_and_also_when_it_was_cut_short_with_their_pointers_in_neither_store(swapped, monkeypatch):
+    api, drop = swapped, handover.drop
+    ann = api.memory.scoped("default/flows/f").user("ann")
+    ann.join("acme")
+    ann.add("Our office is in Leeds.", space="acme")
+
+    def failing(partition, claimed):
+        if drop(partition, claimed) and partition.user == "ann":
+            raise Unavailable("The store went away.")
+        return True
+
+    monkeypatch.setattr(handover, "drop", failing)
+    assert api.post("/v1/flows/f/move?store=server").status_code == 503
+    assert len(api.items("/v1/history", flow="f", space="acme")) == 1
+
+    api.call("DELETE", "/v1/user", user="ann", flow="f")
+
+    assert api.items("/v1/history", flow="f", space="acme") == []
+
+
+def test_what_was_erased_in_either_store_stays_erased_after_a_move(swapped):
+    api, old = swapped, swapped.memory.scoped("default/flows/f")
+    old.user("ann").forget_message(old.user("ann").add("Before.", id="before").id)
+    old.user("bo").add("Erased whole.")
+    old.user("bo").export(earlier := io.BytesIO())
+    old.forget_user("bo")
+    api.call("DELETE", "/v1/message", user="ann", flow="f", id=say(api, "Since.", id="since")["id"])
+
+    api.call("POST", "/v1/flows/f/move", store="server")
+
+    for id in ("before", "since"):
+        api.call("POST", "/v1/messages", {"content": "Again.", "conversation": "ann", "id": id}, user="ann", flow="f")
+    api.post("/v1/import?user=bo&flow=f", content=earlier.getvalue()).raise_for_status()
+    assert (api.texts("ann", flow="f"), api.texts("bo", flow="f")) == (["I live in Ghent."], [])
 
 
 @pytest.mark.parametrize("drops_before_it", [0, 1, 2])

@@ -6,6 +6,8 @@ from datetime import timedelta
 import pytest
 
 from erstwhile import InvalidInput, Member, Memory, NotAllowed, Retention
+from erstwhile._journal import handover
+from erstwhile._runtime import runtime_of
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import SentenceExtractor
 from erstwhile.testing._conformance.base import everything
@@ -153,3 +155,46 @@ def test_a_members_ttl_does_not_cut_short_what_others_wrote(memory, clock, hours
     assert "I keep bees." in [message.text for message in memory.space("acme").history()]
     clock.advance(hours=4)
     assert bool(memory.space("acme").history()) == (hours is None)
+
+
+@pytest.mark.parametrize("hours", [None, 5])
+def test_nor_what_they_add_to_a_conversation_that_began_under_it(memory, clock, hours):
+    memory.scoped(ttl=timedelta(hours=1)).user("lee").add("I keep goats.", space="acme")
+    memory.scoped(ttl=hours and timedelta(hours=hours)).user("dana").add("I keep bees.", space="acme")
+    clock.advance(hours=2)
+    assert "I keep bees." in [message.text for message in memory.space("acme").history()]
+    clock.advance(hours=4)
+    assert bool(memory.space("acme").history()) == (hours is None)
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_restore_keeps_what_a_member_wrote_after_coming_back_and_nothing_from_before(filled, store, whole):
+    def export():
+        return exported(filled if whole else filled.space("acme"))
+
+    before = export()
+    filled.forget_user("dana")
+    filled.user("dana").join("acme")
+    filled.user("dana").add("I keep newts.", space="acme")
+    since = export()
+    space = runtime_of(filled.space("acme")).partition
+    assert handover.drop(space, space.head())  # As if the space's rows were lost.
+
+    assert filled.restore(since).erased_users == ()
+    assert filled.restore(before).erased_users == ("dana",)
+
+    assert sorted(fact.text for fact in filled.space("acme").facts()) == ["I keep goats", "I keep newts"]
+    assert [member.user for member in filled.space("acme").members()] == ["dana", "lee"]
+    assert b"quill" not in everything(store)
+    filled.forget_user("dana")
+    since.seek(0)
+    filled.restore(since)
+    assert b"newts" not in everything(store)
+
+
+def test_an_erased_member_comes_back_with_a_space_when_that_is_asked_for(filled):
+    other = opened(InMemoryStore())
+    other.user("dana").add("Hello.")
+    other.forget_user("dana")
+    assert other.restore(exported(filled.space("acme")), restore_erased=True).erased_users == ("dana",)
+    assert other.space("acme").facts() == filled.space("acme").facts()

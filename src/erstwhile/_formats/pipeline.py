@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol
 
@@ -55,9 +56,15 @@ class Target(Stored, Protocol):
         """Take back the note of the user's erasure."""
 
     def restore(
-        self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
+        self,
+        rows: Iterable[Mapping[str, Any]],
+        written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None],
+        lets_back: Callable[[str], bool],
     ) -> Mapping[str, int]:
-        """Store the rows of our own export, telling `written` of each batch of messages. Counts what it skipped."""
+        """Store the rows of our own export, telling `written` of each batch of messages. Counts what it skipped.
+
+        `lets_back` is asked about each member of a space who was erased here.
+        """
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +107,13 @@ class Run:
         """An erased user comes back only when the caller has asked for that."""
         if not target.was_erased(salt):
             return True
-        self._erased_users[target.user] = None
-        if self._restore_erased and not self.dry_run:
+        if self.lets_back(target.user) and not self.dry_run:
             target.admit()
+        return self._restore_erased
+
+    def lets_back(self, user: str) -> bool:
+        """Either way, the report names them."""
+        self._erased_users[user] = None
         return self._restore_erased
 
     def announce(self, *, done: bool = False) -> None:
@@ -196,7 +207,7 @@ class Intake:
                 self._store(self._fresh([_Pending(_as_input(row), None) for row in batch]))
             return
         older = set(self._target.conversations())
-        skipped = self._target.restore(rows, lambda messages, statuses: self._count(messages, statuses, older))
+        skipped = self._target.restore(rows, partial(self._count, older=older), self._run.lets_back)
         for reason, count in skipped.items():
             self._run.tally.skip(reason, count)
 

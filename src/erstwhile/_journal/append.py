@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from math import inf
 from typing import Literal, TypeAlias
 
 from erstwhile._errors import AlreadyExists, Conflict, StoreError
@@ -106,7 +105,7 @@ class Append:
         ids = {draft.message.id for draft in self._drafts}
         return [
             *(keys.CONVERSATIONS + keys.conversation_key(head.salt, name) for name in conversations),
-            *(keys.message_id(head.salt, id) for id in ids),
+            *(keys.message_id(salt, id) for salt in head.salts for id in ids),
         ]
 
     def _plan(self, head: Head, found: dict[str, bytes]) -> _Plan:
@@ -119,8 +118,8 @@ class Append:
             if id_key in seen:
                 earlier, address = seen[id_key]
                 status = "present" if earlier == content else "conflict"
-            elif id_key in found:
-                status, address = self._compare(head, found[id_key], content)
+            elif raw := next(filter(None, (found.get(keys.message_id(s, message.id)) for s in head.salts)), None):
+                status, address = self._compare(head, raw, content)
             else:
                 conversation = keys.conversation_key(head.salt, message.conversation)
                 address = keys.Address(conversation, head.last + len(plan.added) + 1)
@@ -187,9 +186,11 @@ class Append:
             yield from self._message_rows(head, _with_sources(draft, numbered), outcome, id_key, content)
         for conversation, outline in outlines.items():
             before = stored(conversation)
-            # A member has no right to cut short what the others wrote.
-            is_kept = expires is None or (self._access.badge and before and (before.expires or inf) > expires)
-            outline.expires = outline.expires if is_kept else expires
+            if self._access.is_space and before:
+                # One writer's TTL must not cut short what the others wrote, before or since.
+                outline.expires = max(before.expires, expires) if before.expires and expires else None
+            elif expires is not None:
+                outline.expires = expires
             yield {
                 keys.CONVERSATIONS + conversation: outline.encode(before=before),
                 keys.TODO + conversation: TODO_ROW,

@@ -20,10 +20,16 @@ _CHUNK = 500
 SHARED = "shared"
 """The kind of the objects in a user's export that show what they wrote in spaces. Only a space's export restores it."""
 SHARED_SKIPPED = "lines that were written in a space, which only the space's own export restores"
+MARKS_SKIPPED = "marks of erased messages, since the user has those of too many other copies"
+# Each costs every write one more key to look up.
+_MOST_SALTS = 16
 
 
-def dump(partition: Partition) -> Iterator[dict[str, Any]]:
-    """A `user` object, then `erased`, `message` and `record` objects, in that order. Vectors are left out."""
+def dump(partition: Partition, **more: Any) -> Iterator[dict[str, Any]]:
+    """A `user` object, then `erased`, `message` and `record` objects, in that order. Vectors are left out.
+
+    `more` goes into the first.
+    """
     head = partition.head()
     if head is None:
         return
@@ -33,6 +39,8 @@ def dump(partition: Partition) -> Iterator[dict[str, Any]]:
         "user": head.user,
         "salt": head.salt,
         "settings": head.settings,
+        **({"former_salts": head.former_salts} if head.former_salts else {}),
+        **more,
     }
     imported = {}
     for key, raw in partition.access.rows.under(keys.IDS):
@@ -62,7 +70,8 @@ class Restore:
 
     def __init__(self, partition: Partition, write: Callable[[Sequence[Mapping[str, Any]]], Sequence[Outcome]]) -> None:
         self._partition, self._write = partition, write
-        self._salt = ""
+        self._salts: list[str] = []
+        self._live: set[str] | None = None
         # For each conversation, the dump's sequences in order, and what each became. None: it is not in the store.
         self._old: dict[str, list[int]] = {}
         self._new: dict[str, list[int | None]] = {}
@@ -91,10 +100,10 @@ class Restore:
         found = chunk[-1]
         if found["v"] > encoding.FORMAT_VERSION:
             raise InvalidInput("The export has a newer format. Upgrade Erstwhile to import it.")
-        if not (isinstance(found["salt"], str) and found["salt"].isascii() and 0 < len(found["salt"]) <= 64):
+        self._salts = [found["salt"], *found.get("former_salts", ())]
+        if not all(isinstance(salt, str) and salt.isascii() and 0 < len(salt) <= 64 for salt in self._salts):
             raise TypeError("salt")
-        self._salt = found["salt"]
-        self._partition.create(salt=self._salt, settings=dict(found["settings"]))
+        self._partition.create(salt=self._salts[0], settings=dict(found["settings"]))
 
     def _shared(self, chunk: Sequence[Mapping[str, Any]]) -> None:
         self.counts[SHARED_SKIPPED] += len(chunk)
@@ -105,14 +114,23 @@ class Restore:
             raise TypeError("digest")
 
         def attempt(head: Head | None) -> None:
-            if head is None or head.salt != self._salt:
-                self.counts["marks of erased messages, which only a new user can take"] += len(wanted)
+            salts = list(dict.fromkeys([*head.salts, *self._salts])) if head else []
+            if head is None or len(salts) > _MOST_SALTS:
+                self.counts[MARKS_SKIPPED] += len(wanted)
                 return
-            present = self._partition.access.rows.get(wanted)
+            present = {*self._partition.access.rows.get(wanted), *self._live_under_other_salts(head)}
             for batch in batches({key.lower(): erasure.tombstone("", 0)} for key in wanted if key not in present):
-                head = self._partition.access.commit(head, batch)
+                head = self._partition.access.commit(replace(head, former_salts=salts[1:]), batch)
 
         self._partition.transact(attempt)
+
+    def _live_under_other_salts(self, head: Head) -> set[str]:
+        """A message that is here stays, so no tombstone may stand for it: the next restore would drop it."""
+        if self._live is None:
+            others = [salt for salt in self._salts if salt != head.salt]
+            messages = self._partition.messages(None, page=256) if others else ()
+            self._live = {keys.message_id(salt, message.id) for message in messages for salt in others}
+        return self._live
 
     def _messages(self, chunk: Sequence[Mapping[str, Any]]) -> None:
         outcomes = self._write(chunk)

@@ -75,7 +75,8 @@ class Catalog:
     """Content-free pointers to one namespace's partitions, spread over a few partitions of their own."""
 
     def __init__(self, store: Store, namespace: str) -> None:
-        self._shards = [Rows(store, f"catalog/{keys.digest(namespace)}/{n}") for n in range(_SHARDS)]
+        self.name = keys.digest(namespace)
+        self._shards = [Rows(store, f"catalog/{self.name}/{n}") for n in range(_SHARDS)]
         self.census = [Shard(Rows(store, f"census/{keys.digest(namespace)}/{n}")) for n in range(_SHARDS)]
 
     def file(self, partition: str, head: Head, *, work: bool, uncounted: bool) -> Head:

@@ -12,6 +12,8 @@ from erstwhile._ports import HEAD, Store
 
 # By the name of the partition, which is a digest. It keeps an old export from bringing the user back.
 ERASED_USERS = "erased"
+# Likewise, the spaces of a user whose own pointers are away, in a move between stores.
+POINTERS_ASIDE = "moving"
 # These have a head, which counts their changes. So a version never recurs, even after a deletion.
 _VERSIONED = ("flows",)
 

@@ -76,7 +76,7 @@ def finish(access: PartitionAccess, head: Head) -> None:
     if intent.get("everything"):
         _uncount(access, head, None)
         if intent.get("for_good"):
-            Documents(access.rows.store, ERASED_USERS).put(access.name, {})
+            Documents(access.rows.store, ERASED_USERS).put(access.name, {"catalog": access.catalog.name})
         for batch in batches({key: None} for key, _ in access.rows.scan("a", keys.END) if key != HEAD):
             head = access.commit(head, batch)
         # The pointers go first: a crash here leaves only a head that names nobody.

@@ -16,6 +16,8 @@ def new_token() -> str:
 class Head:
     user: str
     salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    # The salts of other copies of the user, whose tombstones a restore or a move has brought here.
+    former_salts: list[str] = field(default_factory=list)
     # The last few commits, newest first, so that a writer whose acknowledgement was lost can find its own.
     tokens: list[str] = field(default_factory=list)
     # The sequence of the last published message. Rows past it are staged, and invisible.
@@ -51,8 +53,14 @@ class Head:
         """The place in the feed up to which all is visible."""
         return (self.stage["feed"], self.stage["feed_token"]) if self.stage else (self.feed, self.feed_token)
 
+    @property
+    def salts(self) -> list[str]:
+        """Those under which an id may have a row. The first that has one decides."""
+        return [self.salt, *self.former_salts]
+
     def encode(self) -> bytes:
-        left_out = ("raw", *(name for name in ("wrote", "uncounted", "zone", "roster") if not getattr(self, name)))
+        optional = ("wrote", "uncounted", "zone", "roster", "former_salts")
+        left_out = ("raw", *(name for name in optional if not getattr(self, name)))
         return encoding.encode("head", {name: value for name, value in vars(self).items() if name not in left_out})
 
     @classmethod

@@ -4,12 +4,14 @@ The space's roster decides. A user's own partition only points to spaces: its se
 and it has a record for each that they have ever joined, so that erasing them finds all that they wrote.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Final
 
 from erstwhile._errors import InvalidInput
 from erstwhile._journal.badge import member_in
+from erstwhile._journal.documents import POINTERS_ASIDE, Documents
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record
@@ -94,6 +96,29 @@ def unpoint(user: Partition, pointer: Record) -> None:
     if user.record("member", pointer.name) == pointer:
         _list(user, pointer.name, listed=False)
     user.change(lambda: Changes(delete=[pointer] if user.record("member", pointer.name) == pointer else []))
+
+
+@contextmanager
+def kept_aside(user: Partition) -> Iterator[None]:
+    """While the user's partition is dropped and made again, `take_back` still leads an erasure to their spaces."""
+    aside = Documents(user.access.rows.store, POINTERS_ASIDE)
+    take_back(user)
+    if names := [pointer.name for pointer in pointers(user)]:
+        aside.put(user.name, {"spaces": names})
+    yield
+    if names:
+        aside.delete(user.name)
+
+
+def take_back(user: Partition) -> bool:
+    """Restore the pointers that a move has put aside. False if there are none."""
+    aside = Documents(user.access.rows.store, POINTERS_ASIDE)
+    if (kept := aside.get(user.name)) is None:
+        return False
+    for name in kept["spaces"]:
+        point(user, name, current=False)
+    aside.delete(user.name)
+    return True
 
 
 def _commit(space: Partition, head: Head, record: Record, *, keep: bool) -> None:

@@ -111,8 +111,7 @@ class PartitionReader:
         head = self.head()
         if head is None:
             return {}
-        wanted = {keys.message_id(head.salt, id): id for id in ids}
-        rows = {wanted[key]: encoding.decode("id", raw) for key, raw in self._rows.get(list(wanted)).items()}
+        rows = self._pointers(head, ids)
         addresses = {id: Address(row["conversation"], row["sequence"]) for id, row in rows.items()}
         published = {id: address for id, address in addresses.items() if address.sequence <= head.last}
         held = [id for id in published if not rows[id].get("erased")]
@@ -121,10 +120,7 @@ class PartitionReader:
     def erased(self, marks: Iterable[str]) -> dict[str, int]:
         """Those of the `marks` that an erased message has left, each with that message's sequence."""
         head = self.head()
-        wanted = {keys.message_id(head.salt, mark): mark for mark in marks} if head else {}
-        return {
-            wanted[key]: encoding.decode("id", raw)["sequence"] for key, raw in self._rows.get(list(wanted)).items()
-        }
+        return {mark: row["sequence"] for mark, row in self._pointers(head, marks).items()} if head else {}
 
     def conversation(self, conversation: str) -> Conversation | None:
         head = self.head()
@@ -221,6 +217,11 @@ class PartitionReader:
             with views.index_view(access, head, model, make) as index:
                 addresses, result = pick(index, head)
         return self._decode_all(addresses, self._rows_at(addresses), keep_as_of=head), result
+
+    def _pointers(self, head: Head, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
+        wanted = {keys.message_id(salt, id): id for id in ids for salt in reversed(head.salts)}
+        found = self._rows.get(list(wanted))
+        return {id: encoding.decode("id", found[key]) for key, id in wanted.items() if key in found}
 
     def _addresses(self, head: Head, ids: Sequence[str]) -> list[Address]:
         """Where these messages are, or were before they were erased."""

@@ -143,6 +143,8 @@ def _with_contributions(user: UserRuntime) -> Erased:
             space = user.on(user.journal.space(pointer.name))
             erased += counted(space, partial(contributions.erase, space.partition, user.id), lambda: True)
             membership.unpoint(user.partition, pointer)
+        if membership.take_back(user.partition):
+            continue
         with suppress(Stale):
             return erased + _everything(user, require_no_space)
 

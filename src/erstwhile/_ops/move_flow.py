@@ -72,11 +72,13 @@ def move(flows: Flows, flow: Flow, source: str) -> Moved:
         rules = [runtime.journal.documents("retention") for runtime in (old, new)]
         if (rule := rules[0].get(old.namespace)) and rules[1].get(old.namespace) is None:
             rules[1].put(old.namespace, rule)
+        _copy_notes_of_erasure(old, new)
         # Spaces go first, since only their members' own partitions lead an erasure to them.
         for space in list(old.journal.spaces()):
             _move(old.on(space), new.space(space.user))
         for user in list(old.users()):
-            _move(user, new.user(user.id))
+            with membership.kept_aside(new.user(user.id).partition):
+                _move(user, new.user(user.id))
     apply_ttl(flows, flow, before=None)
     return size
 
@@ -109,6 +111,14 @@ def _are_one_store(one: Runtime, other: Runtime) -> bool:
 def _size(held: list[Partition]) -> Moved:
     messages = sum(conversation.messages for one in held for conversation in one.conversations())
     return Moved(people=sum(one.space is None for one in held), messages=messages)
+
+
+def _copy_notes_of_erasure(old: Runtime, new: Runtime) -> None:
+    """Or else an earlier export could bring those users back in the new store."""
+    ours, theirs = (runtime.journal.documents(ERASED_USERS) for runtime in (old, new))
+    for name, note in ours.all().items():
+        if note.get("catalog") == old.journal.catalog.name:
+            theirs.put(name, note)
 
 
 def _move(old: UserRuntime, new: UserRuntime) -> None:

@@ -1,12 +1,13 @@
 """The people in a space's export: each gets a pointer to the space, and none who was erased comes back with it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from erstwhile._facts.stored import authors_of
 from erstwhile._inputs import checks
-from erstwhile._journal import membership
+from erstwhile._journal import keys, membership
 from erstwhile._journal.documents import ERASED_USERS
+from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import FACT_KINDS, Record
 from erstwhile._ops import block_lines
 from erstwhile._runtime import UserRuntime
@@ -14,10 +15,22 @@ from erstwhile._runtime import UserRuntime
 Row = Mapping[str, Any]
 
 
+def lives_in(space: UserRuntime) -> dict[str, list[str]]:
+    """For a space's export. One who is erased and comes back has a new salt, which tells their two lives apart."""
+    users = (space.user(record.name).partition for record in space.partition.records("member", None))
+    return {"lives": sorted(filter(None, map(_life, users)))}
+
+
+def _life(user: Partition) -> str | None:
+    head = user.head()
+    return head and keys.digest("life", head.salt)
+
+
 class RestoredMembers:
-    def __init__(self, space: UserRuntime, *, live: bool) -> None:
+    def __init__(self, space: UserRuntime, lets_back: Callable[[str], bool], *, live: bool) -> None:
         """A `live` dump is of a space as it stands now, so one who was erased and is in it has come back since."""
-        self._space, self._live = space, live
+        self._space, self._lets_back, self._live = space, lets_back, live
+        self._lives: set[object] = set()
         self._admitted: dict[str, bool] = {}
         self._erased_sources: set[str] = set()
 
@@ -27,14 +40,24 @@ class RestoredMembers:
             return True
         if id not in self._admitted:
             user = self._space.user(id).partition
-            self._admitted[id] = self._live or self._space.journal.documents(ERASED_USERS).get(user.name) is None
+            self._admitted[id] = self._live or self._may_return(user)
             if self._admitted[id]:
                 membership.point(user, self._space.id, current=False)
         return self._admitted[id]
 
+    def _may_return(self, user: Partition) -> bool:
+        erased = self._space.journal.documents(ERASED_USERS)
+        if erased.get(user.name) is None or (_life(user) or "") in self._lives:
+            return True
+        if is_let_back := self._lets_back(user.user):
+            erased.delete(user.name)
+        return is_let_back
+
     def sifted(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Messages all pass, since what was derived from one is only left out if it is counted as erased."""
         for row in rows:
+            if row.get("kind") == "user":
+                self._lives = set(row.get("lives", ()))
             if row.get("kind") != "record":
                 yield row
             elif kept := self._record(row):

@@ -13,6 +13,7 @@ from erstwhile._inputs import checks
 from erstwhile._journal.backup import dump
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._ops import contributions, rights
+from erstwhile._ops.restored_members import lives_in
 from erstwhile._ops.transfer_target import TransferTarget
 from erstwhile._runtime import Runtime, UserRuntime
 
@@ -62,7 +63,7 @@ def export_store(runtime: Runtime, file: Destination) -> ExportReport:
     journal, counts = runtime.journal, Counter[str]()
     chosen = output.format_for(file, None, None)
     users = (
-        (_owner(user), dump(user.partition))
+        (_owner(user), _dump(user))
         for namespace in journal.namespaces()
         for user in _users_then_spaces(runtime.within(namespace))
     )
@@ -84,7 +85,7 @@ def export_user(user: UserRuntime, file: Destination, conversation: str | None, 
             )
         counts: Counter[str] = Counter()
         shared = contributions.exported(user) if user.partition.space is None else ()
-        output.write(file, backup.lines([(_owner(user), chain(dump(user.partition), shared))], (), counts))
+        output.write(file, backup.lines([(_owner(user), chain(_dump(user), shared))], (), counts))
         return ExportReport(format=chosen, users=counts["users"], messages=counts["messages"])
     outline = user.partition.conversation(conversation)
     if outline is None:
@@ -92,6 +93,10 @@ def export_user(user: UserRuntime, file: Destination, conversation: str | None, 
     messages = user.partition.messages(conversation, before=outline.last_sequence + 1)
     output.write(file, render.RENDERERS[chosen](conversation, messages))
     return ExportReport(format=chosen, users=1, messages=outline.messages)
+
+
+def _dump(user: UserRuntime) -> Iterator[dict[str, Any]]:
+    return dump(user.partition, **({} if user.partition.space is None else lives_in(user)))
 
 
 def _owner(user: UserRuntime) -> backup.Owner:

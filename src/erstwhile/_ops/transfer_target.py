@@ -11,7 +11,7 @@ from erstwhile._inputs import checks
 from erstwhile._inputs.messages import FIELDS, read_message
 from erstwhile._journal import imports
 from erstwhile._journal.append import Draft, Outcome
-from erstwhile._journal.backup import SHARED_SKIPPED, Restore
+from erstwhile._journal.backup import MARKS_SKIPPED, SHARED_SKIPPED, Restore
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._journal.keys import Address
 from erstwhile._journal.marks import Imported
@@ -23,11 +23,7 @@ from erstwhile._search.entry import make_entry
 from erstwhile._text.dates import find_dates
 from erstwhile._types import UNKNOWN, Message
 
-_SKIPPED_BY_RESTORE = (
-    "records of erased messages",
-    "marks of erased messages, which only a new user can take",
-    SHARED_SKIPPED,
-)
+_SKIPPED_BY_RESTORE = ("records of erased messages", MARKS_SKIPPED, SHARED_SKIPPED)
 
 
 class TransferTarget:
@@ -113,10 +109,13 @@ class TransferTarget:
         return [outcome.status for outcome in outcomes]
 
     def restore(
-        self, rows: Iterable[Mapping[str, Any]], written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None]
+        self,
+        rows: Iterable[Mapping[str, Any]],
+        written: Callable[[Sequence[Mapping[str, Any]], Sequence[str]], None],
+        lets_back: Callable[[str], bool] = lambda _: False,
     ) -> Mapping[str, int]:
         space = self._partition.space
-        members = None if space is None else RestoredMembers(self._runtime, live=self._live)
+        members = None if space is None else RestoredMembers(self._runtime, lets_back, live=self._live)
 
         def fate(row: Mapping[str, Any]) -> tuple[object, bool]:
             return row.get("expires_at"), members is None or members.admits(row.get("author"))
