@@ -241,3 +241,23 @@ def test_notices_in_an_unknown_language_are_still_left_out(load):
     opening = "Potters: ^Viestit ja puhelut ovat täysin salattuja, eikä kukaan muu voi lukea niitä."
     lines = ["Potters: ^Ryhmän kuva vaihtui!", "Teo: ^Vastaamaton puhelu", "Teo: ^Missä olet?", "Runa: Täällä"]
     assert [message.text for message in load(ios(opening, *lines))] == ["Missä olet?", "Täällä"]
+
+
+def android(*lines):
+    return "".join(f"13/04/2025, 21:05 - {line}\n" for line in lines)
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_androids_placeholders_go_by_their_shape_in_an_unknown_language_and_the_report_says_so(load, is_known):
+    opening = (
+        "Messages and calls are end-to-end encrypted." if is_known else "Viestit ja puhelut ovat täysin salattuja."
+    )
+    messages = load(android(opening, "Teo: <Kuva jätetty pois>", "Teo: <3", "Runa: Hei"))
+    assert [message.text for message in messages] == ["<Kuva jätetty pois>", "<3", "Hei"][not is_known :]
+    assert any("language" in note for note in load.report.notes) != is_known
+
+
+def test_a_notice_with_a_colon_makes_no_speaker_but_a_long_name_stays_one(load):
+    names = ["Teo", "Teo from the old kiln", "Teo from the old kiln", "the man who sells clay"]
+    lines = [*(f"{name}: Hello" for name in names), "Teo ha cambiato il nome del gruppo in Vasi: primavera"]
+    assert [message.speaker for message in load(android(*lines))] == names

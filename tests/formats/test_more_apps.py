@@ -89,6 +89,22 @@ def test_messengers_notices_are_not_speech(load):
     assert load.report.skipped == {"system notice": 4, "attachment": 2}
 
 
+def test_nor_are_those_in_other_words_and_a_doubtful_line_is_kept_without_facts(load):
+    notices = [
+        ("Will Berg", 9, "Will turned on member approval."),
+        ("Will Berg", 8, "Will hat die Gruppe verlassen."),
+        ("Will Berg", 7, "Will Berg poistui ryhmästä."),
+        ("Will Berg", 6, "Will lähetti liitteen.", {"share": {"link": "https://example.com"}}),
+        ("Runa", 5, "Du hast einen Anhang gesendet.", {"share": {"link": "https://example.com"}}),
+        ("さくら", 4, "さくらさんがグループを退出しました。"),
+    ]
+    typed = [("Will Berg", 3, "Will call tomorrow."), ("Will Berg", 2, "Will Berg here."), ("Runa", 1, "Will left.")]
+    messages = load(messenger(*notices, *typed))
+    assert [message.text for message in reversed(messages)] == [text for _, _, text in typed]
+    assert [message.metadata.get("facts") for message in messages] == [None, None, False]
+    assert "give no facts" in load.report.notes[0]
+
+
 def test_messengers_encrypted_chats_have_fields_of_their_own(load):
     line = {"senderName": "Zoë", "text": "Café?", "timestamp": 1_750_000_000_000, "type": "text", "isUnsent": False}
     (message,) = load({"participants": ["Zoë", "Teo"], "threadName": "Zoë_4", "messages": [line]})

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from erstwhile._formats import times
@@ -30,6 +32,10 @@ _EDITED = re.compile(r" ?(?:\u200e<[^<>\n]{1,60}>|<[^<>\n]{0,30}(?:edit|bearbeit
 _MAX_SPEAKER_CHARS = 100
 # The one on encryption, which is a sentence or two even in Chinese.
 _SHORTEST_OPENING_NOTICE = 30
+_OTHER_LANGUAGE = (
+    "Not all of WhatsApp's notices are known in this chat's language, so one for a deleted message or a missed call "
+    "may be stored as a message. To be sure, set WhatsApp to English and export again."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +65,21 @@ def _turns(source: Source) -> Iterator[Turn]:
     metadata = origin("whatsapp", next((title[1] for title in titles if title), ""))
     ios = style != "dash"
     group, known_language = _opening_notice(_entries(source.quietly(), style)) if ios else (None, True)
+    known_language = known_language and (ios or _opens_in_known_language(_entries(source.quietly(), style)))
+    if not known_language:
+        source.tally.note(_OTHER_LANGUAGE)
+
+    @cache
+    def speakers() -> Counter[str]:
+        return Counter(pair[0] for one in _entries(source.quietly(), style) if (pair := _split_or_none(one.lines[0])))
+
     for place, entry in enumerate(_entries(source, style)):
         with source.tally.skipping():
             speaker, first_line = _split(entry.lines[0])
+            if speaker.count(" ") >= notices.SENTENCE_WORDS and notices.is_notice_with_a_colon(speaker, speakers()):
+                raise BadRecord("system notice")
+            if not known_language and notices.FOREIGN_MEDIA.fullmatch(first_line):
+                first_line = "<Media omitted>"
             body = "\n".join([first_line, *entry.lines[1:]]).rstrip()
             by_app = (ios and body.startswith(notices.MARK)) and (
                 entry.is_marked
@@ -123,6 +141,13 @@ def _opening_notice(entries: Iterator[_Entry]) -> tuple[str | None, bool]:
             return None, notices.is_in_known_language(body)
         others.add(speaker)
     return name if len(others - {name}) > 1 else None, notices.is_in_known_language(body)
+
+
+def _opens_in_known_language(entries: Iterator[_Entry]) -> bool:
+    """On Android, the notice on encryption has no speaker. A file without one is taken to be in a known language."""
+    line = next((entry.lines[0] for entry in entries), "")
+    is_opening_notice = len(line) >= _SHORTEST_OPENING_NOTICE and _split_or_none(line) is None
+    return not is_opening_notice or notices.is_in_known_language(line)
 
 
 def _split_or_none(line: str) -> tuple[str, str] | None:

@@ -1,10 +1,13 @@
 """What WhatsApp writes under a person's name, in the language of the phone that made the export."""
 
 import re
+from collections.abc import Mapping
 
 from erstwhile._formats.times import without_marks
 
 MARK = "\u200e"
+SENTENCE_WORDS = 4
+"""With so many words in lower case, a name is more likely a sentence."""
 
 # Words in angle brackets in a script other than Latin-1 are all taken for a placeholder.
 MEDIA = re.compile(
@@ -18,6 +21,9 @@ MEDIA = re.compile(
     r"|[^\s:]{1,20}(?: [^\s:]{1,20})?\s?[:：] ?https://maps\.google\.com/\?q=-?[\d.]+,-?[\d.]+",
     re.IGNORECASE,
 )
+
+# In a language that is not known, the shape alone must do: <Mediji izostavljeni>.
+FOREIGN_MEDIA = re.compile(r"<[A-ZÀ-Þ][^\W\d]{0,20}(?: [^\W\d]{1,20}){1,4}>")
 
 # Android marks none of these, so only the very phrase counts. A line for each language.
 _LIVE_LOCATION = """
@@ -58,6 +64,9 @@ dit bericht is verwijderd | u hebt dit bericht verwijderd | je hebt dit bericht 
 gemiste spraakoproep | gemiste video-oproep
 det här meddelandet har raderats | denne besked blev slettet | denne meldingen ble slettet | tämä viesti poistettiin
 ta wiadomość została usunięta | usunięto tę wiadomość
+tato zpráva byla odstraněna | tato zpráva byla smazána | táto správa bola odstránená | ova je poruka izbrisana
+ezt az üzenetet törölték | acest mesaj a fost șters | aquest missatge s'ha suprimit | tin nhắn này đã bị xóa
+αυτό το μήνυμα διαγράφηκε | mesej ini telah dipadam
 bu mesaj silindi | bu mesajı sildiniz | cevapsız sesli arama | cevapsız görüntülü arama
 pesan ini dihapus | pesan ini telah dihapus | anda menghapus pesan ini | panggilan suara tak terjawab
 данное сообщение удалено | вы удалили данное сообщение | пропущенный аудиозвонок | пропущенный видеозвонок
@@ -121,6 +130,13 @@ def is_marked_notice(body: str, speaker: str, *, known_language: bool) -> bool:
     # In any language, a notice marks each of its parts, and names the person whom it is filed under.
     has_parts = MARK in body.strip(MARK) or "\u2068" in body
     return has_parts or re.search(rf"(?<!\w){re.escape(speaker)}(?!\w)", plain) is not None or not known_language
+
+
+def is_notice_with_a_colon(name: str, speakers: Mapping[str, int]) -> bool:
+    """Of what stands where a speaker would. `speakers` counts lines: a notice is said once, and names one of them."""
+    if speakers[name] > 1 or sum(word.islower() for word in name.split()) < SENTENCE_WORDS:
+        return False
+    return any(other != name and f" {other} " in f" {name} " for other in speakers)
 
 
 def _phrase(line: str) -> str:
