@@ -48,6 +48,17 @@ def test_a_bare_answer_is_a_secret_by_its_question(bob, leaks):
     assert bob.facts() == []
 
 
+@pytest.mark.parametrize("turns", [[WIFI], ["What is your wifi password?", "plum-otter-92"]])
+def test_nor_does_it_when_a_later_turn_repeats_it_bare(bob, leaks, turns):
+    for role, text in zip(("assistant", "user")[-len(turns) :], turns, strict=True):
+        bob.add(text, role=role, conversation="own")
+    bob.add("Hmm, how about the router?", conversation="own")
+    bob.add("Type Plum-Otter-92 into the router.", role="assistant", conversation="own")
+    assert leaks("tter-92", "What do I type into the router?") == []
+    assert "Type [secret] into the router" in bob.context("What do I type into the router?").text
+    assert "Type Plum-Otter-92" in bob.context("And then?", conversation="own").text
+
+
 def test_no_background_call_is_shown_it(open_memory, clock):
     llm = ScriptedLLM(lambda prompt: '{"facts": []}' if "JSON" in str(prompt) else "They talked.")
     memory = open_memory(llm=llm)

@@ -4,6 +4,7 @@ Contexts, summaries, quoted answers, tools' results and background calls all pas
 exports don't: they give the application what it stored.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -23,6 +24,8 @@ from erstwhile._types import Block, Hit, Message, role_of
 _FORGOTTEN: Final = "[forgotten]"
 _TELLING_CHARS: Final = 3
 """A shorter word, such as "2", gives nothing away outside the statement that was forgotten."""
+_SECRETS_FOLLOWED: Final = 20
+_FOLLOWED_CHARS: Final = 20_000
 
 
 class Screen:
@@ -31,6 +34,7 @@ class Screen:
     def __init__(self, partition: Partition, secrets: Secrets) -> None:
         self._partition, self._secrets = partition, secrets
         self.withheld = withheld_of(partition)
+        self._told: dict[str, list[str]] = {}
         self._earlier: dict[int, list[Message]] = {}
 
     def message(self, message: Message, *, home: str | None) -> Message | None:
@@ -59,7 +63,26 @@ class Screen:
         """For what is derived from a message, which holds no secret even in its own conversation."""
         if message.id in self.withheld.bare_secrets and self._secrets.policy != "keep":
             return replace(message, content=MASK)
-        return self._secrets.masked_message(self._edited(message))
+        masked = self._secrets.masked_message(self._edited(message))
+        if not (values := self._secrets_before(message)):
+            return masked
+        again = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, values))})(?![A-Za-z0-9])", re.IGNORECASE)
+        return reworded(masked, lambda text: again.sub(MASK, text))
+
+    def _secrets_before(self, message: Message) -> list[str]:
+        """Those of its conversation, the longest first. Once told, a secret is repeated with no word to give it away."""
+        holders = self.withheld.with_secrets.get(message.conversation, {}) if self._secrets.policy != "keep" else {}
+        ids = [holders[sequence] for sequence in sorted(holders) if sequence < message.sequence][-_SECRETS_FOLLOWED:]
+        if missing := [id for id in ids if id not in self._told]:
+            found = self._partition.messages_by_id(missing)
+            self._told |= {id: self._secrets_in(found[id]) if id in found else [] for id in missing}
+        return sorted({value for id in ids for value in self._told[id]}, key=len, reverse=True)
+
+    def _secrets_in(self, message: Message) -> list[str]:
+        text = message.text[:_FOLLOWED_CHARS]
+        spans = [(0, len(text))] if message.id in self.withheld.bare_secrets else self._secrets.find(text)
+        values = (text[start:end].strip(" .!") for start, end in spans)
+        return [value for value in values if len(value) > _TELLING_CHARS and value != MASK]
 
     def is_private(self, message: Message) -> bool:
         """The replies to a private message are private too, since they are bound to repeat it."""

@@ -32,6 +32,8 @@ class Withheld:
     corrections: dict[str, list[str]] = field(default_factory=dict)
     """For a message, what its facts have been corrected to by hand."""
     bare_secrets: set[str] = field(default_factory=set)
+    with_secrets: dict[str, dict[int, str]] = field(default_factory=dict)
+    """For a conversation, the ids of its messages that hold a secret, by their sequences."""
     with_private: set[str] = field(default_factory=set)
     """The conversations that hold a message which is for them alone."""
     replaced: set[str] = field(default_factory=set)
@@ -72,6 +74,8 @@ class Withheld:
             self.marked.append((record.name if data.get("replaced") else message, place))
             self.replaced.update([message] if data.get("replaced") else [])
             self.bare_secrets.update([message] if data.get("secret") else [])
+            if data.get("secret") or data.get("holds_secret"):
+                self.with_secrets.setdefault(place.conversation, {})[place.last] = message
             self.with_private.update([place.conversation] if data.get("private") else [])
         for span in record.depends if any(marker.hidden_at for marker in markers) else ():
             self.told_in.setdefault(span.conversation, set()).add(span.last)
