@@ -29,6 +29,13 @@ def lines(reply):
     return reply.text.splitlines()[1:]
 
 
+@pytest.mark.parametrize("request_", ["Please forget that I live in Boston.", "Can you forget where I live?"])
+def test_a_request_to_forget_is_not_answered_with_the_very_thing(told, request_):
+    bob = told("I live in Boston.")
+    assert bob.chat(request_).endswith("I will not bring that up again.")
+    assert bob.facts() == []
+
+
 def test_the_attribute_that_is_asked_for_answers(told):
     bob = told(MARK)
     (job,) = lines(bob.chat("What's my job?"))

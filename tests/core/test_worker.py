@@ -7,7 +7,7 @@ import pytest
 from erstwhile import Completion, Memory, ModelError, ModelUnavailable, Retention, Usage, WorkReport
 from erstwhile._ops import background
 from erstwhile.stores import InMemoryStore
-from erstwhile.testing import HashingEmbedder, ScriptedLLM
+from erstwhile.testing import HashingEmbedder, ScriptedLLM, SentenceExtractor
 from erstwhile.testing._conformance.base import everything
 from erstwhile.testing._conformance.interference import Interfering
 
@@ -204,3 +204,16 @@ def test_work_is_not_lost_to_a_writer_whose_clock_is_behind(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: an_hour_ago)
     Memory(Interfering(store, slow_writer), embedder=None).user("bob").add("Hello again")
     assert worker.process_pending().embedded == 1
+
+
+def test_the_doctor_knows_that_a_new_extractor_is_work():
+    class Newer(SentenceExtractor):
+        fingerprint = "newer"
+
+    store = InMemoryStore()
+    older, newer = (Memory(store, embedder=None, extractor=one) for one in (SentenceExtractor(), Newer()))
+    older.user("bob").add("I keep bees.")
+    older.process_pending()
+    assert "to be read again" in str(newer.doctor())
+    newer.process_pending()
+    assert "Nothing is waiting" in str(newer.doctor())

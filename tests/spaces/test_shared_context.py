@@ -191,3 +191,8 @@ def test_from_asyncio(memory):
         return [fact.author for fact in await shared.space("acme").facts()], list(await shared.spaces())
 
     assert asyncio.run(main()) == (["sam"], ["acme"])
+
+
+def test_a_fact_that_the_application_added_is_shown_as_its_own(memory):
+    memory.space("acme").add_fact("The account is on Scale.", pinned=True)
+    assert "The application: The account is on Scale." in memory.user("lee").context("Which plan?").text

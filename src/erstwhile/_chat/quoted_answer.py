@@ -32,6 +32,7 @@ _MOST_QUESTIONS = 3
 _SEARCHED = 20
 _MESSAGES_READ = 6
 _SOURCES_OF_A_FACT = 20
+_JUDGED = 3
 _UNSURE = f"{NO_MODEL} I am not sure that this answers it:"
 _NOT_KEPT = "What was quoted from a space is not kept here."
 
@@ -101,6 +102,8 @@ def _from_one(user: UserRuntime, question: Message, context: Context, policy: Po
         choice = Choice([*choice.stated, *more.stated], [*choice.quoted, *more.quoted], choice.sure and more.sure)
         evidence += looked_at
     chosen = [*choice.stated, *choice.quoted]
+    if answerer.is_asked_to_forget(chosen, evidence):
+        return QuotedAnswer(f"{NO_MODEL} I will not bring that up again.", acknowledges=True)
     if not chosen:
         nothing = "It holds nothing on that." if asking else "It had nothing on that; I have noted it."
         return QuotedAnswer(f"{NO_MODEL} {nothing}{f' {noted(told)}' if told else ''}", acknowledges=bool(told))
@@ -165,6 +168,16 @@ class _Answerer:
             evidence = [changed.get(one, one) for one in evidence]
             choice = chooser.choose(evidence)
         return choice, evidence
+
+    def is_asked_to_forget(self, chosen: Sequence[Evidence], evidence: Sequence[Evidence]) -> bool:
+        """Or else the answer would quote the very thing. The facts are forgotten when the message is stored."""
+        quoted = {one.message.id for one in chosen if one.message}
+        facts = [one.fact for one in evidence if one.fact and one.message and one.message.id in quoted]
+        if not (facts and gives_facts(self._question)):
+            return False
+        reader = self._user.reader
+        known = [Known(text=fact.text, relation=fact.relation, value=fact.value) for fact in facts[:_JUDGED]]
+        return "forgets" in reader.judge(reader.shown(self._question, "")[0][:MOST_CHARS], "", known)
 
     def sources_of(self, evidence: Sequence[Evidence]) -> tuple[Message, ...]:
         ids = [id for one in evidence if one.fact for id in one.fact.sources]

@@ -61,7 +61,8 @@ class FactLines:
         told = self_contained(
             fact.text, speaker if fact.subject == space else fact.subject, speaker, fact.relation, fact.value
         )
-        who = space and signed(fact.role, fact.speaker, fact.author)
+        is_the_applications = fact.origin == "manual" and not (fact.author or fact.speaker)
+        who = space and ("The application" if is_the_applications else signed(fact.role, fact.speaker, fact.author))
         return Line(
             one_line(f"- {said_by(fact, who)}: {told}"),
             Source("fact", fact.id, space=space),

@@ -21,9 +21,14 @@ def _store(runtime: Runtime) -> list[Finding]:
     if any(finding.level == "failure" for finding in findings):
         return findings
     waiting = {ticket.partition for ticket in journal.catalog.tickets(runtime.now().timestamp())}
-    if not waiting:
+    last_worker = journal.documents("workers").get(journal.namespace)
+    if last_worker and last_worker.get("reader") != runtime.reader.fingerprint:
+        work = "Another model read the stored messages for facts, so all wait to be read again."
+    elif waiting:
+        work = f"Waiting for {len(waiting):,} user(s)."
+    else:
         return [*findings, Finding("ok", "background work", "Nothing is waiting.")]
-    detail = f"Waiting for {len(waiting):,} user(s). `erstwhile worker --once` does it, as does the server."
+    detail = f"{work} `erstwhile worker --once` does it, as does the server."
     return [*findings, Finding("ok", "background work", detail)]
 
 

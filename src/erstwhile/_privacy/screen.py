@@ -70,7 +70,7 @@ class Screen:
         return reworded(masked, lambda text: again.sub(MASK, text))
 
     def _secrets_before(self, message: Message) -> list[str]:
-        """Those of its conversation, the longest first. Once told, a secret is repeated with no word to give it away."""
+        """Those of its conversation, the longest first. Once told, a secret is often repeated without its name."""
         holders = self.withheld.with_secrets.get(message.conversation, {}) if self._secrets.policy != "keep" else {}
         ids = [holders[sequence] for sequence in sorted(holders) if sequence < message.sequence][-_SECRETS_FOLLOWED:]
         if missing := [id for id in ids if id not in self._told]:
