@@ -20,6 +20,7 @@ def test_a_newcomer_asks_the_example_and_follows_the_answer_to_its_source(server
     expect(changes.locator(".chain", has_text="Lives in").locator("strong")).to_have_text(
         ["San Diego", "Stockholm", "Berlin"]
     )
+    expect(changes.locator(".chain", has_text="half marathon")).to_have_count(0)  # It took the place of nothing.
 
     page.get_by_role("button", name="Where do I live?").click()
     expect(page.locator(".answered")).to_contain_text("Stockholm")

@@ -6,11 +6,20 @@ const MOST_CHAINS = 4;
 const MOST_STEPS = 4;
 const MOST_OTHERS = 6;
 
+/** Where several values hold at once, as hobbies do, only one that was told with an ending is part of a change. */
+function withoutBystanders(values: Fact[]): Fact[] {
+  if (values.filter(({ status }) => status === "current").length < 2) return values;
+  const ends = (fact: Fact) => (old: Fact) =>
+    old.ended_by?.includes(fact.text) || (old.invalid_at && old.invalid_at === fact.valid_at);
+  return values.filter((fact) => fact.status !== "current" || values.some(ends(fact)));
+}
+
 /** For each thing that has changed or is about to: its values, in order. */
 function chains(facts: Fact[]): Fact[][] {
   const related = facts.filter(hasParts);
   const start = (fact: Fact) => (fact.valid_at ? Date.parse(fact.valid_at) : fact.status === "planned" ? Infinity : 0);
   return [...Map.groupBy(related, topic).values()]
+    .map(withoutBystanders)
     .filter((chain) => chain.some(({ status }) => status === "ended" || (status !== "current" && chain.length > 1)))
     .map((chain) => chain.toSorted((a, b) => start(a) - start(b)).slice(-MOST_STEPS))
     .toSorted((a, b) => b.length - a.length)
