@@ -73,6 +73,9 @@ def test_nor_does_it_in_a_replys_own_words(memory, bob, leaks, by_asking):
     assert [turn["role"] for turn in own[-len(turns) :]] == [turn.get("role", "user") for turn in turns]
     assert own[-1]["content"] == "The Orinoco. [forgotten]"
 
+    bob.forget_message(bob.history("own")[0].id)
+    assert "lucose" not in bob.context("What trouble raises what?", conversation="own").text
+
 
 def test_an_llms_summary_of_such_a_reply_is_made_again_when_a_segment_parts_it_from_its_question(open_memory, clock):
     def repeat(prompt):

@@ -13,7 +13,7 @@ from erstwhile._flows.stores import FlowStore, FlowStores
 from erstwhile._flows.zep_copy import with_zep
 from erstwhile._inputs import checks
 from erstwhile._journal import membership
-from erstwhile._journal.records import Span
+from erstwhile._journal.records import Changes, Span
 from erstwhile._namespaces import visitors_of, within
 from erstwhile._ops import contributions, rights, shared_turns
 from erstwhile._ops.api_keys import ApiKeys
@@ -28,6 +28,7 @@ _CHOICES = {"facts", "recall", "timezone", membership.SETTING}
 def message(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_message(user, id)
     shared_turns.erase_copies(user, [id])
+    _keep_replies_hidden(user, [id])
 
     def erase() -> Erased:
         erased = user.partition.erase_message(id)
@@ -55,8 +56,19 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     """Many at once, and none that is added meanwhile."""
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
         shared_turns.erase_copies(user, list(found))
+        _keep_replies_hidden(user, list(found))
         spans = [Span.of([message]) for message in found.values()]
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
+
+
+def _keep_replies_hidden(user: UserRuntime, ids: Sequence[str]) -> None:
+    def plan() -> Changes:
+        return Changes(put=user.screen().marks_to_outlast(user.partition.messages_by_id(ids).values()))
+
+    # A damaged row must not keep a message from being erased.
+    with suppress(Damaged):
+        if user.screen().withheld.told_in:
+            user.partition.change(plan)
 
 
 def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:

@@ -23,7 +23,7 @@ def lives_in(space: UserRuntime) -> dict[str, list[str]]:
 
 def _life(user: Partition) -> str | None:
     head = user.head()
-    return head and keys.digest("life", head.salt)
+    return keys.digest("life", head.salt) if head else None
 
 
 class RestoredMembers:

@@ -49,6 +49,11 @@ def replaced_mark(message: Message, *, was_read: bool = True) -> Record:
     return Record("hide", f"replaced/{message.id}", data, message.conversation, (Span.of([message]),))
 
 
+def reply_mark(reply: Message) -> Record:
+    """For a reply that tells of a forgotten fact whose marker is about to be erased."""
+    return Record("hide", f"reply/{reply.id}", {"tells_forgotten": True}, reply.conversation, (Span.of([reply]),))
+
+
 def hiding(forgotten: Sequence[Entry], others: Sequence[Entry], request: Message, salt: str) -> dict[str, Any]:
     """The data of the mark for statements of one message that a later one asks to have forgotten."""
     staying = [entry.said for entry in others if entry not in forgotten]

@@ -15,7 +15,8 @@ from erstwhile._facts.markers import Marker, cut_out, places_of
 from erstwhile._facts.statement import LONG_AGO, TextSpan
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
-from erstwhile._privacy.marks import is_private
+from erstwhile._journal.records import Record
+from erstwhile._privacy.marks import is_private, reply_mark
 from erstwhile._privacy.secrets import MASK, Secrets, reworded
 from erstwhile._privacy.withheld import TURN_MESSAGES, withheld_of
 from erstwhile._text.sentences import split_sentences
@@ -92,6 +93,8 @@ class Screen:
 
     def answers_forgotten(self, message: Message) -> bool:
         """A reply can say a forgotten fact in any words, so all of it is withheld."""
+        if message.id in self.withheld.telling_replies:
+            return True
         told = self.withheld.told_in.get(message.conversation)
         if not told or role_of(message) not in ("assistant", "tool") or message.sequence < min(told):
             return False
@@ -99,6 +102,18 @@ class Screen:
         if asked is None or message.author not in (None, asked.author):
             return False
         return asked.sequence in told or bool(_telling(self._markers_for(asked), asked.text))
+
+    def marks_to_outlast(self, doomed: Iterable[Message]) -> list[Record]:
+        """A forgotten fact's marker goes with its message, and the replies that it hid must not show again."""
+        told = self.withheld.told_in
+        return [
+            reply_mark(reply)
+            for source in doomed
+            if source.sequence in told.get(source.conversation, ())
+            for reply in self._partition.messages(source.conversation, after=source.sequence)
+            if role_of(reply) in ("assistant", "tool")
+            and (self.answers_forgotten(reply) or _telling(self._markers_for(reply), reply.text))
+        ]
 
     def _turn_before(self, reply: Message) -> list[Message]:
         """The messages before it, the newest first, back to the user's."""

@@ -29,6 +29,8 @@ class Withheld:
     forgotten: list[Forgotten] = field(default_factory=list)
     told_in: dict[str, set[int]] = field(default_factory=dict)
     """For a conversation, the sequences of its messages that told a forgotten fact, or asked to have one forgotten."""
+    telling_replies: set[str] = field(default_factory=set)
+    """The replies that tell of a forgotten fact whose own message has been erased since."""
     corrections: dict[str, list[str]] = field(default_factory=dict)
     """For a message, what its facts have been corrected to by hand."""
     bare_secrets: set[str] = field(default_factory=set)
@@ -73,6 +75,7 @@ class Withheld:
         elif not markers and place:
             self.marked.append((record.name if data.get("replaced") else message, place))
             self.replaced.update([message] if data.get("replaced") else [])
+            self.telling_replies.update([message] if data.get("tells_forgotten") else [])
             self.bare_secrets.update([message] if data.get("secret") else [])
             if data.get("secret") or data.get("holds_secret"):
                 self.with_secrets.setdefault(place.conversation, {})[place.last] = message
