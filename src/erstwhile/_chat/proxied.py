@@ -11,10 +11,11 @@ from typing import Any, Literal
 from erstwhile._chat import stopped
 from erstwhile._chat.branches import FOLLOWS, Signature
 from erstwhile._chat.chat_uis import as_typed
-from erstwhile._chat.placing import newest_question, with_memory
+from erstwhile._chat.placing import newest_question, questions_in, with_memory
 from erstwhile._chat.quoted_answer import QuotedAnswer
 from erstwhile._chat.resent import History, Resent, twins_note, twins_of
 from erstwhile._chat.turn import Turn
+from erstwhile._context.carrying import Carrying, Placed
 from erstwhile._context.policies import Buffer
 from erstwhile._errors import ModelError, Stale, StoreError
 from erstwhile._flows.flow import Flow
@@ -39,7 +40,10 @@ _COPIED_MARKS = ("remember", "facts", QUOTED)
 
 @dataclass(frozen=True, kw_only=True)
 class ProxyRequest:
-    """`messages` are in OpenAI's chat form. With `provider_holds_history`, they leave out turns that the model sees."""
+    """`messages` are in OpenAI's chat form. With `provider_holds_history`, they leave out turns that the model sees.
+
+    Without `is_cached`, the provider keeps nothing of the prompt, so memory is not worth sending twice.
+    """
 
     messages: Sequence[ChatMessage]
     definitions: Sequence[object] = ()
@@ -47,6 +51,7 @@ class ProxyRequest:
     previous: Message | None = None
     provider_holds_history: bool = False
     whole_history: bool = False
+    is_cached: bool = True
     retry: bool = False
     key: str | None = None
     not_stored: NotStored | None = None
@@ -102,11 +107,15 @@ class Proxied:
         # The client brings its own instructions, so the flow's prompt is not used.
         prompting = replace(flow.prompting(), template=None, style="sections", in_prompt=self._in_prompt(request))
         prompting = replace(prompting, policy=Buffer(0) if is_task else prompting.policy, spaces=request.spaces)
-        self.turn = Turn(user, question, prompting, None if is_task else zep, epoch=epoch, space=request.space)
+        carries = request.is_cached and not request.provider_holds_history
+        most = flow.memory.options.get("carry") if carries else 0
+        carrying = Carrying(questions_in(request.messages), most, lasts=not self.not_stored)
+        zep = None if is_task else zep
+        self.turn = Turn(user, question, prompting, zep, epoch=epoch, space=request.space, carrying=carrying)
         self.turn.copied = self._copied
         # A request that only brings the results of tools follows one that was given memory.
         is_step = asked is None and request.provider_holds_history
-        self.memory = "" if is_task or is_step else self.turn.context.text
+        self.memory = Placed() if is_task or is_step else self.turn.placed
         if is_task:
             self.turn.quoted = QuotedAnswer("")
         # The model reads the definitions of tools and schemas too.
@@ -114,6 +123,13 @@ class Proxied:
         self.turn.set_prompt(with_memory(request.messages, self.memory), defined)
         # Or a user who is never stored could spend without end.
         self._counts_new_user = bool(request.not_stored and not epoch and user.llm_token_cap)
+
+    def shed(self) -> bool:
+        """Make do with the newest question's own memory. False if the prompt has no more than that."""
+        if not any(self.memory.carried[:-1]):
+            return False
+        self.memory = Placed(passing=self.turn.context.text)
+        return True
 
     def streaming(self) -> AbstractContextManager[None]:
         return stopped.streaming(self._user, self._place.asked) if self._can_resume else nullcontext()

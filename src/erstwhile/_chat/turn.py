@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from erstwhile._chat.openai_form import in_openai_form, without_open_calls
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
+from erstwhile._context.carrying import Carrying, Placed
 from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.policies import Policy, Summary, SummaryBuffer
 from erstwhile._context.prompting import Prompting
@@ -54,10 +55,12 @@ class Turn:
         epoch: str,
         zone: tzinfo | None = None,
         space: str | None = None,
+        carrying: Carrying | None = None,
     ) -> None:
         """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn.
 
         What the user says goes to `space` as well. The reply never does, since it may draw on private memory.
+        With `carrying`, the caller has the chat's prompt, and `placed` is the memory to put in it.
         """
         if user.llm is None:  # The answer reads the message, and so does the write.
             user = replace(user, reader=user.reader.remembering())
@@ -69,14 +72,19 @@ class Turn:
         self.copied: Mapping[str, Message] = {}
         """For the id of each new message that is a copy of a stored one, that one."""
         now = user.now().astimezone(zone) if zone else user.local_now()
+        placed = None
         if self.llm is None or zep is None:
             notes = self._summarise_the_rest(prompting.policy)
-            recalled = context.build(user, question.text, question.conversation, prompting, now)
+            if carrying and self.llm:
+                recalled, placed = context.place(user, question.text, question.conversation, prompting, now, carrying)
+            else:
+                recalled = context.build(user, question.text, question.conversation, prompting, now)
             self.context = replace(recalled, notes=(*notes, *recalled.notes))
         if self.llm is None:
             self.quoted = answer_from_memory(user, question, self.context, prompting, now)
         if zep:
             self.context = zep_context(user, zep, prompting.template or "")
+        self.placed = Placed(passing=self.context.text) if placed is None else placed
 
     @classmethod
     def asking(

@@ -64,6 +64,9 @@ class Builder:
     user_follows: bool = False
 
     def build(self, policy: Policy, budget: int | None) -> Context:
+        return self.pack(policy, budget).finish(user_follows=self.user_follows)
+
+    def pack(self, policy: Policy, budget: int | None) -> Packer:
         if budget is None and isinstance(policy, LongTerm):
             budget = DEFAULT_BUDGET
         packer = Packer(self.layout, self.count, budget)
@@ -85,7 +88,7 @@ class Builder:
                     packer.material.notes.append(_LAGS)
             case SummaryBuffer(max_tokens, max_chars):
                 self._summary_then(packer, self._window(Limits(tokens=max_tokens)), max_chars)
-        return packer.finish(user_follows=self.user_follows)
+        return packer
 
     def _blocks(self, packer: Packer, shelf: Shelf) -> None:
         for block in read_blocks(shelf.partition):

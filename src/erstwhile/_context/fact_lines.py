@@ -11,7 +11,7 @@ from erstwhile._context.shelf import Shelf
 from erstwhile._context.sieve import Sieve
 from erstwhile._facts.briefing import Briefing, briefing
 from erstwhile._facts.ledger import open_ledger
-from erstwhile._facts.outdated import is_outdated, outdated_in
+from erstwhile._facts.outdated import as_they_stand, is_outdated, outdated_in
 from erstwhile._facts.queries import Meaning
 from erstwhile._facts.wording import Note, Shown, is_bare, notes_on, said_by, self_contained
 from erstwhile._ports import Embedder
@@ -47,6 +47,14 @@ class FactLines:
             return {}
         with open_ledger(self.shelf.partition) as ledger:
             return outdated_in(ledger, messages, self.now)
+
+    def lines_of(self, ids: Sequence[str]) -> dict[str, Line]:
+        """For those of these facts that still exist."""
+        if not self.wanted or not ids:
+            return {}
+        with open_ledger(self.shelf.partition) as ledger:
+            found = as_they_stand(ledger, ids, self.now)
+        return {shown.fact.id: self.line(shown) for shown in found}
 
     def still_true(self, points: Sequence[Point]) -> list[Point]:
         if not self.wanted:

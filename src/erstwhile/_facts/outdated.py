@@ -28,6 +28,10 @@ def shown(ledger: Ledger, episodes: Iterable[Episode], moment: datetime) -> list
     return found
 
 
+def as_they_stand(ledger: Ledger, ids: Sequence[str], now: datetime) -> list[Shown]:
+    return shown(ledger, (ledger.episodes[id] for id in ids if id in ledger.episodes), moment_of(ledger, now))
+
+
 def outdated_in(ledger: Ledger, messages: Sequence[str], now: datetime) -> dict[str, list[Shown]]:
     """For each message, what it told that is no longer so, or may not be."""
     moment = moment_of(ledger, now)

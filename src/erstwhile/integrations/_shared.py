@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from erstwhile._aio import AsyncUser
+from erstwhile._context.carrying import Carrying, Placed
 from erstwhile._context.prompting import Prompting
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs import checks
@@ -22,7 +23,7 @@ AnyUser: TypeAlias = User | AsyncUser
 Fields: TypeAlias = dict[str, Any]
 """A message as `User.add_many` takes it."""
 Placement: TypeAlias = Literal["user", "system"]
-"""Memory changes with each turn. In the newest user message, it leaves all before that to a provider's prompt cache."""
+"""Memory changes with each turn. In the user's messages, it leaves what came before to a provider's prompt cache."""
 
 NOT_KEPT = "[What memory returned here is not kept.]"
 
@@ -46,19 +47,28 @@ def checked_placement(placement: Placement) -> Placement:
     return placement
 
 
-def memory_text(user: User, query: str, *, conversation: str, budget: int, prompt: Sequence[str]) -> str:
+def checked_carry(carry: object, placement: Placement = "user") -> int | None:
+    checked = checks.optional_count("carry", carry)
+    return checked if placement == "user" else 0
+
+
+def placed_memory(
+    user: User, query: str, *, conversation: str, budget: int, prompt: Sequence[str], carrying: Carrying
+) -> Placed:
     """The context for `query`, without the conversation's messages whose texts are in the `prompt` already."""
     runtime = runtime_of(user)
     in_prompt = read.ids_in_prompt(runtime, conversation, [*prompt, NOT_KEPT])
     prompting = Prompting(budget=budget, in_prompt=in_prompt, spaces=seat_of(user).reads)
-    return encodable(context.build(runtime, query, conversation, prompting, runtime.local_now()).text)
+    _, placed = context.place(runtime, query, conversation, prompting, runtime.local_now(), carrying)
+    return Placed([encodable(text) for text in placed.carried], encodable(placed.passing))
 
 
-def memory_for(user: User, said: Sequence[Fields], *, conversation: str, budget: int) -> str:
-    """`memory_text` for the last question in a prompt's messages."""
+def memory_for(user: User, said: Sequence[Fields], *, conversation: str, budget: int, carry: int | None) -> Placed:
+    """`placed_memory` for the last question in a prompt's messages."""
     texts = [fields["content"] for fields in said]
     query = "\n".join(texts[index] for index in question_span([fields["role"] for fields in said]))
-    return memory_text(user, query, conversation=conversation, budget=budget, prompt=texts)
+    carrying = Carrying([fields["content"] for fields in said if fields["role"] == "user"], carry)
+    return placed_memory(user, query, conversation=conversation, budget=budget, prompt=texts, carrying=carrying)
 
 
 def store(user: User, conversation: str, messages: Iterable[Mapping[str, Any]]) -> None:

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Annotated, Any, NotRequired, TypeAlias, cast
 
-from erstwhile._chat.placing import newest_question, with_memory
+from erstwhile._chat.placing import question_places, with_memory
+from erstwhile._context.carrying import Carrying
 from erstwhile._errors import ErstwhileError, MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -37,19 +38,26 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
     """Adds memory to each model call, and stores the turn when the agent has finished.
 
     `user` is a User, or a function that finds one from the run's Runtime. The conversation is the run's `thread_id`
-    unless one is given. `budget` is the most tokens that memory may take. It opens the newest user message, or with
-    `placement="system"`, ends the system message.
+    unless one is given. `budget` is the most tokens of memory that one question gets. It opens that user message, and
+    up to `carry` tokens stay there in later prompts. With `placement="system"`, it ends the system message.
     """
 
     state_schema = _State
 
     def __init__(
-        self, user: _Whose, *, conversation: str | None = None, budget: int = 2000, placement: Placement = "user"
+        self,
+        user: _Whose,
+        *,
+        conversation: str | None = None,
+        budget: int = 2000,
+        carry: int | None = None,
+        placement: Placement = "user",
     ) -> None:
         self._user = _finder(user)
         self._conversation = checks.optional_name("conversation", conversation)
         self._budget = _shared.checked_budget(budget)
         self._placement = _shared.checked_placement(placement)
+        self._carry = _shared.checked_carry(carry, placement)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -85,22 +93,22 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
 
     def _with_memory(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         question = _last_turn(request.messages)[0] or cast(_State, request.state).get("erstwhile_question", [])
-        text = _shared.memory_text(
+        plain = [{"role": _role(message), "content": message.content} for message in request.messages]
+        asked = [request.messages[place].text for place in question_places(plain)]
+        memory = _shared.placed_memory(
             self._user(request.runtime),
             "\n".join(message.text for message in question),
             conversation=self._conversation_of(request.runtime),
             budget=self._budget,
             prompt=[message.text for message in request.messages],
+            carrying=Carrying(asked, self._carry),
         )
-        if not text:
+        if not memory:
             return request
-        messages = list(request.messages)
-        plain = [{"role": _role(message), "content": message.content} for message in messages]
-        if self._placement == "user" and (newest := newest_question(plain)) is not None:
-            opened = with_memory(plain, text)[newest]["content"]
-            messages[newest] = messages[newest].model_copy(update={"content": opened})
-            return request.override(messages=messages)
-        system = request.system_message or SystemMessage("")
+        if self._placement == "user" and asked:
+            pairs = zip(request.messages, with_memory(plain, memory), strict=True)
+            return request.override(messages=[m.model_copy(update={"content": new["content"]}) for m, new in pairs])
+        system, text = request.system_message or SystemMessage(""), memory.passing
         own = system.content
         content = f"{own}\n\n{text}".lstrip() if isinstance(own, str) else [*own, {"type": "text", "text": text}]
         return request.override(system_message=system.model_copy(update={"content": content}))

@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from io import IOBase
-from typing import Any, Self
+from typing import Any, Self, cast
 
+from erstwhile._chat.placing import shares
+from erstwhile._context.carrying import CARRIED_BUDGETS, Placed
 from erstwhile._errors import MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -25,6 +28,7 @@ try:
         VideoBlock,
     )
     from llama_index.core.memory import BaseMemoryBlock, Memory
+    from llama_index.core.storage.chat_store.base_db import MessageStatus
     from pydantic import PrivateAttr
 except ImportError as error:
     raise MissingExtra.named("llamaindex", "The LlamaIndex adapter") from error
@@ -32,6 +36,16 @@ except ImportError as error:
 __all__ = ["ErstwhileBlock", "ErstwhileMemory"]
 
 _ROLES = {"user": "user", "assistant": "assistant", "chatbot": "assistant", "model": "assistant", "tool": "tool"}
+
+
+@dataclass
+class _Carrying:
+    """What ErstwhileMemory tells its block. The block answers in `texts`, with one for each question."""
+
+    block: object
+    most: int
+    history: Sequence[ChatMessage]
+    texts: Sequence[str] = ()
 
 
 class ErstwhileBlock(BaseMemoryBlock[str]):
@@ -52,10 +66,21 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
         self._conversation = checks.name("conversation", conversation)
         self._budget = _shared.checked_budget(budget)
 
-    async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
-        return await asyncio.to_thread(
-            _shared.memory_for, self._user, _said(messages or []), conversation=self._conversation, budget=self._budget
+    async def _aget(
+        self, messages: list[ChatMessage] | None = None, carrying: _Carrying | None = None, **block_kwargs: Any
+    ) -> str:
+        """LlamaIndex puts what this returns in one place, so only ErstwhileMemory can carry memory."""
+        carrying = carrying if carrying and carrying.block is self else _Carrying(self, 0, messages or [])
+        memory = await asyncio.to_thread(
+            _shared.memory_for,
+            self._user,
+            _said(carrying.history),
+            conversation=self._conversation,
+            budget=self._budget,
+            carry=carrying.most,
         )
+        carrying.texts = memory.carried
+        return memory.passing
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         said = (with_attachments(_fields(m), _attachments(m)) for m in messages if m.role.value in _ROLES)
@@ -66,19 +91,42 @@ class ErstwhileMemory(Memory):
     """LlamaIndex's Memory with an ErstwhileBlock, which gets each turn as soon as the turn has its answer."""
 
     _turn: list[ChatMessage] = PrivateAttr(default_factory=list)
+    _carry: int = PrivateAttr(0)
 
     @classmethod
     def for_user(
-        cls, user: AnyUser, *, conversation: str = DEFAULT_CONVERSATION, budget: int = 2000, **options: Any
+        cls,
+        user: AnyUser,
+        *,
+        conversation: str = DEFAULT_CONVERSATION,
+        budget: int = 2000,
+        carry: int | None = None,
+        **options: Any,
     ) -> Self:
-        """`options` are those of `Memory.from_defaults`, except that `insert_method` is "user" unless it is given."""
+        """`options` are those of `Memory.from_defaults`, except that `insert_method` is "user" unless it is given.
+
+        Up to `carry` tokens of memory stay beside their questions in later prompts, as far as `token_limit` has room.
+        """
+        carry = _shared.checked_carry(carry)
         options.setdefault("insert_method", "user")
         block = ErstwhileBlock(user, conversation=conversation, budget=budget, accept_short_term_memory=False)
         blocks = [block, *(options.pop("memory_blocks", None) or ())]
-        return cls.from_defaults(memory_blocks=blocks, **options)  # type: ignore[return-value]
+        made = cast(Self, cls.from_defaults(memory_blocks=blocks, **options))
+        room = max(0, int(made.token_limit * (1 - made.chat_history_token_ratio)) - budget)
+        if made.insert_method == "user":
+            made._carry = min(room, CARRIED_BUDGETS * budget if carry is None else carry)
+        return made
 
     async def aget(self, input: str | ChatMessage | None = None, **block_kwargs: Any) -> list[ChatMessage]:
-        messages = await super().aget(input, **block_kwargs)
+        history = await self.aget_all(status=MessageStatus.ACTIVE) if self._carry else []
+        newest = next((message.content for message in reversed(history) if message.role == "user"), None)
+        # A question that the engine adds only afterwards can't be given memory that stays with it.
+        is_asked = newest is not None and input in (None, newest)
+        carrying = _Carrying(self.memory_blocks[0], self._carry, history) if is_asked else None
+        messages = await super().aget(input, **block_kwargs, carrying=carrying)
+        questions = [message for message in messages if message.role == "user"]
+        for question, text, _ in shares(questions, Placed(carrying.texts if carrying else ())):
+            question.blocks = [TextBlock(text=text), *question.blocks]
         # Some chat engines add the first question only afterwards, and many models refuse two user messages in a row.
         if messages and (last := messages[-1]).role == "user" and last.blocks and all(map(_is_memory, last.blocks)):
             last.role = MessageRole.SYSTEM

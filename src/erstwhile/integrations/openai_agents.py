@@ -44,7 +44,8 @@ class ErstwhileSession:
     """One of a user's conversations as a Session. Each item is a message, and comes back unchanged.
 
     For long-term memory too, pass `RunConfig(call_model_input_filter=session.add_memory)`; `budget` is the most
-    tokens that it may take. It opens the newest user message, or with `placement="system"`, follows the instructions.
+    tokens of it that one question gets. It opens that user message, and up to `carry` tokens stay there in later
+    prompts. With `placement="system"`, it follows the instructions.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class ErstwhileSession:
         session_id: str,
         *,
         budget: int = 2000,
+        carry: int | None = None,
         placement: Placement = "user",
         session_settings: SessionSettings | None = None,
     ) -> None:
@@ -61,6 +63,7 @@ class ErstwhileSession:
         self._user = _shared.sync_user(user)
         self._budget = _shared.checked_budget(budget)
         self._placement = _shared.checked_placement(placement)
+        self._carry = _shared.checked_carry(carry, placement)
         # The SDK saves a run step by step. The steps wait here for the answer, and go with the run if that fails.
         self._unanswered = WeakKeyDictionary[RunContextWrapper[Any], list[TResponseInputItem]]()
         self._last_call: _ModelCall | None = None
@@ -109,12 +112,13 @@ class ErstwhileSession:
         items, instructions = list(call.model_data.input), call.model_data.instructions
         self._last_call = _ModelCall(_turn(items), call.agent.tool_use_behavior != "run_llm_again")
         said = [_fields(item) for item in items]
-        text = await asyncio.to_thread(
-            _shared.memory_for, self._user, said, conversation=self.session_id, budget=self._budget
+        memory = await asyncio.to_thread(
+            _shared.memory_for, self._user, said, conversation=self.session_id, budget=self._budget, carry=self._carry
         )
         if self._placement == "user" and newest_question(items) is not None:
-            return ModelInputData(cast(list[TResponseInputItem], with_memory(items, text, "input_text")), instructions)
-        return ModelInputData(items, "\n\n".join(filter(None, (instructions, text))) or None)
+            opened = with_memory(items, memory, "input_text")
+            return ModelInputData(cast(list[TResponseInputItem], opened), instructions)
+        return ModelInputData(items, "\n\n".join(filter(None, (instructions, memory.passing))) or None)
 
     def _waiting(self, run: _Run) -> list[TResponseInputItem]:
         return [] if run is None else self._unanswered.get(run, [])

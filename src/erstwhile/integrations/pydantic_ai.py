@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from erstwhile._chat.placing import beside
+from erstwhile._chat.placing import beside, shares
+from erstwhile._context.carrying import Placed
 from erstwhile._errors import MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -46,14 +47,16 @@ class ErstwhileMemory(AbstractCapability[Any]):
     """Gives each request the conversation so far and what else the reply needs, and stores each run that succeeds.
 
     `user` and `conversation` may be functions of the RunContext. A run without `message_history` gets the newest
-    stored turns within `history_tokens`. `budget` is the most tokens that the rest of memory may take. That opens
-    the newest user message, or with `placement="system"`, follows the instructions.
+    stored turns within `history_tokens`. `budget` is the most tokens of other memory that one question gets. That
+    opens its user message, and up to `carry` tokens stay there in later prompts. With `placement="system"`, it follows
+    the instructions.
     """
 
     user: AnyUser | Callable[[RunContext[Any]], AnyUser]
     _: KW_ONLY
     conversation: str | Callable[[RunContext[Any]], str] = DEFAULT_CONVERSATION
     budget: int = 2000
+    carry: int | None = None
     history_tokens: int = 4000
     placement: Placement = "user"
 
@@ -64,6 +67,7 @@ class ErstwhileMemory(AbstractCapability[Any]):
             checks.name("conversation", self.conversation)
         _shared.checked_budget(self.budget)
         _shared.checked_placement(self.placement)
+        _shared.checked_carry(self.carry)
         checks.count("history_tokens", self.history_tokens)
 
     @classmethod
@@ -74,12 +78,12 @@ class ErstwhileMemory(AbstractCapability[Any]):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         # Only the request is changed, so that the run's own messages hold no copy of memory.
-        messages, text = await asyncio.to_thread(self._remembered, ctx, request_context.messages)
+        messages, memory = await asyncio.to_thread(self._remembered, ctx, request_context.messages)
         parameters = request_context.model_request_parameters
-        if text and self.placement == "user" and (opened := _with_memory(messages, text)):
+        if memory and self.placement == "user" and (opened := _with_memory(messages, memory)):
             messages = opened
-        elif text:
-            parts = [*(parameters.instruction_parts or ()), native.InstructionPart(text, dynamic=True)]
+        elif memory:
+            parts = [*(parameters.instruction_parts or ()), native.InstructionPart(memory.passing, dynamic=True)]
             parameters = replace(parameters, instruction_parts=parts)
         return replace(request_context, messages=messages, model_request_parameters=parameters)
 
@@ -94,12 +98,13 @@ class ErstwhileMemory(AbstractCapability[Any]):
 
     def _remembered(
         self, ctx: RunContext[Any], messages: list[native.ModelMessage]
-    ) -> tuple[list[native.ModelMessage], str]:
+    ) -> tuple[list[native.ModelMessage], Placed]:
         user, conversation = self._place(ctx)
         if not any(isinstance(m, native.ModelResponse) and m.run_id != ctx.run_id for m in messages):
             messages = _after(_restored(self._history(user, conversation)), messages)
         said = [fields for message in messages for fields, _ in _said(message)]
-        return messages, _shared.memory_for(user, said, conversation=conversation, budget=self.budget)
+        carry = _shared.checked_carry(self.carry, self.placement)
+        return messages, _shared.memory_for(user, said, conversation=conversation, budget=self.budget, carry=carry)
 
     def _history(self, user: User, conversation: str) -> list[Message]:
         """It starts where the last turn's did, so that a prompt cache hits, and is halved when that no longer fits."""
@@ -128,18 +133,21 @@ class ErstwhileMemory(AbstractCapability[Any]):
         _shared.store(user, conversation, kept)
 
 
-def _with_memory(messages: Sequence[native.ModelMessage], text: str) -> list[native.ModelMessage] | None:
+def _with_memory(messages: Sequence[native.ModelMessage], memory: Placed) -> list[native.ModelMessage] | None:
     """None if the user has said nothing."""
-    for index, message in reversed(list(enumerate(messages))):
-        if not isinstance(message, native.ModelRequest):
-            continue
-        for place, part in reversed(list(enumerate(message.parts))):
-            if isinstance(part, native.UserPromptPart):
-                content = beside(part.content, text, str, lambda item: isinstance(item, native.CachePoint))
-                opened = replace(part, content=content)
-                parts = [*message.parts[:place], opened, *message.parts[place + 1 :]]
-                return [*messages[:index], replace(message, parts=parts), *messages[index + 1 :]]
-    return None
+    opened = list(messages)
+    questions = [
+        (index, place, part)
+        for index, message in enumerate(messages)
+        for place, part in enumerate(message.parts)
+        if isinstance(part, native.UserPromptPart)
+    ]
+    for (index, place, part), carried, passing in shares(questions, memory):
+        content = beside(part.content, carried, passing, str, lambda item: isinstance(item, native.CachePoint))
+        parts: list[Any] = list(opened[index].parts)
+        parts[place] = replace(part, content=content)
+        opened[index] = replace(opened[index], parts=parts)
+    return opened if questions else None
 
 
 def _kept(fields: Fields, message: native.ModelMessage, conversation: str) -> Fields:

@@ -80,17 +80,20 @@ class Relay:
 
     @asynccontextmanager
     async def _forward(self) -> AsyncIterator[Response]:
-        """Tried again only to give up a default of ours, since the official clients retry by themselves."""
+        """Tried again only to give up a default of ours or carried memory. The official clients retry the rest."""
         endpoint, protocol = self._endpoint, self._protocol
-        request = protocol.with_memory(self._proxied.memory)
-        defaults = endpoint.defaults_for(request, protocol.max_tokens)
         try:
-            async with endpoint.achat(
-                defaults, request, retries=0, route=protocol.route, headers=self._headers
-            ) as response:
-                if not response.is_success:
-                    raise self._refused(response, {**defaults, **request})
-                yield response
+            while True:
+                request = protocol.with_memory(self._proxied.memory)
+                defaults = endpoint.defaults_for(request, protocol.max_tokens)
+                async with endpoint.achat(
+                    defaults, request, retries=0, route=protocol.route, headers=self._headers
+                ) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    if not (is_too_long(response) and self._proxied.shed()):
+                        raise self._refused(response, {**defaults, **request})
         except ModelError as error:
             # A silent model may still be working, and an unusable reply would come again. Either is paid for.
             if isinstance(error.__cause__, ReadTimeout) or not isinstance(error, ModelUnavailable):

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from erstwhile._chat.openai_form import in_openai_form
-from erstwhile._chat.placing import with_memory
+from erstwhile._chat.placing import question_places, shares, with_memory
+from erstwhile._context.carrying import Placed
 from erstwhile._models.llm_chunks import Reply, texts_in
 from erstwhile._parts import tool_call, tool_use
 from erstwhile._types import ChatMessage, Completion
@@ -44,6 +45,10 @@ def _of_the_client(blocks: Any) -> Any:
     if not isinstance(blocks, list):
         return blocks
     return [block for block in blocks if block.get("type") in ("tool_use", "tool_result") or not tool_use(block)]
+
+
+def _as_blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 @dataclass
@@ -104,6 +109,9 @@ class Anthropic(Protocol):
         self.user = metadata.pop("user_id", None)
         self.body |= {"metadata": metadata} if metadata else {}
         self._id = f"msg_{uuid.uuid4().hex}"
+        # Anthropic caches only up to a mark, so one on the system prompt or the tools takes in no memory.
+        blocks = (block for sent in self.body["messages"] for block in _as_blocks(sent["content"]))
+        self.is_cached = any(each.get("cache_control") for each in (self.body, *blocks))
 
     def upstream_headers(self, sent: Mapping[str, str], key: str) -> dict[str, str]:
         passed = {name: sent[name] for name in ("anthropic-version", "anthropic-beta") if sent.get(name, "é").isascii()}
@@ -114,11 +122,15 @@ class Anthropic(Protocol):
         turns = ({"role": sent["role"], "content": _of_the_client(sent["content"])} for sent in self.body["messages"])
         return in_openai_form([*system, *turns])
 
-    def with_memory(self, memory: str) -> dict[str, Any]:
-        body, (*messages, last) = dict(self.body), self.body["messages"]
-        if memory and body.get("cache_control") and last["role"] == "user" and (blocks := last["content"]):
+    def with_memory(self, memory: Placed) -> dict[str, Any]:
+        body, messages = dict(self.body), list(self.body["messages"])
+        for place, carried, _ in shares(question_places(messages), memory):
+            if carried and messages[place]["content"]:  # A question must be the same blocks with a mark and without.
+                messages[place] = messages[place] | {"content": _as_blocks(messages[place]["content"])}
+        last = messages.pop()
+        if memory.passing and body.get("cache_control") and last["role"] == "user" and last["content"]:
             # This asks to cache up to the last block, which would take in memory that the next prompt lacks.
-            *others, final = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
+            *others, final = _as_blocks(last["content"])
             last = last | {"content": [*others, {"cache_control": body.pop("cache_control"), **final}]}
         return body | {"messages": with_memory([*messages, last], memory)}
 

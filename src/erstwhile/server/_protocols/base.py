@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
+from erstwhile._context.carrying import Placed
 from erstwhile._models.llm_chunks import Reply
 from erstwhile._types import ChatMessage, Completion
 from erstwhile.server._failures import Refusal
@@ -27,6 +28,7 @@ class Protocol(ABC):
     end_of_stream: ClassVar[str] = ""
 
     user: str | None = None
+    is_cached: bool = True
     # Of a history that the provider keeps: the reply that this request follows, or the whole's id.
     previous_id: str | None = None
     conversation: str | None = None
@@ -45,7 +47,7 @@ class Protocol(ABC):
         """In OpenAI's chat form, for finding and storing the turn."""
 
     @abstractmethod
-    def with_memory(self, memory: str) -> dict[str, Any]: ...
+    def with_memory(self, memory: Placed) -> dict[str, Any]: ...
 
     @abstractmethod
     def document(self, completion: Completion) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from erstwhile._chat.placing import with_memory
+from erstwhile._context.carrying import Placed
 from erstwhile._models.llm_chunks import Reply
 from erstwhile._models.llm_endpoint import CHAT_ROUTE
 from erstwhile._plain import dumps
@@ -45,7 +46,7 @@ class Chat(Protocol):
     def messages(self) -> list[ChatMessage]:
         return [sent | {"role": "tool"} if sent["role"] == "function" else sent for sent in self.body["messages"]]
 
-    def with_memory(self, memory: str) -> dict[str, Any]:
+    def with_memory(self, memory: Placed) -> dict[str, Any]:
         return self.body | {"messages": with_memory(self.body["messages"], memory)}
 
     def document(self, completion: Completion) -> dict[str, Any]:

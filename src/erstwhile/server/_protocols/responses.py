@@ -11,6 +11,7 @@ from pydantic import Field
 
 from erstwhile._chat.openai_form import in_openai_form
 from erstwhile._chat.placing import with_memory
+from erstwhile._context.carrying import Placed
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs.messages import ROLES
 from erstwhile._inputs.shapes import as_fields
@@ -111,7 +112,7 @@ class Responses(Protocol):
         system = [{"role": "system", "content": text}] if (text := self.body.get("instructions")) else []
         return [*system, *_as_messages(self._items)]
 
-    def with_memory(self, memory: str) -> dict[str, Any]:
+    def with_memory(self, memory: Placed) -> dict[str, Any]:
         return self.body | ({"input": with_memory(self._items, memory, "input_text")} if memory else {})
 
     def document(self, completion: Completion) -> dict[str, Any]:

@@ -181,6 +181,7 @@ def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
         previous=previous,
         provider_holds_history=is_relayed and is_held,
         whole_history=options.whole_history and not (is_held or is_compacted(messages)),
+        is_cached=protocol.is_cached,
         retry=request.headers.get("x-stainless-retry-count", "0") != "0",
         key=options.key,
         not_stored="task" if is_task(messages) else options.not_stored,

@@ -1,0 +1,147 @@
+"""Memory for a prompt that holds a whole chat, placed so that it begins as the last one did.
+
+What a question was sent stays beside it, and a later question gets only what the prompt lacks. No words are kept for
+that. A note in the user's partition points to the pieces, and each prompt makes them again through the screen.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
+
+from erstwhile._context.builder import DEFAULT_BUDGET, Builder
+from erstwhile._context.condensing import condensed
+from erstwhile._context.fact_lines import FactLines
+from erstwhile._context.material import Excerpt, Line, key_of
+from erstwhile._context.pointers import Piece, Pointer, Pointers, material_of, pieces_of
+from erstwhile._context.policies import LongTerm, Policy
+from erstwhile._errors import StoreError
+from erstwhile._journal import keys
+from erstwhile._journal.records import Changes, Record
+from erstwhile._plain import dumps
+from erstwhile._types import Context
+
+log = logging.getLogger("erstwhile")
+
+CARRIED_BUDGETS = 3
+_NOTE = "carried"
+# For all of a user's chats of one day. Those that were added to last stay.
+_MOST_NOTED_CHARS = 100_000
+
+
+@dataclass(frozen=True)
+class Placed:
+    """`carried` has a text for each of the prompt's last questions. `passing` is for the newest, and this prompt only."""
+
+    carried: Sequence[str] = ()
+    passing: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.passing or any(self.carried))
+
+
+@dataclass(frozen=True)
+class Carrying:
+    """`questions` are the texts of the prompt's user messages. `most` bounds the tokens that stay beside them.
+
+    Without `lasts`, no later prompt will begin as this one does.
+    """
+
+    questions: Sequence[str]
+    most: int | None = None
+    lasts: bool = True
+
+
+def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carrying) -> tuple[Context, Placed]:
+    """The prompt gets all that a context made afresh holds. That one is returned, with the sources and size of all."""
+    packer = builder.pack(policy, budget)
+    context, fresh = packer.finish(user_follows=builder.user_follows), packer.material
+    room = CARRIED_BUDGETS * (DEFAULT_BUDGET if budget is None else budget) if carrying.most is None else carrying.most
+    # Memory that supplies all the earlier turns is for a client that sends none.
+    is_lone = len(carrying.questions) <= bool(fresh.recent)
+    if is_lone or not (room and isinstance(policy, LongTerm) and (head := builder.home.partition.head())):
+        return context, Placed(passing=context.text)
+
+    def written(pieces: Sequence[Piece]) -> str:
+        return builder.layout.render(condensed(material_of(pieces)))[0] if pieces else ""
+
+    note = _Note(builder, head.salt, carrying.questions)
+    pointers = Pointers([FactLines(shelf, builder.now) for shelf in (builder.home, *builder.spaces)], fresh)
+    followed = iter(pointers.follow([pointer for some in note.pointers for pointer in some]))
+    shown: list[Piece] = []
+    texts = []
+
+    def carry(pieces: Sequence[Piece]) -> str:
+        nonlocal room
+        if not (text := written(pieces)) or (size := builder.count(text)) > room:
+            return ""
+        room -= size
+        shown.extend(pieces)
+        return text
+
+    for some in note.pointers:
+        texts.append(carry(list(filter(None, islice(followed, len(some))))))
+    if not note.pointers[-1]:
+        new = [(piece, pointers.to(piece)) for piece in _lacking(list(pieces_of(fresh)), shown)]
+        again = pointers.follow([pointer for _, pointer in new])
+        lasting = [pair for pair, same in zip(new, again, strict=True) if same == pair[0]]
+        texts[-1] = carry([piece for piece, _ in lasting])
+        if texts[-1] and carrying.lasts:
+            note.add([pointer for _, pointer in lasting])
+    placed = Placed(texts, written(_lacking(list(pieces_of(fresh)), shown)))
+    sources = tuple(dict.fromkeys((*context.sources, *material_of(shown).sources())))
+    tokens = sum(builder.count(text) for text in (*texts, placed.passing) if text)
+    return replace(context, sources=sources, tokens=tokens), placed
+
+
+def _lacking(wanted: Sequence[Piece], shown: Sequence[Piece]) -> list[Piece]:
+    lines = {(piece.source, piece.text, piece.notes) for _, piece in shown if isinstance(piece, Line)}
+    excerpts = [piece for _, piece in shown if isinstance(piece, Excerpt)]
+
+    def is_shown(piece: Line | Excerpt) -> bool:
+        if isinstance(piece, Line):
+            return (piece.source, piece.text, piece.notes) in lines
+        same = (other for other in excerpts if key_of(other.message) == key_of(piece.message))
+        return any(_holds(other, piece) for other in same)
+
+    return [(section, piece) for section, piece in wanted if section == "recent" or not is_shown(piece)]
+
+
+def _holds(shown: Excerpt, wanted: Excerpt) -> bool:
+    has_words = all(part.strip() in shown.text for part in wanted.text.split("…"))
+    if shown.aside != wanted.aside:  # An aside has no dates, nor have its notes.
+        return has_words and wanted.aside and len(shown.notes) >= len(wanted.notes)
+    return has_words and set(wanted.notes) <= set(shown.notes)
+
+
+class _Note:
+    """`pointers` are those of each question, which is known by all the questions up to it.
+
+    So an edit, a branch or a regeneration finds what its own start was sent. Memory names the day, so it lasts for one.
+    """
+
+    def __init__(self, builder: Builder, salt: str, questions: Sequence[str]) -> None:
+        self._partition, self._salt, self._day = builder.home.partition, salt, builder.now.date().isoformat()
+        self._names = list(accumulate(questions, lambda name, text: keys.digest(name + text, salt), initial=""))[1:]
+        noted = self._read()
+        self.pointers = [noted.get(name, []) for name in self._names]
+
+    def add(self, pointers: list[Pointer]) -> None:
+        def plan() -> Changes:
+            head, noted = self._partition.head(), self._read()
+            if head is None or head.salt != self._salt:  # Or it would bring back a user who was erased meanwhile.
+                return Changes()
+            noted.setdefault(self._names[-1], pointers)
+            entries = list(({name: noted[name] for name in self._names if name in noted} | noted).items())
+            sizes = accumulate(len(dumps(entry)) for entry in entries)
+            kept = [entry for entry, size in zip(entries, sizes, strict=True) if size <= _MOST_NOTED_CHARS]
+            return Changes(put=[Record("note", _NOTE, {"day": self._day, "questions": kept})])
+
+        try:
+            self._partition.change(plan)
+        except StoreError as error:
+            log.warning("What memory a question was sent could not be noted, so a prompt cache will miss: %s", error)
+
+    def _read(self) -> dict[str, list[Pointer]]:
+        record = self._partition.record("note", _NOTE)
+        return dict(record.data["questions"]) if record and record.data["day"] == self._day else {}
