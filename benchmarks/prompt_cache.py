@@ -5,10 +5,9 @@ python -m benchmarks.prompt_cache --data DIR
 
 import argparse
 import json
-import os
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
@@ -35,7 +34,7 @@ class Chat(NamedTuple):
 
 
 def chats(data: Path, each: int) -> dict[str, list[Chat]]:
-    """A person goes on as they really did, or asks about another part of their past in every turn."""
+    """A person says the last things of their history, or asks about another part of their past in every turn."""
     going_on = list(_going_on(read_set(data, "longmemeval")[:each]))
     asking = [Chat(h.messages, [q.text for q in h.questions[:TURNS]]) for h in read_set(data, "locomo")[:each]]
     return {
@@ -74,7 +73,7 @@ def _talk(memory: Memory, said: Sequence[str], carry: int | None) -> dict[str, f
         proxied.finish(Completion(_REPLY))
         history.append({"role": "assistant", "content": _REPLY})
     sent = sum(map(user.count_tokens, prompts))
-    cached = sum(user.count_tokens(os.path.commonprefix(pair)) for pair in pairwise(prompts))
+    cached = sum(user.count_tokens(_common_start(*pair)) for pair in pairwise(prompts))
     return {
         "tokens of a fresh context": mean(own),
         "stable share": cached / sent,
@@ -82,6 +81,10 @@ def _talk(memory: Memory, said: Sequence[str], carry: int | None) -> dict[str, f
         "tokens not cached": sent - cached,
         "cost, in tokens not cached": sent - cached + _CACHED_PRICE * cached,
     }
+
+
+def _common_start(before: str, prompt: str) -> str:
+    return prompt[: sum(takewhile(bool, map(str.__eq__, before, prompt)))]
 
 
 def main() -> None:

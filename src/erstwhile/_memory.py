@@ -185,7 +185,9 @@ class Memory:
         rule = pruning.namespace_rule(runtime.journal) if retention is None else pruning.checked(retention)
         named = [*([] if user is None else [runtime.user(user)]), *([] if space is None else [runtime.space(space)])]
         users = named or map(runtime.on, runtime.journal.everything())
-        return pruning.prune(users, rule, runtime.now(), dry_run=checks.flag("dry_run", dry_run))
+        if not (checks.flag("dry_run", dry_run) or named):
+            pruning.drop_old_tombstones(runtime)
+        return pruning.prune(users, rule, runtime.now(), dry_run=dry_run)
 
     def export(self, file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> ExportReport:
         """Write every user and space of every namespace as JSON Lines, which `restore` reads."""

@@ -65,10 +65,10 @@ def test_memory_reaches_the_model_but_neither_the_thread_nor_the_store(user, sai
     ask(agent, "What am I allergic to?")
     result = ask(agent, "And what snack instead?")
     *before, question = (message.text for message in model.prompts[1])
-    assert before == ["Be brief.", "What am I allergic to?", "No peanuts."]
-    assert question.endswith("\n\nAnd what snack instead?")
-    assert "allergic to peanuts" in question
-    assert "No peanuts." not in question, "the thread holds it already"
+    assert before == [*(message.text for message in model.prompts[0]), "No peanuts."]
+    assert before[1].endswith("\n\nWhat am I allergic to?")
+    assert "allergic to peanuts" in before[1]
+    assert question == "And what snack instead?", "the prompt holds all of memory already"
     assert list(result) == ["messages"]
     assert "<memory>" not in str(result)
     assert [text for _, text in said()] == [

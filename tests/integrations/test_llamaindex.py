@@ -77,8 +77,9 @@ def test_resent_history_is_stored_once_even_with_memory_inside_the_question(user
     ask(llm, memory, "Again")
     memory.put(ChatMessage("Again"))
     history = memory.get()
-    assert "<memory>" in history[-1].content
+    assert "<memory>" in history[0].content
     ask(llm, memory, chat_history=history)
+    assert "<memory>" not in str(memory.get_all())
     assert said() == [("user", "Again"), ("assistant", "Ha.")] * 2
 
 

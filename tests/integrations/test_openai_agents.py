@@ -1,4 +1,5 @@
 import asyncio
+from functools import partial
 
 import pytest
 from agents import (
@@ -57,8 +58,9 @@ def ask(request):
             pass
         return result
 
-    def run(agent, text, session):
-        options = {"session": session, "run_config": RunConfig(call_model_input_filter=session.add_memory)}
+    def run(agent, text, session, *, memory=True):
+        config = RunConfig(call_model_input_filter=session.add_memory if memory else None)
+        options = {"session": session, "run_config": config}
         if request.param == "sync":
             return Runner.run_sync(agent, text, **options)
         return asyncio.run((Runner.run if request.param == "async" else streamed)(agent, text, **options))
@@ -71,12 +73,11 @@ def test_a_new_session_object_continues_the_conversation_with_memory(user, said,
     first = ask(agent, "Weather?", ErstwhileSession(user, "chat"))
     ask(agent, "What am I allergic to?", ErstwhileSession(user, "chat"))
     seen = agent.model.last_call
-    assert seen.input[:-1] == first.to_input_list()
+    assert seen.input[1:-1] == first.to_input_list()[1:]
     assert seen.system_instructions == "Be brief."
-    question = seen.input[-1]["content"]
-    assert question.endswith("\n\nWhat am I allergic to?")
-    assert "allergic to peanuts" in question
-    assert "Rain" not in question
+    assert seen.input[0]["content"].endswith("\n\nWeather?")
+    assert "allergic to peanuts" in seen.input[0]["content"]
+    assert seen.input[-1]["content"] == "What am I allergic to?", "the prompt holds all of memory already"
     assert [role for role, _ in said()] == ["user", "assistant", "tool", "assistant", "user", "assistant"]
     assert "<memory>" not in str(user.history())
 
@@ -106,26 +107,37 @@ def test_memory_can_follow_the_instructions(user, ask):
     assert "peanuts" in seen.system_instructions
 
 
-def test_a_failure_after_a_tool_ran_leaves_no_half_turn(user, said, ask):
-    agent, session = agent_with([CALL], ConnectionError(), [CALL], "Rain."), ErstwhileSession(user, "chat")
+@pytest.fixture(params=["with add_memory", "without"])
+def ask_either_way(request, ask):
+    return partial(ask, memory=request.param != "without")
+
+
+@pytest.mark.parametrize("behavior", ["run_llm_again", {"stop_at_tool_names": ["another"]}])
+def test_a_failure_after_a_tool_ran_leaves_no_half_turn(user, said, ask_either_way, behavior):
+    agent = agent_with([CALL], ConnectionError(), [CALL], "Rain.").clone(tool_use_behavior=behavior)
+    session = ErstwhileSession(user, "chat")
     with pytest.raises(ConnectionError):
-        ask(agent, "Weather?", session)
+        ask_either_way(agent, "Weather?", session)
     assert said() == []
-    ask(agent, "Weather?", session)
+    ask_either_way(agent, "Weather?", session)
     assert said() == TURN
 
 
-def test_a_failure_after_a_handoff_leaves_no_half_turn(user, said, ask):
+def test_a_failure_after_a_handoff_leaves_no_half_turn(user, said, ask_either_way):
     expert = agent_with(ConnectionError()).clone(name="expert")
     agent = agent_with([function_call("transfer_to_expert", {}, call_id="h1")]).clone(handoffs=[expert])
     with pytest.raises(ConnectionError):
-        ask(agent, "Weather?", ErstwhileSession(user, "chat"))
+        ask_either_way(agent, "Weather?", ErstwhileSession(user, "chat"))
     assert said() == []
 
 
-def test_a_turn_whose_answer_is_a_tools_output_is_stored(user, said, ask):
-    ask(agent_with([CALL]).clone(tool_use_behavior="stop_on_first_tool"), "Weather?", ErstwhileSession(user, "chat"))
-    assert said() == TURN[:3]
+@pytest.mark.parametrize("behavior", ["stop_on_first_tool", {"stop_at_tool_names": ["weather"]}])
+@pytest.mark.parametrize("handed_over", [False, True])
+def test_a_turn_whose_answer_is_a_tools_output_is_stored(user, said, ask_either_way, behavior, handed_over):
+    expert = agent_with([CALL]).clone(name="expert", tool_use_behavior=behavior)
+    first = agent_with([function_call("transfer_to_expert", {}, call_id="h1")]).clone(handoffs=[expert])
+    ask_either_way(first if handed_over else expert, "Weather?", ErstwhileSession(user, "chat"))
+    assert [said()[0], *said()[3 if handed_over else 1 :]] == TURN[:3]
 
 
 def resumed(agent, result):
@@ -135,10 +147,10 @@ def resumed(agent, result):
     return state
 
 
-def test_a_run_that_waits_for_approval_resumes_from_its_saved_state(user, said, ask):
+def test_a_run_that_waits_for_approval_resumes_from_its_saved_state(user, said, ask_either_way):
     agent = agent_with([CALL], "Rain.", approval=True)
-    paused = ask(agent, "Weather?", ErstwhileSession(user, "chat"))
-    ask(agent, resumed(agent, paused), ErstwhileSession(user, "chat"))
+    paused = ask_either_way(agent, "Weather?", ErstwhileSession(user, "chat"))
+    ask_either_way(agent, resumed(agent, paused), ErstwhileSession(user, "chat"))
     assert said() == TURN
 
 
@@ -152,11 +164,12 @@ def test_a_paused_call_that_the_sdk_holds_back_for_a_guardrail_is_stored_with_it
     assert said() == TURN[:3]
 
 
-def test_a_run_that_is_stopped_between_steps_is_stored_whole_when_it_goes_on(user, said, ask):
+@pytest.mark.parametrize("remembers", [True, False])
+def test_a_run_that_is_stopped_between_steps_is_stored_whole_when_it_goes_on(user, said, ask, remembers):
     agent, session = agent_with([CALL], "Rain."), ErstwhileSession(user, "chat")
 
     async def stopped():
-        config = RunConfig(call_model_input_filter=session.add_memory)
+        config = RunConfig(call_model_input_filter=session.add_memory if remembers else None)
         result = Runner.run_streamed(agent, "Weather?", session=session, run_config=config)
         async for event in result.stream_events():
             if event.type == "raw_response_event":
@@ -165,8 +178,9 @@ def test_a_run_that_is_stopped_between_steps_is_stored_whole_when_it_goes_on(use
 
     state = resumed(agent, asyncio.run(stopped()))
     assert said() == []
-    ask(agent, state, ErstwhileSession(user, "chat"))
-    assert said() == TURN
+    ask(agent, state, ErstwhileSession(user, "chat"), memory=remembers)
+    # Only add_memory is shown the steps that a saved state holds.
+    assert said() == (TURN if remembers else [TURN[0], TURN[-1]])
 
 
 def test_attachments_are_stored_once_as_parts_and_those_from_elsewhere_are_sent(user, ask):

@@ -58,12 +58,11 @@ def test_a_run_gets_the_stored_history_unchanged_and_memory_before_its_question(
     messages, instructions = seen[-1]
     assert kinds(messages) == [*kinds(first.all_messages()), "user-prompt"]
     assert [message.parts for message in messages[1:-1]] == [message.parts for message in first.all_messages()[1:]]
-    assert messages[0].parts[1].content[1].data == b"\x89PNG" * 300_000
+    memory, words, picture = messages[0].parts[1].content
+    assert (words, picture.data) == ("Weather here?", b"\x89PNG" * 300_000)
     assert instructions == "Be brief."
-    question = messages[-1].parts[0].content
-    assert question.endswith("\n\nWhat am I allergic to?")
-    assert "allergic to peanuts" in question
-    assert "Rain" not in question
+    assert "allergic to peanuts" in memory
+    assert messages[-1].parts[0].content == "What am I allergic to?", "the prompt holds all of memory already"
     assert len(second.all_messages()) == 2
     assert [role for role, _ in said()] == ["user", "assistant", "tool", "assistant", "user", "assistant"]
     assert "<memory>" not in repr([user.history(), second.all_messages()])

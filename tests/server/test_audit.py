@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from erstwhile import InvalidInput, Memory, Unavailable
 from erstwhile._cli import main
-from erstwhile._journal import trails
+from erstwhile._journal import keys, trails
 from erstwhile.stores import InMemoryStore, open_store
 from erstwhile.testing._conformance.base import everything
 from tests.facts.helpers import stored_bytes
@@ -103,6 +103,20 @@ def test_no_byte_of_an_erased_users_ids_or_words_stays(serve, tmp_path, caplog):
     assert b"quillfeather" not in stored_bytes(tmp_path)
     assert "quillfeather" not in (admin.get("/v1/audit").text + caplog.text).lower()
     assert entries[0][1] in caplog.text
+
+
+def test_an_id_cannot_be_tried_out_against_the_entries(serve, caplog):
+    caplog.set_level(logging.INFO, "erstwhile")
+    servers = [serve(store := InMemoryStore()), serve(store), serve()]
+    for api in servers:
+        api.call("PUT", "/v1/space/member", {}, space="acme", user="bob")
+
+    same, other = (set(told(api, "user", "space", "user_digest", "space_digest")) for api in servers[1:])
+    assert [entry[:2] for entry in (*same, *other)] == [("bob", "acme")] * 2
+    assert len({digest for entry in (*same, *other) for digest in entry[2:]}) == 4
+    stored = str(list(trails.newest_first(store, ["changed"], None)))
+    for unsalted in (keys.partition("default", "bob"), keys.space_partition("default", "acme")):
+        assert unsalted not in stored + caplog.text + str(same)
 
 
 def test_it_names_visitors_and_the_users_of_a_flows_own_store(api, redis_url, monkeypatch):

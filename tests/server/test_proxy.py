@@ -4,7 +4,9 @@ import openai
 import pytest
 
 from erstwhile import OpenAIChat, Retention
+from erstwhile.stores import InMemoryStore
 from erstwhile.testing import ScriptedLLM
+from erstwhile.testing._conformance.base import everything
 from tests.services.fake_openai import Answer, tool_call
 
 TOOLS = [{"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}]
@@ -117,7 +119,7 @@ def test_a_resent_history_does_not_bring_back_what_was_erased(chatting, client, 
     assert chatting.texts("bob") == ["Thanks.", "ok"]
 
 
-@pytest.mark.parametrize("erase", ["message", "conversation"])
+@pytest.mark.parametrize("erase", ["message", "conversation", "user"])
 @pytest.mark.parametrize("named", [False, True])
 @pytest.mark.parametrize("opening", [[], ["Hello."]])
 def test_regenerating_a_turn_does_not_bring_back_its_erased_message(chatting, client, opening, named, erase):
@@ -130,8 +132,10 @@ def test_regenerating_a_turn_does_not_bring_back_its_erased_message(chatting, cl
     if erase == "message":
         bob.forget_message(question.id)
         bob.forget_message(reply.id)
-    else:
+    elif erase == "conversation":
         bob.forget_conversation(question.conversation)
+    else:
+        chatting.memory.forget_user("bob")
     left = bob.history()
 
     again = client.chat.completions.with_raw_response.create(model="x", messages=history[:-1], user="bob", **options)
@@ -139,6 +143,25 @@ def test_regenerating_a_turn_does_not_bring_back_its_erased_message(chatting, cl
     assert "Quillfeather" in again.parse().choices[0].message.content
     assert again.headers["X-Erstwhile-Not-Stored"] == "erased"
     assert bob.history() == left
+    assert erase != "user" or chatting.items("/v1/users") == []
+
+
+def test_the_tombstones_of_an_erased_users_turns_hold_no_words_and_go_after_a_month(serve, clock):
+    api = serve(store := InMemoryStore())
+    with client_for(api) as client:
+        for _ in range(2):
+            ask(client, [said("My dentist is Dr Quillfeather.")])
+            api.memory.forget_user("bob")
+            api.memory.prune()
+        assert "documents/last-turns" in store.partitions()
+        assert b"quillfeather" not in everything(store)
+        clock.advance(days=31)
+        api.memory.prune()
+        assert "documents/last-turns" not in store.partitions()
+
+        ask(client, [said("My dentist is Dr Quillfeather.")])
+
+    assert "My dentist is Dr Quillfeather." in api.texts("bob")
 
 
 def test_erased_words_can_be_said_again_later_or_elsewhere(chatting, client):

@@ -11,7 +11,7 @@ import pytest
 from erstwhile import OpenAIChat
 from erstwhile._types import text_of
 from erstwhile.testing import ScriptedLLM
-from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, stable_share
+from tests.integrations.long_chat import BUDGET, PAST, QUESTIONS, REPLIES, check_long_chat
 from tests.server.proxy_clients import (
     Anthropic,
     Chat,
@@ -23,7 +23,7 @@ from tests.server.proxy_clients import (
     replied,
     said,
 )
-from tests.server.running import on_a_thread
+from tests.server.running import Api, on_a_thread
 from tests.services.fake_openai import Answer, tool_call
 from tests.services.processes import wait_until
 
@@ -45,7 +45,9 @@ def test_a_chat_with_tools_gets_memory_and_is_stored_once(proxy, kind, stream):
     first, second, third = proxy.upstream.requests
     assert (first.path, first.body["tools"]) == (kind.path, list(client.tools))
     assert all("Stockholm" in request.messages[0]["content"] for request in (first, second))
-    assert (second.messages[1:], third.messages[:-1]) == (history[1 : len(second.messages)], history[:-1])
+    assert (second.messages[1:], third.messages[1:-1]) == (history[1 : len(second.messages)], history[1:-1])
+    # Anthropic caches nothing unless it is asked to.
+    assert third.messages[0] == (history[0] if kind is Anthropic else first.messages[0])
     assert proxy.user.id not in json.dumps(first.body)
     assert "snowdrift" not in third.messages[-1]["content"]
     stored = proxy.user.history(proxy.user.conversations()[0].id)
@@ -190,22 +192,27 @@ def test_a_history_of_item_references_is_followed(proxy):
 def test_most_of_a_long_chats_prompts_is_a_stable_prefix(proxy, kind):
     proxy.user.add_many(PAST)
     proxy.upstream.script(*REPLIES)
+    with Api(proxy.url) as api:
+        memory = {"type": "longTermMemory", "options": {"budget": BUDGET}}
+        api.call("PUT", "/v1/flows/long", {"namespace": "default", "memory": memory})
     client, history = proxy.client(kind), []
+    caching = {"cache_control": {"type": "ephemeral"}} if kind is Anthropic else {}
     for question in QUESTIONS:
         history.append(said(question))
-        history += client.ask(history).items
+        history += client.ask(history, model="long", extra_body=caching).items
 
     prompts = [[text_of(message.get("content")) for message in sent.messages] for sent in proxy.upstream.requests]
-    assert all("with my sister" in prompt[-1] for prompt in prompts)
-    assert stable_share(["\n".join(prompt) for prompt in prompts]) > 0.8
+    check_long_chat(["\n".join(prompt) for prompt in prompts])
 
 
 @pytest.mark.parametrize("automatic", [False, True])
-def test_memory_stays_outside_what_anthropic_is_asked_to_cache(proxy, automatic):
+def test_memory_that_the_next_prompt_lacks_stays_outside_what_anthropic_is_asked_to_cache(proxy, automatic):
     proxy.user.add("I live in Stockholm.")
     cached = {"cache_control": {"type": "ephemeral"}}
     question = {"type": "text", "text": "Where do I live?"}
     headers = {"anthropic-beta": "some-feature", "anthropic-version": "2023-01-01"}
+    proxy.user.add("Hello.", conversation="c")  # The client has left this out, so it keeps no history.
+    headers["X-Erstwhile-Conversation"] = "c"
 
     history, options = ([said(question["text"])], cached) if automatic else ([said([question | cached])], {})
     proxy.client(Anthropic).ask(history, extra_headers=headers, extra_body=options)
@@ -213,7 +220,45 @@ def test_memory_stays_outside_what_anthropic_is_asked_to_cache(proxy, automatic)
     (request,) = proxy.upstream.requests
     own, memory = request.messages[0]["content"]
     assert (own, "Stockholm" in memory["text"], "cache_control" in request.body) == (question | cached, True, False)
+    del headers["X-Erstwhile-Conversation"]
     assert request.headers.items() >= (headers | {"x-api-key": "sk-123"}).items()
+
+
+def test_carried_memory_stays_in_place_when_anthropics_mark_moves_on(proxy):
+    proxy.user.add("I live in Stockholm.")
+    client, cached = proxy.client(Anthropic), {"cache_control": {"type": "ephemeral"}}
+    question, thanks = ({"type": "text", "text": text} for text in ("Where do I live?", "Thanks."))
+
+    reply = client.ask([said([question | cached])]).items
+    client.ask([said(question["text"]), *reply, said([thanks | cached])])
+
+    (memory, marked), later = (request.messages[0]["content"] for request in proxy.upstream.requests)
+    assert ("Stockholm" in memory["text"], marked, later) == (True, question | cached, [memory, question])
+
+
+def count_with(client, **options):
+    history = [said("Where do I live?")]
+    if isinstance(client, Anthropic):
+        return client.sdk.messages.count_tokens(model="default", messages=history, **options).input_tokens
+    return client.sdk.responses.input_tokens.count(model="default", input=history, **options).input_tokens
+
+
+@pytest.mark.parametrize(
+    ("kind", "path"), [(Anthropic, "/v1/messages/count_tokens"), (Responses, "/v1/responses/input_tokens")]
+)
+def test_tokens_are_counted_by_the_llm_with_the_memory_that_the_request_would_get(proxy, kind, path):
+    proxy.user.add("I live in Stockholm.")
+    proxy.upstream.script(*[Answer(raw=b'{"input_tokens": 41}')] * 2, Answer("Slow down, sk-123.", status=429))
+    client, named = proxy.client(kind), {"X-Erstwhile-User": proxy.user.id}
+
+    assert (count_with(client), count_with(client, extra_headers=named)) == (41, 41)
+    with pytest.raises(kind.error, match=r"Slow down, \*\*\*"):
+        count_with(client)
+
+    plain, remembering, _ = proxy.upstream.requests
+    assert (plain.path, plain.body["model"], len(plain.body)) == (path, "house-model", 2)
+    assert (plain.messages, "Stockholm" in remembering.messages[0]["content"]) == ([said("Where do I live?")], True)
+    assert (proxy.texts(), proxy.user.usage().calls) == (["I live in Stockholm."], 0)
 
 
 @pytest.fixture(scope="module")
@@ -232,6 +277,15 @@ def test_with_no_llm_each_api_quotes_memory(quoting, kind, stream):
 
     assert "Stockholm" in client.ask(history, stream=stream).text
     assert [conversation.messages for conversation in memory.user(client.user).conversations()] == [4]
+
+
+@pytest.mark.parametrize("kind", [Anthropic, Responses])
+def test_with_no_llm_tokens_are_estimated_even_for_a_key_that_only_reads(quoting, kind):
+    url, memory = quoting
+    memory.user("counted").add("I live in Stockholm.")
+    client = kind(url, None, memory.create_key(namespace="default", read_only=True)[1])
+
+    assert 0 < count_with(client) < count_with(client, extra_headers={"X-Erstwhile-User": "counted"})
 
 
 def test_each_api_needs_the_key_and_refuses_in_its_own_shape(quoting):

@@ -57,6 +57,23 @@ def test_an_edit_replaces_the_earlier_version_until_the_client_goes_back_to_it(p
     assert len(user.conversations()) == 1
 
 
+@pytest.mark.parametrize("headers", [{}, {"X-Erstwhile-Conversation": "c"}])
+@pytest.mark.parametrize("left_by", ["an edit", "a regeneration"])
+def test_a_branch_that_was_left_gives_no_facts_until_the_client_goes_back(proxy, headers, left_by):
+    client, chat = proxy.client(), {"extra_headers": headers}
+    proxy.upstream.respond = lambda _: f"Reply {len(proxy.upstream.requests)}."
+    opening = talk(client, [], OPENING, "Let us plan.", **chat)
+    first = talk(client, opening, "Where to?", "I work at Brightkiln.", "I live in Oslo.", **chat)
+
+    other = talk(client, opening, "What for?" if left_by == "an edit" else "Where to?", **chat)
+    talk(client, other, "Do I work at Brightkiln, or live in Oslo?", **chat)
+
+    assert values(proxy.user) == []
+    assert "I live in Oslo" not in str(proxy.upstream.requests[-1].messages)
+    talk(client, first, "Go on.", **chat)
+    assert values(proxy.user) == ["Brightkiln", "Oslo"]
+
+
 def test_what_an_edited_message_had_ended_holds_again(proxy):
     client = proxy.client()
     opening = talk(client, [], "I live in Oslo.")
@@ -207,6 +224,7 @@ class Tab:
     history: list = field(default_factory=list)
     left: list = field(default_factory=list)
     stored: set = field(default_factory=set)
+    sent: set = field(default_factory=set)
 
 
 class Person:
@@ -216,7 +234,6 @@ class Person:
         self.random, self.numbers = random.Random(seed), count(100)
         self.user = new_memory(ScriptedLLM([])).user("bob")
         self.tabs = [Tab(f"c{n}" if named else None) for n in range(3)]
-        self.versions, self.replaced = {}, set()
 
     def act(self):
         tab = self.random.choice(self.tabs)
@@ -241,10 +258,7 @@ class Person:
         request = ProxyRequest(messages=[*history, *begun], conversation=tab.name, whole_history=bool(tab.name))
         proxied = Proxied(runtime_of(self.user), Flow(id="default"), request, None)
         texts = [message["content"] for message in history]
-        for before, question in zip(texts[1::2], texts[2::2], strict=True):
-            others = self.versions.setdefault(before, set())
-            self.replaced = (self.replaced | (others & tab.stored)) - {question}
-            others.add(question)
+        tab.sent = set(texts[2::2])
         if outcome == "stopped":
             proxied.turn.call.count_unfinished([reply[:6]])
             proxied.note_stopped()
@@ -265,5 +279,5 @@ def test_a_client_that_edits_regenerates_stops_and_branches(seed, named):
     assert sorted(map(sorted, filter(None, questions))) == sorted(sorted(t.stored) for t in person.tabs if t.stored)
     assert all(texts.count(OPENING) == 1 for texts in by_conversation(person.user))
     assert len(person.user.conversations()) <= len(person.tabs)
-    expected = set().union(*(tab.stored for tab in person.tabs)) - person.replaced
+    expected = set().union(*(tab.stored & tab.sent for tab in person.tabs))
     assert {fact.quote for fact in person.user.facts(history=True)} == expected

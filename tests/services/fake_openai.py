@@ -100,6 +100,8 @@ class FakeOpenAI:
             "/v1/chat/completions": (self._chat, self.respond),
             "/v1/responses": (self._chat, self.respond),
             "/v1/messages": (self._chat, self.respond),
+            "/v1/messages/count_tokens": (self._chat, self.respond),
+            "/v1/responses/input_tokens": (self._chat, self.respond),
             "/v1/embeddings": (self._embeddings, Answer()),
         }.get(request.path.partition("?")[0], (deque(), Answer("No such path", status=404)))
         try:

@@ -13,7 +13,7 @@ import pytest
 from erstwhile import Memory, OpenAIChat
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import SentenceExtractor
-from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, stable_share
+from tests.integrations.long_chat import BUDGET, PAST, QUESTIONS, REPLIES, check_long_chat
 from tests.server.running import on_a_thread
 from tests.services.fake_openai import Answer, FakeOpenAI, tool_call
 
@@ -57,7 +57,8 @@ def run(llm):
         Memory(InMemoryStore(), embedder=None, llm=model, extractor=SentenceExtractor()) as memory,
         on_a_thread(memory, admin_key=KEY) as url,
     ):
-        given = {"URL": url, "KEY": KEY, "LLM": llm.url, "CHAT": json.dumps({"past": PAST, "questions": QUESTIONS})}
+        chat = json.dumps({"past": PAST, "questions": QUESTIONS, "budget": BUDGET})
+        given = {"URL": url, "KEY": KEY, "LLM": llm.url, "CHAT": chat}
         env = os.environ | {f"ERSTWHILE_TEST_{name}": value for name, value in given.items()}
 
         def run(*command, cwd=ROOT / "web"):
@@ -79,9 +80,7 @@ def test_the_middleware_with_the_real_ai_sdk(run, llm):
     run("node", "--test-reporter=spec", "client/test/ai.test.mjs")
 
     long = [request.messages for request in llm.requests if request.body["model"] == "long"]
-    assert len(long) == 20
-    assert all("with my sister" in words(prompt[-1]) for prompt in long)
-    assert stable_share(["\n".join(map(words, prompt)) for prompt in long]) > 0.8
+    check_long_chat(["\n".join(map(words, prompt)) for prompt in long])
 
 
 def test_the_package_installs_from_the_repository_and_needs_nothing_else(run, tmp_path):

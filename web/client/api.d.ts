@@ -380,6 +380,24 @@ export interface Operations {
       };
     result: ChatReply;
   };
+  /** Memory for a call that you make to a model yourself. If the turn edits an earlier one, that stops counting. */
+  beginTurn: {
+    given: TurnOpening &
+      Scope & {
+        /** Whose memory. A user's key supplies it. */
+        user?: string | null;
+      };
+    result: TurnMemory;
+  };
+  /** Store what is new of a turn that ends in the model's answer. The history is not stored again. */
+  endTurn: {
+    given: ChatSoFar &
+      Scope & {
+        /** Whose memory. A user's key supplies it. */
+        user?: string | null;
+      };
+    result: PageMessage;
+  };
   /** The namespaces that have been written to, and that the key reaches. */
   namespaces: {
     given: Scope & {
@@ -1274,6 +1292,54 @@ export interface ChatReply {
   prompt: {
     [k: string]: unknown;
   }[];
+}
+export interface TurnOpening {
+  /** The prompt's messages up to the model's last answer. */
+  history?: TurnMessage[];
+  /** All since then: the question, and any tool calls and replies. */
+  turn: TurnMessage[];
+  /** Default: `default`, which may hold any number of chats. */
+  conversation?: string | null;
+  /** No earlier turn is left out, so a new first message is an edit. */
+  whole_history?: boolean;
+  /** The most tokens of memory that one question gets. */
+  budget?: number | null;
+  /** The most that stay in later prompts. Default: three budgets. */
+  carry?: number | null;
+}
+export interface TurnMessage {
+  role: "user" | "assistant" | "tool";
+  content?:
+    | string
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+  tool_calls?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+  tool_call_id?: string | null;
+}
+/**
+ * `carried` has a text, which may be empty, to put before each of the prompt's last user messages.
+ *
+ * `passing` goes after that in the newest one.
+ */
+export interface TurnMemory {
+  carried: string[];
+  passing: string;
+}
+export interface ChatSoFar {
+  /** The prompt's messages up to the model's last answer. */
+  history?: TurnMessage[];
+  /** All since then: the question, and any tool calls and replies. */
+  turn: TurnMessage[];
+  /** Default: `default`, which may hold any number of chats. */
+  conversation?: string | null;
+  /** No earlier turn is left out, so a new first message is an edit. */
+  whole_history?: boolean;
 }
 export interface PageStr {
   items: string[];

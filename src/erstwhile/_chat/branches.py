@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
+from erstwhile._journal.marks import may_be_resent
 from erstwhile._models.llm_replies import strip_thinking
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Message, text_of
@@ -68,6 +69,13 @@ class Node:
             found += [child for child in node.children if child.sign.role != "user" and child.linked]
         return found
 
+    def branch(self) -> list["Node"]:
+        """It and all that went on from it."""
+        found = [self]
+        for node in found:
+            found += [child for child in node.children if child.linked]
+        return found
+
 
 def latest(user: UserRuntime, conversation: str | None, count: int) -> dict[str, list[Node]]:
     """The user's last messages by conversation, the last written first. In each they are oldest first."""
@@ -81,7 +89,7 @@ def _linked(messages: Sequence[Message]) -> list[Node]:
     nodes: dict[str, Node] = {}
     previous = None
     for message in messages:
-        follows = message.metadata.get(FOLLOWS) if "flow" in message.metadata else None
+        follows = message.metadata.get(FOLLOWS) if may_be_resent(message) else None
         linked = isinstance(follows, str) and (follows in nodes or not follows)
         parent = nodes.get(str(follows)) if linked else previous
         previous = nodes[message.id] = Node(message, Signature.of(message.to_openai()), parent, linked)

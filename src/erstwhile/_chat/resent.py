@@ -8,7 +8,7 @@ from itertools import takewhile
 from erstwhile._chat import stopped
 from erstwhile._chat.branches import Match, Node, Signature, latest, locate
 from erstwhile._chat.stopped import Asked
-from erstwhile._journal import marks
+from erstwhile._journal import last_turns, marks
 from erstwhile._journal.records import Record
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._privacy.marks import QUESTION_CHARS
@@ -25,6 +25,7 @@ class History:
     """What a client sent, in OpenAI's chat form and ending in what is to be answered.
 
     `whole` says that the client never leaves earlier turns out. `previous` is a stored reply that it names instead.
+    With `among_others`, the conversation holds other chats too, so an opening edits nothing.
     """
 
     turns: Sequence[ChatMessage]
@@ -32,6 +33,7 @@ class History:
     previous: Message | None = None
     whole: bool = False
     retry: bool = False
+    among_others: bool = False
 
 
 @dataclass(kw_only=True)
@@ -52,6 +54,8 @@ class Continuation:
     current: list[Message] = field(default_factory=list)
     replaced: list[Message] = field(default_factory=list)
     resumed: list[Asked] = field(default_factory=list)
+    # This very turn was begun before, and is among the `resumed`.
+    is_noted: bool = False
     # The opening was asked again with no conversation named, perhaps by another chat.
     reopened: bool = False
     # Where it parts from a chat that opened alike, the last message that they share.
@@ -95,6 +99,7 @@ class Resent:
         resumed = [*self._resumed, *(asked for asked in asked_again if self._is(asked, len(signs)))]
         asked = self._asked(self._seed)
         found = Continuation(conversation=f"chat-{[*resumed, asked][0].seed[-12:]}", asked=asked, resumed=resumed)
+        found.is_noted = len(resumed) > len(self._resumed)
         # Otherwise a turn lies between, which was erased or never stored.
         adjoins = match is not None and all(sign.is_reply for sign in signs[match.end : self._start])
         at_start = not (match or self._start) and self._history.whole and bool(self._named)
@@ -114,7 +119,7 @@ class Resent:
             found.follows = last.message.id
             found.answers = [] if fresh else [child for child in last.children if child.sign.is_reply]
             found.reopened = not (match or fresh or self._named or self._history.retry)
-        elif not self._start and (at_start or not self._stored.get(self._named or "")):
+        elif not self._start and (at_start or self._history.among_others or not self._stored.get(self._named or "")):
             found.follows = ""
         if not found.forked_at:
             found.conversation = self._named or (last.message.conversation if last else found.conversation)
@@ -175,11 +180,16 @@ class Resent:
             if anywhere:
                 return _repeated([node for node in nodes if node.parent is None], wanted)
             questions = [node for node in nodes if node.sign.role == "user"]
-            is_young = nodes[-1].message.stored_at >= since and "flow" in nodes[0].message.metadata
+            is_young = nodes[-1].message.stored_at >= since and marks.may_be_resent(nodes[0].message)
             brings_history = any(node.linked and node.parent for node in questions)
             starts = (
                 nodes[:1] if (len(questions) <= len(wanted) and is_young) or (self._named and brings_history) else []
             )
+            if self._history.among_others:
+                openings = [node for node in nodes if node.linked and not node.parent][-1:]
+                is_last = bool(openings) and set(questions[-1:]) <= set(openings[0].branch()[: len(wanted)])
+                is_recent = nodes[-1].message.stored_at >= since
+                starts = openings if is_last and is_recent and (brings_history or len(questions) <= len(wanted)) else []
             starts += nodes[-len(wanted) - 1 : -len(wanted)] if self._history.retry and self._named else []
             if not (self._resumed and self._named) and len(found := _repeated(starts, wanted)) == len(wanted):
                 return found
@@ -192,6 +202,8 @@ class Resent:
         by_place = {place: marks.of_turn(*self._signs[place][:2], conversation) for place in fresh}
         erased = self._user.partition.erased(by_place.values())
         gone = {mark for mark, sequence in erased.items() if sequence >= (node.message.sequence if node else 0)}
+        if node is None and fresh:
+            gone |= last_turns.erased(self._user.partition, by_place.values(), self._user.now())
         if gone:
             kept = (place for place in fresh if by_place[place] not in gone and not self._signs[place].is_reply)
             stored = {other.sign for other in self._stored.get(conversation or "", ())}
@@ -210,16 +222,25 @@ class Resent:
         return is_opening and match.exact and any(reply.moved_on for reply in other_replies)
 
     def _may_edit(self, match: Match) -> bool:
-        return bool(self._named) or (match.has_question and not match.contradicted and not match.rivalled)
+        is_one_chat = bool(self._named) and not self._history.among_others
+        return is_one_chat or (match.has_question and not match.contradicted and not match.rivalled)
 
     def _choose_versions(self, found: Continuation, last: Node | None, first_new: Signature | None) -> None:
-        """Each question in the client's history replaces any other that was asked in its place."""
+        """The client's history replaces each branch that parts from it, at another question or another reply."""
         nodes, path = self._stored.get(found.conversation, []), last.path() if last else []
-        places = {node.parent for node in path if node.sign.role == "user" and node.linked}
+        on_path, sent = set(path), set(self._signs)
+        # Before a gap in the links, the path may lead through turns that the client never had.
+        gap = max((place for place, node in enumerate(path) if not node.linked), default=0)
+        own = [n for place, n in enumerate(path) if n.sign.role == "user" and (place >= gap or n.sign in sent)]
+        places = {node.parent for node in own if node.linked}
         places |= {last} if first_new and first_new.role == "user" else set()
-        on_path = set(path)
-        for node in (node for node in nodes if node.sign.role == "user" and node.linked and node.parent in places):
-            (found.current if node in on_path else found.replaced).extend(one.message for one in node.turn())
+        # Until it goes on, one that only asks again may be a late retry, or another chat.
+        is_final = first_new or (self._named and not self._history.retry)
+        places |= {one for node in own if is_final or node is not last for one in node.turn() if one not in on_path}
+        places -= {None} if self._history.among_others else set()
+        found.current = [one.message for node in own for one in node.turn()]
+        parting = (node for node in nodes if node.sign.role == "user" and node.linked and node.parent in places)
+        found.replaced = [one.message for node in parting if node not in on_path for one in node.branch()]
 
     def _not_recalled(self, found: Continuation, last: Node | None, repeated: list[Node]) -> frozenset[str]:
         nodes = self._stored.get(last.message.conversation if last else found.conversation, [])
@@ -228,6 +249,8 @@ class Resent:
         ids |= {one.message.id for node in repeated for one in node.turn()}
         if found.follows is not None:
             path = set(last.path() if last else ())
+            if self._history.among_others:
+                nodes = last.path()[0].branch() if last else []
             ids |= {node.message.id for node in nodes if node.linked and node not in path}
             starts = [sign for sign in shown if sign.is_reply and sign.text]
             ids |= {node.message.id for node in path if any(map(node.sign.is_sent_as, starts))}

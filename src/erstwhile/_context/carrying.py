@@ -5,12 +5,13 @@ that. A note in the user's partition points to the pieces, and each prompt makes
 """
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 
 from erstwhile._context.builder import DEFAULT_BUDGET, Builder
-from erstwhile._context.condensing import condensed
+from erstwhile._context.condensing import condensed, letters
 from erstwhile._context.fact_lines import FactLines
 from erstwhile._context.material import Excerpt, Line, key_of
 from erstwhile._context.pointers import Piece, Pointer, Pointers, material_of, pieces_of
@@ -31,7 +32,7 @@ _MOST_NOTED_CHARS = 100_000
 
 @dataclass(frozen=True)
 class Placed:
-    """`carried` has a text for each of the prompt's last questions. `passing` is for the newest, and this prompt only."""
+    """`carried` has a text for each of the prompt's last questions. `passing` is for the newest, just this once."""
 
     carried: Sequence[str] = ()
     passing: str = ""
@@ -95,23 +96,35 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
 
 
 def _lacking(wanted: Sequence[Piece], shown: Sequence[Piece]) -> list[Piece]:
-    lines = {(piece.source, piece.text, piece.notes) for _, piece in shown if isinstance(piece, Line)}
-    excerpts = [piece for _, piece in shown if isinstance(piece, Excerpt)]
+    by_source: defaultdict[object, list[Piece]] = defaultdict(list)
+    for piece in shown:
+        for source in _sources(piece[1]):
+            by_source[source].append(piece)
 
-    def is_shown(piece: Line | Excerpt) -> bool:
-        if isinstance(piece, Line):
-            return (piece.source, piece.text, piece.notes) in lines
-        same = (other for other in excerpts if key_of(other.message) == key_of(piece.message))
-        return any(_holds(other, piece) for other in same)
+    def is_shown(piece: Piece) -> bool:
+        return any(_says_all(other, piece) for source in _sources(piece[1]) for other in by_source[source])
 
-    return [(section, piece) for section, piece in wanted if section == "recent" or not is_shown(piece)]
+    return [piece for piece in wanted if piece[0] == "recent" or not is_shown(piece)]
 
 
-def _holds(shown: Excerpt, wanted: Excerpt) -> bool:
-    has_words = all(part.strip() in shown.text for part in wanted.text.split("…"))
-    if shown.aside != wanted.aside:  # An aside has no dates, nor have its notes.
-        return has_words and wanted.aside and len(shown.notes) >= len(wanted.notes)
-    return has_words and set(wanted.notes) <= set(shown.notes)
+def _sources(piece: Line | Excerpt) -> list[object]:
+    return [piece.source, *piece.keys] if isinstance(piece, Line) else [key_of(piece.message)]
+
+
+def _says_all(shown: Piece, wanted: Piece) -> bool:
+    """Of two pieces with a source in common."""
+    (_, there), (section, new) = shown, wanted
+    has_notes = set(new.notes) <= set(there.notes)
+    if isinstance(new, Line):
+        if isinstance(there, Line):
+            return shown[0] == section and there.text == new.text and has_notes
+        adds_nothing = section == "facts" and not (new.explains or new.notes or there.aside)
+        return adds_nothing and bool(new.words) and letters(new.words) in letters(there.text)
+    if isinstance(there, Line):
+        return letters(there.words) == letters(new.text) and has_notes
+    if there.aside != new.aside:  # An aside has no dates, nor have its notes.
+        has_notes = new.aside and len(there.notes) >= len(new.notes)
+    return has_notes and all(part.strip() in there.text for part in new.text.split("…"))
 
 
 class _Note:

@@ -72,7 +72,8 @@ def recall(
     The best few come first whatever their size. The rest compete by how likely they are to matter for what they cost.
     A message that is out of date is taken only with what changed it.
     """
-    wanted = min(max(packer.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+    # A long chat's own turns are often the closest, and must not crowd out what the prompt lacks.
+    wanted = min(max(packer.left // _TOKENS_PER_CANDIDATE, _FEWEST_CANDIDATES) + len(packer.shown), _MOST_CANDIDATES)
     by_space = {facts.shelf.space: facts for facts in sources}
     rankings: list[_Found] = []
     for facts in sources:

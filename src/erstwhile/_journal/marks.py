@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 from erstwhile._types import Message
 
+RESENT = "resent"
+"""The metadata key of a message whose client sends it again with each turn, though it came through no flow."""
+
 
 class Imported(NamedTuple):
     """The import that brought a message, and its `place` there: a digest of the file, a slash, and where in the file.
@@ -53,6 +56,14 @@ def left_by(message: Message, *, by_rule: bool) -> list[str]:
     imported = message.id.startswith(f"{message.conversation}:")
     if imported and message.at and (message.speaker or "speaker" in message.metadata):
         return [of_line(message.at, message.text)]
-    if "flow" in message.metadata and message.role != "assistant" and not by_rule:
+    return [] if by_rule else of_resent(message)
+
+
+def may_be_resent(message: Message) -> bool:
+    return "flow" in message.metadata or message.metadata.get(RESENT) is True
+
+
+def of_resent(message: Message) -> list[str]:
+    if may_be_resent(message) and message.role != "assistant":
         return [of_turn(message.role, message.text, where) for where in (message.conversation, None)]
     return []

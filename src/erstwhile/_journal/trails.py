@@ -35,6 +35,18 @@ def append(store: Store, trail: str, fields: Mapping[str, Any]) -> None:
     retrying(attempt)
 
 
+def secret(store: Store, *, create: bool) -> str | None:
+    """A random salt for the digests in entries, which is made with the first of them."""
+    rows = Rows(store, "trails/secret")
+
+    def attempt() -> str | None:
+        if (head := rows.head()) is None and create:
+            rows.commit(head := Head(user=""), {})
+        return head.salt if head else None
+
+    return retrying(attempt)
+
+
 def newest_first(store: Store, trails: Iterable[str], after: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each entry with its place, which can be given as `after`."""
     if after is not None and not re.fullmatch("[0-9a-f]{28}", after):

@@ -1,19 +1,21 @@
 """The audit record: which key erased, exported, changed or added what.
 
 A caller's ids can be personal, so it never stores one, and an erasure has nothing to take out of it. A user is stored
-as the name of their partition, and is looked up when entries are listed. The id of a conversation, message, fact or
-block is stored as a digest under the user's salt, which goes when the user does.
+as a digest under the store's own secret, so that no list of entries lets anyone try out ids, and is looked up when
+entries are listed. The id of a conversation, message, fact or block is stored as a digest under the user's salt, which
+goes when the user does.
 """
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from itertools import islice, takewhile
 from typing import Any, Literal, TypeAlias, get_args
 
-from erstwhile._errors import InvalidInput, MissingExtra, StoreError
+from erstwhile._errors import InvalidInput, MissingExtra, StoreError, Unavailable
 from erstwhile._flows.stores import FlowStores
 from erstwhile._inputs import checks
 from erstwhile._journal import keys, trails
@@ -67,9 +69,16 @@ class Deed:
     dry_run: bool = False
 
 
+def _sealed(partition: str, digest: Any, secret: str) -> str:
+    """A partition's name, which follows from the id alone, in a form that only the secret opens. This opens it too."""
+    pad = keys.digest(f"seal/{digest}", secret, chars=len(partition))
+    return f"{int(partition, 16) ^ int(pad, 16):0{len(partition)}x}"
+
+
 class Audit:
     def __init__(self, runtime: Runtime, stores: FlowStores) -> None:
         self._runtime, self._store, self._stores = runtime, runtime.journal.store, stores
+        self._secret: str | None = None
 
     def record(self, key: str, effect: Effect, action: str, deed: Deed, *, failed: bool = False) -> None:
         """It is logged first, so that an entry which the store refuses is not lost."""
@@ -78,21 +87,28 @@ class Audit:
         user = keys.partition(namespace, deed.user) if namespace and deed.user else None
         space = keys.space_partition(namespace, deed.space) if namespace and deed.space else None
         head = self._head(namespace, space or user) if deed.target else None
+        with suppress(StoreError):  # The one last read will do. With none, the entry fails below.
+            self._secret = trails.secret(self._store, create=True)
+        secret = self._secret
         fields = {
             "at": self._runtime.now().isoformat(),
             "key": key,
             "effect": effect,
             "action": action,
             "namespace": namespace,
-            "user_digest": user,
+            "user_digest": secret and user and keys.digest(user, secret),
             "target": keys.digest(deed.target, head.salt) if deed.target and head else deed.setting,
             "counts": dict(deed.counts),
             "failed": failed,
-            **({"space_digest": space} if space else {}),
+            **({"space_digest": keys.digest(space, secret)} if space and secret else {}),
         }
         log.info("%s", dumps(fields))
         try:
-            trails.append(self._store, effect, fields)
+            if secret is None:
+                raise Unavailable("The audit record's secret could not be read from the store. Try again.")
+            names = (("user", user), ("space", space))
+            sealed = {f"sealed_{of}": _sealed(name, fields[f"{of}_digest"], secret) for of, name in names if name}
+            trails.append(self._store, effect, fields | sealed)
         except StoreError as error:
             log.warning("This is missing from the audit record: %s %s", dumps(fields), error)
             raise
@@ -117,13 +133,19 @@ class Audit:
         if effect not in (None, *EFFECTS):
             raise InvalidInput(f"effect must be one of {', '.join(EFFECTS)}.")
 
+        secret = trails.secret(self._store, create=False) or ""
+
+        def partition_of(found: Mapping[str, Any], of: str) -> str | None:
+            sealed = found.get(f"sealed_{of}")
+            return _sealed(sealed, found[f"{of}_digest"], secret) if sealed else None
+
         def is_target(namespace: str | None, digest: str | None, stored: str | None) -> bool:
             head = head_of(namespace, digest) if stored and stored != target else None
             return stored == target or (head is not None and stored == keys.digest(target or "", head.salt))
 
         def is_wanted(found: Mapping[str, Any]) -> bool:
-            namespace, digest = found["namespace"], found["user_digest"]
-            shared = found.get("space_digest")
+            namespace, digest = found["namespace"], partition_of(found, "user")
+            shared = partition_of(found, "space")
             return (
                 key in (None, found["key"])
                 and (user is None or (digest is not None and digest == keys.partition(namespace, user)))
@@ -132,9 +154,9 @@ class Audit:
             )
 
         def decoded(found: dict[str, Any]) -> AuditEntry:
-            head = head_of(found["namespace"], found["user_digest"])
+            head, shared = (head_of(found["namespace"], partition_of(found, of)) for of in ("user", "space"))
             found["at"] = datetime.fromisoformat(found["at"])
-            shared = head_of(found["namespace"], found.get("space_digest"))
+            found = {name: value for name, value in found.items() if not name.startswith("sealed_")}
             return AuditEntry(**found, user=head.user if head else None, space=shared.user if shared else None)
 
         stored = trails.newest_first(self._store, [effect] if effect else EFFECTS, checks.optional_name("after", after))

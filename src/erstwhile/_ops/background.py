@@ -73,6 +73,7 @@ def apply_retention(stop: threading.Event, runtimes: Iterable[Runtime]) -> None:
 
     def expire_in(runtime: Runtime) -> None:
         rule, now = pruning.namespace_rule(runtime.journal), runtime.now()
+        pruning.drop_old_tombstones(runtime)
         runtime.journal.for_each(
             lambda each: pruning.expire(runtime.on(each), rule, now, dry_run=False), stopped=stop.is_set
         )

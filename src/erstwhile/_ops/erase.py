@@ -12,7 +12,7 @@ from erstwhile._facts.service import count_facts
 from erstwhile._flows.stores import FlowStore, FlowStores
 from erstwhile._flows.zep_copy import with_zep
 from erstwhile._inputs import checks
-from erstwhile._journal import membership
+from erstwhile._journal import last_turns, membership
 from erstwhile._journal.records import Span
 from erstwhile._namespaces import visitors_of, within
 from erstwhile._ops import contributions, rights, shared_turns
@@ -138,6 +138,7 @@ def _with_contributions(user: UserRuntime) -> Erased:
         if membership.pointers(user.partition):
             raise Stale("The user has joined a space meanwhile.")
 
+    last_turns.leave(user.partition, user.now())
     while True:
         for pointer in membership.pointers(user.partition):
             space = user.on(user.journal.space(pointer.name))

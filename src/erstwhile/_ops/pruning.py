@@ -9,10 +9,11 @@ from typing import Any
 from erstwhile._facts.service import merge_duplicates
 from erstwhile._flows.zep_copy import with_zep
 from erstwhile._inputs import checks
+from erstwhile._journal import last_turns
 from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
-from erstwhile._runtime import UserRuntime
+from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Message, PruneReport, Retention
 
 _RULE = "retention"
@@ -53,6 +54,10 @@ def prune(users: Iterable[UserRuntime], wider: Retention | None, now: datetime, 
         total.update(asdict(expire(user, wider, now, dry_run=dry_run)))
         total["merged_facts"] += merge_duplicates(user.partition, dry_run=dry_run)
     return PruneReport(**total)
+
+
+def drop_old_tombstones(runtime: Runtime) -> None:
+    last_turns.sweep(runtime.journal.store, runtime.now())
 
 
 def expire(user: UserRuntime, wider: Retention | None, now: datetime, *, dry_run: bool) -> PruneReport:

@@ -27,7 +27,7 @@ try:
         ToolCallBlock,
         VideoBlock,
     )
-    from llama_index.core.memory import BaseMemoryBlock, Memory
+    from llama_index.core.memory import BaseMemoryBlock, InsertMethod, Memory
     from llama_index.core.storage.chat_store.base_db import MessageStatus
     from pydantic import PrivateAttr
 except ImportError as error:
@@ -90,8 +90,8 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
 class ErstwhileMemory(Memory):
     """LlamaIndex's Memory with an ErstwhileBlock, which gets each turn as soon as the turn has its answer."""
 
+    carry: int = 0
     _turn: list[ChatMessage] = PrivateAttr(default_factory=list)
-    _carry: int = PrivateAttr(0)
 
     @classmethod
     def for_user(
@@ -113,16 +113,16 @@ class ErstwhileMemory(Memory):
         blocks = [block, *(options.pop("memory_blocks", None) or ())]
         made = cast(Self, cls.from_defaults(memory_blocks=blocks, **options))
         room = max(0, int(made.token_limit * (1 - made.chat_history_token_ratio)) - budget)
-        if made.insert_method == "user":
-            made._carry = min(room, CARRIED_BUDGETS * budget if carry is None else carry)
+        if made.insert_method == InsertMethod.USER:
+            made.carry = min(room, CARRIED_BUDGETS * budget if carry is None else carry)
         return made
 
     async def aget(self, input: str | ChatMessage | None = None, **block_kwargs: Any) -> list[ChatMessage]:
-        history = await self.aget_all(status=MessageStatus.ACTIVE) if self._carry else []
+        history = await self.aget_all(status=MessageStatus.ACTIVE) if self.carry else []
         newest = next((message.content for message in reversed(history) if message.role == "user"), None)
         # A question that the engine adds only afterwards can't be given memory that stays with it.
         is_asked = newest is not None and input in (None, newest)
-        carrying = _Carrying(self.memory_blocks[0], self._carry, history) if is_asked else None
+        carrying = _Carrying(self.memory_blocks[0], self.carry, history) if is_asked else None
         messages = await super().aget(input, **block_kwargs, carrying=carrying)
         questions = [message for message in messages if message.role == "user"]
         for question, text, _ in shares(questions, Placed(carrying.texts if carrying else ())):
@@ -136,6 +136,7 @@ class ErstwhileMemory(Memory):
         await self.aput_messages([message])
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
+        messages = list(map(_without_memory, messages))
         # A new question means that the one before it, if it is still waiting, got no answer.
         asks_anew = bool(messages) and messages[0].role == "user"
         self._turn = [*([] if asks_anew else self._turn), *messages]
@@ -149,6 +150,7 @@ class ErstwhileMemory(Memory):
 
     async def aset(self, messages: list[ChatMessage]) -> None:
         """History that is sent again is not stored again, but a question at its end waits for its answer."""
+        messages = list(map(_without_memory, messages))
         self._turn = messages[-1:] if messages and messages[-1].role == "user" else []
         await super().aset(messages)
 
@@ -170,6 +172,12 @@ def _fields(message: ChatMessage) -> Fields:
     if role == "tool":
         return fields | {"tool_call_id": message.additional_kwargs.get("tool_call_id") or None}
     return fields | {"tool_calls": _calls(message)}
+
+
+def _without_memory(message: ChatMessage) -> ChatMessage:
+    """A copy of memory in the short-term history would be sent again after its erasure."""
+    own = [block for block in message.blocks if not _is_memory(block)]
+    return message if message.role != "user" or own == message.blocks else message.model_copy(update={"blocks": own})
 
 
 def _is_memory(block: object) -> bool:

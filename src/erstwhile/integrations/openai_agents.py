@@ -15,6 +15,7 @@ from erstwhile._runtime import runtime_of
 from erstwhile._types import Message
 from erstwhile.integrations import _shared
 from erstwhile.integrations._attachments import Attachment, Part, attachments_of, linked, uploaded
+from erstwhile.integrations._openai_agents_run import running_agents
 from erstwhile.integrations._originals import original_of, with_original
 from erstwhile.integrations._shared import AnyUser, Fields, Placement
 
@@ -34,10 +35,10 @@ _LOOK_BACK = 200
 
 
 class _ModelCall(NamedTuple):
-    """`turn` is the question and the steps so far. `tools_can_end` says that a tool's output may be the answer."""
+    """`turn` is the question and the steps so far."""
 
     turn: list[TResponseInputItem]
-    tools_can_end: bool
+    agent: Any
 
 
 class ErstwhileSession:
@@ -91,7 +92,8 @@ class ErstwhileSession:
             # A resumed run: what was waiting has gone with the run that stopped.
             self._unanswered[wrapper] = await asyncio.to_thread(self._not_stored, call.turn if call else asked)
         turn = self._waiting(wrapper) + new
-        if not call or call.tools_can_end or not _ends_with_all_outputs(new):
+        agents = [call.agent] if call else running_agents()
+        if not (agents and _ends_with_all_outputs(new)) or any(_may_end_with(agent, new) for agent in agents):
             await asyncio.to_thread(self._store, turn)
             turn = []
         self._unanswered[wrapper] = turn
@@ -110,7 +112,7 @@ class ErstwhileSession:
     async def add_memory(self, call: CallModelData[Any]) -> ModelInputData:
         """A `call_model_input_filter` that adds what the reply needs."""
         items, instructions = list(call.model_data.input), call.model_data.instructions
-        self._last_call = _ModelCall(_turn(items), call.agent.tool_use_behavior != "run_llm_again")
+        self._last_call = _ModelCall(_turn(items), call.agent)
         said = [_fields(item) for item in items]
         memory = await asyncio.to_thread(
             _shared.memory_for, self._user, said, conversation=self.session_id, budget=self._budget, carry=self._carry
@@ -170,6 +172,16 @@ def _ends_with_all_outputs(items: Sequence[Mapping[str, Any]]) -> bool:
     outputs = [item.get("call_id") for item, kind in zip(items, kinds, strict=True) if kind.endswith("_output")]
     answered = all(item["call_id"] in outputs for item in items if item.get("call_id"))
     return answered and kinds[-1].endswith("_call_output") and "mcp_approval_request" not in kinds
+
+
+def _may_end_with(agent: Any, step: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether the output of one of this step's tools may be the agent's answer."""
+    behavior = getattr(agent, "tool_use_behavior", None)
+    if not isinstance(behavior, dict):
+        return bool(behavior != "run_llm_again")
+    # A step that was resumed has the outputs alone. A name may be given with its namespace.
+    called = {str(item["name"]).rpartition(".")[2] for item in step if "name" in item}
+    return not called or any(name.rpartition(".")[2] in called for name in behavior.get("stop_at_tool_names", ()))
 
 
 def _attachments(item: Mapping[str, Any]) -> Iterator[Part]:

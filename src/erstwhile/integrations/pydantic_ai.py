@@ -135,7 +135,7 @@ class ErstwhileMemory(AbstractCapability[Any]):
 
 def _with_memory(messages: Sequence[native.ModelMessage], memory: Placed) -> list[native.ModelMessage] | None:
     """None if the user has said nothing."""
-    opened = list(messages)
+    opened: list[Any] = list(messages)
     questions = [
         (index, place, part)
         for index, message in enumerate(messages)
@@ -144,7 +144,7 @@ def _with_memory(messages: Sequence[native.ModelMessage], memory: Placed) -> lis
     ]
     for (index, place, part), carried, passing in shares(questions, memory):
         content = beside(part.content, carried, passing, str, lambda item: isinstance(item, native.CachePoint))
-        parts: list[Any] = list(opened[index].parts)
+        parts = list(opened[index].parts)
         parts[place] = replace(part, content=content)
         opened[index] = replace(opened[index], parts=parts)
     return opened if questions else None

@@ -37,6 +37,7 @@ from erstwhile.server._routes import (
     recall,
     spaces,
     transfer,
+    turns,
     users,
 )
 from erstwhile.server._routes.mcp import McpRoute
@@ -59,6 +60,7 @@ _MODULES = (
     recall,
     facts,
     chat,
+    turns,
     users,
     spaces,
     agents,

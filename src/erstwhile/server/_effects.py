@@ -4,9 +4,12 @@ import re
 
 from erstwhile._ops.audit import Effect
 
-_POSTS_THAT_READ = re.compile(r"/v1/(search|search/everyone|context|agent/(goals|recall))|/api/v1/public-history/[^/]+")
+_POSTS_THAT_READ = re.compile(
+    r"/v1/(search|search/everyone|context|agent/(goals|recall)|responses/input_tokens)"
+    r"|/anthropic/v1/messages/count_tokens|/api/v1/public-history/[^/]+"
+)
 _POSTS_THAT_ADD = re.compile(
-    r"/v1/(messages|chat|chat/completions|responses|agent/respond|converse)|/anthropic/v1/messages"
+    r"/v1/(messages|chat|chat/completions|responses|turn/(begin|end)|agent/respond|converse)|/anthropic/v1/messages"
     r"|/api/v1/prediction/[^/]+"
 )
 _DELETES_OF_SETTINGS = ("/v1/retention", "/v1/keys/", "/v1/space/member")

@@ -9,6 +9,7 @@ from typing import Any
 from httpx2 import ReadTimeout, Response, ServerSentEvent
 
 from erstwhile._chat.proxied import Proxied
+from erstwhile._context.carrying import Placed
 from erstwhile._errors import ModelError, ModelUnavailable
 from erstwhile._models.llm_chunks import events
 from erstwhile._models.llm_endpoint import ChatEndpoint
@@ -63,7 +64,7 @@ class Relay:
             except ModelError:
                 if not reply.failed:
                     raise
-                held = self._without_key(held)
+                held = _without_key(self._endpoint, held)
             else:
                 await self._store()
                 held += self._protocol.end_of_stream
@@ -93,31 +94,41 @@ class Relay:
                         yield response
                         return
                     if not (is_too_long(response) and self._proxied.shed()):
-                        raise self._refused(response, {**defaults, **request})
+                        raise _refused(endpoint, protocol.route, response, {**defaults, **request})
         except ModelError as error:
             # A silent model may still be working, and an unusable reply would come again. Either is paid for.
             if isinstance(error.__cause__, ReadTimeout) or not isinstance(error, ModelUnavailable):
                 raise _final(error) from None
             raise
 
-    def _refused(self, response: Response, sent: Mapping[str, Any]) -> Exception:
-        status, ours = response.status_code, refusal(self._endpoint.who, response, sent)
-        said = _error_in(self._without_key(response.text))
-        if status == 404 and not any(
-            word in str(said).lower() for word in ("model", "response", "item", "conversation")
-        ):
-            route = self._protocol.route
-            ours = ModelError(f"{self._endpoint.who} does not serve {route}. Check its URL, or use an API that it has.")
-        elif status in _PASSED_ON or status == 404 or (status == 500 and is_too_long(response)):
-            more = {name: value for name, value in said.items() if name != "code" or isinstance(value, str)}
-            if is_too_long(response) and status != 429:
-                status, more = 400 if status == 500 else status, {"code": "context_length_exceeded"} | more
-            headers = {name: text for name in _HEADERS_PASSED_ON if (text := response.headers.get(name, "é")).isascii()}
-            return Refusal(status, str(said.get("message") or ours), headers, more=more)
-        return _final(ours) if status < 500 and status != 408 else ours
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._endpoint.key, "***") if self._endpoint.key else text
+async def counted(protocol: Protocol, memory: Placed, endpoint: ChatEndpoint, headers: Mapping[str, str]) -> bytes:
+    """The LLM's count of the request's tokens. Of our defaults, such a route takes only the model."""
+    request, route = protocol.with_memory(memory), protocol.count_route
+    request = {name: value for name, value in endpoint.defaults.items() if name == "model"} | request
+    passed = protocol.upstream_headers(headers, endpoint.key)
+    async with endpoint.apost(route, request, retries=0, headers=passed) as response:
+        if not response.is_success:
+            raise _refused(endpoint, route, response, request)
+        return await response.aread()
+
+
+def _refused(endpoint: ChatEndpoint, route: str, response: Response, sent: Mapping[str, Any]) -> Exception:
+    status, ours = response.status_code, refusal(endpoint.who, response, sent)
+    said = _error_in(_without_key(endpoint, response.text))
+    if status == 404 and not any(word in str(said).lower() for word in ("model", "response", "item", "conversation")):
+        ours = ModelError(f"{endpoint.who} does not serve {route}. Check its URL, or use an API that it has.")
+    elif status in _PASSED_ON or status == 404 or (status == 500 and is_too_long(response)):
+        more = {name: value for name, value in said.items() if name != "code" or isinstance(value, str)}
+        if is_too_long(response) and status != 429:
+            status, more = 400 if status == 500 else status, {"code": "context_length_exceeded"} | more
+        headers = {name: text for name in _HEADERS_PASSED_ON if (text := response.headers.get(name, "é")).isascii()}
+        return Refusal(status, str(said.get("message") or ours), headers, more=more)
+    return _final(ours) if status < 500 and status != 408 else ours
+
+
+def _without_key(endpoint: ChatEndpoint, text: str) -> str:
+    return text.replace(endpoint.key, "***") if endpoint.key else text
 
 
 def _frame(event: ServerSentEvent) -> str:

@@ -1,11 +1,15 @@
 import type { LanguageModelMiddleware } from "ai";
 import type { User } from "./client.js";
 export interface MemoryOptions {
-    /** Default: "default". */
+    /** The chat's id. Default: "default", which may hold any number of chats. */
     conversation?: string;
-    /** The most tokens that memory may take. Default: 2,000. */
+    /** Each prompt holds all of the conversation, as with `useChat`. A new first message is then an edit. */
+    wholeHistory?: boolean;
+    /** The most tokens of memory that one question gets. Default: 2,000. */
     budget?: number;
-    /** Memory opens the newest user message, so that all before it can be cached, or else ends the system message. */
+    /** The most tokens of memory that stay beside their questions in later prompts. Default: three budgets. */
+    carry?: number;
+    /** Memory opens the user's messages, so that a provider can cache the prompt, or else ends the system message. */
     placement?: "user" | "system";
     /** With this, a call goes on when memory can't be read or the turn can't be stored. Without it, the call fails. */
     onError?(error: unknown): void;

@@ -1,21 +1,22 @@
-import { partsOf, textsOf } from "./messages.js";
-import { isAnswer, questionOf, storeTurn } from "./turn.js";
-// The server takes no more texts than this.
-const MOST_IN_PROMPT = 2000;
+import { partsOf } from "./messages.js";
+import { chatSoFar, isAnswer, storeTurn } from "./turn.js";
 /** For `wrapLanguageModel`. It adds memory to each call, and stores the turn once the model has answered. */
 export function erstwhileMiddleware(user, options = {}) {
-    const { conversation = "default", budget, placement = "user", onError } = options;
+    const { conversation, wholeHistory, budget, placement = "user", onError } = options;
+    const chat = { conversation, whole_history: wholeHistory };
+    const carry = placement === "user" ? options.carry : 0;
     if (typeof user?.context !== "function" || "user" in user) {
         throw new TypeError('The middleware takes a user, such as new Erstwhile().user("ada").');
     }
     if (placement !== "user" && placement !== "system")
         throw new TypeError('placement must be "user" or "system".');
+    if (wholeHistory && !conversation)
+        throw new TypeError("wholeHistory is about one chat. Name its conversation.");
     async function remembering(params) {
         const { prompt, abortSignal: signal } = params;
-        const in_prompt = textsOf(prompt.filter(({ role }) => role !== "system")).slice(-MOST_IN_PROMPT);
         try {
-            const { text } = await user.context({ query: questionOf(prompt), conversation, budget, in_prompt }, { signal });
-            return text ? { ...params, prompt: withMemory(prompt, text, placement) } : params;
+            const memory = await user.beginTurn({ ...chat, ...chatSoFar(prompt), budget, carry }, { signal });
+            return { ...params, prompt: withMemory(prompt, memory, placement) };
         }
         catch (error) {
             if (!onError || signal?.aborted)
@@ -24,7 +25,7 @@ export function erstwhileMiddleware(user, options = {}) {
             return params;
         }
     }
-    const store = (prompt, reply) => storeTurn(user, conversation, prompt, reply).catch(onError);
+    const store = (prompt, reply) => storeTurn(user, chat, prompt, reply).catch(onError);
     // Not `transformParams`, after which the question could no longer be told from the memory.
     return {
         specificationVersion: "v3",
@@ -59,15 +60,18 @@ export function erstwhileMiddleware(user, options = {}) {
         },
     };
 }
-function withMemory(prompt, memory, placement) {
-    const newest = prompt.findLastIndex(({ role }) => role === "user");
-    const question = prompt[newest];
-    if (placement === "user" && question) {
-        return prompt.with(newest, {
-            ...question,
-            content: [{ type: "text", text: `${memory}\n\n` }, ...partsOf(question)],
+function withMemory(prompt, { carried, passing: memory }, placement) {
+    const questions = prompt.flatMap(({ role }, place) => (role === "user" ? [place] : []));
+    if (placement === "user" && questions.length) {
+        return prompt.map((message, place) => {
+            const fromEnd = questions.indexOf(place) - questions.length;
+            const texts = message.role === "user" ? [carried.at(fromEnd), fromEnd === -1 && memory].filter(Boolean) : [];
+            const parts = texts.map((text) => ({ type: "text", text: `${text}\n\n` }));
+            return parts.length ? { ...message, content: [...parts, ...partsOf(message)] } : message;
         });
     }
+    if (!memory)
+        return prompt;
     const [first, ...rest] = prompt;
     if (first?.role !== "system")
         return [{ role: "system", content: memory }, ...prompt];

@@ -1,4 +1,4 @@
-import type { NewMessage } from "../api.js";
+import type { TurnMessage } from "../api.js";
 /** The fields that matter here, of any part of a prompt or a reply in AI SDK 6 and 7. */
 export interface Part {
     type: string;
@@ -27,6 +27,4 @@ export declare const partsOf: ({ content }: SdkMessage) => Part[];
 /** A tool's result is a message of its own, also where the provider ran the tool in the middle of its reply. */
 export declare function stored(message: SdkMessage, { attachments }: {
     attachments: boolean;
-}): NewMessage[];
-/** The text of each message that `stored` makes. */
-export declare const textsOf: (messages: SdkMessage[]) => string[];
+}): TurnMessage[];

@@ -24,8 +24,6 @@ export function stored(message, { attachments }) {
     flush();
     return messages;
 }
-/** The text of each message that `stored` makes. */
-export const textsOf = (messages) => messages.flatMap((message) => stored(message, { attachments: false })).map(({ content }) => content);
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 function toolCall({ toolCallId, toolName, input }) {
     return { id: toolCallId, type: "function", function: { name: toolName, arguments: asText(input ?? {}) } };

@@ -28,6 +28,8 @@ export const ROUTES = {
     editBlock: { "method": "PATCH", "path": "block", "query": ["name", "space", "user", "namespace", "flow", "visitors"], "body": "fields" },
     forgetBlock: { "method": "DELETE", "path": "block", "query": ["name", "space", "user", "namespace", "flow", "visitors"] },
     chat: { "method": "POST", "path": "chat", "query": ["space", "user", "namespace", "flow", "visitors"], "body": "fields" },
+    beginTurn: { "method": "POST", "path": "turn/begin", "query": ["user", "namespace", "flow", "visitors"], "body": "fields" },
+    endTurn: { "method": "POST", "path": "turn/end", "query": ["user", "namespace", "flow", "visitors"], "body": "fields" },
     namespaces: { "method": "GET", "path": "namespaces", "query": ["limit", "after", "namespace", "flow", "visitors"] },
     users: { "method": "GET", "path": "users", "query": ["contains", "limit", "after", "namespace", "flow", "visitors"] },
     forgetUser: { "method": "DELETE", "path": "user", "query": ["user", "namespace", "flow", "visitors"] },

@@ -1,37 +1,41 @@
 // Memory for Vercel's AI SDK.
 import type { LanguageModelMiddleware } from "ai";
+import type { TurnMemory } from "../api.js";
 import type { User } from "./client.js";
-import { partsOf, textsOf, type Part, type SdkMessage } from "./messages.js";
-import { isAnswer, questionOf, storeTurn } from "./turn.js";
+import { partsOf, type Part, type SdkMessage } from "./messages.js";
+import { chatSoFar, isAnswer, storeTurn } from "./turn.js";
 
 export interface MemoryOptions {
-  /** Default: "default". */
+  /** The chat's id. Default: "default", which may hold any number of chats. */
   conversation?: string;
-  /** The most tokens that memory may take. Default: 2,000. */
+  /** Each prompt holds all of the conversation, as with `useChat`. A new first message is then an edit. */
+  wholeHistory?: boolean;
+  /** The most tokens of memory that one question gets. Default: 2,000. */
   budget?: number;
-  /** Memory opens the newest user message, so that all before it can be cached, or else ends the system message. */
+  /** The most tokens of memory that stay beside their questions in later prompts. Default: three budgets. */
+  carry?: number;
+  /** Memory opens the user's messages, so that a provider can cache the prompt, or else ends the system message. */
   placement?: "user" | "system";
   /** With this, a call goes on when memory can't be read or the turn can't be stored. Without it, the call fails. */
   onError?(error: unknown): void;
 }
 
-// The server takes no more texts than this.
-const MOST_IN_PROMPT = 2000;
-
 /** For `wrapLanguageModel`. It adds memory to each call, and stores the turn once the model has answered. */
 export function erstwhileMiddleware(user: User, options: MemoryOptions = {}): LanguageModelMiddleware {
-  const { conversation = "default", budget, placement = "user", onError } = options;
+  const { conversation, wholeHistory, budget, placement = "user", onError } = options;
+  const chat = { conversation, whole_history: wholeHistory };
+  const carry = placement === "user" ? options.carry : 0;
   if (typeof user?.context !== "function" || "user" in user) {
     throw new TypeError('The middleware takes a user, such as new Erstwhile().user("ada").');
   }
   if (placement !== "user" && placement !== "system") throw new TypeError('placement must be "user" or "system".');
+  if (wholeHistory && !conversation) throw new TypeError("wholeHistory is about one chat. Name its conversation.");
 
   async function remembering<Params extends { prompt: SdkMessage[]; abortSignal?: AbortSignal }>(params: Params) {
     const { prompt, abortSignal: signal } = params;
-    const in_prompt = textsOf(prompt.filter(({ role }) => role !== "system")).slice(-MOST_IN_PROMPT);
     try {
-      const { text } = await user.context({ query: questionOf(prompt), conversation, budget, in_prompt }, { signal });
-      return text ? { ...params, prompt: withMemory(prompt, text, placement) } : params;
+      const memory = await user.beginTurn({ ...chat, ...chatSoFar(prompt), budget, carry }, { signal });
+      return { ...params, prompt: withMemory(prompt, memory, placement) };
     } catch (error) {
       if (!onError || signal?.aborted) throw error;
       onError(error);
@@ -39,7 +43,7 @@ export function erstwhileMiddleware(user: User, options: MemoryOptions = {}): La
     }
   }
 
-  const store = (prompt: SdkMessage[], reply: Part[]) => storeTurn(user, conversation, prompt, reply).catch(onError);
+  const store = (prompt: SdkMessage[], reply: Part[]) => storeTurn(user, chat, prompt, reply).catch(onError);
 
   // Not `transformParams`, after which the question could no longer be told from the memory.
   return {
@@ -76,15 +80,17 @@ export function erstwhileMiddleware(user: User, options: MemoryOptions = {}): La
   };
 }
 
-function withMemory(prompt: SdkMessage[], memory: string, placement: "user" | "system"): SdkMessage[] {
-  const newest = prompt.findLastIndex(({ role }) => role === "user");
-  const question = prompt[newest];
-  if (placement === "user" && question) {
-    return prompt.with(newest, {
-      ...question,
-      content: [{ type: "text", text: `${memory}\n\n` }, ...partsOf(question)],
+function withMemory(prompt: SdkMessage[], { carried, passing: memory }: TurnMemory, placement: string): SdkMessage[] {
+  const questions = prompt.flatMap(({ role }, place) => (role === "user" ? [place] : []));
+  if (placement === "user" && questions.length) {
+    return prompt.map((message, place) => {
+      const fromEnd = questions.indexOf(place) - questions.length;
+      const texts = message.role === "user" ? [carried.at(fromEnd), fromEnd === -1 && memory].filter(Boolean) : [];
+      const parts = texts.map((text) => ({ type: "text", text: `${text}\n\n` }));
+      return parts.length ? { ...message, content: [...parts, ...partsOf(message)] } : message;
     });
   }
+  if (!memory) return prompt;
   const [first, ...rest] = prompt;
   if (first?.role !== "system") return [{ role: "system", content: memory }, ...prompt];
   return [{ ...first, content: `${first.content}\n\n${memory}` }, ...rest];

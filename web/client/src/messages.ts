@@ -1,5 +1,5 @@
 // From the AI SDK's messages to those that Erstwhile stores, which have OpenAI's shape.
-import type { NewMessage } from "../api.js";
+import type { TurnMessage } from "../api.js";
 
 /** The fields that matter here, of any part of a prompt or a reply in AI SDK 6 and 7. */
 export interface Part {
@@ -31,14 +31,14 @@ export const partsOf = ({ content }: SdkMessage): Part[] =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
 
 /** A tool's result is a message of its own, also where the provider ran the tool in the middle of its reply. */
-export function stored(message: SdkMessage, { attachments }: { attachments: boolean }): NewMessage[] {
+export function stored(message: SdkMessage, { attachments }: { attachments: boolean }): TurnMessage[] {
   const role = message.role === "user" ? "user" : "assistant";
-  const messages: NewMessage[] = [];
+  const messages: TurnMessage[] = [];
   let said: Part[] = [];
   const content = (parts: Part[]) => contentOf(parts, attachments);
   const flush = () => {
     const calls = said.filter((part) => part.type === "tool-call").map(toolCall);
-    const fields: NewMessage = { role, content: content(said), ...(calls.length > 0 && { tool_calls: calls }) };
+    const fields: TurnMessage = { role, content: content(said), ...(calls.length > 0 && { tool_calls: calls }) };
     if (fields.content?.length || calls.length || role === "user") messages.push(fields);
     said = [];
   };
@@ -52,10 +52,6 @@ export function stored(message: SdkMessage, { attachments }: { attachments: bool
   flush();
   return messages;
 }
-
-/** The text of each message that `stored` makes. */
-export const textsOf = (messages: SdkMessage[]): string[] =>
-  messages.flatMap((message) => stored(message, { attachments: false })).map(({ content }) => content as string);
 
 const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 

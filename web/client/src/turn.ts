@@ -1,18 +1,13 @@
 // Which messages make a turn. It all follows from the prompt, so a turn may go on in another request or process.
-import type { NewMessage } from "../api.js";
 import type { User } from "./client.js";
 import { ErstwhileError } from "./connection.js";
-import { partsOf, stored, textsOf, type Part, type SdkMessage } from "./messages.js";
+import { partsOf, stored, type Part, type SdkMessage } from "./messages.js";
+
+type Chat = { conversation?: string; whole_history?: boolean };
 
 const MOST_BYTES = 16 * 2 ** 20;
 
 const waitsForTool = (parts: Part[]) => parts.some((part) => part.type === "tool-call" && !part.providerExecuted);
-
-/** The text of the last unbroken run of the user's messages. */
-export function questionOf(prompt: SdkMessage[]): string {
-  const asked = prompt.slice(0, prompt.findLastIndex(({ role }) => role === "user") + 1);
-  return textsOf(asked.slice(asked.findLastIndex(({ role }) => role !== "user") + 1)).join("\n");
-}
 
 export function isAnswer(reply: Part[], { unified, raw }: { unified: string; raw?: string }): boolean {
   const brokeOff = unified === "error" || unified === "interrupted" || (unified === "other" && !raw);
@@ -20,24 +15,28 @@ export function isAnswer(reply: Part[], { unified, raw }: { unified: string; raw
   return says && !brokeOff && !waitsForTool(reply);
 }
 
-/** All since the model's last answer, so a turn that stopped at a tool call is stored with the next. */
-export async function storeTurn(user: User, conversation: string, prompt: SdkMessage[], reply: Part[]): Promise<void> {
+/** The turn is all since the model's last answer, so one that stopped at a tool call is stored with the next. */
+export function chatSoFar(prompt: SdkMessage[], { attachments = false } = {}) {
   const said = prompt.filter(({ role }) => role !== "system");
-  const newest = said.findLastIndex(({ role }) => role === "user");
-  if (newest < 0) return;
+  const asked = said.slice(0, said.findLastIndex(({ role }) => role === "user") + 1);
   const answers = (message: SdkMessage) => message.role === "assistant" && !waitsForTool(partsOf(message));
-  const start = said.slice(0, newest).findLastIndex(answers) + 1;
-  const turn = [...said.slice(start), { role: "assistant", content: reply }];
+  const start = asked.findLastIndex(answers) + 1;
+  return {
+    history: said.slice(0, start).flatMap((message) => stored(message, { attachments: false })),
+    turn: said.slice(start).flatMap((message) => stored(message, { attachments })),
+  };
+}
+
+export async function storeTurn(user: User, chat: Chat, prompt: SdkMessage[], reply: Part[]): Promise<void> {
+  if (!prompt.some(({ role }) => role === "user")) return;
 
   async function add(attachments: boolean) {
-    const messages = turn.flatMap((message) => stored(message, { attachments }));
-    // With no history, a regenerated reply can't be told from a question that is asked again.
-    if (start) await identify(messages, [conversation, textsOf(said.slice(0, start))]);
+    const body = { ...chat, ...chatSoFar([...prompt, { role: "assistant", content: reply }], { attachments }) };
     // The server refuses it before it has all arrived, which can look like a lost connection.
-    if (new Blob([JSON.stringify({ conversation, messages })]).size > MOST_BYTES) {
+    if (new Blob([JSON.stringify(body)]).size > MOST_BYTES) {
       throw new ErstwhileError("The turn is larger than 16 MiB.", 413, "too_large");
     }
-    await user.add({ conversation, messages });
+    await user.endTurn(body);
   }
 
   await add(true).catch(async (error) => {
@@ -45,12 +44,4 @@ export async function storeTurn(user: User, conversation: string, prompt: SdkMes
     await add(false);
     console.warn("Erstwhile: a turn was stored without its attachments, which are too large for the server.");
   });
-}
-
-/** Each id follows from all that came before, so regenerating a reply does not store its question again. */
-async function identify(messages: NewMessage[], before: unknown): Promise<void> {
-  for (const message of messages) {
-    const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify([before, message])));
-    before = message.id = Array.from(new Uint8Array(digest, 0, 16), (n) => n.toString(16).padStart(2, "0")).join("");
-  }
 }

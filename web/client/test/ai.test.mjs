@@ -50,18 +50,17 @@ async function chat([ai, provider], mode, { client = memory, modelId = "any", ..
 for (const [version, sdk] of Object.entries({ 6: [ai6, provider6], 7: [ai7, provider7] })) {
   for (const mode of ["generate", "stream"]) {
     describe(`AI SDK ${version}, ${mode}`, () => {
-      test("memory opens the newest question, without the prompt's own turns, and is not stored", async () => {
+      test("memory stays beside its question, without the prompt's own turns, and is not stored", async () => {
         const { ask, sent, said } = await chat(sdk, mode);
         const history = await ask("Paint it blue", { system: "Be brief." });
         await ask([...history, asking("What am I allergic to?")], { system: "Be brief." });
-        const [recalled, question] = sent[1].pop().content;
+        const [recalled, question] = sent[0][1].content;
         assert.deepEqual(
           sent[1].map(({ content }) => content),
-          ["Be brief.", "Paint it blue", NOTED[1]],
+          ["Be brief.", [recalled, question], NOTED[1], "What am I allergic to?"],
         );
         assert.match(recalled.text, /peanuts/);
-        assert.doesNotMatch(recalled.text, /Noted, thanks/);
-        assert.equal(question.text, "What am I allergic to?");
+        assert.equal(question.text, "Paint it blue");
         assert.deepEqual(await said(), [["user", "Paint it blue"], NOTED, ["user", "What am I allergic to?"], NOTED]);
       });
 
@@ -84,7 +83,7 @@ for (const [version, sdk] of Object.entries({ 6: [ai6, provider6], 7: [ai7, prov
       });
 
       test("a turn that can't be stored is an error, unless onError takes it", async () => {
-        const readOnly = (address, request) => fetch(address, /messages/.test(address) ? { method: "POST" } : request);
+        const readOnly = (address, request) => fetch(address, /turn\/end/.test(address) ? { method: "POST" } : request);
         const client = new Erstwhile({ url, key, fetch: readOnly });
         await assert.rejects((await chat(sdk, mode, { client })).ask("Hi"), { status: 401 });
         const errors = [];
@@ -144,6 +143,36 @@ test("a regenerated reply does not store its question again, but a repeated ques
   );
 });
 
+const valuesOf = async (user) => (await user.facts()).items.map(({ value }) => value).sort();
+
+test("a regenerated first turn, with its tool calls, is stored once", async () => {
+  const { ask, said } = await chat(newest, "generate");
+  await ask("Weather?");
+  await ask("Weather?");
+  assert.deepEqual(await said(), [...WEATHER, NOTED]);
+});
+
+test("an edit ends the facts of its question and of the turns after it, until the client goes back", async () => {
+  const { user, ask, sent } = await chat(newest, "stream");
+  const before = await valuesOf(user);
+  const opening = await ask("Hello");
+  const first = await ask([...(await ask([...opening, asking("I live in Oslo.")])), asking("I work at Brightkiln.")]);
+  await ask([...opening, asking("Where do I live and work?")]);
+  assert.deepEqual(await valuesOf(user), before);
+  assert.doesNotMatch(JSON.stringify(sent.at(-1)), /Oslo|Brightkiln/);
+  await ask([...first, asking("Go on")]);
+  assert.deepEqual(await valuesOf(user), [...before, "Brightkiln", "Oslo"].sort());
+});
+
+test("with whole histories, a new first message is an edit", async () => {
+  const { user, ask } = await chat(newest, "generate", { wholeHistory: true });
+  const before = await valuesOf(user);
+  await ask("I work at Brightkiln.");
+  await ask("I live in Oslo.");
+  assert.deepEqual(await valuesOf(user), [...before, "Oslo"].sort());
+  assert.throws(() => erstwhileMiddleware(user, { wholeHistory: true }), /Name its conversation/);
+});
+
 test("with no history in the prompt, memory brings the recent turns, also in the system message", async () => {
   const { ask, sent } = await chat(newest, "generate", { placement: "system" });
   await ask("Paint it blue");
@@ -163,8 +192,8 @@ test("an attachment that is too large for the server is reported, and the turn i
 });
 
 test("a long chat, whose prompts the stand-in measures", async () => {
-  const { past, questions } = JSON.parse(process.env.ERSTWHILE_TEST_CHAT);
-  const { user, ask, said } = await chat(newest, "generate", { modelId: "long" });
+  const { past, questions, budget } = JSON.parse(process.env.ERSTWHILE_TEST_CHAT);
+  const { user, ask, said } = await chat(newest, "generate", { modelId: "long", budget });
   await user.add({ messages: past });
   let history = [];
   for (const question of questions) history = await ask([...history, asking(question)]);

@@ -99,6 +99,7 @@ class _Reply(Reply):
 
 class Anthropic(Protocol):
     route = "/messages"
+    count_route = "/messages/count_tokens"
     reply = _Reply
     user_field = "metadata.user_id"
     definitions = ("tools", "output_config")

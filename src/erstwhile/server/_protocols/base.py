@@ -20,6 +20,7 @@ class Protocol(ABC):
     """One request. `body` is what goes to the LLM, so a subclass takes the user's id out of it."""
 
     route: ClassVar[str]
+    count_route: ClassVar[str] = ""
     reply: ClassVar[type[Reply]]
     user_field: ClassVar[str] = "user"
     max_tokens: ClassVar[str] = "max_tokens"
@@ -38,6 +39,9 @@ class Protocol(ABC):
     def __init__(self, request: BaseModel) -> None:
         self.body: dict[str, Any] = request.model_dump(exclude_unset=True)
         self.model: str = self.body.get("model") or "erstwhile"
+
+    def count(self, tokens: int) -> dict[str, Any]:
+        return {"input_tokens": tokens}
 
     def upstream_headers(self, sent: Mapping[str, str], key: str) -> dict[str, str]:
         return {}

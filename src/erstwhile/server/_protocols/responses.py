@@ -89,6 +89,7 @@ class _Reply(Reply):
 
 class Responses(Protocol):
     route = "/responses"
+    count_route = "/responses/input_tokens"
     reply = _Reply
     max_tokens = "max_output_tokens"
     definitions = ("tools", "text")
@@ -114,6 +115,9 @@ class Responses(Protocol):
 
     def with_memory(self, memory: Placed) -> dict[str, Any]:
         return self.body | ({"input": with_memory(self._items, memory, "input_text")} if memory else {})
+
+    def count(self, tokens: int) -> dict[str, Any]:
+        return {"object": "response.input_tokens"} | super().count(tokens)
 
     def document(self, completion: Completion) -> dict[str, Any]:
         sent, received = completion.prompt_tokens or 0, completion.completion_tokens or 0

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, Awaitable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, TypeVar
 from urllib.parse import quote
 
@@ -12,18 +12,23 @@ from fastapi import Depends, Header, Request, Response
 from starlette.requests import ClientDisconnect
 
 from erstwhile._chat.chat_uis import is_compacted, is_shared, is_task, is_temporary
+from erstwhile._chat.placing import with_memory
 from erstwhile._chat.proxied import NotStored, Proxied, ProxyRequest, reply_named
+from erstwhile._context.carrying import Placed
+from erstwhile._context.tokens import MESSAGE_TOKENS, content_tokens
 from erstwhile._errors import InvalidInput
 from erstwhile._flows.flow import FLOW_ID, Flow
 from erstwhile._inputs import checks
 from erstwhile._models.llm_openai import OpenAIChat
+from erstwhile._plain import dumps
+from erstwhile._runtime import Runtime
 from erstwhile._types import Completion
 from erstwhile.server._failures import Refusal
 from erstwhile.server._protocols.anthropic import Anthropic, AnthropicRequest
 from erstwhile.server._protocols.base import Protocol
 from erstwhile.server._protocols.chat import Chat, ChatCompletionRequest
 from erstwhile.server._protocols.responses import ResponseRequest, Responses
-from erstwhile.server._relay import Relay
+from erstwhile.server._relay import Relay, counted
 from erstwhile.server._routing import ALSO_STREAMS, router
 from erstwhile.server._scope import Scope, header_text
 from erstwhile.server._service import Service, caller_of, visit_of
@@ -117,6 +122,18 @@ async def anthropic_messages(request: Request, body: AnthropicRequest, options: 
     return await _through(request, Anthropic(body), options)
 
 
+@anthropic_routes.post("/messages/count_tokens")
+async def anthropic_count_tokens(request: Request, body: AnthropicRequest, options: Options) -> Response:
+    """Have the LLM count a request's tokens, with the memory of any user that it names. Nothing is stored."""
+    return await _count(request, Anthropic(body), options)
+
+
+@routes.post("/responses/input_tokens")
+async def response_input_tokens(request: Request, body: ResponseRequest, options: Options) -> Response:
+    """The same for OpenAI's Responses API."""
+    return await _count(request, Responses(body), options)
+
+
 @routes.get("/models")
 def list_models(request: Request) -> Response:
     """The flows, in OpenAI's shape, for clients that offer a choice of model."""
@@ -157,16 +174,51 @@ async def _through(request: Request, protocol: Protocol, options: _Options) -> R
     return answer(protocol.document(completion), headers=headers)
 
 
-def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
-    service, caller, body = visit_of(request).service, caller_of(request), protocol.body
-    id = caller.chosen_user(options.user or protocol.user or None)
-    if id is None:
-        raise InvalidInput(f"Say whose memory this is: set `{protocol.user_field}`, or the header X-Erstwhile-User.")
-    caller.deed.space = checks.optional_name("The space", options.space)
+async def _count(request: Request, protocol: Protocol, options: _Options) -> Response:
+    service = visit_of(request).service
+
+    def prepare() -> tuple[Runtime, Placed]:
+        flow, id = _chosen_flow(request, protocol, options), _chosen_user(request, protocol, options)
+        unstored = replace(options, not_stored=options.not_stored or "asked", space=None)
+        # Neither API's client has a field for the user here, so a request may well name none.
+        memory = Placed() if id is None else _proxied(request, protocol, unstored, flow, id).memory
+        return service.flows.runtime(flow, with_llm=True), memory
+
+    runtime, memory = await service.slowly(prepare)
+    if isinstance(runtime.llm, OpenAIChat):
+        counting = counted(protocol, memory, runtime.llm.proxy_endpoint, request.headers)
+        return Response(await _unless_left(request, counting), media_type="application/json")
+    defined = [{"content": dumps(each)} for each in _definitions(protocol)]
+    prompt = [*with_memory(protocol.messages(), memory), *defined]
+    return answer(protocol.count(sum(content_tokens(one, runtime.count_tokens) + MESSAGE_TOKENS for one in prompt)))
+
+
+def _chosen_user(request: Request, protocol: Protocol, options: _Options) -> str | None:
+    return caller_of(request).chosen_user(options.user or protocol.user or None)
+
+
+def _chosen_flow(request: Request, protocol: Protocol, options: _Options) -> Flow:
+    """A `model` that names one is taken out of the request."""
+    service, body = visit_of(request).service, protocol.body
     named = _flow_named(service, body.get("model"))
     if named or not body.get("model"):
         body.pop("model", None)
-    flow = Scope(service=service, caller=caller, flow_id=options.flow or named).chat_flow()
+    return Scope(service=service, caller=caller_of(request), flow_id=options.flow or named).chat_flow()
+
+
+def _definitions(protocol: Protocol) -> list[object]:
+    return [protocol.body[name] for name in protocol.definitions if protocol.body.get(name)]
+
+
+def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
+    if (id := _chosen_user(request, protocol, options)) is None:
+        raise InvalidInput(f"Say whose memory this is: set `{protocol.user_field}`, or the header X-Erstwhile-User.")
+    caller_of(request).deed.space = checks.optional_name("The space", options.space)
+    return _proxied(request, protocol, options, _chosen_flow(request, protocol, options), id)
+
+
+def _proxied(request: Request, protocol: Protocol, options: _Options, flow: Flow, id: str) -> Proxied:
+    service = visit_of(request).service
     user, messages = service.flows.runtime(flow, with_llm=True).user(id), protocol.messages()
     previous = reply_named(user, protocol.previous_id) if protocol.previous_id else None
     is_relayed = isinstance(user.llm, OpenAIChat)
@@ -176,7 +228,7 @@ def _begin(request: Request, protocol: Protocol, options: _Options) -> Proxied:
     is_held = bool(protocol.previous_id or protocol.conversation)
     asked = ProxyRequest(
         messages=messages,
-        definitions=[body[name] for name in protocol.definitions if body.get(name)],
+        definitions=_definitions(protocol),
         conversation=checks.optional_name("The conversation", options.conversation or protocol.conversation),
         previous=previous,
         provider_holds_history=is_relayed and is_held,
