@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from erstwhile import Completion, Memory
 from erstwhile._chat.proxied import Proxied, ProxyRequest
-from erstwhile._context.pointers import _cut, _slices
+from erstwhile._context.fact_lines import FactLines
+from erstwhile._context.material import Excerpt, Material
+from erstwhile._context.pointers import Pointers, _cut, _slices
+from erstwhile._context.shelf import Shelf
 from erstwhile._flows.flow import Flow
 from erstwhile._runtime import runtime_of
 from erstwhile.stores import InMemoryStore
@@ -124,6 +127,17 @@ def test_a_fact_that_has_changed_says_so_where_it_stands(chat, clock, here):
 
     assert lines
     assert all("no longer true" in line and "Bergen" in line for line in lines)
+
+
+def test_a_message_that_stands_twice_says_each_time_which_part_has_changed(chat, clock):
+    told = chat.user.add("I live in Oslo. Is that near the big fjord?", conversation="old")
+    clock.advance(minutes=1)
+    chat.user.add("I live in Bergen.", conversation="other")
+    user = runtime_of(chat.user)
+    pointers = Pointers([FactLines(Shelf(user.partition, user.screen(), {}), clock.now)], Material())
+    pointer = pointers.to(("recalled", Excerpt(told, told.text)))
+
+    assert pointers.follow([pointer, pointer]) == pointers.follow([pointer]) * 2
 
 
 def test_a_new_day_begins_afresh(chat, clock):

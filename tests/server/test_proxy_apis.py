@@ -317,6 +317,10 @@ def test_a_model_can_be_looked_up(proxy):
     ) as raised:
         models.retrieve("some/other")
     assert raised.value.code == "model_not_found"
+    models = proxy.client(Anthropic).sdk.models
+    assert models.retrieve("default") in list(models.list())
+    with pytest.raises(anthropic.NotFoundError):
+        models.retrieve("other")
 
 
 @pytest.mark.parametrize("kind", [Chat, ResponsesByEvent, Anthropic])

@@ -59,8 +59,8 @@ class OwnCall:
 
     def end(self) -> list[Message]:
         """Stores what is new of the turn. That is nothing if its question was erased."""
-        if not any(message["role"] == "assistant" for message in self.turn) or not questions_in(self.turn):
-            raise InvalidInput("A turn has the user's message and the model's answer. Send both.")
+        if not questions_in(self.turn) or self.turn[-1]["role"] == "user":
+            raise InvalidInput("A turn has the user's message, and then the model's answer. Send both.")
         place = self._place()
         follows, known, rest = place.follows, place.answers, list(self.turn[len(self._question()) :])
         while rest and (same := next((node for node in known if node.sign == self._sign(rest[0])), None)):

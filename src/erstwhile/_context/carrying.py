@@ -57,10 +57,10 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
     """The prompt gets all that a context made afresh holds. That one is returned, with the sources and size of all."""
     packer = builder.pack(policy, budget)
     context, fresh = packer.finish(user_follows=builder.user_follows), packer.material
-    room = CARRIED_BUDGETS * (DEFAULT_BUDGET if budget is None else budget) if carrying.most is None else carrying.most
+    most = CARRIED_BUDGETS * (DEFAULT_BUDGET if budget is None else budget) if carrying.most is None else carrying.most
     # Memory that supplies all the earlier turns is for a client that sends none.
     is_lone = len(carrying.questions) <= bool(fresh.recent)
-    if is_lone or not (room and isinstance(policy, LongTerm) and (head := builder.home.partition.head())):
+    if is_lone or not (most and isinstance(policy, LongTerm) and (head := builder.home.partition.head())):
         return context, Placed(passing=context.text)
 
     def written(pieces: Sequence[Piece]) -> str:
@@ -70,14 +70,15 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
     pointers = Pointers([FactLines(shelf, builder.now) for shelf in (builder.home, *builder.spaces)], fresh)
     followed = iter(pointers.follow([pointer for some in note.pointers for pointer in some]))
     shown: list[Piece] = []
-    texts = []
+    texts, room = [], most
 
     def carry(pieces: Sequence[Piece]) -> str:
         nonlocal room
         if not (text := written(pieces)) or (size := builder.count(text)) > room:
             return ""
         room -= size
-        shown.extend(pieces)
+        # As they are written too, since an aside that tells one of the facts gets its date.
+        shown.extend((*pieces, *pieces_of(condensed(material_of(pieces)))))
         return text
 
     for some in note.pointers:
@@ -92,6 +93,8 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
     placed = Placed(texts, written(_lacking(list(pieces_of(fresh)), shown)))
     sources = tuple(dict.fromkeys((*context.sources, *material_of(shown).sources())))
     tokens = sum(builder.count(text) for text in (*texts, placed.passing) if text)
+    if context.budget is not None and tokens > context.budget:
+        context = replace(context, budget=context.budget + most)
     return replace(context, sources=sources, tokens=tokens), placed
 
 

@@ -73,7 +73,7 @@ class Pointers:
 def _excerpts(facts: FactLines, pointers: Sequence[Pointer]) -> Iterator[Excerpt | None]:
     shelf = facts.shelf
     messages = shelf.partition.messages_at([keys.Address(*pointer[2:4]) for pointer in pointers]) if pointers else []
-    outdated = facts.outdated([message.id for message in messages if message])
+    outdated = facts.outdated(sorted({message.id for message in messages if message}))
     for (_, _, _, _, aside, *part), message in zip(pointers, messages, strict=True):
         if message and (shelf.recalls or message.conversation == shelf.conversation):
             shown = shelf.screen.message(message, home=shelf.conversation)

@@ -143,8 +143,25 @@ def list_models(request: Request) -> Response:
 @routes.get("/models/{id:path}")
 def get_model(request: Request, id: str) -> Response:
     """One of the flows that `/v1/models` lists."""
+    return answer(_as_model(_flow_reached(request, id)))
+
+
+@anthropic_routes.get("/models")
+def anthropic_list_models(request: Request) -> Response:
+    """The flows, in Anthropic's shape and all on one page."""
+    models = list(map(_as_anthropic_model, _flows_reached(request)))
+    first, last = (models[0]["id"], models[-1]["id"]) if models else (None, None)
+    return answer({"data": models, "has_more": False, "first_id": first, "last_id": last})
+
+
+@anthropic_routes.get("/models/{id:path}")
+def anthropic_get_model(request: Request, id: str) -> Response:
+    return answer(_as_anthropic_model(_flow_reached(request, id)))
+
+
+def _flow_reached(request: Request, id: str) -> Flow:
     if flow := next((flow for flow in _flows_reached(request) if flow.id == id), None):
-        return answer(_as_model(flow))
+        return flow
     raise Refusal(404, "There is no flow with that id. /v1/models lists them.", more={"code": "model_not_found"})
 
 
@@ -154,6 +171,10 @@ def _flows_reached(request: Request) -> list[Flow]:
 
 def _as_model(flow: Flow) -> dict[str, object]:
     return {"id": flow.id, "object": "model", "created": 0, "owned_by": "erstwhile"}
+
+
+def _as_anthropic_model(flow: Flow) -> dict[str, object]:
+    return {"id": flow.id, "type": "model", "display_name": flow.id, "created_at": "1970-01-01T00:00:00Z"}
 
 
 async def _through(request: Request, protocol: Protocol, options: _Options) -> Response:
