@@ -20,6 +20,8 @@ POSTS_THAT_READ = {
     "/v1/context": {"query": "bees"},
     "/v1/agent/goals": {"goals": ["job"]},
     "/v1/agent/recall": {"query": "bees"},
+    "/v1/responses/input_tokens": {"user": "bob", "input": "Do I keep bees?"},
+    "/anthropic/v1/messages/count_tokens": {"messages": [{"role": "user", "content": "Do I keep bees?"}]},
     "/api/v1/public-history/{id}": {"chatId": "bob"},
 }
 
