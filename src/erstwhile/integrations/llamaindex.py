@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from io import IOBase
-from typing import Any, Self
+from typing import Any, Self, cast
 
+from erstwhile._chat.placing import shares
+from erstwhile._context.carrying import CARRIED_BUDGETS, Placed
 from erstwhile._errors import MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -24,7 +27,8 @@ try:
         ToolCallBlock,
         VideoBlock,
     )
-    from llama_index.core.memory import BaseMemoryBlock, Memory
+    from llama_index.core.memory import BaseMemoryBlock, InsertMethod, Memory
+    from llama_index.core.storage.chat_store.base_db import MessageStatus
     from pydantic import PrivateAttr
 except ImportError as error:
     raise MissingExtra.named("llamaindex", "The LlamaIndex adapter") from error
@@ -32,6 +36,16 @@ except ImportError as error:
 __all__ = ["ErstwhileBlock", "ErstwhileMemory"]
 
 _ROLES = {"user": "user", "assistant": "assistant", "chatbot": "assistant", "model": "assistant", "tool": "tool"}
+
+
+@dataclass
+class _Carrying:
+    """What ErstwhileMemory tells its block. The block answers in `texts`, with one for each question."""
+
+    block: object
+    most: int
+    history: Sequence[ChatMessage]
+    texts: Sequence[str] = ()
 
 
 class ErstwhileBlock(BaseMemoryBlock[str]):
@@ -52,10 +66,21 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
         self._conversation = checks.name("conversation", conversation)
         self._budget = _shared.checked_budget(budget)
 
-    async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
-        return await asyncio.to_thread(
-            _shared.memory_for, self._user, _said(messages or []), conversation=self._conversation, budget=self._budget
+    async def _aget(
+        self, messages: list[ChatMessage] | None = None, carrying: _Carrying | None = None, **block_kwargs: Any
+    ) -> str:
+        """LlamaIndex puts what this returns in one place, so only ErstwhileMemory can carry memory."""
+        carrying = carrying if carrying and carrying.block is self else _Carrying(self, 0, messages or [])
+        memory = await asyncio.to_thread(
+            _shared.memory_for,
+            self._user,
+            _said(carrying.history),
+            conversation=self._conversation,
+            budget=self._budget,
+            carry=carrying.most,
         )
+        carrying.texts = memory.carried
+        return memory.passing
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         said = (with_attachments(_fields(m), _attachments(m)) for m in messages if m.role.value in _ROLES)
@@ -65,20 +90,43 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
 class ErstwhileMemory(Memory):
     """LlamaIndex's Memory with an ErstwhileBlock, which gets each turn as soon as the turn has its answer."""
 
+    carry: int = 0
     _turn: list[ChatMessage] = PrivateAttr(default_factory=list)
 
     @classmethod
     def for_user(
-        cls, user: AnyUser, *, conversation: str = DEFAULT_CONVERSATION, budget: int = 2000, **options: Any
+        cls,
+        user: AnyUser,
+        *,
+        conversation: str = DEFAULT_CONVERSATION,
+        budget: int = 2000,
+        carry: int | None = None,
+        **options: Any,
     ) -> Self:
-        """`options` are those of `Memory.from_defaults`, except that `insert_method` is "user" unless it is given."""
+        """`options` are those of `Memory.from_defaults`, except that `insert_method` is "user" unless it is given.
+
+        Up to `carry` tokens of memory stay beside their questions in later prompts, as far as `token_limit` has room.
+        """
+        carry = _shared.checked_carry(carry)
         options.setdefault("insert_method", "user")
         block = ErstwhileBlock(user, conversation=conversation, budget=budget, accept_short_term_memory=False)
         blocks = [block, *(options.pop("memory_blocks", None) or ())]
-        return cls.from_defaults(memory_blocks=blocks, **options)  # type: ignore[return-value]
+        made = cast(Self, cls.from_defaults(memory_blocks=blocks, **options))
+        room = max(0, int(made.token_limit * (1 - made.chat_history_token_ratio)) - budget)
+        if made.insert_method == InsertMethod.USER:
+            made.carry = min(room, CARRIED_BUDGETS * budget if carry is None else carry)
+        return made
 
     async def aget(self, input: str | ChatMessage | None = None, **block_kwargs: Any) -> list[ChatMessage]:
-        messages = await super().aget(input, **block_kwargs)
+        history = await self.aget_all(status=MessageStatus.ACTIVE) if self.carry else []
+        newest = next((message.content for message in reversed(history) if message.role == "user"), None)
+        # A question that the engine adds only afterwards can't be given memory that stays with it.
+        is_asked = newest is not None and input in (None, newest)
+        carrying = _Carrying(self.memory_blocks[0], self.carry, history) if is_asked else None
+        messages = await super().aget(input, **block_kwargs, carrying=carrying)
+        questions = [message for message in messages if message.role == "user"]
+        for question, text, _ in shares(questions, Placed(carrying.texts if carrying else ())):
+            question.blocks = [TextBlock(text=text), *question.blocks]
         # Some chat engines add the first question only afterwards, and many models refuse two user messages in a row.
         if messages and (last := messages[-1]).role == "user" and last.blocks and all(map(_is_memory, last.blocks)):
             last.role = MessageRole.SYSTEM
@@ -88,6 +136,7 @@ class ErstwhileMemory(Memory):
         await self.aput_messages([message])
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
+        messages = list(map(_without_memory, messages))
         # A new question means that the one before it, if it is still waiting, got no answer.
         asks_anew = bool(messages) and messages[0].role == "user"
         self._turn = [*([] if asks_anew else self._turn), *messages]
@@ -101,6 +150,7 @@ class ErstwhileMemory(Memory):
 
     async def aset(self, messages: list[ChatMessage]) -> None:
         """History that is sent again is not stored again, but a question at its end waits for its answer."""
+        messages = list(map(_without_memory, messages))
         self._turn = messages[-1:] if messages and messages[-1].role == "user" else []
         await super().aset(messages)
 
@@ -122,6 +172,12 @@ def _fields(message: ChatMessage) -> Fields:
     if role == "tool":
         return fields | {"tool_call_id": message.additional_kwargs.get("tool_call_id") or None}
     return fields | {"tool_calls": _calls(message)}
+
+
+def _without_memory(message: ChatMessage) -> ChatMessage:
+    """A copy of memory in the short-term history would be sent again after its erasure."""
+    own = [block for block in message.blocks if not _is_memory(block)]
+    return message if message.role != "user" or own == message.blocks else message.model_copy(update={"blocks": own})
 
 
 def _is_memory(block: object) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
+from erstwhile._context.carrying import Placed
 from erstwhile._models.llm_chunks import Reply
 from erstwhile._types import ChatMessage, Completion
 from erstwhile.server._failures import Refusal
@@ -19,6 +20,7 @@ class Protocol(ABC):
     """One request. `body` is what goes to the LLM, so a subclass takes the user's id out of it."""
 
     route: ClassVar[str]
+    count_route: ClassVar[str] = ""
     reply: ClassVar[type[Reply]]
     user_field: ClassVar[str] = "user"
     max_tokens: ClassVar[str] = "max_tokens"
@@ -27,6 +29,7 @@ class Protocol(ABC):
     end_of_stream: ClassVar[str] = ""
 
     user: str | None = None
+    is_cached: bool = True
     # Of a history that the provider keeps: the reply that this request follows, or the whole's id.
     previous_id: str | None = None
     conversation: str | None = None
@@ -37,6 +40,9 @@ class Protocol(ABC):
         self.body: dict[str, Any] = request.model_dump(exclude_unset=True)
         self.model: str = self.body.get("model") or "erstwhile"
 
+    def count(self, tokens: int) -> dict[str, Any]:
+        return {"input_tokens": tokens}
+
     def upstream_headers(self, sent: Mapping[str, str], key: str) -> dict[str, str]:
         return {}
 
@@ -45,7 +51,7 @@ class Protocol(ABC):
         """In OpenAI's chat form, for finding and storing the turn."""
 
     @abstractmethod
-    def with_memory(self, memory: str) -> dict[str, Any]: ...
+    def with_memory(self, memory: Placed) -> dict[str, Any]: ...
 
     @abstractmethod
     def document(self, completion: Completion) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from erstwhile._chat.openai_form import in_openai_form
 from erstwhile._chat.placing import with_memory
+from erstwhile._context.carrying import Placed
 from erstwhile._errors import InvalidInput
 from erstwhile._inputs.messages import ROLES
 from erstwhile._inputs.shapes import as_fields
@@ -88,6 +89,7 @@ class _Reply(Reply):
 
 class Responses(Protocol):
     route = "/responses"
+    count_route = "/responses/input_tokens"
     reply = _Reply
     max_tokens = "max_output_tokens"
     definitions = ("tools", "text")
@@ -111,8 +113,11 @@ class Responses(Protocol):
         system = [{"role": "system", "content": text}] if (text := self.body.get("instructions")) else []
         return [*system, *_as_messages(self._items)]
 
-    def with_memory(self, memory: str) -> dict[str, Any]:
+    def with_memory(self, memory: Placed) -> dict[str, Any]:
         return self.body | ({"input": with_memory(self._items, memory, "input_text")} if memory else {})
+
+    def count(self, tokens: int) -> dict[str, Any]:
+        return {"object": "response.input_tokens"} | super().count(tokens)
 
     def document(self, completion: Completion) -> dict[str, Any]:
         sent, received = completion.prompt_tokens or 0, completion.completion_tokens or 0
