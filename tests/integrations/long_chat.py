@@ -14,6 +14,7 @@ def _words(source, count, seed):
 
 BUDGET = 600
 """Each subject has more than this to recall, so every context is full."""
+SIZES = {"budget": BUDGET, "carry": 3 * BUDGET}
 PAST = [
     {"content": f"The {subject} again: {_words(_DETAIL, 70, f'{subject}{n}')}.", "conversation": f"on the {subject}"}
     for subject in _SUBJECTS

@@ -7,7 +7,7 @@ from erstwhile import Memory
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import SentenceExtractor
 from tests.integrations import test_langchain, test_llamaindex, test_openai_agents, test_pydantic_ai
-from tests.integrations.long_chat import BUDGET, PAST, QUESTIONS, REPLIES, check_long_chat
+from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, SIZES, check_long_chat
 
 pytestmark = pytest.mark.filterwarnings("ignore::pydantic.PydanticDeprecationWarning")
 
@@ -16,7 +16,7 @@ def langchain(user):
     t = test_langchain
     model = t.Scripted(script=list(REPLIES))
     agent = t.create_agent(
-        model, middleware=[t.ErstwhileMiddleware(user, budget=BUDGET)], checkpointer=t.InMemorySaver()
+        model, middleware=[t.ErstwhileMiddleware(user, **SIZES)], checkpointer=t.InMemorySaver()
     )
     for question in QUESTIONS:
         agent.invoke({"messages": question}, t.THREAD)
@@ -27,7 +27,7 @@ def llamaindex(user):
     t = test_llamaindex
     llm, seen = t.scripted(*REPLIES)
     engine = t.SimpleChatEngine.from_defaults(
-        llm=llm, memory=t.ErstwhileMemory.for_user(user, conversation="chat", budget=BUDGET)
+        llm=llm, memory=t.ErstwhileMemory.for_user(user, conversation="chat", **SIZES)
     )
     for question in QUESTIONS:
         engine.chat(question)
@@ -36,7 +36,7 @@ def llamaindex(user):
 
 def openai_agents(user):
     t = test_openai_agents
-    agent, session, prompts = t.agent_with(*REPLIES), t.ErstwhileSession(user, "chat", budget=BUDGET), []
+    agent, session, prompts = t.agent_with(*REPLIES), t.ErstwhileSession(user, "chat", **SIZES), []
     config = t.RunConfig(call_model_input_filter=session.add_memory)
     for question in QUESTIONS:
         asyncio.run(t.Runner.run(agent, question, session=session, run_config=config))
@@ -52,7 +52,7 @@ def pydantic_ai(user):
     agent = t.Agent(
         model,
         instructions="Be brief.",
-        capabilities=[t.ErstwhileMemory(user, conversation="chat", budget=BUDGET, history_tokens=8000)],
+        capabilities=[t.ErstwhileMemory(user, conversation="chat", **SIZES, history_tokens=8000)],
     )
     for question in QUESTIONS:
         agent.run_sync(question)

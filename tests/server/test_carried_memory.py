@@ -148,7 +148,7 @@ def test_a_new_day_begins_afresh(chat, clock):
     assert re.findall(r"Today is \w+ ([\d-]+)", chat.ask("Where do I live now?")) == [clock.now.date().isoformat()]
 
 
-@pytest.mark.parametrize(("carry", "most"), [(None, 4 * BUDGET), (700, 700 + BUDGET), (0, BUDGET)])
+@pytest.mark.parametrize(("carry", "most"), [(None, BUDGET), (3 * BUDGET, 4 * BUDGET), (700, 700 + BUDGET), (0, BUDGET)])
 def test_memory_is_bounded_and_has_all_that_a_fresh_context_has(clock, carry, most):
     chat, sizes = Chat(clock, budget=BUDGET, carry=carry), []
     chat.user.add_many(PAST)
@@ -158,6 +158,18 @@ def test_memory_is_bounded_and_has_all_that_a_fresh_context_has(clock, carry, mo
         assert set(chat.proxied.turn.context.text.split("\n")) <= set(prompt.split("\n"))
 
     assert most - BUDGET < max(sizes) <= most
+
+
+def test_when_the_budget_is_full_carrying_begins_afresh(clock):
+    chat = Chat(clock, budget=BUDGET)
+    chat.user.add_many(PAST)
+    chat.ask("What did I say of the garden?")
+
+    prompts = [chat.ask(text) for text in ("What did I say of the kayak?", "Thanks!")]
+
+    assert "The garden again" not in prompts[0]
+    assert "The kayak again" in prompts[0]
+    assert prompts[1].startswith(prompts[0])
 
 
 def test_a_turn_that_is_not_stored_leaves_nothing(chat):

@@ -11,7 +11,7 @@ import pytest
 from erstwhile import OpenAIChat
 from erstwhile._types import text_of
 from erstwhile.testing import ScriptedLLM
-from tests.integrations.long_chat import BUDGET, PAST, QUESTIONS, REPLIES, check_long_chat
+from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, SIZES, check_long_chat
 from tests.server.proxy_clients import (
     Anthropic,
     Chat,
@@ -193,7 +193,7 @@ def test_most_of_a_long_chats_prompts_is_a_stable_prefix(proxy, kind):
     proxy.user.add_many(PAST)
     proxy.upstream.script(*REPLIES)
     with Api(proxy.url) as api:
-        memory = {"type": "longTermMemory", "options": {"budget": BUDGET}}
+        memory = {"type": "longTermMemory", "options": SIZES}
         api.call("PUT", "/v1/flows/long", {"namespace": "default", "memory": memory})
     client, history = proxy.client(kind), []
     caching = {"cache_control": {"type": "ephemeral"}} if kind is Anthropic else {}

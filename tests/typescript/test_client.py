@@ -13,7 +13,7 @@ import pytest
 from erstwhile import Memory, OpenAIChat
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import SentenceExtractor
-from tests.integrations.long_chat import BUDGET, PAST, QUESTIONS, REPLIES, check_long_chat
+from tests.integrations.long_chat import PAST, QUESTIONS, REPLIES, SIZES, check_long_chat
 from tests.server.running import on_a_thread
 from tests.services.fake_openai import Answer, FakeOpenAI, tool_call
 
@@ -57,7 +57,7 @@ def run(llm):
         Memory(InMemoryStore(), embedder=None, llm=model, extractor=SentenceExtractor()) as memory,
         on_a_thread(memory, admin_key=KEY) as url,
     ):
-        chat = json.dumps({"past": PAST, "questions": QUESTIONS, "budget": BUDGET})
+        chat = json.dumps({"past": PAST, "questions": QUESTIONS, "sizes": SIZES})
         given = {"URL": url, "KEY": KEY, "LLM": llm.url, "CHAT": chat}
         env = os.environ | {f"ERSTWHILE_TEST_{name}": value for name, value in given.items()}
 

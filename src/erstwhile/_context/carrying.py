@@ -9,11 +9,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from erstwhile._context.builder import DEFAULT_BUDGET, Builder
 from erstwhile._context.condensing import condensed, letters
 from erstwhile._context.fact_lines import FactLines
-from erstwhile._context.material import Excerpt, Line, key_of
+from erstwhile._context.material import Excerpt, Line, Material, key_of
 from erstwhile._context.pointers import Piece, Pointer, Pointers, material_of, pieces_of
 from erstwhile._context.policies import LongTerm, Policy
 from erstwhile._errors import StoreError
@@ -24,7 +25,6 @@ from erstwhile._types import Context
 
 log = logging.getLogger("erstwhile")
 
-CARRIED_BUDGETS = 3
 _NOTE = "carried"
 # For all of a user's chats of one day. Those that were added to last stay.
 _MOST_NOTED_CHARS = 100_000
@@ -45,7 +45,7 @@ class Placed:
 class Carrying:
     """`questions` are the texts of the prompt's user messages. `most` bounds the tokens that stay beside them.
 
-    Without `lasts`, no later prompt will begin as this one does.
+    With none, they share the budget with what is new. Without `lasts`, no later prompt will begin as this one does.
     """
 
     questions: Sequence[str]
@@ -57,20 +57,41 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
     """The prompt gets all that a context made afresh holds. That one is returned, with the sources and size of all."""
     packer = builder.pack(policy, budget)
     context, fresh = packer.finish(user_follows=builder.user_follows), packer.material
-    most = CARRIED_BUDGETS * (DEFAULT_BUDGET if budget is None else budget) if carrying.most is None else carrying.most
+    whole = DEFAULT_BUDGET if budget is None else budget
+    most = whole if carrying.most is None else carrying.most
     # Memory that supplies all the earlier turns is for a client that sends none.
     is_lone = len(carrying.questions) <= bool(fresh.recent)
     if is_lone or not (most and isinstance(policy, LongTerm) and (head := builder.home.partition.head())):
         return context, Placed(passing=context.text)
+    note, allowed = _Note(builder, head.salt, carrying.questions), whole + (carrying.most or 0)
+    # Where the budget can't hold the old beside the new, the old goes, and carrying begins afresh.
+    for afresh in (False, True):
+        plan = _planned(builder, fresh, [[] for _ in note.pointers] if afresh else note.pointers, most)
+        if plan.tokens <= allowed:
+            if carrying.lasts and (plan.new or afresh):
+                note.add(plan.new, afresh=afresh)
+            sources = tuple(dict.fromkeys((*context.sources, *material_of(plan.shown).sources())))
+            grown = allowed if plan.tokens > whole else context.budget
+            return replace(context, sources=sources, tokens=plan.tokens, budget=grown), plan.placed
+    return context, Placed(passing=context.text)
+
+
+class _Plan(NamedTuple):
+    """`new` points to what the newest question is given for good."""
+
+    placed: Placed
+    tokens: int
+    shown: list[Piece]
+    new: list[Pointer]
+
+
+def _planned(builder: Builder, fresh: Material, noted: Sequence[Sequence[Pointer]], room: int) -> _Plan:
+    pointers = Pointers([FactLines(shelf, builder.now) for shelf in (builder.home, *builder.spaces)], fresh)
+    followed = iter(pointers.follow([pointer for some in noted for pointer in some]))
+    shown: list[Piece] = []
 
     def written(pieces: Sequence[Piece]) -> str:
         return builder.layout.render(condensed(material_of(pieces)))[0] if pieces else ""
-
-    note = _Note(builder, head.salt, carrying.questions)
-    pointers = Pointers([FactLines(shelf, builder.now) for shelf in (builder.home, *builder.spaces)], fresh)
-    followed = iter(pointers.follow([pointer for some in note.pointers for pointer in some]))
-    shown: list[Piece] = []
-    texts, room = [], most
 
     def carry(pieces: Sequence[Piece]) -> str:
         nonlocal room
@@ -81,21 +102,15 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
         shown.extend((*pieces, *pieces_of(condensed(material_of(pieces)))))
         return text
 
-    for some in note.pointers:
-        texts.append(carry(list(filter(None, islice(followed, len(some))))))
-    if not note.pointers[-1]:
+    texts, lasting = [carry(list(filter(None, islice(followed, len(some))))) for some in noted], []
+    if not noted[-1]:
         new = [(piece, pointers.to(piece)) for piece in _lacking(list(pieces_of(fresh)), shown)]
         again = pointers.follow([pointer for _, pointer in new])
         lasting = [pair for pair, same in zip(new, again, strict=True) if same == pair[0]]
         texts[-1] = carry([piece for piece, _ in lasting])
-        if texts[-1] and carrying.lasts:
-            note.add([pointer for _, pointer in lasting])
     placed = Placed(texts, written(_lacking(list(pieces_of(fresh)), shown)))
-    sources = tuple(dict.fromkeys((*context.sources, *material_of(shown).sources())))
     tokens = sum(builder.count(text) for text in (*texts, placed.passing) if text)
-    if context.budget is not None and tokens > context.budget:
-        context = replace(context, budget=context.budget + most)
-    return replace(context, sources=sources, tokens=tokens), placed
+    return _Plan(placed, tokens, shown, [pointer for _, pointer in lasting] if texts[-1] else [])
 
 
 def _lacking(wanted: Sequence[Piece], shown: Sequence[Piece]) -> list[Piece]:
@@ -142,11 +157,13 @@ class _Note:
         noted = self._read()
         self.pointers = [noted.get(name, []) for name in self._names]
 
-    def add(self, pointers: list[Pointer]) -> None:
+    def add(self, pointers: list[Pointer], *, afresh: bool) -> None:
         def plan() -> Changes:
             head, noted = self._partition.head(), self._read()
             if head is None or head.salt != self._salt:  # Or it would bring back a user who was erased meanwhile.
                 return Changes()
+            if afresh:
+                noted = {name: its for name, its in noted.items() if name not in self._names}
             noted.setdefault(self._names[-1], pointers)
             entries = list(({name: noted[name] for name in self._names if name in noted} | noted).items())
             sizes = accumulate(len(dumps(entry)) for entry in entries)

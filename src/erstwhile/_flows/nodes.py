@@ -163,7 +163,7 @@ _MEMORY_NODES = (
             "carry",
             "Carried tokens",
             "integer",
-            "In the proxy, the most tokens of memory that stay in a chat's later prompts. Default: three budgets.",
+            "In the proxy, tokens beyond the budget for memory that stays in a chat's later prompts. 0 keeps none.",
             advanced=True,
         ),
         Option("minScore", "Least score", "number", "Recall only above this, from 0 to 1.", advanced=True, maximum=1),

@@ -38,8 +38,9 @@ class ErstwhileMiddleware(AgentMiddleware[_State, Any, Any]):
     """Adds memory to each model call, and stores the turn when the agent has finished.
 
     `user` is a User, or a function that finds one from the run's Runtime. The conversation is the run's `thread_id`
-    unless one is given. `budget` is the most tokens of memory that one question gets. It opens that user message, and
-    up to `carry` tokens stay there in later prompts. With `placement="system"`, it ends the system message.
+    unless one is given. `budget` is the most tokens of memory in a prompt. It opens the user message, and stays there
+    in later prompts while the budget, and `carry` more tokens, have room. With `placement="system"`, it ends the system
+    message.
     """
 
     state_schema = _State

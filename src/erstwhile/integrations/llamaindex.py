@@ -7,7 +7,7 @@ from io import IOBase
 from typing import Any, Self, cast
 
 from erstwhile._chat.placing import shares
-from erstwhile._context.carrying import CARRIED_BUDGETS, Placed
+from erstwhile._context.carrying import Placed
 from erstwhile._errors import MissingExtra
 from erstwhile._inputs import checks
 from erstwhile._inputs.messages import DEFAULT_CONVERSATION
@@ -43,7 +43,7 @@ class _Carrying:
     """What ErstwhileMemory tells its block. The block answers in `texts`, with one for each question."""
 
     block: object
-    most: int
+    most: int | None
     history: Sequence[ChatMessage]
     texts: Sequence[str] = ()
 
@@ -90,7 +90,7 @@ class ErstwhileBlock(BaseMemoryBlock[str]):
 class ErstwhileMemory(Memory):
     """LlamaIndex's Memory with an ErstwhileBlock, which gets each turn as soon as the turn has its answer."""
 
-    carry: int = 0
+    carry: int | None = 0
     _turn: list[ChatMessage] = PrivateAttr(default_factory=list)
 
     @classmethod
@@ -105,7 +105,8 @@ class ErstwhileMemory(Memory):
     ) -> Self:
         """`options` are those of `Memory.from_defaults`, except that `insert_method` is "user" unless it is given.
 
-        Up to `carry` tokens of memory stay beside their questions in later prompts, as far as `token_limit` has room.
+        Memory stays beside its question in later prompts while the budget has room. `carry` adds to that room, as far
+        as `token_limit` allows.
         """
         carry = _shared.checked_carry(carry)
         options.setdefault("insert_method", "user")
@@ -114,11 +115,11 @@ class ErstwhileMemory(Memory):
         made = cast(Self, cls.from_defaults(memory_blocks=blocks, **options))
         room = max(0, int(made.token_limit * (1 - made.chat_history_token_ratio)) - budget)
         if made.insert_method == InsertMethod.USER:
-            made.carry = min(room, CARRIED_BUDGETS * budget if carry is None else carry)
+            made.carry = carry and min(room, carry)
         return made
 
     async def aget(self, input: str | ChatMessage | None = None, **block_kwargs: Any) -> list[ChatMessage]:
-        history = await self.aget_all(status=MessageStatus.ACTIVE) if self.carry else []
+        history = await self.aget_all(status=MessageStatus.ACTIVE) if self.carry != 0 else []
         newest = next((message.content for message in reversed(history) if message.role == "user"), None)
         # A question that the engine adds only afterwards can't be given memory that stays with it.
         is_asked = newest is not None and input in (None, newest)

@@ -45,8 +45,8 @@ class ErstwhileSession:
     """One of a user's conversations as a Session. Each item is a message, and comes back unchanged.
 
     For long-term memory too, pass `RunConfig(call_model_input_filter=session.add_memory)`; `budget` is the most
-    tokens of it that one question gets. It opens that user message, and up to `carry` tokens stay there in later
-    prompts. With `placement="system"`, it follows the instructions.
+    tokens of it in a prompt. It opens the user message, and stays there in later prompts while the budget, and `carry`
+    more tokens, have room. With `placement="system"`, it follows the instructions.
     """
 
     def __init__(

@@ -47,9 +47,9 @@ class ErstwhileMemory(AbstractCapability[Any]):
     """Gives each request the conversation so far and what else the reply needs, and stores each run that succeeds.
 
     `user` and `conversation` may be functions of the RunContext. A run without `message_history` gets the newest
-    stored turns within `history_tokens`. `budget` is the most tokens of other memory that one question gets. That
-    opens its user message, and up to `carry` tokens stay there in later prompts. With `placement="system"`, it follows
-    the instructions.
+    stored turns within `history_tokens`. `budget` is the most tokens of other memory in a prompt. That opens the user
+    message, and stays there in later prompts while the budget, and `carry` more tokens, have room. With
+    `placement="system"`, it follows the instructions.
     """
 
     user: AnyUser | Callable[[RunContext[Any]], AnyUser]

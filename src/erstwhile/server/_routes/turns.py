@@ -42,7 +42,7 @@ class ChatSoFar(Body):
 
 class TurnOpening(ChatSoFar):
     budget: int | None = Field(None, ge=0, description="The most tokens of memory that one question gets.")
-    carry: int | None = Field(None, ge=0, description="The most that stay in later prompts. Default: three budgets.")
+    carry: int | None = Field(None, ge=0, description="Tokens beyond the budget for earlier questions' memory.")
 
 
 class TurnMemory(BaseModel):
