@@ -18,7 +18,7 @@ from erstwhile._facts.types import USER
 from erstwhile._text.words import terms
 
 LEAST_COSINE: Final = 0.3
-_NEWS: Final = 0.06
+NEWS: Final = 0.06
 """A passage that is less likely to change anything is only compared with what it may tell again."""
 _RETOLD_COSINE: Final = 0.8
 _PER_PASSAGE: Final = 3
@@ -83,7 +83,7 @@ def _contested(ledger: Ledger, later: Later) -> list[Candidate]:
 def _scores(ledger: Ledger, reader: str, later: Later, place: int, words: list[str]) -> dict[Entry, float]:
     own = [entry for entry in later.own if later.passage_of(entry) == place]
     vectors = [later.passages[place].vector, *(entry.said.vector for entry in own if entry.reader == reader)]
-    is_news = later.passages[place].news >= _NEWS
+    is_news = later.passages[place].news >= NEWS
     vectors, least = (vectors, LEAST_COSINE) if is_news else (vectors[1:], _RETOLD_COSINE)
     scores = ledger.neighbours.nearest_before(reader, vectors, least, later.order)
     if is_news:

@@ -1,10 +1,11 @@
 """The few facts that the LLM is shown beside the messages, under small numbers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from heapq import nlargest
 from typing import Final
 
+from erstwhile._extract.candidates import NEWS
 from erstwhile._extract.llm_lines import Line
 from erstwhile._facts.entries import Entry, Order, source_for
 from erstwhile._facts.episodes import Episode
@@ -32,6 +33,12 @@ class Noted:
     """Retention may have removed some of them."""
     line: int | None = None
     ended_in: int | None = None
+    judged_in: frozenset[int] = frozenset()
+    """The lines that the extractor has linked to it in any way."""
+    nearness: Mapping[int, float] = field(default_factory=dict)
+    """To each line, by vectors and names."""
+    calm_lines: frozenset[int] = frozenset()
+    """Those in which the extractor finds no news of any change."""
 
 
 def order_of(line: Line) -> Order:
@@ -49,8 +56,8 @@ def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]
         return not (is_over or episode.hidden) and any(told)
 
     scores: dict[Episode, float] = {}
-    for line in lines:
-        near = _near(ledger, reader, line)
+    nearness = {number: _near(ledger, reader, line) for number, line in enumerate(lines, 1)}
+    for near in nearness.values():
         for episode in nlargest(_PER_LINE, filter(stood, near), key=lambda episode: (near[episode], episode.id)):
             scores[episode] = max(scores.get(episode, 0), near[episode])
     standing = [episode for episode in ledger.episodes.values() if stood(episode)]
@@ -61,13 +68,23 @@ def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]
         min((e for e in episode.entries if e.source not in numbers), key=lambda e: e.order) for episode in chosen
     }
     own = [entry for source in numbers for entry in ledger.entries(source) if entry.said.mode not in SILENT]
+    calm = frozenset(number for number, line in enumerate(lines, 1) if _is_calm(ledger, line))
     found = []
     for entry in [*sorted(earlier, key=lambda entry: (entry.order, entry.id)), *own]:
         episode, (places, expired) = ledger.episode_of[entry], _places(ledger, entry)
         if not episode.hidden and len(places) <= _MOST_PLACES:
             ended_in = numbers.get(episode.cause.source) if episode.cause else None
-            found.append(Noted(entry, places, expired, numbers.get(entry.source), ended_in))
+            verdicts = (verdict for told in episode.entries for verdict in ledger.verdicts_on.get(told.id, ()))
+            sources = {verdict.source for verdict in verdicts} | {told.source for told in episode.entries}
+            judged_in = frozenset(numbers[source] for source in sources & numbers.keys())
+            to_lines = {number: near.get(episode, 0) for number, near in nearness.items()}
+            found.append(Noted(entry, places, expired, numbers.get(entry.source), ended_in, judged_in, to_lines, calm))
     return found
+
+
+def _is_calm(ledger: Ledger, line: Line) -> bool:
+    receipt = ledger.receipts.get(line.message.id)
+    return receipt is not None and bool(receipt.passages) and all(some.news < NEWS for some in receipt.passages)
 
 
 def _near(ledger: Ledger, reader: str, line: Line) -> dict[Episode, float]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any, Final, cast
+from typing import Any, Final, Literal, cast
 
 from erstwhile._errors import ModelError
 from erstwhile._extract.llm_known import Noted, order_of
@@ -17,12 +17,15 @@ from erstwhile._facts.relations import EVENTS, KNOWN, SAME_AS, describe, relatio
 from erstwhile._facts.statement import MAX_QUOTE_CHARS, MAX_TEXT_CHARS, Effect, Link, Statement, TextSpan, overlap
 from erstwhile._facts.types import USER
 from erstwhile._models.llm_replies import parse_json_reply
+from erstwhile._text.words import terms
 from erstwhile._types import Completion, DateSpan, Message, Precision
 
 _THE_SPEAKER: Final = ("", "i", "me", "we", USER, "the user", "speaker", "self")
 _DATE: Final = re.compile(r"([12]\d{3})(?:-(\d\d)(?:-(\d\d))?)?")
 
 Fields = dict[str, Any]
+Fate = Literal["taken", "dropped", "invented"]
+"""An item is dropped for a slip that a good model makes too, such as a reworded value."""
 
 
 @dataclass
@@ -50,12 +53,11 @@ class Answers:
         self._all_shown = " ".join(shown).casefold()
         self.by_line = [Answer() for _ in lines]
         facts, changes = _lists_in(reply)
-        self.dropped = [*map(self._take_fact, facts), *map(self._take_change, changes)].count(False)
-        # A model that invents so much can't be trusted to take a fact away.
-        if self.dropped and 3 * self.dropped >= len(facts) + len(changes):
-            self.by_line = [Answer(answer.statements) for answer in self.by_line]
+        fates = [*map(self._take_fact, facts), *map(self._take_change, changes)]
+        self.items, self.dropped = len(fates), len(fates) - fates.count("taken")
+        self.invents_much = 3 * fates.count("invented") >= len(fates) > 0
 
-    def _take_fact(self, fields: Fields) -> bool:
+    def _take_fact(self, fields: Fields) -> Fate:
         for line, answer, span in self._places_of(fields):
             if said := self._statement(fields, line, span):
                 anchor = said.anchor or span
@@ -69,23 +71,27 @@ class Answers:
                 if not is_vaguer and all(other.anchor != anchor for other in answer.statements):
                     answer.statements.append(said)
                     self._targets.setdefault(_number(fields, "id"), (said, order_of(line)))
-                return True
-        return False
+                return "taken"
+        value = _text(fields, "value")
+        # A value may be reworded, but one that shares no word with anything shown has come from nowhere.
+        return "dropped" if self._is_quoted(fields) and _is_named(value, self._all_shown) else "invented"
 
-    def _take_change(self, fields: Fields) -> bool:
+    def _take_change(self, fields: Fields) -> Fate:
         verdict, number = _text(fields, "verdict"), _number(fields, "id")
         if verdict not in VERDICTS or number < 0 or number not in self._targets:
-            return False
+            return "invented"
         target, order = self._targets[number]
+        if not _is_named(_text(fields, "old"), f"{target.subject} {target.value} {target.text}"):
+            return "invented"
         if verdict == "rejects":
             place = self._noted[number].line if number in self._noted else None
             if place and target.anchor:
                 self.by_line[place - 1].rejected.append(target.anchor)
-            return place is not None
+            return "taken" if place else "invented"
         for line, answer, span in self._places_of(fields):
             # Neither the assistant nor a tool can change what a person said.
             if order < order_of(line) and line.message.role in ("user", target.role) and target.fact_id:
-                by = self._counterpart(target, line, answer, span) if verdict != "ends" else None
+                by = self._counterpart(target, verdict, line, answer, span) if verdict != "ends" else None
                 answer.links[target.fact_id] = Link(
                     target=target.fact_id,
                     effect=cast("Effect", verdict),
@@ -95,8 +101,13 @@ class Answers:
                     author=line.message.author,
                     when=_date(_text(fields, "date"), line.message, ahead=False),
                 )
-                return True
-        return False
+                return "taken"
+        return "dropped" if self._is_quoted(fields) else "invented"
+
+    def _is_quoted(self, fields: Fields) -> bool:
+        """Also where the words are not the speaker's own, or hold a secret."""
+        quoted = _text(fields, "text").strip(" .").casefold()
+        return any(self._places_of(fields)) or any(quoted and quoted in line.shown.casefold() for line in self._lines)
 
     def _places_of(self, fields: Fields) -> Iterator[tuple[Line, Answer, TextSpan]]:
         """A wrong number is a slip. What counts is that some line has the words, and the cited one is tried first."""
@@ -147,7 +158,7 @@ class Answers:
         words = line.own if len(line.shown) <= MAX_QUOTE_CHARS // 2 else line.own[slice(*span)]
         return tidy(self._reader.secrets.masked(words), MAX_QUOTE_CHARS)
 
-    def _counterpart(self, target: Statement, line: Line, answer: Answer, span: TextSpan) -> str | None:
+    def _counterpart(self, target: Statement, verdict: str, line: Line, answer: Answer, span: TextSpan) -> str | None:
         """The id of the line's statement that takes the target's place, or tells it again."""
         read = [
             self._targets[number][0] for number, found in self._noted.items() if found.entry.message == line.message.id
@@ -156,9 +167,16 @@ class Answers:
         fits = {
             id: (said.relation == target.relation, overlap(said.span or (0, 0), span))
             for id, said in own.items()
-            if said.mode != "ended" and (said.mode != "planned" or target.mode == "planned")
+            if said.mode != "ended"
+            and (said.mode != "planned" or target.mode == "planned")
+            # A repeat joins the two, so one of another kind would be lost.
+            and (verdict != "repeats" or target.mode == "planned" or _may_be_one(said, target))
         }
         return max((id for id in fits if any(fits[id])), key=fits.__getitem__, default=None)
+
+
+def _may_be_one(one: Statement, other: Statement) -> bool:
+    return one.relation == other.relation or None in (one.relation, other.relation)
 
 
 def _lists_in(reply: Completion) -> tuple[list[Fields], list[Fields]]:
@@ -173,6 +191,10 @@ def _lists_in(reply: Completion) -> tuple[list[Fields], list[Fields]]:
 def _text(fields: Fields, name: str) -> str:
     value = fields.get(name)
     return tidy(str(value), MAX_TEXT_CHARS) if type(value) in (str, int, float) else ""
+
+
+def _is_named(words: str, within: str) -> bool:
+    return words.casefold() in within.casefold() or not set(terms(words)).isdisjoint(terms(within))
 
 
 def _number(fields: Fields, name: str) -> int:

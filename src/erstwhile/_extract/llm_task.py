@@ -2,28 +2,31 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from itertools import pairwise
 from typing import Final
 
 from erstwhile._extract.authority import is_permitted
+from erstwhile._extract.llm_doubts import weigh
 from erstwhile._extract.llm_known import Noted, noted_for
 from erstwhile._extract.llm_lines import Line, line_of
 from erstwhile._extract.llm_prompt import most_items, prompt, schema
 from erstwhile._extract.llm_reply import Answer, Answers
+from erstwhile._extract.llm_track import TRACK, Track
+from erstwhile._extract.llm_undoing import without_answers_of
 from erstwhile._extract.reader import Reader
 from erstwhile._facts.edits import cleared, salt_of
 from erstwhile._facts.entries import entries_in, source_for
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import digest, markers_in, without
 from erstwhile._facts.receipts import Receipt
-from erstwhile._facts.stored import storable
+from erstwhile._facts.stored import storable, with_data
 from erstwhile._journal.catalog import PAUSE
-from erstwhile._journal.jobs import Job, Postponed
+from erstwhile._journal.jobs import Job, Postponed, Step, Upkeep, notice_of_parking
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Record, Span
+from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._ports import LLM
 from erstwhile._privacy.marks import hiding
 from erstwhile._privacy.screen import Screen
@@ -38,6 +41,10 @@ _TOKENS_PER_ITEM: Final = 130
 _TOKENS_TO_THINK: Final = 1_000
 _WATERMARK: Final = "extracted/"
 _SHOWN: Final = "shown/"
+_TOO_WEAK: Final = (
+    "The LLM is too weak to read this user's facts: {}. Its answers have been undone, and the local model reads alone. "
+    "Set a stronger model, or give this one another try with process_pending(retry_parked=True)."
+)
 
 
 @dataclass(frozen=True)
@@ -52,19 +59,44 @@ class WhatToKeep:
 class ExtractionTask:
     """A finished segment leaves a record that spans it. Erasure deletes that too, so what is left is read again.
 
-    With `now`, a segment that is not full waits until its conversation has paused.
+    With `now`, a segment that is not full waits until its conversation has paused. `model` names the LLM. One whose
+    track record is poor is asked no more, until there is another or a pass is to `retry`.
     """
 
     reader: Reader
     keep: WhatToKeep
+    model: str
     now: Callable[[], datetime] | None = None
+    retry: bool = False
     name: str = "facts"
+    _met: set[str] = field(default_factory=set)
 
-    def jobs(
-        self, partition: Partition, conversation: Conversation | None, llm: LLM | None
-    ) -> Iterator[Job | Postponed]:
+    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Step]:
         if conversation is None or llm is None:
             return
+        if partition.name not in self._met:
+            self._met.add(partition.name)
+            yield from self._resume(partition)
+        steps = self._reading(partition, conversation, llm)
+        while not (fault := self._track(partition).fault):
+            if (step := next(steps, None)) is None:
+                return
+            yield step
+        notice = notice_of_parking(self.name, _TOO_WEAK.format(fault))
+        if partition.record("note", notice.name) is None:
+            # In two steps, so that the notice is only there once nothing is left to undo.
+            yield Upkeep(partial(without_answers_of, partition, self.model))
+            yield Upkeep(lambda: Changes(put=[notice]))
+
+    def _track(self, partition: Partition) -> Track:
+        return Track.of(partition.record("note", TRACK), self.model)
+
+    def _resume(self, partition: Partition) -> Iterator[Upkeep]:
+        notice = partition.record("note", notice_of_parking(self.name, "").name)
+        if notice and (self.retry or not self._track(partition).fault):
+            yield Upkeep(lambda: Changes(put=[Track(self.model).record()], delete=[notice]))
+
+    def _reading(self, partition: Partition, conversation: Conversation, llm: LLM) -> Iterator[Job | Postponed]:
         # While facts are off, segments are marked as done unread, so that turning facts on doesn't reach back.
         roles = self.keep.roles if partition.settings().get("facts", True) else ()
         for messages, lines in _segments(
@@ -86,14 +118,17 @@ class ExtractionTask:
                 kept = [answer for line in lines for answer in _answers_to(ledger, line)]
                 lines = [line for line in lines if not _is_settled(ledger, line)]
                 noted = noted_for(ledger, self.reader.fingerprint, lines) if lines else []
-        data = {"messages": len(messages), "shown": bool(lines or kept)}
+        data = {"messages": len(messages), "shown": bool(lines or kept)} | ({"llm": self.model} if lines else {})
         watermark = Record("note", _WATERMARK + first, data, span.conversation, (span,))
         if not (lines or kept):
             return [watermark]
         before = [Span.of([line.before]) for line in lines[:1] if line.before]
         shown = tuple(dict.fromkeys([span, *before, *(place for found in noted for place in found.places)]))
         expired = any(found.expired for found in noted)  # Or a restore would drop them, for lack of a message.
-        answers = [replace(one, expired=expired) for one in self._ask(partition, llm, lines, noted, shown)]
+        made, track = self._ask(partition, llm, lines, noted, shown)
+        if track.fault:
+            return [track.record()]
+        answers = [replace(with_data(one, llm=self.model), expired=expired) for one in made]
         # A conversation's record can't depend on another conversation, so the watermark only counts beside this one.
         # It must go with any answer in the segment, also one that retention has kept from an earlier call.
         depends = tuple(dict.fromkeys([*shown, *(place for answer in kept for place in answer.depends)]))
@@ -101,17 +136,18 @@ class ExtractionTask:
         # A receipt shows that a message is still stored, and only the user's get one from the extractor.
         others = (line.message for line in lines if line.message.role != "user")
         receipts = [Receipt.new(message, self.reader.fingerprint, ()).record() for message in others]
-        return [*answers, *receipts, mark, watermark]
+        return [*answers, *receipts, track.record(), mark, watermark]
 
     def _ask(
         self, partition: Partition, llm: LLM, lines: list[Line], noted: list[Noted], shown: Sequence[Span]
-    ) -> list[Record]:
+    ) -> tuple[list[Record], Track]:
         if not lines:
-            return []
+            return [], self._track(partition)
         most, screen = most_items(lines), Screen(partition, self.reader.secrets)
         asked = prompt(lines, noted, screen, self.reader.categories, self.keep.instructions)
         reply = llm.complete(asked, max_tokens=_TOKENS_PER_ITEM * most + _TOKENS_TO_THINK, schema=schema(most))
         answers = Answers(reply, lines, noted, self.reader)
+        track = self._track(partition).after(weigh(answers, lines, noted))
         if answers.dropped:
             log.warning("%d of the model's facts were dropped, because no message supports them.", answers.dropped)
         with open_ledger(partition) as ledger:
@@ -125,7 +161,7 @@ class ExtractionTask:
                 targets += [
                     Noted(entry, one.depends[:1], expired=False) for one in made[:1] for entry in entries_in(one, "llm")
                 ]
-        return records
+        return records, track
 
     def _records(
         self, ledger: Ledger, message: Message, answer: Answer, noted: Sequence[Noted], shown: Sequence[Span], salt: str

@@ -269,9 +269,8 @@ def _joined(records: Iterable[Record]) -> Changes:
     put: list[Record] = []
     delete: list[Record] = []
     for record in sorted(records, key=lambda record: record.kind != "edit"):
-        (
-            put if any(value for name, value in record.data.items() if name not in ("reader", "space")) else delete
-        ).append(record)
+        is_empty = not any(value for name, value in record.data.items() if name not in ("reader", "space", "llm"))
+        (delete if is_empty else put).append(record)
     return Changes(put=put, delete=delete)
 
 

@@ -7,7 +7,7 @@ edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and 
                                  their `salt`, and the member whose words `only` they hide
 
 `reader` is the fingerprint of the extractor that read the statements, and `space` that of a later one which has
-given them new vectors.
+given them new vectors. `llm` names the model that gave an answer.
 """
 
 import json

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Final, Protocol, TypeAlias
 
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Record, Span
+from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._ports import LLM
 from erstwhile._types import Conversation
+
+FAILURE: Final = "failure/"
+ATTEMPTS: Final = 3
+"""After this many, a job is parked."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,28 @@ class Postponed:
     """It only waits for more messages, so a caller who wants all work done need not."""
 
 
+@dataclass(frozen=True)
+class Upkeep:
+    """A change that needs no model. `plan` is as for `Partition.change`."""
+
+    plan: Callable[[], Changes]
+
+
+Step: TypeAlias = Job | Postponed | Upkeep
+
+
+def notice_of_parking(task: str, reason: str) -> Record:
+    """Stands among a user's failures for all the work of a task, until that task deletes it."""
+    return Record("note", f"{FAILURE}{task}", {"task": task, "error": reason, "attempts": ATTEMPTS})
+
+
 class Task(Protocol):
     """Work that is found again from the gap between the messages and the records that it has stored."""
 
     @property
     def name(self) -> str: ...
 
-    def jobs(
-        self, partition: Partition, conversation: Conversation | None, llm: LLM | None
-    ) -> Iterator[Job | Postponed]:
+    def jobs(self, partition: Partition, conversation: Conversation | None, llm: LLM | None) -> Iterator[Step]:
         """Called for each conversation that changed, then once with None for the user as a whole.
 
         Each job is run and committed, or has failed, before the next is asked for. `llm` counts the user's usage.

@@ -13,7 +13,7 @@ from erstwhile._ports import LLM
 from erstwhile._tracing import span
 from erstwhile._types import ChatMessage, Completion
 
-__all__ = ["LLMSpec", "OpenAIChat", "llm_from_environment", "make_llm"]
+__all__ = ["LLMSpec", "OpenAIChat", "llm_from_environment", "make_llm", "name_of"]
 
 LLMFunction: TypeAlias = Callable[[list[ChatMessage]], str | Completion | Iterable[str]]
 LLMSpec: TypeAlias = LLM | LLMFunction | str | None
@@ -48,6 +48,14 @@ def llm_from_environment() -> LLM | None:
         return make_llm(_setting("URL"))
     except InvalidInput as error:
         raise InvalidInput(f"ERSTWHILE_LLM_URL or ERSTWHILE_LLM_KEY can't be used. {error}") from None
+
+
+def name_of(llm: LLM) -> str:
+    """The same in every process. The repr of an application's own class may hold an address, or change."""
+    if isinstance(llm, OpenAIChat | _FunctionLLM):
+        return repr(llm)
+    model = getattr(llm, "model", None)
+    return f"{type(llm).__qualname__}({model if isinstance(model, str) else ''})"
 
 
 def _setting(name: str) -> str | None:

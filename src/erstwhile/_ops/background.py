@@ -8,9 +8,11 @@ from typing import Any
 
 from erstwhile._errors import ErstwhileError
 from erstwhile._extract.llm_task import ExtractionTask
+from erstwhile._journal import keys
 from erstwhile._journal.catalog import PAUSE
 from erstwhile._journal.census import counting
 from erstwhile._journal.jobs import Task
+from erstwhile._models.llm import name_of
 from erstwhile._ops import pruning
 from erstwhile._runtime import Runtime
 from erstwhile._summaries.task import SummaryTask
@@ -33,10 +35,12 @@ def process_one(runtime: Runtime, *, wait: bool = True, **options: Any) -> WorkR
     """One pass over the runtime's namespace alone. One that does not `wait` lets a live conversation pause first."""
     llm_for = None if runtime.llm is None else lambda partition: runtime.on(partition).careful_llm()
     tasks: list[Task] = [SummaryTask(runtime.summarizer(), every=runtime.summarize_every)]
-    if runtime.keep is not None:
-        tasks.insert(0, ExtractionTask(runtime.reader, runtime.keep, None if wait else runtime.now))
+    llm_name = None if runtime.llm is None else keys.digest(name_of(runtime.llm))
+    if llm_name and runtime.keep is not None:
+        now, retry = None if wait else runtime.now, options.get("retry_parked", False)
+        tasks.insert(0, ExtractionTask(runtime.reader, runtime.keep, llm_name, now, retry))
     models = runtime.journal, runtime.embedder, runtime.reader
-    report = CatchUp(*models, tasks, llm_for, runtime.resting_users, wait=wait, **options).run()
+    report = CatchUp(*models, tasks, llm_for, runtime.resting_users, llm_name, wait=wait, **options).run()
     if wait:
         counting.catch_up(runtime.journal, strict=False)
     return report

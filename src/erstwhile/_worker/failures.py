@@ -1,17 +1,15 @@
 """Jobs that failed, kept where people can see them."""
 
-from erstwhile._journal.jobs import Job
+from erstwhile._journal.jobs import ATTEMPTS, FAILURE, Job
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record
 from erstwhile._types import Failure
 
-_PREFIX = "failure/"
-_ATTEMPTS = 3
 _ERROR_CHARS = 300
 
 
 def earlier(partition: Partition, task: str, job: Job) -> Record | None:
-    return partition.record("note", f"{_PREFIX}{task}/{job.name}", job.conversation)
+    return partition.record("note", f"{FAILURE}{task}/{job.name}", job.conversation)
 
 
 def one_more(record: Record | None, task: str, job: Job, error: Exception) -> Record:
@@ -21,11 +19,11 @@ def one_more(record: Record | None, task: str, job: Job, error: Exception) -> Re
         "error": str(error)[:_ERROR_CHARS],
         "attempts": (record.data["attempts"] if record else 0) + 1,
     }
-    return Record("note", f"{_PREFIX}{task}/{job.name}", data, job.conversation, job.depends)
+    return Record("note", f"{FAILURE}{task}/{job.name}", data, job.conversation, job.depends)
 
 
 def is_parked(record: Record | None) -> bool:
-    return record is not None and record.data["attempts"] >= _ATTEMPTS
+    return record is not None and record.data["attempts"] >= ATTEMPTS
 
 
 def describe(user: str, record: Record) -> Failure:
@@ -43,4 +41,4 @@ def count_parked(partition: Partition) -> None:
 
 def stored(partition: Partition) -> list[Failure]:
     notes = partition.all_records("note")
-    return [describe(partition.user, note) for note in notes if note.name.startswith(_PREFIX)]
+    return [describe(partition.user, note) for note in notes if note.name.startswith(FAILURE)]

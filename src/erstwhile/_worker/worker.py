@@ -10,10 +10,10 @@ from erstwhile._extract.reader import Reader
 from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.catalog import Ticket
 from erstwhile._journal.head import Head
-from erstwhile._journal.jobs import Job, Postponed, Task
+from erstwhile._journal.jobs import FAILURE, Job, Postponed, Task, Upkeep
 from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Changes
+from erstwhile._journal.records import Changes, Record
 from erstwhile._ports import LLM, Embedder
 from erstwhile._tracing import span, spanned
 from erstwhile._types import Conversation, Failure, Message, WorkReport
@@ -44,6 +44,7 @@ class CatchUp:
     tasks: Sequence[Task]
     llm_for: Callable[[Partition], LLM | None] | None
     resting: dict[str, float]
+    llm_name: str | None = None
     wait: bool = True
     retry_parked: bool = False
     stopped: Callable[[], bool] = lambda: False
@@ -100,7 +101,7 @@ class CatchUp:
         """Tickets say only that messages are new. With a new model, everyone's old messages are work as well."""
         documents = self.journal.documents("workers")
         seen = documents.get(self.journal.namespace)
-        now = {"embedder": self._model(), "llm": self.llm_for is not None, "reader": self.reader.fingerprint}
+        now = {"embedder": self._model(), "llm": self.llm_name, "reader": self.reader.fingerprint}
         # Until a first pass has run, every user with messages still has their ticket.
         new = {name for name, model in now.items() if model and seen and seen.get(name) != model}
         if new or self.retry_parked:
@@ -205,6 +206,9 @@ class CatchUp:
                     continue
                 if not self._hold(backlog):
                     return False
+                if isinstance(job, Upkeep):
+                    self._keep_up(partition, head, job)
+                    continue
                 try:
                     clean &= self._run(partition, head, task.name, job)
                 except UsageCapReached as error:
@@ -238,10 +242,21 @@ class CatchUp:
             return failures.is_parked(failed)
         partition.change(lambda: Changes(put=records, delete=[failed] if failed else []), epoch=head.epoch)
         self._jobs += 1
-        if any(record.kind == "hide" for record in records):
-            Backlog(partition).reopen(conversations=True)
-            raise Stale("Something is withheld now, so the summaries that tell of it must be made again.")
+        _follow_what_is_withheld(partition, records)
         return True
+
+    def _keep_up(self, partition: Partition, head: Head, upkeep: Upkeep) -> None:
+        made = Changes()
+
+        def plan() -> Changes:
+            nonlocal made
+            return (made := upkeep.plan())
+
+        partition.change(plan, epoch=head.epoch)
+        for notice in (record for record in made.put if record.name.startswith(FAILURE)):
+            self._with_parked.add(partition.name)
+            self._fail(failures.describe(partition.user, notice))
+        _follow_what_is_withheld(partition, made.delete)
 
     def _model_down(self, model: str, user: str, error: ModelError) -> None:
         self._down.add(model)
@@ -255,3 +270,9 @@ class CatchUp:
         self._failures.append(failure)
         outlook = "It is parked" if failure.parked else "It will be tried again"
         log.warning("Background work (%s) failed: %s %s.", failure.task, failure.error, outlook)
+
+
+def _follow_what_is_withheld(partition: Partition, changed: Sequence[Record]) -> None:
+    if any(record.kind == "hide" for record in changed):
+        Backlog(partition).reopen(conversations=True)
+        raise Stale("What is withheld has changed, so the summaries that bear on it must be made again.")
