@@ -456,8 +456,7 @@ class User:
 
     def forget_fact(self, id: str) -> Erased:
         """Erase a fact, and keep its words out of prompts. Its messages stay; an unknown id erases nothing."""
-        rights.require_author_of_fact(self._runtime, checks.name("id", id))
-        return Erased(facts=int(edits.forget(self._partition, id, self._runtime.now())))
+        return erase.fact(self._runtime, checks.name("id", id))
 
     def forget_block(self, name: str) -> Erased:
         return blocks.forget(self._runtime, name)

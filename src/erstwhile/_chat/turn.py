@@ -20,7 +20,7 @@ from erstwhile._inputs.messages import read_message
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
-from erstwhile._ops import context, facts, read, shared_turns, spaces, summaries
+from erstwhile._ops import context, facts, read, shared_replies, shared_turns, spaces, summaries
 from erstwhile._ops.write import Writer, spoken_in
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime
@@ -66,6 +66,7 @@ class Turn:
             self.space.partition.head()  # One who is no member is refused before the model is paid.
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
         self.quoted, self._zone = QuotedAnswer(""), zone
+        self._repeats_a_space = False
         self.copied: Mapping[str, Message] = {}
         """For the id of each new message that is a copy of a stored one, that one."""
         now = user.now().astimezone(zone) if zone else user.local_now()
@@ -155,11 +156,16 @@ class Turn:
             self._zep.zep.add(self._zep.id, [draft.message.to_openai() for draft in drafts])
         for _ in range(_ATTEMPTS):
             try:
-                return writer.commit(drafts, strict=strict, epoch=epoch)
+                outcomes = writer.commit(drafts, strict=strict, epoch=epoch)
             except Stale:
                 epoch = self.user.partition.epoch()
-            if not self._sources_remain():
-                break
+                if not self._sources_remain():
+                    break
+            else:
+                # An erasure in a space may have looked for this reply just before it was stored.
+                if self._repeats_a_space and not self._shared_sources_remain():
+                    shared_replies.erase_replies(self.user, [drafts[-1].message.id])
+                return outcomes
         raise Stale(_ERASED)
 
     def pointers(self) -> dict[str, Any]:
@@ -182,6 +188,10 @@ class Turn:
             asked = tuple(message.id for message in new if message.role == "user" and self.quoted.acknowledges)[-1:]
             echo = Record("echo", last.message.id, {}, None, quoted)
             last = replace(last, records=(*last.records, echo), sources=asked)
+        elif self.llm and (
+            marked := shared_replies.echo_for(self.user, last.message, self.question.text, self.context.sources)
+        ):
+            last, self._repeats_a_space = replace(last, records=(*last.records, marked)), True
         return [*drafts, last]
 
     def _with_echo_of_original(self, draft: Draft) -> Draft:

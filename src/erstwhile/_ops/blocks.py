@@ -6,7 +6,7 @@ from typing import Any
 from erstwhile._errors import InvalidInput, VersionMismatch
 from erstwhile._inputs import checks
 from erstwhile._journal.records import Changes, Record
-from erstwhile._ops import block_lines, rights
+from erstwhile._ops import block_lines, rights, shared_replies
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Block, Erased
 
@@ -31,7 +31,9 @@ def forget(user: UserRuntime, name: str) -> Erased:
     if found:
         user.partition.change(lambda: Changes(delete=[found]))
     user.partition.scrub()
-    return Erased(blocks=int(found is not None))
+    return Erased(blocks=int(found is not None)) + shared_replies.erase(
+        user, [shared_replies.Origin(user.id, block=name)]
+    )
 
 
 def change(

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from erstwhile._errors import Damaged, MissingExtra, Stale, StoreError, Unavailable
+from erstwhile._facts import edits
 from erstwhile._facts.service import count_facts
 from erstwhile._flows.stores import FlowStore, FlowStores
 from erstwhile._flows.zep_copy import with_zep
@@ -15,8 +16,9 @@ from erstwhile._inputs import checks
 from erstwhile._journal import membership
 from erstwhile._journal.records import Span
 from erstwhile._namespaces import visitors_of, within
-from erstwhile._ops import contributions, rights, shared_turns
+from erstwhile._ops import contributions, rights, shared_replies, shared_turns
 from erstwhile._ops.api_keys import ApiKeys
+from erstwhile._ops.shared_replies import Origin
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased, Message
 
@@ -35,7 +37,8 @@ def message(user: UserRuntime, id: str) -> Erased:
             contributions.erase_outlived(user.partition, user.partition.member, None, lambda other: other == id)
         return erased
 
-    return counted(user, erase, lambda: user.partition.find_ids([id]))
+    erased = counted(user, erase, lambda: user.partition.find_ids([id]))
+    return erased + shared_replies.erase(user, [Origin(user.id, user.partition.member, message=id)])
 
 
 def conversation(user: UserRuntime, name: str) -> Erased:
@@ -48,7 +51,15 @@ def conversation(user: UserRuntime, name: str) -> Erased:
             contributions.erase_outlived(user.partition, user.partition.member, name, lambda _: True)
         return erased
 
-    return counted(user, erase, lambda: user.partition.conversation(name))
+    erased = counted(user, erase, lambda: user.partition.conversation(name))
+    return erased + shared_replies.erase(user, [Origin(user.id, user.partition.member, name)])
+
+
+def fact(user: UserRuntime, id: str) -> Erased:
+    rights.require_author_of_fact(user, id)
+    if not edits.forget(user.partition, id, user.now()):
+        return Erased()
+    return Erased(facts=1) + shared_replies.erase(user, [Origin(user.id, fact=id)])
 
 
 def messages(user: UserRuntime, ids: Sequence[str]) -> None:
@@ -57,6 +68,7 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
         shared_turns.erase_copies(user, list(found))
         spans = [Span.of([message]) for message in found.values()]
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
+        shared_replies.erase(user, [Origin(user.id, user.partition.member, message=id) for id in found])
 
 
 def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:
@@ -120,9 +132,10 @@ def _in_each(stores: Sequence[FlowStore], what: str, erase: Callable[[FlowStore]
 
 def space_in_one_store(space: UserRuntime) -> Erased:
     """The users' pointers go last, since erasing one of them must find the space for as long as it holds anything."""
-    users = [space.user(record.name).partition for record in space.partition.records("member", None)]
-    pointers = [(user, user.record("member", space.id)) for user in users]
-    erased = _everything(space)
+    users, whole = shared_replies.holders(space), [Origin(space.id)]
+    pointers = [(user.partition, user.partition.record("member", space.id)) for user in users]
+    # Also before, since the roster goes with the space, and a call that is repeated would find nobody.
+    erased = shared_replies.erase(space, whole, users) + _everything(space) + shared_replies.erase(space, whole, users)
     for user, pointer in pointers:
         if pointer:
             membership.unpoint(user, pointer)
@@ -142,6 +155,7 @@ def _with_contributions(user: UserRuntime) -> Erased:
         for pointer in membership.pointers(user.partition):
             space = user.on(user.journal.space(pointer.name))
             erased += counted(space, partial(contributions.erase, space.partition, user.id), lambda: True)
+            erased += shared_replies.erase(space, [Origin(space.id, user.id)])
             membership.unpoint(user.partition, pointer)
         with suppress(Stale):
             return erased + _everything(user, require_no_space)

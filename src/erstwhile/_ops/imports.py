@@ -10,7 +10,7 @@ from erstwhile._journal.append import Draft
 from erstwhile._journal.marks import Imported
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record
-from erstwhile._ops import erase, rights
+from erstwhile._ops import erase, rights, shared_replies
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased
 
@@ -40,7 +40,7 @@ def listing(user: UserRuntime) -> list[Import]:
 
 def undo(user: UserRuntime, id: str) -> Erased:
     rights.require_application(user, "undo an import")
-    erased = withdraw(user, lambda imported: imported.id == id)
+    erased = _replies_that_repeat(user, id) + withdraw(user, lambda imported: imported.id == id)
     # A redo leaves these, since it can't bring their messages again.
     if erase_outlived := imports.outlived(user.partition, id):
         erased += erase.counted(user, erase_outlived, lambda: False)
@@ -48,6 +48,13 @@ def undo(user: UserRuntime, id: str) -> Erased:
         imports.drop_if_empty(user.partition)
     user.partition.scrub()  # Also when nothing was found, so that repeating an undo that failed here completes it.
     return erased
+
+
+def _replies_that_repeat(user: UserRuntime, id: str) -> Erased:
+    """They go first, since only the messages say which they are."""
+    brought = imports.imported(user.partition) if user.partition.space else {}
+    messages = user.partition.messages_at([address for address, imported in brought.items() if imported.id == id])
+    return shared_replies.erase(user, [shared_replies.Origin(user.id, message=one.id) for one in messages if one])
 
 
 def undo_for_all(runtime: Runtime, id: str) -> Erased:

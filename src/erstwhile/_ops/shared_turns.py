@@ -12,9 +12,10 @@ from erstwhile._journal import membership
 from erstwhile._journal.append import Outcome
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Span
-from erstwhile._ops import contributions
+from erstwhile._ops import contributions, shared_replies
 from erstwhile._ops.idempotency import derived_id
 from erstwhile._ops.replace import choose_versions
+from erstwhile._ops.shared_replies import Origin
 from erstwhile._ops.write import Writer
 from erstwhile._privacy.marks import is_private
 from erstwhile._privacy.withheld import withheld_of
@@ -23,7 +24,6 @@ from erstwhile._types import Message, role_of
 
 SHARED_WITH = "shared_with"
 """The metadata key of a user's own message that has a copy in a space, whose name is the value."""
-_COPY = "shared-"
 
 
 def store(
@@ -67,6 +67,7 @@ def erase_copies(user: UserRuntime, ids: Sequence[str]) -> None:
         _erase(space, [copy for copy in found.values() if copy and copy.author == user.id])
         if gone := {id for id, copy in found.items() if copy is None}:
             contributions.erase_outlived(space, user.id, None, gone.__contains__)
+        shared_replies.erase(user.on(space), [Origin(space.user, user.id, message=id) for id in found])
 
 
 def erase_copies_of_conversation(user: UserRuntime, conversation: str) -> None:
@@ -75,6 +76,7 @@ def erase_copies_of_conversation(user: UserRuntime, conversation: str) -> None:
         own = (message for message in space.messages(conversation, page=256) if message.author == user.id)
         _erase(space, [message for message in own if _is_copy(message.id)])
         contributions.erase_outlived(space, user.id, conversation, _is_copy)
+        shared_replies.erase(user.on(space), [Origin(space.user, user.id, conversation, copied=True)])
 
 
 def _ever_joined(user: UserRuntime) -> list[Partition]:
@@ -101,8 +103,8 @@ def _copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[Us
 
 def _copy_id(user: UserRuntime, id: str) -> str:
     """Two members' own messages may have the same id."""
-    return _COPY + derived_id(user.id, id)
+    return shared_replies.COPY + derived_id(user.id, id)
 
 
 def _is_copy(id: str) -> bool:
-    return id.startswith(_COPY)
+    return id.startswith(shared_replies.COPY)
