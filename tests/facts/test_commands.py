@@ -36,6 +36,14 @@ def test_facts_are_added_corrected_and_pinned(run):
     assert "no fact with the id" in run("facts", "--pin", "nonesuch", code=1)
 
 
+def test_a_relation_that_the_environment_declares_one_valued_is_replaced(run, monkeypatch):
+    monkeypatch.setenv("ERSTWHILE_ONE_VALUED", "tier")
+    for tier in ("Bronze", "Gold"):
+        run("facts", "--add", f"Tier: {tier}", "--subject", "Globex", "--relation", "tier", tier)
+    assert [fact["value"] for fact in run("facts", "--subject", "Globex", "--json")] == ["Gold"]
+    assert "go with --add" in run("facts", "--relation", "tier", "Gold", code=2)
+
+
 def test_the_timeline_shows_changes_and_counts_events(run):
     assert [fact["status"] for fact in run("timeline", "--relation", "lives_in", "--json")] == ["ended", "current"]
     assert run("timeline", "--events", "concerts", "--since", "2023-01-01").endswith("1 event\n")

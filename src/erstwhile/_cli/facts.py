@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import click
@@ -35,6 +36,7 @@ _subject_option = click.option("--subject", help='Only about this person or thin
 @click.option("--category", help="Only this category, such as preferences.")
 @_subject_option
 @click.option("--add", metavar="TEXT", help="Store this as a fact.")
+@click.option("--relation", nargs=2, metavar="NAME VALUE", help="With --add: what it tells, such as: plan Team.")
 @click.option("--replaces", metavar="ID", help="With --add: the fact that ends with it.")
 @click.option("--until", type=TIME, help="With --add or --end: when the fact ends.")
 @click.option("--end", metavar="ID", help="Say that a fact is no longer true. It stays in the history.")
@@ -54,6 +56,7 @@ def facts(
     category: str | None,
     subject: str | None,
     add: str | None,
+    relation: tuple[str, str] | None,
     replaces: str | None,
     until: datetime | None,
     end: str | None,
@@ -67,10 +70,12 @@ def facts(
     person = whose(memory, user)
     if sum(action is not None for action in (query, add, end, reopen, correct, pin, unpin)) > 1:
         raise click.UsageError("Give only one of QUERY, --add, --end, --reopen, --correct, --pin and --unpin.")
-    if add is None and (replaces is not None or (until is not None and end is None)):
-        raise click.UsageError("--replaces goes with --add, and --until with --add or --end.")
+    if add is None and (relation or replaces is not None or (until is not None and end is None)):
+        raise click.UsageError("--relation and --replaces go with --add, and --until with --add or --end.")
     if add is not None:
-        found = [person.add_fact(add, category=category, subject=subject, replaces=replaces, until=until)]
+        name, value = relation or (None, None)
+        add_fact = partial(person.add_fact, category=category, subject=subject, relation=name, value=value)
+        found = [add_fact(add, replaces=replaces, until=until)]
     elif end is not None:
         found = [person.end_fact(end, at=until)]
     elif reopen is not None:

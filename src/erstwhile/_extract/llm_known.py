@@ -12,7 +12,7 @@ from erstwhile._facts.episodes import Episode
 from erstwhile._facts.ledger import Ledger
 from erstwhile._facts.statement import LONG_AGO, SILENT
 from erstwhile._journal.records import Span
-from erstwhile._text.words import terms
+from erstwhile._text.words import STOP_WORDS, terms, words
 
 _PER_LINE: Final = 5
 _MOST: Final = 24
@@ -20,6 +20,7 @@ _LATEST: Final = 6
 """These come in any case, since "she" and "it" often mean what was told last."""
 _LEAST_COSINE: Final = 0.15
 _MOST_PLACES: Final = 200
+_ENGLISH_SHARE: Final = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,10 @@ def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]
     scores |= {episode: 3 for episode in standing if episode.cause and episode.cause.source in numbers}
     chosen = nlargest(_MOST - _LATEST, scores, key=lambda episode: (scores[episode], episode.id))
     chosen += nlargest(_LATEST, standing, key=lambda episode: episode.entries[-1].order)
+    if not all(map(_is_plainly_english, lines)):
+        # In a language that the extractor hardly knows, nearness misses the fact that is meant.
+        others = set(standing) - set(chosen)
+        chosen += nlargest(_MOST - len(set(chosen)), others, key=lambda e: (e.lead.said.importance, e.lead.order, e.id))
     earlier = {
         min((e for e in episode.entries if e.source not in numbers), key=lambda e: e.order) for episode in chosen
     }
@@ -80,6 +85,11 @@ def noted_for(ledger: Ledger, reader: str, lines: Sequence[Line]) -> list[Noted]
             to_lines = {number: near.get(episode, 0) for number, near in nearness.items()}
             found.append(Noted(entry, places, expired, numbers.get(entry.source), ended_in, judged_in, to_lines, calm))
     return found
+
+
+def _is_plainly_english(line: Line) -> bool:
+    found = words(line.shown)
+    return sum(word in STOP_WORDS for word in found) >= _ENGLISH_SHARE * len(found)
 
 
 def _is_calm(ledger: Ledger, line: Line) -> bool:

@@ -81,13 +81,14 @@ class Answers:
         if verdict not in VERDICTS or number < 0 or number not in self._targets:
             return "invented"
         target, order = self._targets[number]
-        if not _is_named(_text(fields, "old"), f"{target.subject} {target.value} {target.text}"):
+        described = target.subject, target.relation, target.value, target.text
+        if not _is_named(_text(fields, "old"), " ".join(filter(None, described))):
             return "invented"
         if verdict == "rejects":
             place = self._noted[number].line if number in self._noted else None
             if place and target.anchor:
                 self.by_line[place - 1].rejected.append(target.anchor)
-            return "taken" if place else "invented"
+            return "taken" if place else "dropped" if self._is_quoted(fields) else "invented"
         for line, answer, span in self._places_of(fields):
             # Neither the assistant nor a tool can change what a person said.
             if order < order_of(line) and line.message.role in ("user", target.role) and target.fact_id:
