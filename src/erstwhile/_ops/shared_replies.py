@@ -102,7 +102,7 @@ def erase_replies(user: UserRuntime, ids: Sequence[str]) -> Erased:
 def _is_repeated(shared: _Shared, fresh: set[str]) -> bool:
     """One word will do if it is a name, a number or a fact's value, or the reply has hardly any other."""
     found = [(term, shared.text[slice(*place)]) for term, place in placed_terms(shared.text) if term in fresh]
-    if any(not word.islower() for _, word in found) or not fresh.isdisjoint(terms(shared.value)):
+    if any(word[0].isupper() or word[0].isdigit() for _, word in found) or not fresh.isdisjoint(terms(shared.value)):
         return True
     return len({term for term, _ in found}) >= (1 if len(fresh) <= _FEW_WORDS else 2)
 
