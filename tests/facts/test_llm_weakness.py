@@ -167,6 +167,15 @@ def test_a_verdict_that_names_another_fact_than_its_number_is_dropped():
     assert len(lived(pupil(answer), apart(*HOLDINGS[:2], "sold it"), SentenceExtractor())[1].facts()) == 2
 
 
+@pytest.mark.parametrize(("old", "left"), [("I live in Ulm. I keep bees.", ["Ulm"]), ("Ulm", [])])
+def test_a_verdict_on_its_own_fact_does_not_hit_the_note_with_the_same_number(old, left):
+    def answer(asked):
+        return [asked.fact(id=1, relation="has", value="bees"), asked.change(asked.own[0], "rejects") | {"old": old}]
+
+    _, user, _ = lived(pupil(answer), apart("I live in Ulm. I keep bees."), SentenceExtractor())
+    assert values(user.facts(), "lives_in") == left
+
+
 def test_a_reply_that_invents_much_neither_ousts_nor_rewords_a_fact():
     def answer(asked):
         homes = [asked.fact(relation="lives_in", value=word, text=word) for word in ("Lidl", "today")]

@@ -53,6 +53,7 @@ class Answers:
         self._all_shown = " ".join(shown).casefold()
         self.by_line = [Answer() for _ in lines]
         facts, changes = _lists_in(reply)
+        self._ambiguous = {_number(fields, "id") for fields in facts} & self._noted.keys()
         fates = [*map(self._take_fact, facts), *map(self._take_change, changes)]
         self.items, self.dropped = len(fates), len(fates) - fates.count("taken")
         self.invents_much = 3 * fates.count("invented") >= len(fates) > 0
@@ -81,8 +82,7 @@ class Answers:
         if verdict not in VERDICTS or number < 0 or number not in self._targets:
             return "invented"
         target, order = self._targets[number]
-        described = target.subject, target.relation, target.value, target.text
-        if not _is_named(_text(fields, "old"), " ".join(filter(None, described))):
+        if not self._means(_text(fields, "old"), number, target):
             return "invented"
         if verdict == "rejects":
             place = self._noted[number].line if number in self._noted else None
@@ -104,6 +104,11 @@ class Answers:
                 )
                 return "taken"
         return "dropped" if self._is_quoted(fields) else "invented"
+
+    def _means(self, old: str, number: int, target: Statement) -> bool:
+        """Where the reply has given a note's number to a fact of its own, all of `old` must fit the note."""
+        described = " ".join(filter(None, (target.subject, target.relation, target.value, target.text)))
+        return set(terms(old)) <= set(terms(described)) if number in self._ambiguous else _is_named(old, described)
 
     def _is_quoted(self, fields: Fields) -> bool:
         """Also where the words are not the speaker's own, or hold a secret."""
