@@ -15,9 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pydantic.PydanticDeprecationWar
 def langchain(user):
     t = test_langchain
     model = t.Scripted(script=list(REPLIES))
-    agent = t.create_agent(
-        model, middleware=[t.ErstwhileMiddleware(user, **SIZES)], checkpointer=t.InMemorySaver()
-    )
+    agent = t.create_agent(model, middleware=[t.ErstwhileMiddleware(user, **SIZES)], checkpointer=t.InMemorySaver())
     for question in QUESTIONS:
         agent.invoke({"messages": question}, t.THREAD)
     return [[message.text for message in prompt] for prompt in model.prompts]

@@ -148,7 +148,9 @@ def test_a_new_day_begins_afresh(chat, clock):
     assert re.findall(r"Today is \w+ ([\d-]+)", chat.ask("Where do I live now?")) == [clock.now.date().isoformat()]
 
 
-@pytest.mark.parametrize(("carry", "most"), [(None, BUDGET), (3 * BUDGET, 4 * BUDGET), (700, 700 + BUDGET), (0, BUDGET)])
+@pytest.mark.parametrize(
+    ("carry", "most"), [(None, BUDGET), (3 * BUDGET, 4 * BUDGET), (700, 700 + BUDGET), (0, BUDGET)]
+)
 def test_memory_is_bounded_and_has_all_that_a_fresh_context_has(clock, carry, most):
     chat, sizes = Chat(clock, budget=BUDGET, carry=carry), []
     chat.user.add_many(PAST)

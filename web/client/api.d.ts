@@ -1304,7 +1304,7 @@ export interface TurnOpening {
   whole_history?: boolean;
   /** The most tokens of memory that one question gets. */
   budget?: number | null;
-  /** The most that stay in later prompts. Default: three budgets. */
+  /** Tokens beyond the budget for earlier questions' memory. */
   carry?: number | null;
 }
 export interface TurnMessage {

@@ -5,9 +5,9 @@ export interface MemoryOptions {
     conversation?: string;
     /** Each prompt holds all of the conversation, as with `useChat`. A new first message is then an edit. */
     wholeHistory?: boolean;
-    /** The most tokens of memory that one question gets. Default: 2,000. */
+    /** The most tokens of memory in a prompt. Default: 2,000. */
     budget?: number;
-    /** The most tokens of memory that stay beside their questions in later prompts. Default: three budgets. */
+    /** Tokens beyond the budget for memory that stays beside its question in later prompts. 0 keeps none there. */
     carry?: number;
     /** Memory opens the user's messages, so that a provider can cache the prompt, or else ends the system message. */
     placement?: "user" | "system";

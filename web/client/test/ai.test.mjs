@@ -192,8 +192,8 @@ test("an attachment that is too large for the server is reported, and the turn i
 });
 
 test("a long chat, whose prompts the stand-in measures", async () => {
-  const { past, questions, budget } = JSON.parse(process.env.ERSTWHILE_TEST_CHAT);
-  const { user, ask, said } = await chat(newest, "generate", { modelId: "long", budget });
+  const { past, questions, sizes } = JSON.parse(process.env.ERSTWHILE_TEST_CHAT);
+  const { user, ask, said } = await chat(newest, "generate", { modelId: "long", ...sizes });
   await user.add({ messages: past });
   let history = [];
   for (const question of questions) history = await ask([...history, asking(question)]);
