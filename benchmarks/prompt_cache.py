@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder with the converted sets")
     parser.add_argument("--work", type=Path, default=WORK, help="where vectors and readings are kept")
     parser.add_argument("--chats", type=int, default=5, help="of each kind")
-    parser.add_argument("--carry", type=int, nargs="*", default=[0], help="values to measure beside the default")
+    parser.add_argument("--carry", type=int, nargs="*", default=[6000], help="values to measure beside the default")
     given = parser.parse_args()
     models = {"embedder": CachedEmbedder(given.work / "vectors"), "extractor": CachedExtractor(given.work / "readings")}
     carries = [*given.carry, None]
