@@ -32,14 +32,14 @@ def samples(lives: list[corpus.Life], vocabulary: Vocabulary) -> list[Row]:
 
 
 def train(name: str, rounds: int | None, work: Path, weights: Path, *, done: int) -> None:
-    """The first `done` rounds are taken from the shipped weights."""
+    """The first `done` rounds are taken from what `weights` holds."""
     recipe = RECIPES[name]
     torch.manual_seed(0)
     base = Base(*recipe.base)
     entries, tokens = base.pruned(recipe.tokens)
     network, vocabulary = Network(Encoder(base, tokens, recipe.layers)), Vocabulary(entries)
     if done:
-        restore(network, WEIGHTS / f"{name}.onnx")
+        restore(network, weights / f"{name}.onnx")
     earlier: list[corpus.Life] = []
     for number, plan in enumerate(recipe.rounds[:rounds], 1):
         new, checkpoint = list(corpus.lives(plan.files)), work / f"{name}-{number}.pt"

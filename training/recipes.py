@@ -61,6 +61,7 @@ RECIPES = {
             Round("third/*.txt", epochs=1, rate=1.1e-4, earlier_share=0.4),
             Round("fourth/*.txt", epochs=1, rate=1e-4, earlier_share=0.55),
             Round("fifth/*.txt", epochs=2, rate=1e-4, earlier_share=0.19, frozen_layers=5, english_requests=1),
+            Round("sixth/*.txt", epochs=2, rate=9e-5, earlier_share=0.2, frozen_layers=3, english_requests=1),
         ),
     ),
     "multilingual": Recipe(

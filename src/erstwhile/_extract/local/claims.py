@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median_high
 from typing import Final
 
+from erstwhile._extract.local.doubt import Signs, is_doubtful
 from erstwhile._extract.local.network import Network, Scores, packed, softmax
 from erstwhile._extract.local.pieces import Piece, ends_sentence
 from erstwhile._extract.local.rows import with_one_value
@@ -19,31 +20,16 @@ _INSIDE: Final = 0.13
 """The probability from which a token is part of a statement."""
 _TRACE: Final = 0.002
 """In a sentence where none is, the likeliest stretch is still looked at from this probability."""
-
-# How sure of a statement the network must be. One that falls short is faint.
-_SURE_OF_OWN: Final = 0.08
-"""For one in the first person, or in a message that surely changes something."""
-_SURE_OF_BARE: Final = 0.15
-_SURE_IF_SCANT: Final = 0.62
-"""For one with no value, and for a message of a word or two."""
-_SURE_OF_INSTRUCTION: Final = 0.6
-"""A one-off request that is taken for a standing one would steer every later reply."""
+_TRACE_IF_BARE: Final = 0.08
+_KEPT_IF_BARE: Final = 0.5
+"""A doubtful statement that is not in the first person is still kept as faint from this probability."""
 _PLAIN_INSTRUCTION: Final = 0.7
 """With a relation less clear than this, it is only a detail."""
-_SURE_IF_LONG: Final = 0.93
-"""Long requests are full of half-thoughts and of the task in hand. The bar rises to this with a message's length."""
-_SURE_IF_PLAIN: Final = 0.7
-_PLAIN_RELATION: Final = 0.97
-"""For one in the first person whose relation is this clear, the bar rises less."""
 _SHORT_TOKENS: Final = 22
 _LONG_TOKENS: Final = 42
 _QUESTION_TOKENS: Final = 8
 """A message that asks something counts as so much longer."""
 _SCANT_TOKENS: Final = 4
-_WORDY: Final = 0.2
-"""From so far up, what is slight, unclear or only mentioned is faint too, unless it is as vital as an illness."""
-_SLIGHT_IF_LONG: Final = 0.4
-_VITAL: Final = 0.85
 _SURE_OF_RELATION: Final = 0.5
 """A wrong home or job would end the right one, so below this a relation with one value is only a detail."""
 _LINKING_CHARS: Final = 6
@@ -84,7 +70,6 @@ _ASKS_OF_THE_PAST: Final = re.compile(
 )
 """Whoever asks "why did I quit my job at Tesco?" wants a memory, and must not be given that job again."""
 _LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|on|or|the|to|when|with))+$")
-_MENTION: Final = re.compile(r"(?:(?:at|in|of|on|to|the|my|our) +)+(?:\S+ +)?", re.IGNORECASE)
 _PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
 _ARTICLE: Final = re.compile(r"(?:an?|the) +(?=\S)")
 _POSSESSIVE: Final = re.compile(r"(?<=\w)['’]s$")
@@ -135,7 +120,7 @@ class Scored:
         starts = [0, *(place for place in range(1, count) if self._has_stop(place - 1, place)), count]
         for start, stop in pairwise(starts):
             is_own = _SPEAKER.search(self.text, self.pieces[start].start, self.pieces[stop - 1].end)
-            least = _TRACE if is_own else _SURE_OF_OWN
+            least = _TRACE if is_own else _TRACE_IF_BARE
             if (top := max(inside[start:stop])) >= least and not any(r.start < stop and start < r.stop for r in runs):
                 some = self._joined(self._runs("span", range(start, stop), top / 3))
                 yield max(some, key=lambda run: sum(inside[run.start : run.stop]))
@@ -185,14 +170,23 @@ class Scored:
         )
         if not values and len(self.text[slice(*span)].split()) < 3 and self.text[slice(*span)].isascii():
             return
-        is_bare = not self._is_the_speakers(span, before)
-        is_faint = not self._is_sure(run, span, is_bare=is_bare, has_value=bool(values))
-        is_faint |= relation == "instruction" and self._sureness(run) < _SURE_OF_INSTRUCTION
-        if self._length > _WORDY:
-            is_unclear = self._relation_odds(run) < _SURE_OF_RELATION
-            is_faint |= not values or is_unclear or slight > _SLIGHT_IF_LONG or (is_bare and not name)
-            is_faint |= self._only_mentions(span, values) and not role_in(relation) and known.importance < _VITAL
-        if is_faint and is_bare:
+        signs = Signs(
+            of_statement=self._sureness(run),
+            of_relation=max(self.network.odds("relation", self.scores, run).values()),
+            of_value=max(self._inside["value"][run.start : run.stop]),
+            of_slight=slight,
+            relation=relation,
+            importance=known.importance,
+            lead=self.text[span[0] : values[0][0]] if values else None,
+            length=self._length,
+            is_english=self.network.name == "english",
+            is_news=self._is_news,
+            is_scant=len(self.pieces) <= _SCANT_TOKENS,
+            is_bare=not self._is_the_speakers(span, before),
+            is_asked=_REST_OF_QUESTION.match(self.text, span[1]) is not None,
+            names_someone=bool(name or role_in(relation)),
+        )
+        if (is_faint := is_doubtful(signs)) and signs.is_bare and signs.of_statement < _KEPT_IF_BARE:
             return
         if values and (loose := _LOOSE_END.search(self.text, values[-1][1], span[1])):
             span = span[0], loose.start()
@@ -221,22 +215,6 @@ class Scored:
 
     def _sureness(self, run: range) -> float:
         return median_high(self._inside["span"][run.start : run.stop])
-
-    def _relation_odds(self, run: range) -> float:
-        return max(self.network.odds("relation", self.scores, run).values())
-
-    def _is_sure(self, run: range, span: TextSpan, *, is_bare: bool, has_value: bool) -> bool:
-        least = _SURE_OF_BARE if (is_bare or self.network.name != "english") and not self._is_news else _SURE_OF_OWN
-        if not has_value or len(self.pieces) <= _SCANT_TOKENS:
-            least = _SURE_IF_SCANT
-        is_asked = is_bare and _REST_OF_QUESTION.match(self.text, span[1]) is not None
-        is_plain = not is_bare and self._relation_odds(run) >= _PLAIN_RELATION
-        most = _SURE_IF_PLAIN if is_plain else _SURE_IF_LONG
-        return self._sureness(run) >= least + (most - least) * (1 if is_asked else self._length)
-
-    def _only_mentions(self, span: TextSpan, values: Sequence[TextSpan]) -> bool:
-        """Nothing but "my" or the like comes before its value, as with a sock drawer that a request is about."""
-        return bool(values) and _MENTION.fullmatch(self.text, span[0], values[0][0]) is not None
 
     def _is_the_speakers(self, span: TextSpan, before: Sequence[Claim]) -> bool:
         """A bare phrase in a long English text is usually part of a question, or of something pasted."""

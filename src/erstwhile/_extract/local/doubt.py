@@ -1,0 +1,82 @@
+"""Whether a claim is too doubtful to be a fact. The bar is low for a remark, and rises with a message's length.
+
+A short message is mostly written to tell something, however sideways. A long request is full of half-thoughts and of
+the task in hand.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Final
+
+# How sure of a statement the network must be.
+_SURE_OF_OWN: Final = 0.08
+"""For one in the first person, or in a message that surely changes something."""
+_SURE_OF_BARE: Final = 0.15
+_SURE_IF_SCANT: Final = 0.62
+"""For one with no value, and for a message of a word or two."""
+_SURE_OF_INSTRUCTION: Final = 0.6
+"""A one-off request that is taken for a standing one would steer every later reply."""
+_SURE_IF_LONG: Final = 0.93
+_SURE_IF_PLAIN: Final = 0.7
+_PLAIN_RELATION: Final = 0.97
+"""For one in the first person whose relation is this clear, the bar rises less."""
+
+_WORDY: Final = 0.2
+"""From so far up, what is slight, unclear, only mentioned or leans on other words is doubted too."""
+_SLIGHT_IF_WORDY: Final = 0.4
+_RELATION_IF_WORDY: Final = 0.5
+_VALUE_IF_WORDY: Final = 0.7
+_VITAL: Final = 0.85
+"""The importance from which a mere mention is enough, as of an illness."""
+
+_MENTION: Final = re.compile(r"(?:(?:at|in|of|on|to|with|for|from|the|an?|my|our|their|new) +)+(?:\S+ +)?", re.I)
+_LEANS: Final = re.compile(r"\b(?:it|them|him|one)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signs:
+    """What speaks for a claim and against it. Each of the first four is a probability."""
+
+    of_statement: float
+    of_relation: float
+    of_value: float
+    of_slight: float
+    relation: str
+    importance: float
+    lead: str | None
+    """Its words before its first value, if it has one."""
+    length: float
+    """Of its message: from 0 for a remark to 1 for a long request."""
+    is_english: bool
+    is_news: bool
+    is_scant: bool
+    is_bare: bool
+    """Nothing in its words makes it the speaker's."""
+    is_asked: bool
+    """It stands in a question."""
+    names_someone: bool
+
+
+def is_doubtful(signs: Signs) -> bool:
+    return signs.of_statement < _least(signs) or (signs.length > _WORDY and _is_weak(signs))
+
+
+def _least(signs: Signs) -> float:
+    least = _SURE_OF_BARE if (signs.is_bare or not signs.is_english) and not signs.is_news else _SURE_OF_OWN
+    if signs.lead is None or signs.is_scant:
+        least = _SURE_IF_SCANT
+    most = _SURE_IF_PLAIN if not signs.is_bare and signs.of_relation >= _PLAIN_RELATION else _SURE_IF_LONG
+    least += (most - least) * (1 if signs.is_bare and signs.is_asked else signs.length)
+    return max(least, _SURE_OF_INSTRUCTION) if signs.relation == "instruction" else least
+
+
+def _is_weak(signs: Signs) -> bool:
+    if signs.lead is None or signs.of_relation < _RELATION_IF_WORDY or signs.of_slight > _SLIGHT_IF_WORDY:
+        return True
+    if signs.is_bare and not signs.names_someone:
+        return True
+    if signs.importance >= _VITAL or not signs.is_english:
+        return False
+    # A sock drawer that a request is about, or "I set it to 72 degrees".
+    is_mentioned = _MENTION.fullmatch(signs.lead) is not None and not signs.names_someone
+    return is_mentioned or _LEANS.search(signs.lead) is not None or signs.of_value < _VALUE_IF_WORDY
