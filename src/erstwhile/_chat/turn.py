@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from erstwhile._chat.openai_form import in_openai_form, without_open_calls
 from erstwhile._chat.quoted_answer import QuotedAnswer, answer_from_memory
+from erstwhile._context.carrying import Carrying, Placed
 from erstwhile._context.layout import PLACEHOLDER
 from erstwhile._context.policies import Policy, Summary, SummaryBuffer
 from erstwhile._context.prompting import Prompting
@@ -20,7 +21,7 @@ from erstwhile._inputs.messages import read_message
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.records import Record, Span
 from erstwhile._models.llm_replies import strip_thinking
-from erstwhile._ops import context, facts, read, shared_turns, spaces, summaries
+from erstwhile._ops import context, facts, read, shared_replies, shared_turns, spaces, summaries
 from erstwhile._ops.write import Writer, spoken_in
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._runtime import UserRuntime
@@ -54,10 +55,12 @@ class Turn:
         epoch: str,
         zone: tzinfo | None = None,
         space: str | None = None,
+        carrying: Carrying | None = None,
     ) -> None:
         """Recalls what bears on the question. `epoch` was taken before anything of the user was read for the turn.
 
         What the user says goes to `space` as well. The reply never does, since it may draw on private memory.
+        With `carrying`, the caller has the chat's prompt, and `placed` is the memory to put in it.
         """
         if user.llm is None:  # The answer reads the message, and so does the write.
             user = replace(user, reader=user.reader.remembering())
@@ -66,17 +69,23 @@ class Turn:
             self.space.partition.head()  # One who is no member is refused before the model is paid.
         self.user, self.llm, self.question, self._zep, self._epoch = user, user.llm, question, zep, epoch
         self.quoted, self._zone = QuotedAnswer(""), zone
+        self._repeats_a_space = False
         self.copied: Mapping[str, Message] = {}
         """For the id of each new message that is a copy of a stored one, that one."""
         now = user.now().astimezone(zone) if zone else user.local_now()
+        placed = None
         if self.llm is None or zep is None:
             notes = self._summarise_the_rest(prompting.policy)
-            recalled = context.build(user, question.text, question.conversation, prompting, now)
+            if carrying and self.llm:
+                recalled, placed = context.place(user, question.text, question.conversation, prompting, now, carrying)
+            else:
+                recalled = context.build(user, question.text, question.conversation, prompting, now)
             self.context = replace(recalled, notes=(*notes, *recalled.notes))
         if self.llm is None:
             self.quoted = answer_from_memory(user, question, self.context, prompting, now)
         if zep:
             self.context = zep_context(user, zep, prompting.template or "")
+        self.placed = Placed(passing=self.context.text) if placed is None else placed
 
     @classmethod
     def asking(
@@ -155,11 +164,16 @@ class Turn:
             self._zep.zep.add(self._zep.id, [draft.message.to_openai() for draft in drafts])
         for _ in range(_ATTEMPTS):
             try:
-                return writer.commit(drafts, strict=strict, epoch=epoch)
+                outcomes = writer.commit(drafts, strict=strict, epoch=epoch)
             except Stale:
                 epoch = self.user.partition.epoch()
-            if not self._sources_remain():
-                break
+                if not self._sources_remain():
+                    break
+            else:
+                # An erasure in a space may have looked for this reply just before it was stored.
+                if self._repeats_a_space and not self._shared_sources_remain():
+                    shared_replies.erase_replies(self.user, [drafts[-1].message.id])
+                return outcomes
         raise Stale(_ERASED)
 
     def pointers(self) -> dict[str, Any]:
@@ -182,6 +196,10 @@ class Turn:
             asked = tuple(message.id for message in new if message.role == "user" and self.quoted.acknowledges)[-1:]
             echo = Record("echo", last.message.id, {}, None, quoted)
             last = replace(last, records=(*last.records, echo), sources=asked)
+        elif self.llm and (
+            marked := shared_replies.echo_for(self.user, last.message, self.question.text, self.context.sources)
+        ):
+            last, self._repeats_a_space = replace(last, records=(*last.records, marked)), True
         return [*drafts, last]
 
     def _with_echo_of_original(self, draft: Draft) -> Draft:

@@ -64,6 +64,9 @@ class Builder:
     user_follows: bool = False
 
     def build(self, policy: Policy, budget: int | None) -> Context:
+        return self.pack(policy, budget).finish(user_follows=self.user_follows)
+
+    def pack(self, policy: Policy, budget: int | None) -> Packer:
         if budget is None and isinstance(policy, LongTerm):
             budget = DEFAULT_BUDGET
         packer = Packer(self.layout, self.count, budget)
@@ -85,10 +88,12 @@ class Builder:
                     packer.material.notes.append(_LAGS)
             case SummaryBuffer(max_tokens, max_chars):
                 self._summary_then(packer, self._window(Limits(tokens=max_tokens)), max_chars)
-        return packer.finish(user_follows=self.user_follows)
+        return packer
 
     def _blocks(self, packer: Packer, shelf: Shelf) -> None:
-        for block in read_blocks(shelf.partition):
+        for stored in read_blocks(shelf.partition):
+            if (block := shelf.screen.block(stored)) != stored:
+                packer.material.notes.append(f"The block {block.name!r} holds a secret, which was masked.")
             line = Line(f"- {label(block.name)}: {quote(block.text)}", Source("block", block.name, space=shelf.space))
             if block.text and not packer.take_line("blocks", line):
                 packer.material.notes.append(f"The block {block.name!r} does not fit the budget, and was left out.")

@@ -7,7 +7,7 @@ from typing import Any
 from erstwhile._errors import Stale
 from erstwhile._journal import encoding
 
-_OPTIONAL = ("wrote", "uncounted", "zone", "roster", "packed", "snapshot")
+_OPTIONAL = ("wrote", "uncounted", "zone", "roster", "former_salts", "packed", "snapshot")
 
 
 def new_token() -> str:
@@ -18,6 +18,8 @@ def new_token() -> str:
 class Head:
     user: str
     salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    # The salts of other copies of the user, whose tombstones a restore or a move has brought here.
+    former_salts: list[str] = field(default_factory=list)
     # The last few commits, newest first, so that a writer whose acknowledgement was lost can find its own.
     tokens: list[str] = field(default_factory=list)
     # The sequence of the last published message. Rows past it are staged, and invisible.
@@ -55,6 +57,11 @@ class Head:
     def cursor(self) -> tuple[int, str]:
         """The place in the feed up to which all is visible."""
         return (self.stage["feed"], self.stage["feed_token"]) if self.stage else (self.feed, self.feed_token)
+
+    @property
+    def salts(self) -> list[str]:
+        """Those under which an id may have a row. The first that has one decides."""
+        return [self.salt, *self.former_salts]
 
     def encode(self) -> bytes:
         left_out = ("raw", *(name for name in _OPTIONAL if not getattr(self, name)))
