@@ -1,4 +1,4 @@
-"""The picture in docs/benchmarks.md: recall beside the baselines, and the time of a search by size."""
+"""A picture of recall beside the baselines, and the time of a search by size."""
 
 from pathlib import Path
 from typing import Any
