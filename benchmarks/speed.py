@@ -48,7 +48,7 @@ def one_user(data: Path, work: Path) -> dict[str, Any]:
 
 def million(data: Path, work: Path) -> dict[str, Any]:
     """As it ships, and with the whole vectors that a shorter history has."""
-    store, questions = haystack.store(data, work, 1_000_000), haystack.questions(data)[::3]
+    store, questions = haystack.store(data, work, 1_000_000), haystack.questions(data)
     asked = [(question.text, question.asked_at) for question in questions]
     results = {"sketch": probe("finding", store, asked=asked)}
     results["whole vectors"] = probe("finding", store, asked=asked, whole_vectors=True)

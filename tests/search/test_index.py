@@ -22,7 +22,7 @@ from erstwhile._search.index import Index
 from erstwhile._search.postings import Postings
 from erstwhile._search.vectors import embed_messages
 from erstwhile.stores import InMemoryStore
-from erstwhile.testing import HashingEmbedder
+from erstwhile.testing import HashingEmbedder, SentenceExtractor
 from tests.search.chats import day, long_text, small_talk
 
 
@@ -165,6 +165,15 @@ def test_an_index_that_grew_ranks_like_one_built_at_once():
         fresh = reader.user("bob").search(query)
     assert [hit.message for hit in grown] == [hit.message for hit in fresh]
     assert [hit.score for hit in grown] == pytest.approx([hit.score for hit in fresh], abs=1e-4)
+
+
+def test_sparse_counts_rank_like_the_table(monkeypatch):
+    with Memory(InMemoryStore(), embedder=None, extractor=SentenceExtractor()) as memory:
+        (user := memory.user("bob")).add_many(small_talk(rounds=3))
+        queries = ["Why is the bus late, and does my printer jam?", "printer bus", "xylophone"]
+        by_table = [list(user.search(query)) for query in queries]
+        monkeypatch.setattr("erstwhile._search.matches._LARGEST_TABLE", -1)
+        assert [list(user.search(query)) for query in queries] == by_table != [[]] * 3
 
 
 class CountingStore(InMemoryStore):

@@ -70,7 +70,7 @@ def read(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]
     """The head's sequences in order: as runs of packs, each to be read before the next, and ranges that lack one."""
     pieces = _pieces(rows, head, prefix, on_damage)
     for gap, run in groupby(pieces, lambda piece: piece if isinstance(piece, range) else None):
-        yield gap or cast(Iterator[Pack], run)
+        yield gap if isinstance(gap, range) else cast(Iterator[Pack], run)
 
 
 def _pieces(rows: Rows, head: Head, prefix: str, on_damage: Callable[[str], object]) -> Iterator[Pack | range]:

@@ -85,7 +85,8 @@ def highest(values: Array, count: int) -> Array:
     least = np.partition(greatest, -count)[-count]
     above = (values > least).nonzero()[0]
     if len(above) >= count:
-        return above.take(values[above].argpartition(-count)[-count:])
+        places: Array = above[values[above].argpartition(-count)[-count:]]
+        return places
     return np.concatenate([above, (values == least).nonzero()[0][len(above) - count :]])
 
 

@@ -1,6 +1,7 @@
 """How well every message matches a query by words, meaning, statements and date, with a value for each row."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from erstwhile._search.tellings import Tellings
 from erstwhile._search.vectors import MAX_CHUNKS
 
 _MAX_TERMS = 32
+_LARGEST_TABLE = 2_000_000
 _SATURATION = 1.2
 # A text may be of any length, but one detail deep inside it must still count.
 _LONGEST = 8.0
@@ -43,6 +45,20 @@ def _never_from_people(index: Index, rows: Array) -> bool:
     return len(rows) < 1000 and bool((index.cues.values[rows] & int(Cue.NOT_A_PERSON)).all())
 
 
+class _SparseCounts:
+    """Stands in for a table of terms by rows, which in a very long history would take a megabyte a term."""
+
+    def __init__(self, postings: list[tuple[Array, Array]]) -> None:
+        self._postings = postings
+
+    def take(self, rows: Array, axis: Literal[1]) -> Array:
+        found, wanted = np.zeros((len(self._postings), *rows.shape), np.uint8), rows.astype(np.int32)
+        for line, (holding, counts) in zip(found, self._postings, strict=True):
+            places = np.minimum(holding.searchsorted(wanted), len(holding) - 1)
+            line[...] = counts[places] * (holding[places] == wanted)
+        return found
+
+
 class WordMatch:
     def __init__(self, index: Index, query: Query) -> None:
         size, sittings = len(index), len(index.sitting_length.values) - 1
@@ -59,15 +75,18 @@ class WordMatch:
         # An assistant repeats the user's words, so it is their source only when no person has said them.
         self.never_from_people = np.array([_never_from_people(index, term[2]) for term in present], bool)
         self.absent_emphasis = sum(term[1] ** 2 for term in found if not len(term[2]))
-        self.counts: Array = np.zeros((len(present), size + 1), np.uint8)
+        self.counts: Array | _SparseCounts = _SparseCounts([term[2:] for term in present])
+        if len(present) * size <= _LARGEST_TABLE:
+            self.counts = np.zeros((len(present), size + 1), np.uint8)
+            for line, (*_, found_rows, counts) in zip(self.counts, present, strict=True):
+                line[found_rows] = counts
         self.scores: Array = np.zeros(size + 1, np.float32)
         self.covered: Array = np.zeros(size + 1, np.float32)
         """The weight of the terms that a message has, however long it is."""
         self.sitting_scores: Array = np.zeros(sittings + 1, np.float32)
         sitting_length = index.sitting_length.values * np.float32(sittings / max(index.total_length, 1))
-        for place, (weight, emphasis, found_rows, counts) in enumerate(present):
+        for weight, emphasis, found_rows, counts in present:
             rows = found_rows.astype(np.intp)
-            self.counts[place][rows] = counts
             np.add.at(self.covered, rows, np.float32(weight))
             np.add.at(self.scores, rows, weight * bm25(counts, index.length.values[rows] / self.mean_length))
             by_sitting = np.bincount(index.sitting.values[rows], counts, sittings + 1)
@@ -107,7 +126,8 @@ class MeaningMatch:
             line[~self.present] = 0
         self.scores, self.bearing = best[0], best[-1]
         self._best, self._directions, self._centres, self._spreads = best, directions, centres, spreads
-        self._deviations, self._centre, self._spread = deviations[0], float(centres[0, 0]), float(spreads[0])
+        self._deviations = deviations[0] if turned is None else deviations[0].copy()
+        self._centre, self._spread = float(centres[0, 0]), float(spreads[0])
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
         np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
 
@@ -193,10 +213,12 @@ class DateMatch:
             # People tell of an event in the days after it, more than before. "Two months ago" is only a rough time.
             vagueness = _VAGUENESS.get(span.precision, 0) if "ago" in span.text else 0
             before, after = (2 + vagueness) * _DAY, (7 + vagueness) * _DAY
-            rows = ((times > start - _FADES * before) & (times < end + _FADES * after)).nonzero()[0]
+            within = (times >= start) & (times < end)
+            self.within |= within
+            self.near[within] = 1
+            rows = ((times > start - _FADES * before) & (times < end + _FADES * after) & ~within).nonzero()[0]
             distance = np.maximum((start - times[rows]) / before, (times[rows] - end + 1) / after)
-            self.within[rows[distance <= 0]] = True
-            self.near[rows] = np.maximum(self.near[rows], np.exp(-np.maximum(distance, 0)))
+            self.near[rows] = np.maximum(self.near[rows], np.exp(-distance))
         rows, starts, ends = index.mentions.values.T
         for span in query.spans:
             start, end = hours(span.start), hours(span.end)
