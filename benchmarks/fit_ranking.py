@@ -9,6 +9,7 @@ shortlist's other messages.
 import argparse
 import json
 import random
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -100,6 +101,7 @@ class Models:
             if message.role == "user":
                 told = self.reader.read(message, question_before(last.get(message.conversation), message))
                 data = {"statements": storable(told.statements), "reader": self.reader.fingerprint}
+                data["news"] = b64encode(told.news).decode()
                 records[message.id] = Record("fact", f"rules/{message.id}", data, None, (Span.of([message]),))
             last[message.conversation] = message
         index, tellings = Index(), Tellings(self.reader.fingerprint)

@@ -1,5 +1,6 @@
 """Reads stored messages and judges them against what was known. A write and the worker both come this way."""
 
+from base64 import b64encode
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -61,7 +62,7 @@ class Learner:
     def learn(self, messages: Sequence[Message]) -> None:
         """For the messages of one write, in order."""
         told = self._told(messages, {message.id for message in messages})
-        if any(found.statements or found.role_play is not None for _, found in told):
+        if any(found.statements or found.news or found.role_play is not None for _, found in told):
             self._store(told)
             self.judge([message for message, _ in told])
         elif told:
@@ -119,6 +120,8 @@ class Learner:
         data: dict[str, object] = {}
         if statements := carried_over(told.statements, old, edit, message.text, own):
             data["statements"] = storable(statements)
+        if told.news:
+            data["news"] = b64encode(told.news).decode()
         if told.role_play is not None:
             mark = {"started": told.role_play, "at": (message.at or message.stored_at).isoformat()}
             data["role_play"] = mark | ({"author": message.author} if message.author else {})

@@ -33,6 +33,7 @@ from erstwhile._types import DateSpan, Message
 _FITS_CATEGORY: Final = 0.6
 """The cosine from which a statement is about the same as a category's name, description or example."""
 _MOST_PASSAGES: Final = 64
+_NEWS: Final = 0.3
 _I: Final = re.compile(r"\b(?:i|i?m|ive|my|me|ich|mein\w*|je|j|mon|ma|mes|yo|mis?|eu|meu|minha|io|mi[oa])\b", re.I)
 _WE: Final = re.compile(
     r"\b(?:we|our|us|wir|unser\w*|nous|notre|nuestr\w+|noss[oa]s?|noi|nostr[aeio])\b", re.IGNORECASE
@@ -49,6 +50,12 @@ class Told:
     statements: tuple[Statement, ...] = ()
     passages: tuple[Passage, ...] = ()
     role_play: bool | None = None
+
+    @property
+    def news(self) -> bytes:
+        """What a message is about that changes something and states nothing, such as "sold it at last"."""
+        passage = max(self.passages, key=lambda passage: passage.news, default=None)
+        return passage.vector if passage and passage.news >= _NEWS and not self.statements else b""
 
 
 class Reader:

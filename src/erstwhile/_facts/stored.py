@@ -1,6 +1,7 @@
 """Reads and fills the records of facts and edits. One that was restored from a file can hold anything.
 
-rules/<message>                  The `statements` that the extractor read, and where a `role_play` turns
+rules/<message>                  The `statements` that the extractor read, or else the vector of its `news`, and
+                                 where a `role_play` turns
 link.<digest>/<message>          Its `links` to the statements of one earlier message
 llm/<message>                    The LLM's `statements` and `links`, and the places of statements that it `rejected`
 edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers,
@@ -11,6 +12,7 @@ given them new vectors. `llm` names the model that gave an answer.
 """
 
 import json
+from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -61,6 +63,13 @@ def statements_in(record: Record) -> list[Statement]:
     try:
         return [Statement.from_json(expect(dict, data)) for data in expect(list, record.data.get("statements", []))]
     except (KeyError, ValueError) as error:
+        raise _damaged(record) from error
+
+
+def news_in(record: Record) -> bytes:
+    try:
+        return b64decode(expect(str, record.data.get("news", "")))
+    except ValueError as error:
         raise _damaged(record) from error
 
 

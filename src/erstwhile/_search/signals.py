@@ -40,10 +40,10 @@ _BY_TRAIT = {"tells an event": Trait.EVENT, "tells a preference": Trait.PREFEREN
 _BY_NEIGHBOURS = ("words within five turns", "meaning within five turns", "meaning of the question before")
 # Signals that get a second weight for one kind of query.
 _WEIGHED_APART = {
-    "open": ("when open", (*_BY_TRAIT, "meaning", "rare words", "words in the sitting", "length")),
+    "open": ("when open", (*_BY_TRAIT, "meaning", "meaning of what it tells", "rare words", "words in the sitting", "length")),
     "of a speaker": (
         "of a speaker",
-        ("meaning", "rare words", *_BY_NEIGHBOURS),
+        ("meaning", "meaning of what it tells", "rare words", *_BY_NEIGHBOURS),
     ),
     "remark": ("for a remark", ("words", "words in the sitting", "importance")),
     "foreign": ("abroad", ("meaning of what it tells", "rare words", "words covered")),
@@ -103,6 +103,12 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
     if evidence.meaning and "words" in signals:
         # Words and meaning mostly agree, and the same evidence must not count twice.
         signals["words and meaning overlap"] = signals["words"] * signals["meaning"].clip(0, 6) / 3
+    if evidence.told.cosines is not None:
+        # What a message is about counts most when no message has the query's words.
+        unmatched = 1 - float(signals["words covered, of all"].max()) if "words" in signals else 1.0
+        for name in ("meaning of what it tells", "tells anything"):
+            signals[f"{name}, where words fail"] = unmatched * signals[name]
+    signals.pop("words covered, of all", None)
     if "keywords" not in evidence.query.intents and "words" in signals:
         # The answer to a broad question ("what are her hobbies?") seldom shares its few words.
         breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
@@ -138,7 +144,7 @@ def _size(length: Array) -> Array:
 def _told(evidence: Evidence, rows: Array) -> dict[str, Array]:
     told = evidence.told
     signals = {name: told.traits[rows] & int(trait) != 0 for name, trait in _BY_TRAIT.items()}
-    if not evidence.query.intents.isdisjoint({"open", "foreign"}):
+    if told.cosines is not None or not evidence.query.intents.isdisjoint({"open", "foreign"}):
         signals["importance"] = told.importance[rows]
         signals["tells anything"] = told.importance[rows] > 0
     if told.cosines is not None:
@@ -198,6 +204,7 @@ def _words(evidence: Evidence, around: Array) -> dict[str, Array]:
         "words": scores[REACH],
         "rare words": np.log1p(words.scores[rows]),
         "words covered": covered,
+        "words covered, of all": whole @ held,
         "words that few others cover": 2 * lead**2,
         "words that no person said": 2 * (whole * words.never_from_people) @ held,
         "words covered by a long message": covered * _size(index.length.values[rows]),

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from erstwhile._errors import Damaged
 from erstwhile._facts.statement import Statement
-from erstwhile._facts.stored import check_shape, statements_in
+from erstwhile._facts.stored import check_shape, news_in, statements_in
 from erstwhile._journal.records import Record
 from erstwhile._search.arrays import Array, Column
 from erstwhile._search.space import Space
 
+_IMPORTANCE_OF_NEWS = 0.5
 _LIMITS = frozenset({"allergic_to", "has_condition", "takes", "fears", "diet", "does_not_eat"})
 _BYTES_PER_RECORD = 300
 
@@ -20,6 +22,12 @@ class Trait(IntEnum):
     EVENT = 1 << 0
     PREFERENCE = 1 << 1
     LIMIT = 1 << 2
+
+
+class _Telling(NamedTuple):
+    traits: int
+    importance: float
+    vectors: list[bytes]
 
 
 class Tellings:
@@ -57,12 +65,12 @@ class Tellings:
         vectors: list[tuple[int, bytes]] = []
         for key, record in changed.items():
             self._faults.pop(key, None)
-            if record is not None and (statements := self._statements(key, record)):
+            if record is not None and (telling := self._telling(key, record)):
                 sequence, start = record.depends[0].last, len(self.space or ()) + len(vectors)
                 if (record.data.get("space") or record.data.get("reader")) == self._reader:
-                    vectors += [(sequence, vector) for vector in self._comparable(statements)]
+                    vectors += [(sequence, vector) for vector in self._comparable(telling.vectors)]
                 self._places[key] = sequence, slice(start, len(self.space or ()) + len(vectors))
-                self._told.setdefault(sequence, {})[key] = _traits(statements), max(s.importance for s in statements)
+                self._told.setdefault(sequence, {})[key] = telling.traits, telling.importance
                 touched.add(sequence)
         self.reach(max(touched, default=0))
         for sequence in touched:
@@ -74,15 +82,18 @@ class Tellings:
             self._vectors += len(vectors)
             self.space.add(np.array([sequence for sequence, _ in vectors]), _packed([raw for _, raw in vectors]))
 
-    def _statements(self, key: str, record: Record) -> list[Statement]:
+    def _telling(self, key: str, record: Record) -> _Telling | None:
         """A malformed fact must not keep messages from being found."""
         try:
             check_shape(record)
-            is_of_message = record.name.startswith(("rules/", "llm/")) and record.depends and not record.expired
-            return statements_in(record) if is_of_message else []
+            if not record.name.startswith(("rules/", "llm/")) or not record.depends or record.expired:
+                return None
+            if told := statements_in(record):
+                return _Telling(_traits(told), max(said.importance for said in told), [said.vector for said in told])
+            return _Telling(0, _IMPORTANCE_OF_NEWS, [news]) if (news := news_in(record)) else None
         except Damaged as error:
             self._faults[key] = str(error)
-            return []
+            return None
 
     def _remove(self, key: str) -> int:
         sequence, vectors = self._places.pop(key)
@@ -94,8 +105,8 @@ class Tellings:
         self._vectors -= vectors.stop - vectors.start
         return sequence
 
-    def _comparable(self, statements: Sequence[Statement]) -> list[bytes]:
-        vectors = list(dict.fromkeys(said.vector for said in statements if said.vector))
+    def _comparable(self, given: Sequence[bytes]) -> list[bytes]:
+        vectors = list(dict.fromkeys(filter(None, given)))
         if vectors and self.space is None:
             self.space = Space(len(vectors[0]))
         return [vector for vector in vectors if self.space is not None and len(vector) == self.space.dimensions]
