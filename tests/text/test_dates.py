@@ -21,6 +21,8 @@ It came [the day before yesterday] | 2024-03-11 2024-03-11 day
 I ran [this morning] | 2024-03-13 2024-03-13 day
 We met on [Friday] | 2024-03-08 2024-03-08 day
 We'll meet on [Friday] | 2024-03-15 2024-03-15 day
+got the keys, moving into the flat on [Friday] | 2024-03-15 2024-03-15 day
+We drove north, leaving the house on [Friday] | 2024-03-08 2024-03-08 day
 On [Sunday] I painted the fence | 2024-03-10 2024-03-10 day
 I booked a table for [Saturday] | 2024-03-16 2024-03-16 day
 I'm making a Roasted Pepper soup on [Sunday] | 2024-03-17 2024-03-17 day

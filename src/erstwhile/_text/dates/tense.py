@@ -30,6 +30,7 @@ _ARRANGED = words("scheduled booked planned expected supposed invited excited th
 _NOT_PAST = words("need speed feed indeed proceed succeed exceed hundred breed seed united interested tired")
 _BEFORE_ADJECTIVE = words("a an the my our your his her their be get getting being very so some of with for in on")
 _BOOKING = _ARRANGED | words("rescheduled postponed moved set bought got")
+_SETTING_OUT = words("starting moving leaving flying heading going seeing meeting signing picking joining")
 _INTENTION = re.compile(
     r"\b(?:will|gonna|plan(?:s|ning)?|hop(?:e|ing)|let's|due|be (?:back|there|home)|(?:am|is|are) \w+ing)\b"
     r"|'ll\b|'(?:m|re|s) \w+ing\b|\b(?:see you|remind me|starts|leaves?|moving)\b"
@@ -63,6 +64,8 @@ def tense_at(text: str, folded: str, start: int, end: int) -> Tense:
     )
     if before[-1:] == ["for"] and not _BOOKING.isdisjoint(before):
         return "future"
+    if _leaves_out_i_am(sentence, before):
+        return "future"
     for n in reversed(range(len(before))):
         if before[n] not in named and (tense := _tense_of(before, n)) != "unknown":
             return tense
@@ -71,6 +74,14 @@ def tense_at(text: str, folded: str, start: int, end: int) -> Tense:
         if (tense := _tense_of(after, n)) != "unknown":
             return tense
     return "unknown"
+
+
+def _leaves_out_i_am(sentence: str, before: list[str]) -> bool:
+    """Whoever writes "got the keys, moving in on Friday" has dropped the subject of both clauses."""
+    *earlier, last = map(_WORD.findall, _CLAUSE_END.split(sentence))
+    if not (any(earlier) and last and last[0] in _SETTING_OUT and _tense_of(before, 0) == "past"):
+        return False
+    return all(_tense_of(last, n) != "past" for n in range(len(last)))
 
 
 def _tense_of(sentence: list[str], n: int) -> Tense:
