@@ -57,19 +57,19 @@ EMPHASIS = {
     "short keywords": 0.4,
     "details": 0.2,
     "short details": 0.15,
-    "short details abroad": 0.35,
+    "short details abroad": 0.4,
     "short updates": 0.25,
     "standing": 0.4,
     "prefeval": 0.6,
-    "cues": 0.3,
+    "cues": 0.4,
     "lives": 0.3,
-    "lives_abroad": 0.5,
+    "lives_abroad": 0.6,
     "invented lives": 0.3,
     "locomo" + THOROUGH: 0.7,
     "beam" + THOROUGH: 0.3,
     "longmemeval" + THOROUGH: 0.3,
     "prefeval" + THOROUGH: 0.2,
-    "lives" + THOROUGH: 0.8,
+    "lives" + THOROUGH: 3.0,
 }
 LONG_AFTER = datetime(2030, 1, 1, tzinfo=UTC)
 

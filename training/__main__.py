@@ -3,6 +3,7 @@
 import argparse
 import os
 import random
+from collections import deque
 from pathlib import Path
 
 os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
@@ -41,6 +42,7 @@ def train(name: str, rounds: int | None, work: Path, weights: Path, *, done: int
     if done:
         restore(network, weights / f"{name}.onnx")
     earlier: list[corpus.Life] = []
+    results: deque[dict[str, torch.Tensor]] = deque(maxlen=len(recipe.blend))
     for number, plan in enumerate(recipe.rounds[:rounds], 1):
         new, checkpoint = list(corpus.lives(plan.files)), work / f"{name}-{number}.pt"
         if number <= done:
@@ -62,6 +64,11 @@ def train(name: str, rounds: int | None, work: Path, weights: Path, *, done: int
             work.mkdir(parents=True, exist_ok=True)
             torch.save(dict(network.named_parameters()), checkpoint)
         earlier += new
+        results.append({name: weight.detach().clone() for name, weight in network.named_parameters()})
+    if rounds is None:
+        shared = list(zip(recipe.blend, results, strict=True))
+        mean = {name: sum(share * result[name] for share, result in shared) for name in results[0]}
+        network.load_state_dict(network.state_dict() | mean)
     export(network, entries, samples(earlier, vocabulary), name, weights)
 
 
@@ -69,7 +76,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=RECIPES, help="make only this network")
     parser.add_argument("--rounds", type=int, help="stop after this many rounds")
-    parser.add_argument("--done", type=int, default=0, help="take so many rounds from the shipped weights")
+    parser.add_argument("--done", type=int, default=0, help="take so many rounds from the weights that are there")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="where each round's result is kept")
     parser.add_argument("--weights", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()

@@ -39,6 +39,8 @@ class Recipe:
     english_share: float
     abroad: bool
     rounds: Sequence[Round]
+    blend: Sequence[float] = (1.0,)
+    """The last rounds' shares in what is shipped. One round leans to its new files; a mean does less."""
 
     def epoch(self, lives: Sequence[Life], share: float, chance: random.Random) -> list[Life]:
         def weight(life: Life) -> float:
@@ -63,6 +65,7 @@ RECIPES = {
             Round("fifth/*.txt", epochs=2, rate=1e-4, earlier_share=0.19, frozen_layers=5, english_requests=1),
             Round("sixth/*.txt", epochs=2, rate=9e-5, earlier_share=0.2, frozen_layers=3, english_requests=1),
         ),
+        blend=(0.25, 0.4, 0.35),
     ),
     "multilingual": Recipe(
         SENTENCE_ENCODER,

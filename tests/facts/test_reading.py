@@ -170,9 +170,10 @@ def test_facts_can_be_turned_off_for_a_user_or_a_message(user):
     assert user.facts() == []
 
 
-def test_a_fact_at_either_end_of_a_huge_message_is_read(user):
-    user.add("I love bees. " + "The rain fell all day. " * 100_000 + "I live in Oslo.")
-    assert values(user.facts()) == ["Oslo", "bees"]
+@pytest.mark.parametrize("liked", ["bees", "jazz"])
+def test_a_fact_at_either_end_of_a_huge_message_is_read(user, liked):
+    user.add(f"I love {liked}. " + "The rain fell all day. " * 100_000 + "I live in Oslo.")
+    assert values(user.facts()) == ["Oslo", liked]
 
 
 @pytest.mark.parametrize("letter", ["x", "\U00020000"])

@@ -363,3 +363,25 @@ def test_the_context_holds_every_event_of_the_period_with_its_date(concerts):
     assert {fact.id for fact in concerts.events("concert", since=day("2024-01-01"))} <= shown
     assert concerts.events("Adele")[0].id not in shown
     assert "happened 2024-02-03" in context.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["I'm planning to climb Snowdon", "We plan to repaint the shed", "I'm thinking of upgrading to a Canon R6"],
+)
+def test_an_intention_is_never_taken_for_done(user, text):
+    user.add(text)
+    assert [fact.text for fact in user.facts(history=True) if fact.status != "planned"] == []
+
+
+@pytest.mark.parametrize("question", ["I forget, where do I live?", "Forget it, where do I live?"])
+def test_to_be_forgetful_is_not_to_ask_for_forgetting(user, question):
+    user.add("I live in Graz.")
+    user.add(question)
+    assert homes(user) == {"Graz": "current"}
+
+
+@pytest.mark.parametrize("text", ["I live in Oslo, near the fjord.", "I live in Oslo, right by the station."])
+def test_a_landmark_does_not_take_the_place_of_the_town(user, text):
+    user.add(text)
+    assert homes(user) == {"Oslo": "current"}

@@ -44,7 +44,7 @@ _SHORTEST_PASSAGE_CHARS = 80
 _LINE_CHARS = 80
 # Added for a topic in common, for a message that can be shown only in part, for being no more than a neighbour, and
 # for an aside that tells no fact.
-_TOPIC_LOG_ODDS = 1.0
+_TOPIC_LOG_ODDS = 2.5  # Whoever asks for it wants more than the lead of about 2 that telling a fact gives.
 _PART_LOG_ODDS = -1.0
 _NEIGHBOUR_LOG_ODDS = -2.5
 _UNTOLD_LOG_ODDS = -1.0

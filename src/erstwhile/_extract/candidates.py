@@ -5,7 +5,8 @@ arrive, and erasing one change leaves the next change linked to what came before
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Final
 
 from erstwhile._facts.entries import Entry, Order
@@ -20,6 +21,9 @@ from erstwhile._text.words import terms
 LEAST_COSINE: Final = 0.3
 NEWS: Final = 0.06
 """A passage that is less likely to change anything is only compared with what it may tell again."""
+_SURELY_NEWS: Final = 0.9
+_AT_ONCE: Final = timedelta(minutes=10)
+_TURNS_APART: Final = 2
 _RETOLD_COSINE: Final = 0.8
 _PER_PASSAGE: Final = 3
 _MOST: Final = 12
@@ -36,6 +40,7 @@ class Candidate:
     passage: int
     contested_by: Entry | None = None
     nearness: float = 1.0
+    just_said: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +66,11 @@ def candidates(ledger: Ledger, reader: str, later: Later) -> list[Candidate]:
         ranked += [(scores[entry], entry, place) for entry in _best(ledger, scores)]
     for score, entry, place in sorted(ranked, key=lambda found: (found[0], found[1].order), reverse=True)[:_MOST]:
         chosen.setdefault(entry, Candidate(entry, place, nearness=score))
+    # "No, that's my wife" has nothing in common with what it corrects, but that it comes right after it.
+    if not later.own and len(later.passages) == 1 and later.passages[0].news >= _SURELY_NEWS:
+        for entry in ledger.neighbours.just_before(reader, later.order, _AT_ONCE, _TURNS_APART)[-_PER_PASSAGE:]:
+            if _may_be_changed(entry, later, []):
+                chosen[entry] = replace(chosen.get(entry) or Candidate(entry, 0, nearness=LEAST_COSINE), just_said=True)
     return sorted(chosen.values(), key=lambda candidate: (candidate.entry.order, candidate.entry.id))
 
 

@@ -88,6 +88,7 @@ def _known(candidate: Candidate) -> Known:
         planned=said.mode == "planned",
         nearness=candidate.nearness,
         contested=candidate.contested_by is not None,
+        just_said=candidate.just_said,
     )
 
 

@@ -60,6 +60,8 @@ class Known:
     """How much it seems to be about the same matter as the later message, by vectors and names. About 1 at most."""
     contested: bool = False
     """The later message gives another value for its one-valued relation, which replaces it unless a verdict differs."""
+    just_said: bool = False
+    """The later message follows it at once, and tells of a change without stating anything."""
 
 
 @runtime_checkable

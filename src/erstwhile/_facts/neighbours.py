@@ -1,6 +1,7 @@
 """Finds the statements that are about the same matter as a message, by vector or by name."""
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Final
 
 from erstwhile._facts.entries import Entry, Order
@@ -72,6 +73,15 @@ class Neighbours:
             latest = rows[best[rows] >= best[rows].max() - AS_NEAR][-_LATEST:]
             rows = np.concatenate([rows[best[rows].argsort(kind="stable")[-_NEAREST:]], latest])
         return {self._rows[row]: float(best[row]) for row in rows.tolist()}
+
+    def just_before(self, reader: str, order: Order, within: timedelta, messages: int) -> list[Entry]:
+        """The statements of the last few messages. Call it after a search by vectors, which fills the table."""
+        if self._space is None or self._space[0] != reader:
+            return []
+        (times, places), (time, place) = self._orders[: self._used].T, _as_numbers(order)
+        is_recent = (times <= time) & (times >= time - within.total_seconds())
+        rows = (is_recent & (places < place) & (places >= place - messages)).nonzero()[0].tolist()
+        return sorted((self._rows[row] for row in rows if row in self._rows), key=lambda entry: entry.order)
 
     def naming(self, words: Iterable[str]) -> set[Entry]:
         """The statements with half of the words of their subject and value among these."""

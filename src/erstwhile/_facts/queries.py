@@ -15,7 +15,7 @@ from erstwhile._zones import Period, UserZone
 
 HOLDING = ("current", "expected")
 _OF_A_KIND = 0.56
-_SHARE_OF_NEAREST = 0.78
+_SHARE_OF_NEAREST = 0.68
 """An event is of the kind that a query names from this cosine, unless it is far behind the nearest event."""
 
 

@@ -40,7 +40,10 @@ _BY_TRAIT = {"tells an event": Trait.EVENT, "tells a preference": Trait.PREFEREN
 _BY_NEIGHBOURS = ("words within five turns", "meaning within five turns", "meaning of the question before")
 # Signals that get a second weight for one kind of query.
 _WEIGHED_APART = {
-    "open": ("when open", (*_BY_TRAIT, "meaning", "meaning of what it tells", "rare words", "words in the sitting", "length")),
+    "open": (
+        "when open",
+        (*_BY_TRAIT, "meaning", "meaning of what it tells", "rare words", "words in the sitting", "length"),
+    ),
     "of a speaker": (
         "of a speaker",
         ("meaning", "meaning of what it tells", "rare words", *_BY_NEIGHBOURS),

@@ -18,7 +18,7 @@ from erstwhile._text.words import UNSPACED_LETTERS
 
 _INSIDE: Final = 0.13
 """The probability from which a token is part of a statement."""
-_TRACE: Final = 0.002
+_TRACE: Final = 0.001
 """In a sentence where none is, the likeliest stretch is still looked at from this probability."""
 _TRACE_IF_BARE: Final = 0.08
 _KEPT_IF_BARE: Final = 0.5
@@ -33,6 +33,8 @@ _SCANT_TOKENS: Final = 4
 _SURE_OF_RELATION: Final = 0.5
 """A wrong home or job would end the right one, so below this a relation with one value is only a detail."""
 _LINKING_CHARS: Final = 6
+_WORDS_TO_OBJECT: Final = 3
+"""A verb is no value without its object: "run a small bakery"."""
 _NEWS: Final = 0.4
 _BEGINS: Final = 0.6
 """How sure the network must be that a second statement starts right where one ends."""
@@ -41,8 +43,12 @@ _TO_THE_STOP_IF_LONG: Final = 8
 """A statement that is this few words short of a stop goes on to it."""
 _FAINT: Final = 0.02
 """Where no token is likely to be a statement's value or name, the likeliest still is, from this probability."""
+_AHEAD: Final = 0.25
+"""An intention that is taken for done is false, so from this probability it is a plan."""
 _UNSURE: Final = 0.08
 """A plan that comes due ends what is true now, so a little doubt is enough to keep it a plan."""
+_CONDITION_CHARS: Final = 10
+"""So far past a plan's words, an "if" still belongs to it."""
 _SLIGHT_SHARE: Final = 0.6
 
 _MODES: Final[dict[str, Mode]] = {
@@ -72,6 +78,17 @@ _ASKS_OF_THE_PAST: Final = re.compile(
 _LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|on|or|the|to|when|with))+$")
 _PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
 _ARTICLE: Final = re.compile(r"(?:an?|the) +(?=\S)")
+_CONSUMING: Final = re.compile(r"(?:an?|the|eating|drinking) +(?!out\b)(?=\S)")
+"""To dislike eating olives is to dislike olives."""
+_INTENDS: Final = re.compile(
+    r"\s*(?:(?:i|we)(?:.?m|.?re| am| are)? )?(?:(?:also|actually|still) )?"
+    r"(?:(?:plan|planning|intend|intending) (?:to|on)"
+    r"|(?P<open>hoping to|(?:thinking (?:of|about)|considering) \w+ing))\b",
+    re.IGNORECASE,
+)
+_CONDITION: Final = re.compile(r"[^.!?\n]{0,200}?\b(?:if|unless)\b(?! (?:you|that|it) )", re.IGNORECASE)
+_BEFORE_VERB: Final = re.compile(r"\b(?:i|we) $", re.IGNORECASE)
+_NEARBY: Final = re.compile(r"(?:(?:just|right) )?(?:near|by|next to|close to|outside|off|on|in)\b", re.IGNORECASE)
 _POSSESSIVE: Final = re.compile(r"(?<=\w)['’]s$")
 _EDGES: Final = " \t\r\n,;:!?…—–-，。、；：！？"
 
@@ -88,8 +105,9 @@ class Scored:
         *,
         news: float,
         tokens: int,
+        is_answer: bool,
     ) -> None:
-        self._is_news = news >= _NEWS
+        self._is_news, self._is_answer = news >= _NEWS, is_answer
         self.network, self.text, self.pieces, self.scores = network, text, pieces, scores
         self._inside: dict[str, list[float]] = {
             head: (1 - softmax(scores[head])[:, 0]).tolist() for head in ("span", "value", "name", "attribute")
@@ -154,7 +172,7 @@ class Scored:
 
     def _claims_in(self, run: range, span: TextSpan, before: Sequence[Claim]) -> Iterator[Claim]:
         relation = self._relation(run)
-        tense, about = self._likeliest("tense", run), self._likeliest("subject", run)
+        tense, about = self._tense(run), self._likeliest("subject", run)
         mode = "happened" if relation in EVENTS and tense not in ("plan", "maybe") else _MODES[tense]
         if about not in ("me", "we") and _PRONOUN.match(self.text, span[0]) and any(c.subject for c in before):
             about = "named"
@@ -165,10 +183,10 @@ class Scored:
             role = next(filter(None, ties), None)
         is_work = self.network.odds("work", self.scores, run)["yes"] > 0.5 and relation not in _ABOUT_THE_PERSON
         slight = self.network.odds("minor", self.scores, run)["yes"]
-        values = self._values(
-            run, None if role_in(relation) else name, one=known.one_valued or relation == "instruction"
-        )
+        values = self._values(run, relation, None if role_in(relation) else name)
         if not values and len(self.text[slice(*span)].split()) < 3 and self.text[slice(*span)].isascii():
+            return
+        if self._is_landmark(relation, span, before):
             return
         signs = Signs(
             of_statement=self._sureness(run),
@@ -181,6 +199,7 @@ class Scored:
             length=self._length,
             is_english=self.network.name == "english",
             is_news=self._is_news,
+            is_answer=self._is_answer,
             is_scant=len(self.pieces) <= _SCANT_TOKENS,
             is_bare=not self._is_the_speakers(span, before),
             is_asked=_REST_OF_QUESTION.match(self.text, span[1]) is not None,
@@ -200,7 +219,7 @@ class Scored:
             mode=mode,
             category="projects" if is_work else known.category,
             importance=SLIGHT if self._sureness(run) < _INSIDE and is_faint else importance,
-            unsure=mode == "planned" and self.network.odds("tense", self.scores, run)["maybe"] >= _UNSURE,
+            unsure=mode == "planned" and self._is_unsure(run, span),
             passing=relation == "feels",
             vector=packed(self.scores["vector"], run),
         )
@@ -212,6 +231,11 @@ class Scored:
             yield replace(
                 claim, relation=relation, value=value, text=with_one_value(self.text, claim.span, values, place)
             )
+
+    def _is_landmark(self, relation: str, span: TextSpan, before: Sequence[Claim]) -> bool:
+        """In "I live in Oslo, near the fjord", the fjord would take Oslo's place."""
+        follows = before and before[-1].relation == relation and span[0] - before[-1].span[1] <= _LINKING_CHARS
+        return bool(follows and describe(relation).one_valued and _NEARBY.match(self.text, span[0]))
 
     def _sureness(self, run: range) -> float:
         return median_high(self._inside["span"][run.start : run.stop])
@@ -236,17 +260,27 @@ class Scored:
             return _REFINED[relation] + named
         return "likes" if relation == "favorite" else relation
 
-    def _values(self, run: range, name: TextSpan | None, *, one: bool) -> list[TextSpan]:
-        values = [self._without_article(span) for span in self._spans("value", run) if span != name]
+    def _values(self, run: range, relation: str, name: TextSpan | None) -> list[TextSpan]:
+        lead = _CONSUMING if describe(relation).family == "likes" else _ARTICLE
+        values = [self._without(lead, span) for span in self._spans("value", run) if span != name]
+        one = describe(relation).one_valued or relation == "instruction"
         gaps = [self.text[first[1] : second[0]] for first, second in pairwise(values)]
         if gaps and (one or not all(map(_is_between_items, gaps))):
             # No list, so these are the parts of one value, or else the first is it.
-            return [(values[0][0], values[-1][1]) if all(len(gap.split()) <= 1 for gap in gaps) else values[0]]
+            is_verb = _BEFORE_VERB.search(self.text, max(values[0][0] - 4, 0), values[0][0]) is not None
+            is_one = all(len(gap.split()) <= (_WORDS_TO_OBJECT if is_verb else 1) for gap in gaps)
+            return [(values[0][0], values[-1][1]) if is_one else values[0]]
         return values
 
-    def _without_article(self, span: TextSpan) -> TextSpan:
-        article = _ARTICLE.match(self.text, *span)
-        return (article.end(), span[1]) if article else span
+    def _without(self, lead: re.Pattern[str], span: TextSpan) -> TextSpan:
+        found = lead.match(self.text, *span)
+        return (found.end(), span[1]) if found else span
+
+    def _is_unsure(self, run: range, span: TextSpan) -> bool:
+        """Of a plan."""
+        intends = _INTENDS.match(self.text, span[0])
+        is_open = (intends and intends["open"]) or _CONDITION.match(self.text, span[0], span[1] + _CONDITION_CHARS)
+        return bool(is_open) or self.network.odds("tense", self.scores, run)["maybe"] >= _UNSURE
 
     def _name(self, run: range) -> TextSpan | None:
         """In the statement, or else the last before it."""
@@ -261,6 +295,11 @@ class Scored:
         last = max(place for place, piece in enumerate(self.pieces) if piece.start < name[1])
         words = self.text[slice(*name)]
         return words if self._inside["name"][last] >= 0.5 else _POSSESSIVE.sub("", words)
+
+    def _tense(self, run: range) -> str:
+        odds = self.network.odds("tense", self.scores, run)
+        is_ahead = odds["plan"] + odds["maybe"] >= _AHEAD or _INTENDS.match(self.text, self.pieces[run.start].start)
+        return "plan" if is_ahead else self._likeliest("tense", run)
 
     def _likeliest(self, head: str, run: range) -> str:
         odds = self.network.odds(head, self.scores, run)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Final
 
 # How sure of a statement the network must be.
-_SURE_OF_OWN: Final = 0.08
+_SURE_OF_OWN: Final = 0.03
 """For one in the first person, or in a message that surely changes something."""
 _SURE_OF_BARE: Final = 0.15
 _SURE_IF_SCANT: Final = 0.62
@@ -21,6 +21,14 @@ _SURE_IF_PLAIN: Final = 0.7
 _PLAIN_RELATION: Final = 0.97
 """For one in the first person whose relation is this clear, the bar rises less."""
 
+# Even in a remark, a statement that the network is unsure of must not be weak in another way too.
+_UNSURE: Final = 0.5
+_VAGUE_VALUE: Final = 0.08
+_VAGUE_RELATION: Final = 0.3
+_VERY_SLIGHT: Final = 0.8
+_SURE_IF_UNPROMPTED: Final = 0.9
+_RELATION_IF_UNPROMPTED: Final = 0.5
+
 _WORDY: Final = 0.2
 """From so far up, what is slight, unclear, only mentioned or leans on other words is doubted too."""
 _SLIGHT_IF_WORDY: Final = 0.4
@@ -31,6 +39,7 @@ _VITAL: Final = 0.85
 
 _MENTION: Final = re.compile(r"(?:(?:at|in|of|on|to|with|for|from|the|an?|my|our|their|new) +)+(?:\S+ +)?", re.I)
 _LEANS: Final = re.compile(r"\b(?:it|them|him|one)\b", re.IGNORECASE)
+"""As in "I set it to 72 degrees"."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,6 +59,7 @@ class Signs:
     is_english: bool
     is_news: bool
     is_scant: bool
+    is_answer: bool
     is_bare: bool
     """Nothing in its words makes it the speaker's."""
     is_asked: bool
@@ -58,7 +68,8 @@ class Signs:
 
 
 def is_doubtful(signs: Signs) -> bool:
-    return signs.of_statement < _least(signs) or (signs.length > _WORDY and _is_weak(signs))
+    is_weak = _is_weak_in_a_request(signs) if signs.length > _WORDY else False
+    return is_weak or signs.of_statement < _least(signs) or _is_weak_anywhere(signs)
 
 
 def _least(signs: Signs) -> float:
@@ -70,13 +81,27 @@ def _least(signs: Signs) -> float:
     return max(least, _SURE_OF_INSTRUCTION) if signs.relation == "instruction" else least
 
 
-def _is_weak(signs: Signs) -> bool:
+def _is_weak_anywhere(signs: Signs) -> bool:
+    if signs.is_news or not signs.is_english:
+        return False
+    # Search words and one-off commands look much like a terse fact.
+    is_unprompted = signs.is_bare and not signs.is_answer and signs.of_statement < _SURE_IF_UNPROMPTED
+    if is_unprompted and (signs.relation in ("name", "instruction") or signs.of_relation < _RELATION_IF_UNPROMPTED):
+        return True
+    is_vague = signs.of_value < _VAGUE_VALUE or signs.of_relation < _VAGUE_RELATION
+    return signs.of_statement < _UNSURE and (is_vague or signs.of_slight > _VERY_SLIGHT)
+
+
+def _only_mentions(signs: Signs) -> bool:
+    """Nothing but "my" or the like comes before its value, as with a sock drawer that a request is about."""
+    return not signs.names_someone and _MENTION.fullmatch(signs.lead or "") is not None
+
+
+def _is_weak_in_a_request(signs: Signs) -> bool:
     if signs.lead is None or signs.of_relation < _RELATION_IF_WORDY or signs.of_slight > _SLIGHT_IF_WORDY:
         return True
     if signs.is_bare and not signs.names_someone:
         return True
     if signs.importance >= _VITAL or not signs.is_english:
         return False
-    # A sock drawer that a request is about, or "I set it to 72 degrees".
-    is_mentioned = _MENTION.fullmatch(signs.lead) is not None and not signs.names_someone
-    return is_mentioned or _LEANS.search(signs.lead) is not None or signs.of_value < _VALUE_IF_WORDY
+    return _only_mentions(signs) or _LEANS.search(signs.lead) is not None or signs.of_value < _VALUE_IF_WORDY

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
@@ -28,17 +29,22 @@ _MOST_FOR_A_WORD: Final = 6.0
 """So that one rare name doesn't decide a text's language."""
 
 # The least log-odds of a change. A wrong ending costs more than a missed one, most of all where health is at stake.
-_CHANGED: Final = -0.4
+_CHANGED: Final = -0.2
 _CHANGED_HEALTH: Final = 1.1
 _CHANGED_CONTESTED: Final = -2.8
 _MAY_CHANGE: Final = -1.6
-_DOUBT_ABROAD: Final = 1.5
+_DOUBT_ABROAD: Final = 0.3
 """The multilingual network is wrong more often."""
 # Most news is of one matter. So a verdict counts for less where another statement is nearer, or likelier to be meant.
 _BEHIND_NEAREST: Final = 2.7
 _BEHIND_LIKELIEST: Final = 0.7
 _HEALTH: Final = ("allergic_to", "has_condition", "takes")
 _CHANGES: Final[tuple[Effect, ...]] = ("replaces", "ends", "corrects")
+_CORRECTS_AT_ONCE: Final = 0.1
+"""A slip is mostly mended in the next message, so there this probability is enough."""
+_FORGETFUL: Final = re.compile(r"\b(?:i (?:\w+ )?forg[eo]t\w*|forget it)\b[^.!?]*[.!]? ?[^.!?]*\?", re.IGNORECASE)
+"""Whoever says "forget it" and asks something wants an answer, and no erasure."""
+_ANOTHER: Final = re.compile(r"\banother\b", re.IGNORECASE)
 _ROLE_PLAY: Final = 0.5
 _OUT_OF_ROLE: Final = 0.1
 """Low, since it only counts while a role-play is going on."""
@@ -71,7 +77,8 @@ class LocalExtractor:
             scores, own = network.run(row), row.message[len(lead) :]
             news = round(network.odds("news", scores, own)["yes"], 2)
             by_piece = {head: lines[own.start : own.stop] for head, lines in scores.items()}
-            claims += Scored(network, text, some, by_piece, news=news, tokens=len(pieces)).claims()
+            scored = Scored(network, text, some, by_piece, news=news, tokens=len(pieces), is_answer=bool(asked))
+            claims += scored.claims()
             if not lead:
                 odds = network.odds("role_play", scores, own)
                 role_play = True if odds["play"] > _ROLE_PLAY else False if odds["real"] > _OUT_OF_ROLE else None
@@ -79,7 +86,10 @@ class LocalExtractor:
         return Reading(claims=claims, passages=passages, role_play=role_play)
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> list[Effect | None]:
-        judged = list(zip(earlier, self.odds(text, question, earlier), strict=True))
+        judged = [
+            (known, odds | dict.fromkeys(_ruled_out(text, known), 0.0))
+            for known, odds in zip(earlier, self.odds(text, question, earlier), strict=True)
+        ]
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
         nearest = max((known.nearness for known in earlier), default=0.0)
         effects, abroad = [], self.is_foreign(f"{text} {question}")
@@ -146,6 +156,13 @@ def _shown(known: Known) -> str:
     return gloss(known.text, subject=known.subject, relation=known.relation or "", planned=known.planned)
 
 
+def _ruled_out(text: str, known: Known) -> Iterator[Effect]:
+    if _FORGETFUL.search(text):
+        yield "forgets"
+    if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
+        yield "repeats"
+
+
 def _log_odds_of_change(known: Known, odds: dict[str, float]) -> float:
     # What has happened can only turn out to be wrong.
     changes = ("corrects",) if known.relation in EVENTS and not known.planned else _CHANGES
@@ -157,6 +174,8 @@ def _effect(known: Known, odds: dict[str, float], change: float) -> Effect | Non
     least = _CHANGED_CONTESTED if known.contested else _CHANGED_HEALTH if known.relation in _HEALTH else _CHANGED
     if change >= least:
         return "forgets" if odds["forgets"] > 0.5 else max(_CHANGES, key=odds.__getitem__)
+    if known.just_said and odds["corrects"] >= _CORRECTS_AT_ONCE:
+        return "corrects"
     if odds["repeats"] > 0.5:
         return "repeats"
     return "leaves" if known.contested else "may_change" if change >= _MAY_CHANGE else None
