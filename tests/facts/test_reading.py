@@ -252,3 +252,8 @@ def test_a_question_about_the_past_gives_no_fact(user, question):
 def test_news_may_be_put_as_a_question(user):
     user.add("Did I tell you I'm vegan?")
     assert [fact.value for fact in user.facts()] == ["vegan"]
+
+
+def test_a_statement_keeps_the_end_of_from_now_on(user):
+    user.add("last shift at the home on friday! dental receptionist from now on")
+    assert "dental receptionist from now on" in [fact.text for fact in user.facts()]

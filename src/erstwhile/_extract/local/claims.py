@@ -75,13 +75,13 @@ _ASKS_OF_THE_PAST: Final = re.compile(
     re.IGNORECASE,
 )
 """Whoever asks "why did I quit my job at Tesco?" wants a memory, and must not be given that job again."""
-_LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|on|or|the|to|when|with))+$")
+_LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|(?<!now )on|or|the|to|when|where|with|I|I'm|we))+$")
 _PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
 _ARTICLE: Final = re.compile(r"(?:an?|the) +(?=\S)")
 _CONSUMING: Final = re.compile(r"(?:an?|the|eating|drinking) +(?!out\b)(?=\S)")
 """To dislike eating olives is to dislike olives."""
 _INTENDS: Final = re.compile(
-    r"\s*(?:(?:i|we)(?:.?m|.?re| am| are)? )?(?:(?:also|actually|still) )?"
+    r"\s*(?:(?:i|we)(?:.?m|.?re|.?ve| am| are| was| have)? )?(?:(?:also|actually|still|been) )*"
     r"(?:(?:plan|planning|intend|intending) (?:to|on)"
     r"|(?P<open>hoping to|(?:thinking (?:of|about)|considering) \w+ing))\b",
     re.IGNORECASE,
