@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks import fit_ranking, pgvector_peer, plot, recall, spaces, speed
+from benchmarks import fit_ranking, pgvector_peer, recall, spaces, speed
 from benchmarks.sets import SETS, WORK
 
 _MEM0_EVERY = 5
@@ -17,7 +17,7 @@ PARTS = {
     "recall": lambda given: recall.run(given.data, given.work),
     "held-out": lambda given: fit_ranking.run(given.data, given.work),
     "mem0-recall": lambda given: recall.run_mem0(given.data, given.work, given.mem0, _MEM0_EVERY),
-    "mem0-speed": lambda given: speed.against_mem0(given.data, given.work, given.mem0),
+    "mem0-speed": lambda given: speed.against_mem0(given.data, given.mem0),
     "speed": lambda given: speed.one_user(given.data, given.work),
     "users": lambda given: speed.many_users(given.data, given.work),
     "spaces": lambda given: spaces.run(given.data, given.work),
@@ -32,7 +32,6 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder with the converted sets")
     parser.add_argument("--mem0", type=Path, help="the Python of an environment that has Mem0")
     parser.add_argument("--work", type=Path, default=WORK, help="where results, vectors and stores are kept")
-    parser.add_argument("--plot", type=Path, help="draw the results so far into this image")
     given = parser.parse_args()
     given.data, given.work = given.data.resolve(), given.work.resolve()
     if unknown := set(given.parts) - set(PARTS):
@@ -47,8 +46,6 @@ def main() -> None:
         report = json.dumps(PARTS[name](given), indent=2)
         (given.work / f"{name}.json").write_text(report)
         print(f"## {name}\n{report}", flush=True)
-    if given.plot:
-        plot.draw({path.stem: json.loads(path.read_text()) for path in given.work.glob("*.json")}, given.plot)
 
 
 if __name__ == "__main__":

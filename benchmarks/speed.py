@@ -16,7 +16,7 @@ from erstwhile._evaluation.report import percentiles
 QUERIES = 300
 COLD_STARTS = 3
 MEM0_QUERIES = 100
-IMPORTED = 2000
+IMPORTED = 1000
 USERS = 10_000
 
 
@@ -64,23 +64,17 @@ def many_users(data: Path, work: Path) -> dict[str, Any]:
     return probe("many_users", store, queries=corpus.queries(data, QUERIES), users=USERS, cache_bytes=256 * 2**20)
 
 
-def against_mem0(data: Path, work: Path, python: Path | None) -> dict[str, Any]:
+def against_mem0(data: Path, python: Path | None) -> dict[str, Any]:
     """Import and search, with Mem0 right after Erstwhile when its environment is given."""
-    messages, queries = list(islice(corpus.chat(data), 10_000)), corpus.queries(data, QUERIES)[:MEM0_QUERIES]
+    messages, queries = list(islice(corpus.chat(data), IMPORTED)), corpus.queries(data, QUERIES)[:MEM0_QUERIES]
     with tempfile.TemporaryDirectory() as folder:
+        store = Path(folder, "a.db")
         ours = {
-            "import_per_s": probe("importing", Path(folder, "a.db"), messages=messages[:IMPORTED], embedder="default"),
-            "import_without_vectors_per_s": probe(
-                "importing", Path(folder, "b.db"), messages=messages, embedder="none"
-            ),
-            "search_ms": probe("searching", corpus.store(data, work, len(messages)), queries=queries)["search_ms"],
+            "import_per_s": probe("importing", store, messages=messages, embedder="default"),
+            "search_ms": probe("searching", store, queries=queries)["search_ms"],
         }
         if python is None:
             return {"erstwhile": ours}
-        tasks = [
-            {"folder": folder + "/mem0", "messages": messages[:IMPORTED], "queries": []},
-            {"folder": work / "mem0" / "speed", "messages": messages, "queries": queries},
-        ]
-        imported, searched = baselines.mem0(python, tasks)
-    theirs = {"import_per_s": round(imported["adds_per_second"]), "search_ms": percentiles(searched["search_ms"])}
+        (found,) = baselines.mem0(python, [{"folder": folder + "/mem0", "messages": messages, "queries": queries}])
+    theirs = {"import_per_s": round(found["adds_per_second"]), "search_ms": percentiles(found["search_ms"])}
     return {"erstwhile": ours, "mem0": theirs}
