@@ -30,7 +30,8 @@ _CHOICES = {"facts", "recall", "timezone", membership.SETTING}
 def message(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_message(user, id)
     shared_turns.erase_copies(user, [id])
-    _keep_replies_hidden(user, [id])
+    with suppress(Damaged):
+        keep_replies_hidden(user, [Span.of([found]) for found in user.partition.messages_by_id([id]).values()])
 
     def erase() -> Erased:
         erased = user.partition.erase_message(id)
@@ -67,19 +68,19 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     """Many at once, and none that is added meanwhile."""
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
         shared_turns.erase_copies(user, list(found))
-        _keep_replies_hidden(user, list(found))
         spans = [Span.of([message]) for message in found.values()]
+        keep_replies_hidden(user, spans)
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
         shared_replies.erase(user, [Origin(user.id, user.partition.member, message=id) for id in found])
 
 
-def _keep_replies_hidden(user: UserRuntime, ids: Sequence[str]) -> None:
+def keep_replies_hidden(user: UserRuntime, doomed: Sequence[Span]) -> None:
     def plan() -> Changes:
-        return Changes(put=user.screen().marks_to_outlast(user.partition.messages_by_id(ids).values()))
+        return Changes(put=user.screen().marks_to_outlast(doomed))
 
     # A damaged row must not keep a message from being erased.
     with suppress(Damaged):
-        if user.screen().withheld.told_in:
+        if doomed and plan().put:
             user.partition.change(plan)
 
 
@@ -99,6 +100,7 @@ def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Messa
                 partition.erase_conversation(name)
             else:
                 spans += [Span.of(run) for goes, run in runs if goes]
+        keep_replies_hidden(user, spans)
         partition.erase_spans(spans, salt=head.salt, keep_facts=False)
         has_chosen = _CHOICES & partition.settings().keys() or membership.pointers(partition)
         if not (partition.conversations() or any(_derived(user)) or has_chosen):

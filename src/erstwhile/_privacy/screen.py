@@ -5,7 +5,7 @@ exports don't: they give the application what it stored.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +15,7 @@ from erstwhile._facts.markers import Marker, cut_out, places_of
 from erstwhile._facts.statement import LONG_AGO, TextSpan
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Record
+from erstwhile._journal.records import Record, Span
 from erstwhile._privacy.marks import is_private, reply_mark
 from erstwhile._privacy.secrets import MASK, Secrets, reworded
 from erstwhile._privacy.withheld import TURN_MESSAGES, withheld_of
@@ -103,17 +103,20 @@ class Screen:
             return False
         return asked.sequence in told or bool(_telling(self._markers_for(asked), asked.text))
 
-    def marks_to_outlast(self, doomed: Iterable[Message]) -> list[Record]:
+    def marks_to_outlast(self, doomed: Sequence[Span]) -> list[Record]:
         """A forgotten fact's marker goes with its message, and the replies that it hid must not show again."""
         told = self.withheld.told_in
         return [
             reply_mark(reply)
-            for source in doomed
-            if source.sequence in told.get(source.conversation, ())
-            for reply in self._partition.messages(source.conversation, after=source.sequence)
-            if role_of(reply) in ("assistant", "tool")
-            and (self.answers_forgotten(reply) or _telling(self._markers_for(reply), reply.text))
+            for span in doomed
+            if any(span.first <= sequence <= span.last for sequence in told.get(span.conversation, ()))
+            for reply in self._replies_after(span)
+            if self.answers_forgotten(reply) or _telling(self._markers_for(reply), reply.text)
         ]
+
+    def _replies_after(self, span: Span) -> Iterator[Message]:
+        later = self._partition.messages(span.conversation, after=span.last)
+        return (message for message in later if role_of(message) in ("assistant", "tool"))
 
     def _turn_before(self, reply: Message) -> list[Message]:
         """The messages before it, the newest first, back to the user's."""
