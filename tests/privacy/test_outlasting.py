@@ -38,3 +38,12 @@ def test_a_reply_to_a_forgotten_fact_stays_hidden(memory, bob, how):
         shown = bob.context("What trouble? Which river?", conversation=conversation).text
         assert "glucose" not in shown
         assert "Orinoco" in shown
+
+
+@pytest.mark.parametrize("how", REMOVALS)
+def test_so_does_a_secret_that_a_reply_repeats(memory, bob, how):
+    talk(bob, "The wifi password is plum-otter-92", "Type plum-otter-92 into the router.")
+    REMOVALS[how](memory, bob)
+    shown = bob.context("What do I type into the router? Which river?", conversation="elsewhere").text
+    assert "otter" not in shown
+    assert "Orinoco" in shown

@@ -50,7 +50,7 @@ def replaced_mark(message: Message, *, was_read: bool = True) -> Record:
 
 
 def reply_mark(reply: Message) -> Record:
-    """For a reply that tells of a forgotten fact whose marker is about to be erased."""
+    """For a reply that tells of a forgotten fact or a secret whose own message is about to be erased."""
     return Record("hide", f"reply/{reply.id}", {"tells_forgotten": True}, reply.conversation, (Span.of([reply]),))
 
 

@@ -65,10 +65,7 @@ class Screen:
         if message.id in self.withheld.bare_secrets and self._secrets.policy != "keep":
             return replace(message, content=MASK)
         masked = self._secrets.masked_message(self._edited(message))
-        if not (values := self._secrets_before(message)):
-            return masked
-        again = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, values))})(?![A-Za-z0-9])", re.IGNORECASE)
-        return reworded(masked, lambda text: again.sub(MASK, text))
+        return _masking(self._secrets_before(message), masked)
 
     def _secrets_before(self, message: Message) -> list[str]:
         """Those of its conversation, the longest first. Once told, a secret is often repeated without its name."""
@@ -104,15 +101,28 @@ class Screen:
         return asked.sequence in told or bool(_telling(self._markers_for(asked), asked.text))
 
     def marks_to_outlast(self, doomed: Sequence[Span]) -> list[Record]:
-        """A forgotten fact's marker goes with its message, and the replies that it hid must not show again."""
-        told = self.withheld.told_in
+        """A secret or a forgotten fact's marker goes with its message. The replies that tell it must not show then."""
         return [
             reply_mark(reply)
             for span in doomed
-            if any(span.first <= sequence <= span.last for sequence in told.get(span.conversation, ()))
-            for reply in self._replies_after(span)
-            if self.answers_forgotten(reply) or _telling(self._markers_for(reply), reply.text)
+            for reply in (*self._telling_forgotten(span), *self._repeating_secrets(span))
         ]
+
+    def _telling_forgotten(self, span: Span) -> Iterator[Message]:
+        told = self.withheld.told_in.get(span.conversation, ())
+        for reply in self._replies_after(span) if any(span.first <= one <= span.last for one in told) else ():
+            if self.answers_forgotten(reply) or _telling(self._markers_for(reply), reply.text):
+                yield reply
+
+    def _repeating_secrets(self, span: Span) -> Iterator[Message]:
+        """Those in which no detector would find them."""
+        holders = self.withheld.with_secrets.get(span.conversation, {}) if self._secrets.policy != "keep" else {}
+        ids = [id for sequence, id in holders.items() if span.first <= sequence <= span.last]
+        found = self._partition.messages_by_id(ids).values() if ids else ()
+        values = [value for holder in found for value in self._secrets_in(holder)]
+        for reply in self._replies_after(span) if values else ():
+            if _masking(values, masked := self._secrets.masked_message(reply)) != masked:
+                yield reply
 
     def _replies_after(self, span: Span) -> Iterator[Message]:
         later = self._partition.messages(span.conversation, after=span.last)
@@ -182,6 +192,13 @@ class Screen:
             if message.stored_at <= (marker.hidden_at or LONG_AGO)
             or (marker.hidden_at == LONG_AGO and place and place.conversation == message.conversation)
         ]
+
+
+def _masking(values: Sequence[str], message: Message) -> Message:
+    if not values:
+        return message
+    again = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, values))})(?![A-Za-z0-9])", re.IGNORECASE)
+    return reworded(message, lambda text: again.sub(MASK, text))
 
 
 def _blank(message: Message) -> Message:

@@ -30,7 +30,7 @@ class Withheld:
     told_in: dict[str, set[int]] = field(default_factory=dict)
     """For a conversation, the sequences of its messages that told a forgotten fact, or asked to have one forgotten."""
     telling_replies: set[str] = field(default_factory=set)
-    """The replies that tell of a forgotten fact whose own message has been erased since."""
+    """The replies that tell of a forgotten fact or a secret whose own message has been erased since."""
     corrections: dict[str, list[str]] = field(default_factory=dict)
     """For a message, what its facts have been corrected to by hand."""
     bare_secrets: set[str] = field(default_factory=set)
