@@ -170,7 +170,14 @@ def _dependents(
                 if not (keep_facts and (kind in FACT_KINDS or _only_drew_on(doomed, record))):
                     yield {key: None} | _to_make_again(head, record)
                 elif not record.expired:
-                    yield {key: replace(record, expired=True).encode()}
+                    yield {key: _outliving(record)}
+
+
+def _outliving(record: Record) -> bytes | None:
+    """The vector of a message's `news` is no fact, and goes with the message."""
+    data = {name: value for name, value in record.data.items() if name != "news"}
+    is_empty = "news" in record.data and data.keys() <= {"reader"}
+    return None if is_empty else replace(record, data=data, expired=True).encode()
 
 
 def _only_drew_on(doomed: _Doomed, record: Record) -> bool:
