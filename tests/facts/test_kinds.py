@@ -163,3 +163,10 @@ def test_events_of_one_kind_are_found_however_they_were_told(user):
     ]
     ids = [user.add(text, at=day(f"2023-0{month}-15")).id for month, text in enumerate(told, 1)]
     assert [fact.sources for fact in user.events("concerts")] == [(id,) for id in ids[:5]]
+
+
+@pytest.mark.parametrize(("conversation", "standing"), [("one", []), ("another", ["vegan"])])
+def test_a_correction_that_names_nothing_is_of_its_own_conversation(user, conversation, standing):
+    user.add("I'm vegan", conversation="one")
+    user.add("no that's my wife, not me", conversation=conversation)
+    assert [fact.value for fact in user.facts() if fact.relation == "diet"] == standing

@@ -52,6 +52,7 @@ class Later:
     order: Order
     passages: Sequence[Passage]
     own: Sequence[Entry]
+    conversation: str | None = None
 
     def passage_of(self, entry: Entry) -> int:
         span = entry.said.span or (0, 0)
@@ -69,7 +70,8 @@ def candidates(ledger: Ledger, reader: str, later: Later) -> list[Candidate]:
     # "No, that's my wife" has nothing in common with what it corrects, but that it comes right after it.
     if not later.own and len(later.passages) == 1 and later.passages[0].news >= _SURELY_NEWS:
         for entry in ledger.neighbours.just_before(reader, later.order, _AT_ONCE, _TURNS_APART)[-_PER_PASSAGE:]:
-            if _may_be_changed(entry, later, []):
+            is_here = any(record.conversation == later.conversation for record in ledger.records(entry.source))
+            if is_here and _may_be_changed(entry, later, []):
                 chosen[entry] = replace(chosen.get(entry) or Candidate(entry, 0, nearness=LEAST_COSINE), just_said=True)
     return sorted(chosen.values(), key=lambda candidate: (candidate.entry.order, candidate.entry.id))
 

@@ -160,7 +160,8 @@ class Learner:
             if (receipt := receipt or ledger.receipt_of(message)) is None or receipt.reader != fingerprint:
                 return None
             text = self._reader.shown(message, question)[0]
-            later = Later(text, message.speaker, receipt.order, receipt.passages, ledger.entries(source))
+            own = ledger.entries(source)
+            later = Later(text, message.speaker, receipt.order, receipt.passages, own, message.conversation)
             chosen = candidates(ledger, fingerprint, later)
         asked = digest("", " ".join(found.entry.id for found in chosen))
         return None if asked == receipt.asked else _Case(message, question, receipt, later, chosen, asked)
