@@ -305,7 +305,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"Any of {', '.join(parts)}. Default: all.")
     parser.add_argument("--clients", type=int, default=50)
-    parser.add_argument("--turns", type=int, default=20, help="Of each client: an add and a context.")
+    parser.add_argument("--turns", type=int, default=8, help="Of each client: an add and a context.")
     parser.add_argument("--workers", action="store_true", help="For `clients`: one server with two processes.")
     parser.add_argument("--embedder", default="default", help="For `clients`.")
     parser.add_argument("--streams", type=int, default=200)

@@ -5,7 +5,7 @@ import re
 project = html_title = "Erstwhile"
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 root_doc = "README"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "training/corpus/README.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "training/corpus/README.md", "training/needs/README.md"]
 exclude_patterns = [".*", "site", "src", "tests", "training/work", "web", "benchmarks", "node_modules"]
 
 myst_heading_anchors = 4
@@ -26,7 +26,17 @@ def add_menu(app, page, source):
         pages = re.findall(r"^\| \[(.+?)\]\((docs/[\w-]+)\.md\)", source[0], re.MULTILINE)
         entries = [f"{title} <{path}>" for title, path in pages]
         source[0] += "\n".join(
-            ["", "```{toctree}", ":hidden:", *entries, "training/corpus/README", "CHANGELOG", "```", ""]
+            [
+                "",
+                "```{toctree}",
+                ":hidden:",
+                *entries,
+                "training/corpus/README",
+                "training/needs/README",
+                "CHANGELOG",
+                "```",
+                "",
+            ]
         )
 
 
