@@ -5,10 +5,13 @@ import type { Owner } from "../shell/session";
 const MOST_CHAINS = 4;
 const MOST_STEPS = 4;
 const MOST_OTHERS = 6;
+/** These cover unrelated matters, so even a lone value that holds need not follow one that ended. */
+const BROAD = ["does", "uses", "has", "is", "likes", "dislikes", "wants", "detail"];
 
 /** Where several values hold at once, as hobbies do, only one that was told with an ending is part of a change. */
 function withoutBystanders(values: Fact[]): Fact[] {
-  if (values.filter(({ status }) => status === "current").length < 2) return values;
+  const isBroad = BROAD.includes(values[0]?.relation ?? "");
+  if (!isBroad && values.filter(({ status }) => status === "current").length < 2) return values;
   const ends = (fact: Fact) => (old: Fact) =>
     old.ended_by?.includes(fact.text) || (old.invalid_at && old.invalid_at === fact.valid_at);
   return values.filter((fact) => fact.status !== "current" || values.some(ends(fact)));
