@@ -158,7 +158,7 @@ _MEMORY_NODES = (
         LONG_TERM,
         "Long-Term Memory",
         "Facts, recalled messages, summaries and recent turns, from all of a person's conversations.",
-        Option("budget", "Token budget", "integer", "The most tokens of memory that one question gets.", 2000),
+        Option("budget", "Token budget", "integer", "The most tokens of memory in a prompt.", 2000),
         Option(
             "carry",
             "Carried tokens",

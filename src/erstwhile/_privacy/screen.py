@@ -155,14 +155,8 @@ class Screen:
         def around(words: str) -> str:
             return self.text(_without(markers, words))
 
-        text = self.text(fact.text)
-        # Its words may be too few to show that they are a secret, which their sentence does.
-        if (start := fact.quote.find(fact.text)) >= 0:
-            inside = ((max(first - start, 0), last - start) for first, last in self._secrets.find(fact.quote))
-            spans = [
-                (first, min(last, len(fact.text))) for first, last in inside if first < len(fact.text) and last > 0
-            ]
-            text = self.text(cut_out(fact.text, spans, MASK))
+        start = fact.quote.find(fact.text)
+        text = self.text(fact.text) if start < 0 else self._secrets.masked_within(fact.quote, fact.text, start)
         value = MASK if fact.value and text != fact.text and fact.value not in text else fact.value
         return replace(
             fact, text=text, value=value, quote=around(fact.quote), ended_by=fact.ended_by and around(fact.ended_by)

@@ -42,9 +42,12 @@ class Secrets:
         return cut_out(text, self.find(text), MASK)
 
     def masked_under(self, heading: str, text: str) -> str:
-        lead = f"{heading}: "
-        named = [(max(start - len(lead), 0), end - len(lead)) for start, end in self.find(lead + text)]
-        return cut_out(text, [*self.find(text), *(span for span in named if span[1] > 0)], MASK)
+        return self.masked_within(f"{heading}: {text}", text, len(heading) + 2)
+
+    def masked_within(self, whole: str, text: str, start: int) -> str:
+        """`text` stands at `start` in `whole`, whose other words may be what shows that it holds a secret."""
+        shifted = ((max(first - start, 0), min(last - start, len(text))) for first, last in self.find(whole))
+        return cut_out(text, [*self.find(text), *((first, last) for first, last in shifted if first < last)], MASK)
 
     def as_stored(self, text: str, question: str = "") -> str:
         """For comparing a text that is sent again with what is stored."""

@@ -106,12 +106,11 @@ def signals_of(evidence: Evidence, rows: Array) -> dict[str, Array]:
     if evidence.meaning and "words" in signals:
         # Words and meaning mostly agree, and the same evidence must not count twice.
         signals["words and meaning overlap"] = signals["words"] * signals["meaning"].clip(0, 6) / 3
+    unmatched = 1 - float(np.max(signals.pop("words covered, of all", 0)))
     if evidence.told.cosines is not None:
         # What a message is about counts most when no message has the query's words.
-        unmatched = 1 - float(signals["words covered, of all"].max()) if "words" in signals else 1.0
         for name in ("meaning of what it tells", "tells anything"):
             signals[f"{name}, where words fail"] = unmatched * signals[name]
-    signals.pop("words covered, of all", None)
     if "keywords" not in evidence.query.intents and "words" in signals:
         # The answer to a broad question ("what are her hobbies?") seldom shares its few words.
         breadth = 2 / (1 + (float(evidence.words.weights.sum()) / math.log(len(evidence.index) + 2)) ** 2)
@@ -188,7 +187,7 @@ def _words(evidence: Evidence, around: Array) -> dict[str, Array]:
     covered = shares @ held
     # Of the whole query, with its words that no message has.
     whole = words.weights / (words.weights.sum() + words.absent_emphasis * math.log(2 * len(index) + 2))
-    lead = whole @ held
+    lead = of_all = whole @ held
     if len(rows) > _RIVALS:
         lead = np.maximum(lead - np.partition(lead, -1 - _RIVALS)[-1 - _RIVALS], 0)
 
@@ -207,7 +206,7 @@ def _words(evidence: Evidence, around: Array) -> dict[str, Array]:
         "words": scores[REACH],
         "rare words": np.log1p(words.scores[rows]),
         "words covered": covered,
-        "words covered, of all": whole @ held,
+        "words covered, of all": of_all,
         "words that few others cover": 2 * lead**2,
         "words that no person said": 2 * (whole * words.never_from_people) @ held,
         "words covered by a long message": covered * _size(index.length.values[rows]),

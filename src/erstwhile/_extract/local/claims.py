@@ -299,7 +299,7 @@ class Scored:
     def _tense(self, run: range) -> str:
         odds = self.network.odds("tense", self.scores, run)
         is_ahead = odds["plan"] + odds["maybe"] >= _AHEAD or _INTENDS.match(self.text, self.pieces[run.start].start)
-        return "plan" if is_ahead else self._likeliest("tense", run)
+        return "plan" if is_ahead else max(odds, key=odds.__getitem__)
 
     def _likeliest(self, head: str, run: range) -> str:
         odds = self.network.odds(head, self.scores, run)

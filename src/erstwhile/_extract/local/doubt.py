@@ -68,7 +68,7 @@ class Signs:
 
 
 def is_doubtful(signs: Signs) -> bool:
-    is_weak = _is_weak_in_a_request(signs) if signs.length > _WORDY else False
+    is_weak = signs.length > _WORDY and _is_weak_in_a_request(signs)
     return is_weak or signs.of_statement < _least(signs) or _is_weak_anywhere(signs)
 
 

@@ -41,7 +41,7 @@ class ChatSoFar(Body):
 
 
 class TurnOpening(ChatSoFar):
-    budget: int | None = Field(None, ge=0, description="The most tokens of memory that one question gets.")
+    budget: int | None = Field(None, ge=0, description="The most tokens of memory in a prompt.")
     carry: int | None = Field(None, ge=0, description="Tokens beyond the budget for earlier questions' memory.")
 
 
