@@ -1302,7 +1302,7 @@ export interface TurnOpening {
   conversation?: string | null;
   /** No earlier turn is left out, so a new first message is an edit. */
   whole_history?: boolean;
-  /** The most tokens of memory that one question gets. */
+  /** The most tokens of memory in a prompt. */
   budget?: number | null;
   /** Tokens beyond the budget for earlier questions' memory. */
   carry?: number | null;
