@@ -385,3 +385,17 @@ def test_to_be_forgetful_is_not_to_ask_for_forgetting(user, question):
 def test_a_landmark_does_not_take_the_place_of_the_town(user, text):
     user.add(text)
     assert homes(user) == {"Oslo": "current"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I forgot to say, please forget that I live in Graz, ok?",
+        "I forgot earlier. Can you forget where I live?",
+        "I forgot to ask: can you forget that I live in Graz?",
+    ],
+)
+def test_a_forgetful_remark_does_not_cancel_a_request_to_forget(user, text):
+    user.add("I live in Graz.")
+    user.add(text)
+    assert homes(user) == {}

@@ -44,6 +44,7 @@ _CORRECTS_AT_ONCE: Final = 0.1
 """A slip is mostly mended in the next message, so there this probability is enough."""
 _FORGETFUL: Final = re.compile(r"\b(?:i (?:\w+ )?forg[eo]t\w*|forget it)\b[^.!?]*[.!]? ?[^.!?]*\?", re.IGNORECASE)
 """Whoever says "forget it" and asks something wants an answer, and no erasure."""
+_FORGET: Final = re.compile(r"\bforg[eo]t", re.IGNORECASE)
 _ANOTHER: Final = re.compile(r"\banother\b", re.IGNORECASE)
 _ROLE_PLAY: Final = 0.5
 _OUT_OF_ROLE: Final = 0.1
@@ -157,7 +158,8 @@ def _shown(known: Known) -> str:
 
 
 def _ruled_out(text: str, known: Known) -> Iterator[Effect]:
-    if _FORGETFUL.search(text):
+    # A second "forget" may be a real request.
+    if _FORGETFUL.search(text) and len(_FORGET.findall(text)) == 1:
         yield "forgets"
     if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
         yield "repeats"
