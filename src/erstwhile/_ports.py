@@ -28,7 +28,8 @@ class Store(Protocol):
 
     Partition names and keys hold only `a-z 0-9 / . _ -` and sort by byte. Values are any bytes, never empty.
     A read sees every commit acknowledged before it began, by any process. If whoever has read one row of a commit
-    is sure to find the others too, set `shows_commits_whole = True` on the class: it saves a check.
+    is sure to find the others too, set `shows_commits_whole = True` on the class: it saves a check. If a commit
+    may have thousands of writes and many megabytes, set `takes_large_commits = True`: it speeds up imports.
     """
 
     def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:

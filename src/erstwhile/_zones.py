@@ -31,6 +31,8 @@ def zone_name(time: datetime) -> str:
 
 def fixed(time: datetime) -> datetime:
     """With its offset in place of its zone, which is how a time is stored. A naive time is UTC."""
+    if time.tzinfo is UTC and type(time) is datetime:
+        return time
     offset = time.utcoffset()
     return datetime.combine(time.date(), time.time(), timezone(offset) if offset else UTC)
 

@@ -23,6 +23,7 @@ _OPENING_CHARS = 20_000_000
 _NAMES_TO_TRY = 12
 _REPEATS_REMEMBERED = 100_000
 _OVERLAP = 3
+_as_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 class Stored(Protocol):
@@ -46,7 +47,7 @@ class Stored(Protocol):
 
 
 def digest(*parts: object) -> str:
-    return blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=8).hexdigest()
+    return blake2b(_as_json(parts).encode(), digest_size=8).hexdigest()
 
 
 def fitted(name: str, limit: int = _MAX_NAME_CHARS) -> str:

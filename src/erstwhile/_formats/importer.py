@@ -233,6 +233,7 @@ def _in_turn(exports: Sequence[Export], run: Run) -> Iterator[Export]:
     """Each export, with the run's progress following the bytes read."""
     total, done = max(1, sum(source.file.size for export in exports for source in export.sources)), 0
     files: list[sources.File] = []
+    run.source_bytes = total
     run.fraction = lambda: min(1.0, (done + sum(file.position for file in files)) / total)
     for export in exports:
         done += sum(file.size for file in files)

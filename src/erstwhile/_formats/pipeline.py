@@ -3,11 +3,11 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, islice
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from erstwhile._errors import InvalidInput
 from erstwhile._formats.identity import Namer, Stored, digest, message_id
@@ -23,17 +23,30 @@ from erstwhile._types import UNKNOWN, Content, Message, text_of
 _BATCH_MESSAGES = 500
 _BATCH_CHARS = 2_000_000
 _SPEAKERS_LISTED = 50
+# A smaller source is done before another process has warmed up.
+_LARGE_SOURCE_BYTES = 500_000
 _COUNTED_AS = {"added": "messages", "present": "existing", "erased": "erased", "conflict": "changed"}
 
 
 class Target(Stored, Protocol):
     """One user's memory."""
 
-    def check(self, message: Mapping[str, Any]) -> None:
-        """Raise InvalidInput if the message can't be stored."""
+    def begun(self, conversations: Iterable[str]) -> set[str]:
+        """Those that have a message."""
 
-    def write(self, messages: Sequence[Mapping[str, Any]], marks: Sequence[Imported]) -> Sequence[str]:
-        """Store what is new. Says of each message whether it was added, present, erased or in conflict."""
+    def check(self, message: Mapping[str, Any]) -> Message:
+        """Raises InvalidInput if the message can't be stored."""
+
+    def use_all_cores(self) -> bool:
+        """Whether from now on work goes on between `begin` and the call of what that returns."""
+
+    def begin(
+        self, messages: Sequence[Message], marks: Sequence[Imported], after: Sequence[Message]
+    ) -> Callable[[], Sequence[str]]:
+        """Returns the function that stores what is new, and says of each: added, present, erased or conflict.
+
+        `after` is the batch that has begun before this one, if it is not stored yet.
+        """
 
     def hide(self, chosen: Callable[[Imported], bool]) -> int:
         """Answer from now on as if these messages were not stored. Counts them."""
@@ -67,12 +80,21 @@ class Target(Stored, Protocol):
         """
 
 
-@dataclass(frozen=True, slots=True)
-class _Pending:
+class _Pending(NamedTuple):
     message: dict[str, Any]
     own_id: str | None
     id_holds_speaker: bool = False
     place: str = ""
+
+
+@dataclass(slots=True)
+class _Fresh:
+    """The new messages of a batch: as they were read, as they were checked, and where they are from."""
+
+    given: list[dict[str, Any]] = field(default_factory=list)
+    checked: list[Message] = field(default_factory=list)
+    marks: list[Imported] = field(default_factory=list)
+    store: Callable[[], Sequence[str]] | None = None
 
 
 class Run:
@@ -88,6 +110,7 @@ class Run:
     ) -> None:
         self.options, self.dry_run = options, dry_run
         self.id = ""
+        self.source_bytes = 0
         self._restore_erased = restore_erased
         self._erased_users: dict[str, None] = {}
         self.tally = Tally()
@@ -173,11 +196,21 @@ class Intake:
         self._run, self._target = run, target
         self._batch: list[_Pending] = []
         self._chars = 0
+        self._unstored: _Fresh | None = None
         self._touched: set[str] = set()
         self._twins = Twins(target)
 
     def take(self, chats: Iterable[Chat], file: str = "") -> None:
         """Import one file's chats. `file` is its digest."""
+        try:
+            self._read(chats, file)
+        except InvalidInput:
+            self._store_unstored()
+            raise
+        self._flush()
+        self._store_unstored()
+
+    def _read(self, chats: Iterable[Chat], file: str) -> None:
         namer, self._twins = Namer(self._target), Twins(self._target)
         for number, chat in enumerate(chats):
             conversation, turns = namer.name(chat)
@@ -192,7 +225,6 @@ class Intake:
                 self._chars += len(turn.content if isinstance(turn.content, str) else str(turn.content))
                 if len(self._batch) >= _BATCH_MESSAGES or self._chars >= _BATCH_CHARS:
                     self._flush()
-        self._flush()
 
     def restore(self, rows: Iterable[Mapping[str, Any]]) -> None:
         """Import one user's rows from our own export."""
@@ -238,20 +270,35 @@ class Intake:
 
     def _flush(self) -> None:
         batch, self._batch, self._chars = self._batch, [], 0
-        if batch:
-            self._store(self._fresh(batch))
+        if not batch:
+            return
+        run, fresh, is_shared = self._run, self._fresh(batch), False
+        if fresh.checked and not run.dry_run:
+            earlier = self._unstored.checked if self._unstored else []
+            is_large = run.source_bytes >= _LARGE_SOURCE_BYTES and run.read + len(batch) >= _BATCH_MESSAGES
+            is_shared = is_large and self._target.use_all_cores()
+            fresh.store = self._target.begin(fresh.checked, fresh.marks, earlier)
+        self._store_unstored()
+        # Other cores work on this batch while the next is read, and on that one while this is stored.
+        self._unstored = fresh
+        if not is_shared:
+            self._store_unstored()
 
-    def _store(self, batch: Sequence[_Pending]) -> None:
-        fresh, marks = [one.message for one in batch], [Imported(self._run.id, one.place) for one in batch]
+    def _store_unstored(self) -> None:
+        fresh, self._unstored = self._unstored, None
+        if fresh:
+            self._store(fresh)
+
+    def _store(self, fresh: _Fresh) -> None:
         if self._returning:
-            self._returning.look_at(fresh, marks)
-        untouched = {message["conversation"] for message in fresh} - self._touched
-        older = {name for name in untouched if self._target.ids_in(name, 1)}
-        statuses: Sequence[str] = ["added"] * len(fresh)
-        if fresh and not self._run.dry_run:
-            statuses = self._target.write(fresh, marks)
+            self._returning.look_at(fresh.given, fresh.marks)
+        untouched = {message.conversation for message in fresh.checked} - self._touched
+        older = self._target.begun(untouched) if untouched else set()
+        statuses: Sequence[str] = ["added"] * len(fresh.given)
+        if fresh.store:
+            statuses = fresh.store()
             self._run.counts["marked"] += statuses.count("added")
-        self._count(fresh, statuses, older)
+        self._count(fresh.given, statuses, older)
 
     def _count(self, messages: Sequence[Mapping[str, Any]], statuses: Sequence[str], older: set[str]) -> None:
         for message, status in zip(messages, statuses, strict=True):
@@ -262,13 +309,14 @@ class Intake:
                 self._touched.add(name)
         self._run.announce()
 
-    def _fresh(self, batch: Sequence[_Pending]) -> list[_Pending]:
+    def _fresh(self, batch: Sequence[_Pending]) -> _Fresh:
         """The messages that are new and can be stored. The rest are counted."""
         ids = [id for pending in batch for id in (pending.message["id"], pending.own_id) if id]
         known = {id: _essentials(message) for id, message in self._target.find(ids).items()}
+        known |= {message["id"]: message for message in (self._unstored.given if self._unstored else ())}
         renamed = self._twins.outcomes([pending.message for pending in batch if pending.id_holds_speaker], known)
         barred = self._target.erased([of_place(one.place) for one in batch if one.place])
-        fresh = []
+        fresh = _Fresh()
         for pending in batch:
             message, own_id = pending.message, pending.own_id
             # An id of ours is kept, unless the file uses it again in another conversation.
@@ -281,9 +329,11 @@ class Intake:
                 self._run.counts["erased"] += 1
             elif message["id"] in renamed:
                 self._run.counts[renamed[message["id"]]] += 1
-            elif self._is_valid(message):
+            elif checked := self._checked(message):
                 known[message["id"]] = message
-                fresh.append(replace(pending, message=message))
+                fresh.given.append(message)
+                fresh.checked.append(checked)
+                fresh.marks.append(Imported(self._run.id, pending.place))
         return fresh
 
     def _compare(self, stored: Mapping[str, Any] | None, message: Mapping[str, Any]) -> str:
@@ -294,13 +344,12 @@ class Intake:
         words = _words(message["content"])
         return "existing" if _words(stored["content"]) in (words, self._target.as_stored(words)) else "changed"
 
-    def _is_valid(self, message: Mapping[str, Any]) -> bool:
+    def _checked(self, message: Mapping[str, Any]) -> Message | None:
         try:
-            self._target.check(message)
+            return self._target.check(message)
         except InvalidInput as error:
             self._run.tally.skip("message that can't be stored", example=f"A message was skipped. {error}")
-            return False
-        return True
+            return None
 
 
 def is_me(speaker: str, me: str | None) -> bool:

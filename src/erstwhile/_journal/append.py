@@ -69,9 +69,11 @@ class Append:
         ttl: float | None,
         strict: bool,
         epoch: str | None,
+        bulk: bool = False,
     ) -> None:
         self._access, self._user, self._drafts, self._ttl, self._strict = access, user, drafts, ttl, strict
         self._epoch = epoch
+        self._at_once = bulk and getattr(access.rows.store, "takes_large_commits", False)
         # Marks this call's rows, so that a retry can tell its own success from an earlier call's.
         self._call = new_token()
 
@@ -148,7 +150,8 @@ class Append:
 
     def _write(self, head: Head, plan: _Plan, found: dict[str, bytes]) -> Head:
         expires = None if self._ttl is None else self._access.clock().timestamp() + self._ttl
-        pending = batches(self._groups(head, plan, found, expires))
+        groups = self._groups(head, plan, found, expires)
+        pending = iter([{k: v for group in groups for k, v in group.items()}]) if self._at_once else batches(groups)
         first = list(islice(pending, 2))
         soonest = min((time for time in (head.expires, expires) if time is not None), default=None)
         last = head.last + len(plan.added)

@@ -46,14 +46,15 @@ class Partition(PartitionReader):
         return super().zone(fresh=fresh) if own == UserZone() else own
 
     def append(
-        self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None = None
+        self, drafts: Sequence[Draft], *, ttl: float | None, strict: bool, epoch: str | None = None, bulk: bool = False
     ) -> tuple[list[Outcome], Head]:
         """With `strict`, an id that has other content fails the batch; without, it is an outcome.
 
-        `epoch` is as for `change`.
+        `epoch` is as for `change`. `bulk` is for an import's batches, whose size is bounded: each is one commit, if the
+        store takes large ones.
         """
         self._on_create()
-        append = Append(self.access, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch)
+        append = Append(self.access, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch, bulk=bulk)
         with self.access.cache.lock(self.name):
             try:
                 return retrying(append.attempt)

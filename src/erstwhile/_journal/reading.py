@@ -131,6 +131,14 @@ class PartitionReader:
         outline = Outline.decode(self._rows.get([key]).get(key), head.last)
         return outline.public() if outline else None
 
+    def conversations_among(self, names: Iterable[str]) -> set[str]:
+        """Those that exist, in one round trip."""
+        head = self.head()
+        if head is None:
+            return set()
+        found = self._rows.get([keys.CONVERSATIONS + keys.conversation_key(head.salt, name) for name in names])
+        return {outline.id for raw in found.values() if (outline := Outline.decode(raw, head.last))}
+
     def conversation_at(self, conversation_key: str) -> Conversation | None:
         head, key = self.head(), keys.CONVERSATIONS + conversation_key
         outline = Outline.decode(self._rows.get([key]).get(key), head.last) if head else None

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from itertools import chain, islice
 from typing import IO, Any, TypeAlias
 
@@ -39,8 +40,8 @@ def import_file(
     user: UserRuntime, source: Source, name: str | None, run: importer.Run, earlier: Earlier
 ) -> ImportReport:
     rights.require_application(user, "import a file")
-    target = TransferTarget(user, read_at_once=_READ_AT_ONCE)
-    return importer.into_user(source, name, run, _owner(user), target, earlier)
+    with closing(TransferTarget(user, read_at_once=_READ_AT_ONCE, all_cores=True)) as target:
+        return importer.into_user(source, name, run, _owner(user), target, earlier)
 
 
 def import_flowise(runtime: Runtime, source: Source, run: importer.Run, **which: str | None) -> ImportReport:

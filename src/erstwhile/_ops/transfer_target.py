@@ -15,6 +15,8 @@ from erstwhile._journal.backup import MARKS_SKIPPED, SHARED_SKIPPED, Restore
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._journal.keys import Address
 from erstwhile._journal.marks import Imported
+from erstwhile._ops.children import Children, spare_cores
+from erstwhile._ops.findings import Examiner
 from erstwhile._ops.imports import Forgotten, withdraw
 from erstwhile._ops.restored_members import RestoredMembers
 from erstwhile._ops.write import Writer
@@ -27,15 +29,17 @@ _SKIPPED_BY_RESTORE = ("records of erased messages", MARKS_SKIPPED, SHARED_SKIPP
 
 
 class TransferTarget:
-    def __init__(self, user: UserRuntime, *, read_at_once: int = 0, live: bool = False) -> None:
+    def __init__(self, user: UserRuntime, *, read_at_once: int = 0, live: bool = False, all_cores: bool = False) -> None:
         """Facts are left to the worker, unless the import has at most `read_at_once` messages.
 
-        `live` is for restoring what another store holds now, and not an export.
+        `live` is for restoring what another store holds now, and not an export. With `all_cores`, call `close`.
         """
         self._live = live
         self._runtime, self._read_at_once = user, read_at_once
         self._partition = user.partition
         self._writer = Writer(user, importing=True)
+        self._examiner, self._may_start_children = Examiner(user.tagger, user.secrets), all_cores
+        self._children = Children(self._examiner)
         self._hidden: dict[int, Address] = {}
         self._barred: set[str] = set()
 
@@ -71,8 +75,20 @@ class TransferTarget:
     def as_stored(self, text: str) -> str:
         return self._runtime.secrets.as_stored(text)
 
-    def check(self, message: Mapping[str, Any]) -> None:
-        read_message(message, self._runtime.now())
+    def begun(self, conversations: Iterable[str]) -> set[str]:
+        return {name for name in self._partition.conversations_among(conversations) if self.ids_in(name, 1)}
+
+    def check(self, message: Mapping[str, Any]) -> Message:
+        return self._writer.read_placed(message)
+
+    def use_all_cores(self) -> bool:
+        count = spare_cores() if self._may_start_children and self._examiner.is_portable else 0
+        if count:
+            self._children.start(count)
+        return bool(count)
+
+    def close(self) -> None:
+        self._children.close()
 
     def hide(self, chosen: imports.Choice) -> int:
         found = imports.imported(self._partition)
@@ -98,9 +114,14 @@ class TransferTarget:
     def _forgotten(self) -> Forgotten:
         return Forgotten(self._partition)
 
-    def write(self, messages: Sequence[Mapping[str, Any]], marks: Sequence[Imported]) -> list[str]:
-        drafts = zip(self._writer.drafts(self._writer.read(messages)), marks, strict=True)
-        marked = [self._forgotten.marked(draft, imported) for draft, imported in drafts]
+    def begin(
+        self, messages: Sequence[Message], marks: Sequence[Imported], after: Sequence[Message]
+    ) -> Callable[[], list[str]]:
+        drafts = self._writer.begin_drafts(messages, self._children.begin, after=after)
+        return lambda: self._write(drafts(), marks)
+
+    def _write(self, drafts: Sequence[Draft], marks: Sequence[Imported]) -> list[str]:
+        marked = [self._forgotten.marked(draft, imported) for draft, imported in zip(drafts, marks, strict=True)]
         self._forgotten.hide_until(self._runtime.now())
         outcomes = self._writer.commit(marked, defer=True, strict=False)
         self._read_at_once -= len(outcomes)

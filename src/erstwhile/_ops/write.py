@@ -1,10 +1,11 @@
 """The path of a write: check, annotate, commit, and only then embed and read for facts."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cache
+from functools import partial
+from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
 from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
@@ -14,19 +15,23 @@ from erstwhile._inputs.messages import read_message
 from erstwhile._inputs.shapes import as_fields
 from erstwhile._journal.append import Draft, Outcome
 from erstwhile._journal.head import Head
+from erstwhile._ops.findings import Examiner, Findings, Said
 from erstwhile._privacy.marks import gives_facts, is_bare_secret, marks_for
 from erstwhile._privacy.secrets import MASK
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
-from erstwhile._text.dates import stored_dates
 from erstwhile._tracing import span
 from erstwhile._types import Message
 from erstwhile._zones import UserZone, fixed, zone_name
 
 log = logging.getLogger("erstwhile")
 
+Examining: TypeAlias = Callable[[Sequence[Said]], Callable[[], list[Findings]]]
+"""Begins the work on a batch, and returns the function that ends it."""
+
 _EMBEDDING_PAGE = 512
 _ATTEMPTS = 5
+_NO_ZONE = UserZone()
 _STATED_UTC = timezone(timedelta(0), "UTC")
 """Equal to UTC, and told from it by identity: the caller gave this one, where the other is only a default."""
 
@@ -84,44 +89,85 @@ class Writer:
         zone = self._partition.zone() if any(at and at.tzinfo is None for at in times) else UserZone()
         return [self._with_zone(message, at, zone) for message, at in zip(messages, times, strict=True)]
 
+    def read_placed(self, fields: Mapping[str, object]) -> Message:
+        """As `read`, for one message whose time, if it has one, comes with a zone."""
+        message, at = read_message(fields, self._runtime.now()), fields.get("at")
+        return self._with_zone(message, at, _NO_ZONE) if isinstance(at, datetime) else message
+
     def _with_zone(self, message: Message, at: datetime | None, zone: UserZone) -> Message:
         """Its time keeps what the caller said of the zone, until it is drafted."""
         if at is None:
             return message
         is_stated_utc = at.tzinfo and not (at.utcoffset() or self._importing or isinstance(at.tzinfo, ZoneInfo))
-        return replace(message, at=at.replace(tzinfo=_STATED_UTC) if is_stated_utc else zone.said(at))
+        at = at.replace(tzinfo=_STATED_UTC) if is_stated_utc else zone.said(at)
+        return message if message.at and message.at.tzinfo is at.tzinfo else replace(message, at=at)
 
     def drafts(self, messages: Sequence[Message]) -> list[Draft]:
+        examiner = Examiner(self._runtime.tagger, self._runtime.secrets)
+        return self.begin_drafts(messages, lambda batch: partial(examiner, batch))()
+
+    def begin_drafts(
+        self, messages: Sequence[Message], examining: Examining, *, after: Sequence[Message] = ()
+    ) -> Callable[[], list[Draft]]:
+        """Returns the function that gives the drafts. The messages of `after` come before these, and may be unstored."""
         zone = self._partition.zone(fresh=False)
-        drafts = self._drafts(messages, zone)
-        # Another process may have changed the zone, which is worth a round trip only when dates rest on it.
-        if any(draft.message.dates for draft in drafts) and (current := self._partition.zone()) != zone:
-            return self._drafts(messages, current)
-        return drafts
-
-    def _drafts(self, messages: Sequence[Message], zone: UserZone) -> list[Draft]:
-        drafts: list[Draft] = []
-        last: dict[str, Message] = {}
+        last = {message.conversation: message for message in after}
+        befores = []
         for message in messages:
-            drafts.append(self._draft(message, zone, previous=last.get(message.conversation)))
+            befores.append(self._finder_of_previous(message, last.get(message.conversation)))
             last[message.conversation] = message
-        return drafts
+        signed = list(map(self._as_kept, messages, befores))
+        begun = self._begin(signed, befores, zone, examining)
 
-    def _draft(self, message: Message, zone: UserZone, *, previous: Message | None) -> Draft:
-        """`previous` is the message before it, if that is not stored yet. A short answer is read with its question."""
+        def finish() -> list[Draft]:
+            drafts = begun()
+            # Another process may have changed the zone, which is worth a round trip only when dates rest on it.
+            current = self._partition.zone(fresh=any(draft.message.dates for draft in drafts))
+            return drafts if current == zone else self._begin(signed, befores, current, examining)()
 
-        @cache
+        return finish
+
+    def _finder_of_previous(self, message: Message, unstored: Message | None) -> Callable[[], Message | None]:
+        """A short answer is read with its question."""
+        found: list[Message | None] = [unstored] if unstored else []
+
         def before() -> Message | None:
-            return previous or self._partition.message_before(message)
+            if not found:
+                found.append(self._partition.message_before(message))
+            return found[0]
 
+        return before
+
+    def _as_kept(self, message: Message, before: Callable[[], Message | None]) -> Message:
         secrets, message = self._runtime.secrets, self._signed(message)
-        if secrets.policy == "mask":
-            is_bare = is_bare_secret(message, before, secrets)
-            message = replace(message, content=MASK) if is_bare else secrets.masked_message(message)
-        text, (at, told) = message.text, _placed(message, zone)
-        tags, dates = self._runtime.tagger.tag(text), stored_dates(text, at)
-        message = replace(message, at=at and fixed(at), tags=tags, dates=dates)
-        return Draft(message, make_entry(message), marks_for(message, before, secrets), zone=told)
+        is_masked = secrets.policy == "mask" and is_bare_secret(message, before, secrets)
+        return replace(message, content=MASK) if is_masked else message
+
+    def _begin(
+        self,
+        messages: Sequence[Message],
+        befores: Sequence[Callable[[], Message | None]],
+        zone: UserZone,
+        examining: Examining,
+    ) -> Callable[[], list[Draft]]:
+        places = [_placed(message, zone) for message in messages]
+        said = [Said(one.role, one.content, one.tool_calls, at) for one, (at, _) in zip(messages, places, strict=True)]
+        examined = examining(said)
+        return lambda: list(map(self._draft, messages, befores, places, examined()))
+
+    def _draft(
+        self,
+        message: Message,
+        before: Callable[[], Message | None],
+        place: tuple[datetime | None, str | None],
+        found: Findings,
+    ) -> Draft:
+        at, told = place
+        if found.masked:
+            message = replace(message, content=found.masked.content, tool_calls=found.masked.tool_calls)
+        message = replace(message, at=at and fixed(at), tags=found.tags, dates=found.dates)
+        marks = marks_for(message, before, self._runtime.secrets, found.holds_secret)
+        return Draft(message, make_entry(message, found.wording), marks, zone=told)
 
     def _signed(self, message: Message) -> Message:
         space, member = self._partition.space, self._partition.member
@@ -138,7 +184,7 @@ class Writer:
             return []
         ttl = self._runtime.ttl.total_seconds() if self._runtime.ttl else None
         with span("store", {"erstwhile.messages": len(drafts)}):
-            outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch)
+            outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch, bulk=self._importing)
         if not defer:
             with span("embed"):
                 self.embed(outcomes, head)

@@ -31,12 +31,14 @@ def is_bare_secret(message: Message, previous: Callable[[], Message | None], sec
     return before is not None and secrets.is_answer(text, before.text[-QUESTION_CHARS:])
 
 
-def marks_for(message: Message, previous: Callable[[], Message | None], secrets: Secrets) -> tuple[Record, ...]:
-    """They depend on the message once it is stored."""
+def marks_for(
+    message: Message, previous: Callable[[], Message | None], secrets: Secrets, holds_secret: bool | None = None
+) -> tuple[Record, ...]:
+    """They depend on the message once it is stored. `holds_secret` spares a search that has been made already."""
     flags = {
         "private": is_private(message),
         "secret": is_bare_secret(message, previous, secrets),
-        "holds_secret": secrets.masked_message(message) is not message,
+        "holds_secret": secrets.masked_message(message) is not message if holds_secret is None else holds_secret,
     }
     depends = (Span.of([message]),) if message.sequence else ()
     data = {name: True for name, on in flags.items() if on}

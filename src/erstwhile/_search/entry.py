@@ -16,7 +16,7 @@ import json
 import struct
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 from zlib import crc32
 
 from erstwhile._search.cues import Cue, cues_of
@@ -33,26 +33,60 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _HOUR = timedelta(hours=1)
 _MAX_DATES = 16
+_NUMBER = struct.Struct("<I")
+_WORDS_REMEMBERED = 50_000
 
 
-def make_entry(message: Message) -> bytes:
+class Wording(NamedTuple):
+    """The part of an entry that comes from the message's content."""
+
+    cues: int
+    terms: bytes
+
+
+class Lexicon:
+    """Works out each word's term once. Its words must not outlive their erasure, so keep one only for a call."""
+
+    def __init__(self) -> None:
+        self._terms: dict[str, bytes] = {}
+
+    def terms(self, found: list[str]) -> bytes:
+        if len(self._terms) > _WORDS_REMEMBERED:
+            self._terms.clear()
+        if new := set(found).difference(self._terms):
+            self._terms.update(dict.fromkeys(new & STOP_WORDS, b""))
+            telling = list(new - STOP_WORDS)
+            self._terms.update(zip(telling, map(_NUMBER.pack, hashes(stems(telling))), strict=True))
+        return b"".join(map(self._terms.__getitem__, found)) or _packed(hashes(stems(significant(found))))
+
+
+def wording_of(message: Message, lexicon: Lexicon) -> Wording:
     text = message.text
     found = words(text)
     cues = cues_of(role_of(message), text, found)
     if (whole := searchable(message)) is not message:
         message, found = whole, words(whole.text)
-    if message.dates and not cues & Cue.NOT_A_PERSON:
-        cues |= Cue.TIME
     if message.tool_calls:
         found += words(" ".join(_call_texts(message.tool_calls)))
+    return Wording(cues, lexicon.terms(found))
+
+
+def make_entry(message: Message, wording: Wording | None = None) -> bytes:
+    """`wording` is the message's own, if that is known already."""
+    cues, terms = wording or wording_of(message, Lexicon())
+    if message.dates and not cues & Cue.NOT_A_PERSON:
+        cues |= Cue.TIME
     names = hashes(words(message.speaker)[:MAX_NAMES]) if message.speaker else []
     spans = message.dates[:_MAX_DATES]
     dates = [hours(time) & 0xFFFFFFFF for span in spans for time in (span.start, span.end)]
     labels = hashes(facets(message.role, message.speaker, message.tags, message.metadata))
     at = UNKNOWN_TIME if message.at is None else microseconds(message.at)
-    numbers = names + dates + labels + hashes(stems(significant(found)))
     header = _HEADER.pack(VERSION, len(names), len(spans), cues, len(labels), at)
-    return header + struct.pack(f"<{len(numbers)}I", *numbers)
+    return header + _packed(names + dates + labels) + terms
+
+
+def _packed(numbers: list[int]) -> bytes:
+    return struct.pack(f"<{len(numbers)}I", *numbers)
 
 
 def significant(found: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from erstwhile._errors import Conflict, Damaged, ErstwhileError, StoreError, Unavailable
 from erstwhile._ports import HEAD
@@ -44,6 +45,7 @@ class SQLiteStore:
     """
 
     shows_commits_whole = True
+    takes_large_commits = True
 
     def __init__(self, path: str | os.PathLike[str], *, timeout: float = 30.0, sync_each_commit: bool = False) -> None:
         self._path = Path(path).expanduser().absolute()
@@ -61,13 +63,8 @@ class SQLiteStore:
             raise
 
     def get(self, partition: str, keys: Sequence[str]) -> dict[str, bytes]:
-        found: dict[str, bytes] = {}
         with self._connection() as db:
-            for start in range(0, len(keys), _KEYS_PER_QUERY):
-                some = keys[start : start + _KEYS_PER_QUERY]
-                query = f"SELECT key, value FROM rows WHERE partition = ? AND key IN ({_marks(len(some))})"
-                found.update(db.execute(query, (partition, *some)))
-        return found
+            return dict(_select(db, "key, value FROM rows", partition, keys))
 
     def scan(
         self, partition: str, start: str, stop: str, *, limit: int, reverse: bool = False
@@ -213,8 +210,13 @@ class SQLiteStore:
         return StoreError(f"Can't use {self._path} ({error}). Check that the file and its folder are writable.")
 
 
-def _marks(count: int) -> str:
-    return ",".join("?" * count)
+def _select(db: sqlite3.Connection, what: str, partition: str, keys: Sequence[str]) -> list[Any]:
+    found = []
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        some = keys[start : start + _KEYS_PER_QUERY]
+        query = f"SELECT {what} WHERE partition = ? AND key IN ({','.join('?' * len(some))})"
+        found += db.execute(query, (partition, *some)).fetchall()
+    return found
 
 
 def _capacity(size: int) -> int:
@@ -224,10 +226,9 @@ def _capacity(size: int) -> int:
 
 
 def _apply(db: sqlite3.Connection, partition: str, writes: Mapping[str, bytes | None]) -> None:
-    query = f"SELECT key, slot, size FROM keys WHERE partition = ? AND key IN ({_marks(len(writes))})"
     slot_of: dict[str, int] = {}
     freed: list[tuple[int, int]] = []
-    for key, slot, size in db.execute(query, (partition, *writes)).fetchall():
+    for key, slot, size in _select(db, "key, slot, size FROM keys", partition, list(writes)):
         value = writes[key]
         if value is not None and _capacity(len(value)) == _capacity(size):
             slot_of[key] = slot

@@ -14,7 +14,7 @@ def unwrapped(records: Iterable[Any]) -> Iterator[Any]:
     """The records, with one such as `{"conversations": [conversation, ...]}` replaced by what it wraps."""
     for record in records:
         fields = as_object(record)
-        key = next((key for key in _WRAPPERS if _holds_records(fields.get(key))), None)
+        key = next((key for key in _WRAPPERS if key in fields and _holds_records(fields[key])), None)
         if key is None:
             yield record
         else:

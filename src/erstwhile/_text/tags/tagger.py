@@ -46,6 +46,10 @@ class Tagger:
         self._warned = False
         self.topics: tuple[str, ...] = (*self._names, OTHER)
 
+    @property
+    def uses_model(self) -> bool:
+        return self._embed is not None
+
     def tag(self, text: str) -> dict[str, str]:
         part = sample(text)
         return {"topic": self._topic(part), **tone_of(part)}

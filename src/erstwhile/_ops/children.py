@@ -1,0 +1,176 @@
+"""Shares pure Python work with child processes.
+
+`multiprocessing` would either fork, which is unsafe beside threads, or run the application's main module again. These
+children are fresh interpreters that load only what the work needs. Nothing waits for one to start, and whatever one
+fails to do is done here.
+"""
+
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, Generic, TypeVar, cast
+
+log = logging.getLogger("erstwhile")
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# More would only wait for the parent, which reads and stores.
+_MOST = 3
+# A child finds its next part waiting when it has finished one.
+_PARTS_IN_FLIGHT = 2
+_PARTS_PER_BATCH = 8
+# A bare package stands in for ours, whose `__init__` would load the whole library.
+_PROGRAM = """
+import gc, pickle, signal, sys, types
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+asked, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+package = sys.modules["erstwhile"] = types.ModuleType("erstwhile")
+sys.path[:], package.__path__, work = pickle.load(asked)
+work, answer = pickle.loads(work), None
+gc.freeze()
+while True:
+    pickle.dump(answer, answers)
+    answers.flush()
+    answer = work(pickle.load(asked))
+"""
+
+
+def spare_cores() -> int:
+    """Zero if this program can't start a Python, as when it is frozen or embedded."""
+    if getattr(sys, "frozen", False) or not Path(sys.executable or "").name.lower().startswith("python"):
+        return 0
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores - 1, _MOST)
+
+
+class _Child:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-S", "-c", _PROGRAM],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # A traceback could quote a message.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._asks, self._answers = cast("IO[bytes]", self._process.stdin), cast("IO[bytes]", self._process.stdout)
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
+
+    def ask(self, question: object) -> Any:
+        raw = pickle.dumps(question)
+        with self._sending:
+            self._asks.write(raw)
+            self._asks.flush()
+            # Taken before the next question can be sent, so each gets its own answer.
+            self._receiving.acquire()
+        try:
+            return pickle.load(self._answers)
+        finally:
+            self._receiving.release()
+
+    def stop(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        with suppress(OSError):  # What is left unsent can't be flushed.
+            self._asks.close()
+        self._answers.close()
+        self._process.wait()
+
+
+class _Part(Generic[T, R]):
+    def __init__(self, items: Sequence[T]) -> None:
+        self.items = items
+        self.results: list[R] | None = None
+
+
+class Children(Generic[T, R]):
+    """Gives what `work` gives for a batch: a result for each item. Until `start`, it does all the work itself."""
+
+    def __init__(self, work: Callable[[Sequence[T]], list[R]]) -> None:
+        self._work = work
+        self._children: list[_Child] = []
+        self._threads: list[threading.Thread] = []
+        self._waiting: deque[_Part[T, R]] = deque()
+        self._changed = threading.Condition()
+        self._is_over = False
+
+    def start(self, count: int) -> None:
+        """`work` must be one that pickle can send. A second call does nothing."""
+        if self._children or self._is_over:
+            return
+        greeting = sys.path, [str(Path(__file__).parent.parent)], pickle.dumps(self._work)
+        try:
+            for _ in range(count):
+                self._children.append(child := _Child())
+                is_ready = threading.Event()
+                for its_greeting in (greeting, *[None] * (_PARTS_IN_FLIGHT - 1)):
+                    thread = threading.Thread(target=self._feed, args=(child, its_greeting, is_ready), daemon=True)
+                    thread.start()
+                    self._threads.append(thread)
+        except (OSError, RuntimeError) as error:
+            self._stop(error)
+
+    def begin(self, batch: Sequence[T]) -> Callable[[], list[R]]:
+        """Returns the function that waits for the results, and works on them meanwhile."""
+        size = -(-len(batch) // _PARTS_PER_BATCH) or 1
+        parts: list[_Part[T, R]] = [_Part(batch[start : start + size]) for start in range(0, len(batch), size)]
+        with self._changed:
+            self._waiting += parts
+            self._changed.notify_all()
+        return lambda: [result for part in parts for result in self._results(part)]
+
+    def close(self) -> None:
+        self._stop()
+        for thread in self._threads:
+            thread.join()
+        while self._children:
+            self._children.pop().close()
+
+    def _results(self, part: _Part[T, R]) -> list[R]:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: part.results is not None or self._waiting)
+                if part.results is not None:
+                    return part.results
+                taken = self._waiting.popleft()
+            taken.results = self._work(taken.items)
+
+    def _feed(self, child: _Child, greeting: object, is_ready: threading.Event) -> None:
+        part = None
+        try:
+            if greeting:
+                child.ask(greeting)
+                is_ready.set()
+            is_ready.wait()
+            while part := self._next():
+                results = child.ask(part.items)
+                with self._changed:
+                    part.results = results
+                    self._changed.notify_all()
+        except Exception as error:  # If the fault is the work's own, it comes again in the caller's thread.
+            with self._changed:
+                self._waiting.extendleft([part] if part else [])
+                self._stop(error)
+            is_ready.set()
+
+    def _next(self) -> _Part[T, R] | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._is_over)
+            return None if self._is_over else self._waiting.popleft()
+
+    def _stop(self, error: Exception | None = None) -> None:
+        with self._changed:
+            if error and not self._is_over:
+                log.warning("The import goes on with one core, since a child process failed (%s).", type(error).__name__)
+            self._is_over = True
+            for child in self._children:
+                child.stop()
+            self._changed.notify_all()
