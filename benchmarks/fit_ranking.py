@@ -26,6 +26,7 @@ from erstwhile._evaluation.labelled import History
 from erstwhile._extract.own_words import question_before
 from erstwhile._extract.reader import Reader
 from erstwhile._facts.stored import storable
+from erstwhile._journal.keys import conversation_key
 from erstwhile._journal.records import Record, Span
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._search import weights as shipped
@@ -105,7 +106,7 @@ class Models:
                 records[message.id] = Record("fact", f"rules/{message.id}", data, None, (Span.of([message]),))
             last[message.conversation] = message
         index, tellings = Index(), Tellings(self.reader.fingerprint)
-        index.add_entries((message.sequence, message.conversation, make_entry(message)) for message in messages)
+        index.add_entries((one.sequence, conversation_key("", one.conversation), make_entry(one)) for one in messages)
         index.add_vectors(enumerate(embed_messages(self.embedder, messages), start=1))
         tellings.apply(records)
         return index, tellings

@@ -112,8 +112,9 @@ def contents(index):
     names = [None, *index.speakers]
     held["speaker"] = [names[number] for number in held["speaker"]]
     held["by name"] = {word: {names[n] for n in some} for word, some in index.speakers_by_name.items()}
-    held["conversation"] = [index.conversation_keys[number] for number in held["conversation"]]
-    held["_last_row"] = {key: held["_last_row"][number] for key, number in index.conversations.items()}
+    held["conversation"] = index.conversations.keys_of(held["conversation"])
+    held["_last_row"] = dict(zip(index.conversations.keys_of(slice(None)), held["_last_row"], strict=True))
+    assert not index.conversations._keys._buffer[len(index.conversations) + 1 :].view(np.uint8).any()
     for name in ("terms", "facets"):
         postings = getattr(index, name)
         terms = sorted({term for segment in postings._segments for term in segment.terms.tolist()})

@@ -51,16 +51,19 @@ class LongArray:
             yield piece
 
 
+_ARRAYS = (list, LongArray)
+
+
 def as_object(value: object) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
 def is_array(value: object) -> bool:
-    return isinstance(value, list | LongArray)
+    return isinstance(value, _ARRAYS)
 
 
 def as_array(value: object) -> Iterable[Any]:
-    return value if isinstance(value, list | LongArray) else ()
+    return value if isinstance(value, _ARRAYS) else ()
 
 
 def as_text(value: object) -> str:
@@ -69,6 +72,8 @@ def as_text(value: object) -> str:
 
 def as_name(value: object) -> str:
     """An id or a name, which a source may give as a number."""
+    if value is None or isinstance(value, str):
+        return value.strip() if value else ""
     if isinstance(value, dict):
         value = value.get("$oid")
     if isinstance(value, float) and value.is_integer():

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import itemgetter
 
 from erstwhile._journal import encoding
 from erstwhile._types import Conversation, Message
+
+_TIME = itemgetter(0)
 
 
 @dataclass(kw_only=True)
@@ -43,8 +46,9 @@ class Outline:
         if at is None:
             self.undated += 1
             return
-        known = [time for text in (self.first_at, self.last_at) if (time := encoding.time_from_text(text))]
-        self.first_at, self.last_at = min([*known, at]).isoformat(), max([at, *known]).isoformat()
+        ends = [(datetime.fromisoformat(text), text) for text in (self.first_at, self.last_at) if text]
+        new = (at, at.isoformat())
+        self.first_at, self.last_at = min([*ends, new], key=_TIME)[1], max([new, *ends], key=_TIME)[1]
 
     def retag(self, old: Message, new: Message) -> None:
         self._count(old, -1)

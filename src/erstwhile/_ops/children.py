@@ -155,7 +155,7 @@ class Children(Generic[T, R]):
                 with self._changed:
                     part.results = results
                     self._changed.notify_all()
-        except Exception as error:  # If the fault is the work's own, it comes again in the caller's thread.
+        except Exception as error:  # noqa: BLE001  A fault of the work itself comes again in the caller's thread.
             with self._changed:
                 self._waiting.extendleft([part] if part else [])
                 self._stop(error)
@@ -169,7 +169,9 @@ class Children(Generic[T, R]):
     def _stop(self, error: Exception | None = None) -> None:
         with self._changed:
             if error and not self._is_over:
-                log.warning("The import goes on with one core, since a child process failed (%s).", type(error).__name__)
+                log.warning(
+                    "The import goes on with one core, since a child process failed (%s).", type(error).__name__
+                )
             self._is_over = True
             for child in self._children:
                 child.stop()

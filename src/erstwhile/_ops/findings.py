@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from erstwhile._facts.statement import LONG_AGO
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._search.entry import Lexicon, Wording, wording_of
 from erstwhile._text.dates import stored_dates
@@ -47,7 +48,7 @@ class Examiner:
     def _examine(self, said: Said) -> Findings:
         role, content, calls, at = said
         message = Message(
-            id="", conversation="", role=role, content=content, tool_calls=calls, at=at, stored_at=datetime.min
+            id="", conversation="", role=role, content=content, tool_calls=calls, at=at, stored_at=LONG_AGO
         )
         screened, masked = self._secrets.masked_message(message), None
         if screened is not message and self._secrets.policy == "mask":

@@ -29,7 +29,9 @@ _SKIPPED_BY_RESTORE = ("records of erased messages", MARKS_SKIPPED, SHARED_SKIPP
 
 
 class TransferTarget:
-    def __init__(self, user: UserRuntime, *, read_at_once: int = 0, live: bool = False, all_cores: bool = False) -> None:
+    def __init__(
+        self, user: UserRuntime, *, read_at_once: int = 0, live: bool = False, all_cores: bool = False
+    ) -> None:
         """Facts are left to the worker, unless the import has at most `read_at_once` messages.
 
         `live` is for restoring what another store holds now, and not an export. With `all_cores`, call `close`.
@@ -123,7 +125,7 @@ class TransferTarget:
     def _write(self, drafts: Sequence[Draft], marks: Sequence[Imported]) -> list[str]:
         marked = [self._forgotten.marked(draft, imported) for draft, imported in zip(drafts, marks, strict=True)]
         self._forgotten.hide_until(self._runtime.now())
-        outcomes = self._writer.commit(marked, defer=True, strict=False)
+        outcomes = self._writer.commit(marked, defer=True, strict=False, bulk=True)
         self._read_at_once -= len(outcomes)
         if self._read_at_once >= 0 and (head := self._partition.head()):
             self._writer.learn(outcomes, head)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from erstwhile._errors import InvalidInput, ModelError, Stale, StoreError
@@ -43,14 +43,20 @@ def spoken_in(zone: tzinfo | None, message: Message) -> Message:
     return replace(message, at=message.stored_at.astimezone(_STATED_UTC if zone is UTC else zone))
 
 
-def _placed(message: Message, zone: UserZone) -> tuple[datetime | None, str | None]:
-    """Its time on the speaker's clock, and the name of the zone that it tells."""
+class _Place(NamedTuple):
+    """A message's time on the speaker's clock, and the name of the zone that it tells."""
+
+    at: datetime | None
+    told: str | None = None
+
+
+def _placed(message: Message, zone: UserZone) -> _Place:
     at, stored_at = message.at, message.stored_at
     if at is None:
-        return None, None
+        return _Place(None)
     if at == stored_at and at.tzinfo == stored_at.tzinfo and at.tzinfo is not _STATED_UTC:
-        return zone.local(at), None
-    return zone.with_rules(zone.said(at)), None if at.tzinfo is UTC else zone_name(at)
+        return _Place(zone.local(at))
+    return _Place(zone.with_rules(zone.said(at)), None if at.tzinfo is UTC else zone_name(at))
 
 
 class Writer:
@@ -109,21 +115,27 @@ class Writer:
     def begin_drafts(
         self, messages: Sequence[Message], examining: Examining, *, after: Sequence[Message] = ()
     ) -> Callable[[], list[Draft]]:
-        """Returns the function that gives the drafts. The messages of `after` come before these, and may be unstored."""
+        """Returns the function that gives the drafts. Those of `after` come first, and may not be stored yet."""
         zone = self._partition.zone(fresh=False)
         last = {message.conversation: message for message in after}
         befores = []
         for message in messages:
             befores.append(self._finder_of_previous(message, last.get(message.conversation)))
             last[message.conversation] = message
-        signed = list(map(self._as_kept, messages, befores))
-        begun = self._begin(signed, befores, zone, examining)
+        kept = list(map(self._as_kept, messages, befores))
+        places = [_placed(message, zone) for message in kept]
+        begun = self._begin(kept, befores, places, examining)
 
         def finish() -> list[Draft]:
             drafts = begun()
             # Another process may have changed the zone, which is worth a round trip only when dates rest on it.
-            current = self._partition.zone(fresh=any(draft.message.dates for draft in drafts))
-            return drafts if current == zone else self._begin(signed, befores, current, examining)()
+            if any(draft.message.dates for draft in drafts) and (current := self._partition.zone()) != zone:
+                moved = [_placed(message, current) for message in kept]
+                if any(
+                    old.at and new.at and old.at.tzinfo != new.at.tzinfo for old, new in zip(places, moved, strict=True)
+                ):
+                    return self._begin(kept, befores, moved, examining)()
+            return drafts
 
         return finish
 
@@ -147,10 +159,9 @@ class Writer:
         self,
         messages: Sequence[Message],
         befores: Sequence[Callable[[], Message | None]],
-        zone: UserZone,
+        places: Sequence[_Place],
         examining: Examining,
     ) -> Callable[[], list[Draft]]:
-        places = [_placed(message, zone) for message in messages]
         said = [Said(one.role, one.content, one.tool_calls, at) for one, (at, _) in zip(messages, places, strict=True)]
         examined = examining(said)
         return lambda: list(map(self._draft, messages, befores, places, examined()))
@@ -159,7 +170,7 @@ class Writer:
         self,
         message: Message,
         before: Callable[[], Message | None],
-        place: tuple[datetime | None, str | None],
+        place: _Place,
         found: Findings,
     ) -> Draft:
         at, told = place
@@ -177,14 +188,20 @@ class Writer:
         return replace(message, space=space, author=member, speaker=speaker)
 
     def commit(
-        self, drafts: Sequence[Draft], *, defer: bool = False, strict: bool = True, epoch: str | None = None
+        self,
+        drafts: Sequence[Draft],
+        *,
+        defer: bool = False,
+        strict: bool = True,
+        epoch: str | None = None,
+        bulk: bool = False,
     ) -> list[Outcome]:
-        """With `epoch`, raises Stale if anything of the user was erased since that was taken."""
+        """With `epoch`, raises Stale if anything of the user was erased since. For `bulk`, see `Partition.append`."""
         if not drafts:
             return []
         ttl = self._runtime.ttl.total_seconds() if self._runtime.ttl else None
         with span("store", {"erstwhile.messages": len(drafts)}):
-            outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch, bulk=self._importing)
+            outcomes, head = self._partition.append(drafts, ttl=ttl, strict=strict, epoch=epoch, bulk=bulk)
         if not defer:
             with span("embed"):
                 self.embed(outcomes, head)

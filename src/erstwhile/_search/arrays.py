@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 _GROUPS_PER_WANTED = 16
 _FEWEST_LINES = 16
+_BLOCK = 32_768
 
 
 class Column:
@@ -50,8 +51,22 @@ class Column:
         for start, stop in zip(stops.tolist(), [*starts[1:].tolist(), len(self.values)], strict=True):
             flat[used * width : (used + stop - start) * width] = flat[start * width : stop * width]
             used += stop - start
-        self.values[used:] = 0
+        self.values[used:] = np.zeros(1, flat.dtype)
         self.values = self._buffer[:used]
+
+
+def taken(values: Array, places: Array) -> Array:
+    """`values[places]`. In blocks, since numpy first copies all the places at eight bytes each."""
+    found = np.empty(len(places), values.dtype)
+    for start in range(0, len(places), _BLOCK):
+        values.take(places[start : start + _BLOCK], mode="clip", out=found[start : start + _BLOCK])
+    return found
+
+
+def raise_at(greatest: Array, places: Array, values: Array) -> None:
+    """Raise what is at each place to the value for it, in blocks as `taken` does."""
+    for start in range(0, len(places), _BLOCK):
+        np.maximum.at(greatest, places[start : start + _BLOCK].astype(np.intp), values[start : start + _BLOCK])
 
 
 def stretches(marked: Array) -> tuple[Array, Array]:

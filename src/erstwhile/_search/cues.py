@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import pairwise
+from itertools import compress, count
 
 # Cues are sought in the start of a message: the rest of a long one is seldom the speaker's own words.
 _CHARS_READ = 1500
@@ -76,8 +76,16 @@ _INSTRUCTION = re.compile(
     r"|from now on|going forward|want you to (?:always|never)"
 )
 _INSTRUCTION_WORDS = word_set("always never whenever ever remember call keep reply respond answer stop now forward")
-_NAME = re.compile(r'[a-z] ["“]?[A-Z][a-z]')
+# A pattern that starts with the capital is tried at few places.
+_NAME = re.compile(r'[A-Z](?=[a-z])(?:(?<=[a-z] .)|(?<=[a-z] ["“].))')
 _DIGIT = re.compile(r"[0-9]")
+_OF_WORD = {
+    word: sum(cue for cue, listed in _BY_WORD.items() if word in listed)
+    for words in _BY_WORD.values()
+    for word in words
+}
+_LISTED = frozenset(_OF_WORD) | _INSTRUCTION_WORDS
+_PAIR_ENDS = frozenset(second for _, second in _BY_PAIR)
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
@@ -86,10 +94,11 @@ def cues_of(role: str, text: str, words: Sequence[str]) -> int:
     if role != "user":
         return marks | Cue.NOT_A_PERSON
     text, words = text[:_CHARS_READ], words[:_WORDS_READ]
-    present = set(words)
-    cues = marks | sum(cue for cue, listed in _BY_WORD.items() if not listed.isdisjoint(present))
-    for pair in _BY_PAIR.keys() & pairwise(words):
-        cues |= _BY_PAIR[pair]
+    cues, present = marks, _LISTED.intersection(words)
+    for word in present:
+        cues |= _OF_WORD.get(word, 0)
+    for place in compress(count(), map(_PAIR_ENDS.__contains__, words[1:])):
+        cues |= _BY_PAIR.get((words[place], words[place + 1]), 0)
     lower = text.lower()
     if not _INSTRUCTION_WORDS.isdisjoint(present) and _INSTRUCTION.search(lower):
         cues |= Cue.INSTRUCTION
@@ -102,4 +111,4 @@ def _punctuation(text: str) -> int:
     ending = text[-200:].rstrip()
     if ending.endswith(_QUESTION_MARKS):
         return Cue.QUESTION | Cue.ENDS_IN_QUESTION
-    return Cue.QUESTION if any(mark in ending for mark in _QUESTION_MARKS) else 0
+    return Cue.QUESTION if any(map(ending.__contains__, _QUESTION_MARKS)) else 0

@@ -5,7 +5,7 @@ missing neighbour needs no special case. A sitting is a stretch of one conversat
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import compress, count
+from itertools import compress
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +14,7 @@ from erstwhile._errors import Damaged
 from erstwhile._journal.keys import CONVERSATION_KEY_CHARS
 from erstwhile._journal.packs import Pack
 from erstwhile._search.arrays import Array, Column, batched, ranges, run_starts, stretches
+from erstwhile._search.conversations import Conversations
 from erstwhile._search.entry import HEADER_NUMBERS, MAX_NAMES, UNKNOWN_TIME, VERSION
 from erstwhile._search.postings import Postings
 from erstwhile._search.sketch import CENTRED_ON, Sketch
@@ -26,7 +27,7 @@ _LONGEST_SITTING = 100
 _FORGOTTEN_AFTER = 2000
 # From so many messages on, whole vectors would take most of the memory and of the time.
 _SKETCHED_FROM = 250_000
-_BYTES_PER_KEY = 250
+_BYTES_PER_SPEAKER = 500
 _BYTES_WHEN_EMPTY = 8000
 
 
@@ -40,10 +41,10 @@ class Index:
         self.fresh_terms = Column(np.float32, start=1)
         self.speaker = Column(np.int32, start=1)
         self.conversation = Column(np.int32, start=1)
-        self.sitting = Column(np.intp, start=1)
+        self.sitting = Column(np.int32, start=1)
         self.turn = Column(np.int32, start=1)
-        self.before = Column(np.intp, start=1)
-        self.after = Column(np.intp, start=1)
+        self.before = Column(np.int32, start=1)
+        self.after = Column(np.int32, start=1)
         self.embedded = Column(np.bool_, start=1)
         self.first_vector = Column(np.int32, start=1)
         self.terms_end = Column(np.int32, start=1)
@@ -61,8 +62,7 @@ class Index:
         self.space: Space | Sketch | None = None
         self.total_length = 0
         self.without_vectors = 0
-        self.conversations: dict[str, int] = {}
-        self.conversation_keys = [""]
+        self.conversations = Conversations()
         self.speakers: dict[tuple[int, ...], int] = {}
         self.speakers_by_name: dict[int, list[int]] = {}
 
@@ -72,7 +72,7 @@ class Index:
     @property
     def nbytes(self) -> int:
         arrays = sum(column.nbytes for column in self._columns) + self.terms.nbytes + self.facets.nbytes
-        keys = _BYTES_PER_KEY * 2 * (len(self.conversations) + len(self.speakers))
+        keys = self.conversations.nbytes + _BYTES_PER_SPEAKER * len(self.speakers)
         return _BYTES_WHEN_EMPTY + arrays + keys + (self.space.nbytes if self.space else 0)
 
     def add_entries(self, entries: Iterable[tuple[int, str, bytes]]) -> None:
@@ -80,7 +80,7 @@ class Index:
             sequences, conversations, values = zip(*batch, strict=True)
             sizes = np.array(list(map(len, values)))
             parsed = _parse(np.frombuffer(b"".join(values), np.uint8), sizes, 0)
-            self._add_entries(np.array(sequences), self._numbered(conversations), *parsed)
+            self._add_entries(np.array(sequences), self.conversations.numbered(conversations), *parsed)
 
     def add_vectors(self, vectors: Iterable[tuple[int, bytes]]) -> None:
         for batch in batched(vectors, lambda vector: len(vector[1]) + 100, _BATCH_BYTES):
@@ -94,8 +94,8 @@ class Index:
             parsed = _parse(joined, sizes, CONVERSATION_KEY_CHARS)
             keys = sliding_window_view(joined, CONVERSATION_KEY_CHARS)[sizes.cumsum() - sizes]
             firsts = np.append(True, (keys[1:] != keys[:-1]).any(axis=1)).nonzero()[0]
-            names = keys[firsts].view(f"S{CONVERSATION_KEY_CHARS}")[:, 0].astype(str).tolist()
-            conversations = self._numbered(names).repeat(np.diff(firsts, append=len(keys)))
+            names = keys[firsts].view(f"S{CONVERSATION_KEY_CHARS}")[:, 0]
+            conversations = self.conversations.numbered(names).repeat(np.diff(firsts, append=len(keys)))
             self._add_entries(sequences, conversations, *parsed)
             if is_first:
                 # Growing step by step would leave gaps in the process's memory.
@@ -155,10 +155,7 @@ class Index:
         self.facets.remove(gone)
 
     def _drop_unused_names(self) -> None:
-        used = _close_up(self.conversation, len(self.conversations))
-        if not used.all():
-            self.conversation_keys = list(compress(self.conversation_keys, used.tolist()))
-            self.conversations = {key: number for number, key in enumerate(self.conversation_keys) if number}
+        self.conversations.keep(_close_up(self.conversation, len(self.conversations)))
         used = _close_up(self.speaker, len(self.speakers))
         if not used.all():
             names = list(compress(self.speakers, used[1:].tolist()))
@@ -233,15 +230,9 @@ class Index:
         for word in set(name):
             self.speakers_by_name.setdefault(word, []).append(self.speakers[name])
 
-    def _numbered(self, conversations: Sequence[str]) -> Array:
-        new = [key for key in dict.fromkeys(conversations) if key not in self.conversations]
-        self.conversations.update(zip(new, count(len(self.conversation_keys))))
-        self.conversation_keys += new
-        return np.array([*map(self.conversations.__getitem__, conversations)], np.int32)
-
     def _place(self, rows: Array) -> None:
         """Link each of the last rows to the one before it in its conversation, and give it a turn and a sitting."""
-        self._last_row.extend(np.zeros(len(self.conversation_keys) - len(self._last_row.values), bool))
+        self._last_row.extend(np.zeros(len(self.conversations) + 1 - len(self._last_row.values), bool))
         ordered = rows[self.conversation.values[rows].argsort(kind="stable")]
         conversations, places = self.conversation.values[ordered], np.arange(len(rows))
         firsts = run_starts(conversations)

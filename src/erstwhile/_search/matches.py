@@ -7,7 +7,7 @@ import numpy as np
 
 from erstwhile._facts.neighbours import unit_rows
 from erstwhile._models.embed_calibration import Calibration
-from erstwhile._search.arrays import Array, ranges
+from erstwhile._search.arrays import Array, raise_at, ranges, taken
 from erstwhile._search.cues import Cue
 from erstwhile._search.entry import hours, microseconds
 from erstwhile._search.index import Index
@@ -129,7 +129,7 @@ class MeaningMatch:
         self._deviations = deviations[0] if turned is None else deviations[0].copy()
         self._centre, self._spread = float(centres[0, 0]), float(spreads[0])
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
-        np.maximum.at(self.sitting_scores, index.sitting.values, self.scores)
+        raise_at(self.sitting_scores, index.sitting.values, self.scores)
 
     def sharpen(self, rows: Array) -> None:
         """Call before a close look at these rows, for which a sketch may have given only rough scores."""
@@ -145,7 +145,7 @@ class MeaningMatch:
             np.maximum.at(best, owners[places], line)
         sitting, touched = self._index.sitting.values, np.zeros(len(self.sitting_scores), bool)
         touched[sitting[rows]] = True
-        beside, self.sitting_scores[touched] = touched[sitting].nonzero()[0], 0
+        beside, self.sitting_scores[touched] = taken(touched, sitting).nonzero()[0], 0
         np.maximum.at(self.sitting_scores, sitting[beside], self.scores[beside])
 
     def closest_chunk(self, row: int) -> int | None:
@@ -198,7 +198,7 @@ class ToldMatch:
 
 def _best_by_row(rows: Array, values: Array, last: int) -> Array:
     best = np.full(last + 1, -np.inf, np.float32)
-    np.maximum.at(best, rows, values)
+    raise_at(best, rows, values)
     return best
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from erstwhile._models.embed_calibration import UNCHANGED, Calibration
 from erstwhile._models.embed_onnx import DEFAULT_FINGERPRINT
-from erstwhile._search.arrays import Array, highest
+from erstwhile._search.arrays import Array, highest, taken
 from erstwhile._search.bearing import turned
 from erstwhile._search.cues import Cue
 from erstwhile._search.families import FAMILIES, family_place
@@ -99,7 +99,7 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     linked = (words if "keywords" in query.intents else quick) > 0
     if evidence.meaning:
         linked |= evidence.meaning.present | (words > 0)
-    quick += (1.5 * scaled(evidence.words.sitting_scores))[index.sitting.values]
+    quick += taken(1.5 * scaled(evidence.words.sitting_scores), index.sitting.values)
     quick += _expected(index.cues.values, query)
     quick += (3 if "open" in query.intents else 1) * evidence.told.importance
     if (cosines := evidence.told.cosines) is not None:
@@ -135,11 +135,11 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
 
 
 def _with_neighbours(own: Array, index: Index) -> Array:
-    quick: Array = own.take(index.before.values, mode="clip")
-    quick += quick.take(index.before.values, mode="clip")
+    quick = taken(own, index.before.values)
+    quick += taken(quick, index.before.values)
     quick *= 0.4
     quick += own
-    after = own.take(index.after.values, mode="clip")
+    after = taken(own, index.after.values)
     after *= 0.2
     quick += after
     return quick

@@ -105,8 +105,8 @@ class Searcher:
 
 
 def _addresses(index: Index, rows: list[int]) -> list[Address]:
-    places = zip(index.conversation.values[rows].tolist(), index.sequence.values[rows].tolist(), strict=True)
-    return [Address(index.conversation_keys[conversation], sequence) for conversation, sequence in places]
+    conversations = index.conversations.keys_of(index.conversation.values[rows])
+    return list(map(Address, conversations, index.sequence.values[rows].tolist()))
 
 
 def _allowed(index: Index, head: Head, filters: Filters) -> Array | None:
@@ -114,7 +114,7 @@ def _allowed(index: Index, head: Head, filters: Filters) -> Array | None:
     masks = []
     if filters.conversation is not None:
         key = keys.conversation_key(head.salt, filters.conversation)
-        masks.append(index.conversation.values == index.conversations.get(key, -1))
+        masks.append(index.conversation.values == (index.conversations.number_of(key) or -1))
     times = index.time.values
     if filters.since is not None:
         masks.append(times >= microseconds(filters.since))

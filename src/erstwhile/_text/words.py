@@ -55,6 +55,7 @@ _ELIDED_WORDS: Final = frozenset(_ELIDED.split())
 
 _MAX_WORD_CHARS = 48
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)?")
+_ASCII_SPACED = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "'") else 32 for c in range(256)).lower()
 _WORD = re.compile(r"[^ ']+(?:'[a-z]+)?")
 _IDEOGRAPHS = "\u3005\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao, Burmese, Khmer and kana put no spaces between words, and Korean joins particles on.
@@ -111,8 +112,7 @@ _PIECE = re.compile(r".{1,2000}(?:\s|\Z)|.{1,2000}", re.DOTALL)
 def words(text: str, *, format_1: bool = False) -> list[str]:
     """The words of a text in lower case. Scripts without spaces give overlapping pairs of characters."""
     if text.isascii():
-        found = _ASCII_WORD.findall(text.lower())
-        return _parted(found) if "'" in text and not format_1 else found
+        return _ASCII_WORD.findall(text.lower()) if format_1 else _ascii_words(text)
     # In pieces, because normalising a long run of combining marks takes quadratic time.
     normal = "".join(unicodedata.normalize("NFKC", piece) for piece in _PIECE.findall(text))
     accented = _UNSPACED.sub(_pairs, normal.casefold().translate(_SPACED))
@@ -126,6 +126,20 @@ def words(text: str, *, format_1: bool = False) -> list[str]:
             for word in _WORD.finditer(plain)
         ]
     )
+
+
+def _ascii_words(text: str) -> list[str]:
+    """Splitting is several times quicker than the pattern, which only the stretches with an apostrophe need."""
+    spaced = text.encode().translate(_ASCII_SPACED).decode()
+    found: list[str] = []
+    done = 0
+    while (mark := spaced.find("'", done)) >= 0:
+        start, end = max(spaced.rfind(" ", done, mark), done), spaced.find(" ", mark)
+        end = len(spaced) if end < 0 else end
+        found += spaced[done:start].split()
+        found += _parted(_ASCII_WORD.findall(spaced, start, end))
+        done = end
+    return found + spaced[done:].split()
 
 
 def _parted(found: list[str]) -> list[str]:

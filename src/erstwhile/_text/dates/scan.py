@@ -3,7 +3,6 @@
 import re
 import string
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import UTC, datetime, time, tzinfo
 from itertools import islice
 
@@ -45,7 +44,8 @@ def spans_in(text: str, said_at: datetime | None) -> Iterator[tuple[DateSpan, Me
 
 def stored_dates(text: str, said_at: datetime | None) -> tuple[DateSpan, ...]:
     """The same with fixed offsets, as they come back from a store."""
-    return tuple(replace(span, start=fixed(span.start), end=fixed(span.end)) for span in find_dates(text, said_at))
+    spans = find_dates(text, said_at)
+    return tuple(DateSpan(fixed(span.start), fixed(span.end), span.precision, span.text) for span in spans)
 
 
 def _zone_of(said_at: datetime | None) -> tzinfo:

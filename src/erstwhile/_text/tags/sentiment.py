@@ -53,6 +53,7 @@ _COURTESIES = re.compile(
 _COURTEOUS = exactly("good best great")
 _GLAD_SIGNS = re.compile(r"[😀-😍😎😘-😝🙂🥰🥳🤩🤗👍👏🙌🎉❤♥💕💖💯✨]|(?<!\S)[:;=]-?[)D](?!\w)|(?<!\S)<3(?!\d)")
 _SAD_SIGNS = re.compile(r"[😒-😖😞-😭😰😱🙁☹🙄🤬🤮👎💔]|(?<!\S):'?-?\((?!\w)")
+_FACES = (":)", ":(", ":-", ";)", ":D", "<3", ":'(")
 _PROTEST = exactly("why stop what") | _NEGATORS
 _WORDS_PER_POINT = 40
 
@@ -66,7 +67,7 @@ def _lexicon() -> tuple[Vocabulary, dict[bytes, float]]:
 def sentiment_of(text: Sample) -> str:
     score = _by_words(text)
     written = text.text
-    if not written.isascii() or any(sign in written for sign in (":)", ":(", ":-", ";)", ":D", "<3", ":'(")):
+    if not written.isascii() or any(map(written.__contains__, _FACES)):
         score += 2 * (bool(_GLAD_SIGNS.search(written)) - bool(_SAD_SIGNS.search(written)))
     if "!" in written:
         # An exclamation strengthens the feeling that is there. Alone it is cheerful, unless it protests.
