@@ -55,18 +55,15 @@ class Column:
         self.values = self._buffer[:used]
 
 
-def taken(values: Array, places: Array) -> Array:
-    """`values[places]`. In blocks, since numpy first copies all the places at eight bytes each."""
-    found = np.empty(len(places), values.dtype)
-    for start in range(0, len(places), _BLOCK):
-        values.take(places[start : start + _BLOCK], mode="clip", out=found[start : start + _BLOCK])
-    return found
+def blocks(length: int) -> Iterator[slice]:
+    """For work on all rows whose steps would each take megabytes in a very long history."""
+    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
 
 
 def raise_at(greatest: Array, places: Array, values: Array) -> None:
-    """Raise what is at each place to the value for it, in blocks as `taken` does."""
-    for start in range(0, len(places), _BLOCK):
-        np.maximum.at(greatest, places[start : start + _BLOCK].astype(np.intp), values[start : start + _BLOCK])
+    """Raise what is at each place to the value for it."""
+    for part in blocks(len(places)):
+        np.maximum.at(greatest, places[part].astype(np.intp), values[part])
 
 
 def stretches(marked: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from erstwhile._facts.neighbours import unit_rows
 from erstwhile._models.embed_calibration import Calibration
-from erstwhile._search.arrays import Array, raise_at, ranges, taken
+from erstwhile._search.arrays import Array, raise_at, ranges
 from erstwhile._search.cues import Cue
 from erstwhile._search.entry import hours, microseconds
 from erstwhile._search.index import Index
@@ -126,7 +126,6 @@ class MeaningMatch:
             line[~self.present] = 0
         self.scores, self.bearing = best[0], best[-1]
         self._best, self._directions, self._centres, self._spreads = best, directions, centres, spreads
-        self._deviations = deviations[0] if turned is None else deviations[0].copy()
         self._centre, self._spread = float(centres[0, 0]), float(spreads[0])
         self.sitting_scores: Array = np.zeros(len(index.sitting_length.values), np.float32)
         raise_at(self.sitting_scores, index.sitting.values, self.scores)
@@ -139,13 +138,12 @@ class MeaningMatch:
         places = ranges(self._index.first_vector.values[rows].astype(np.intp), np.full(len(rows), MAX_CHUNKS))
         places = places[(places < len(owners)) & (owners.take(places, mode="clip") == rows.repeat(MAX_CHUNKS))]
         deviations = (space.products_at(places, *self._directions) - self._centres) / self._spreads[:, None]
-        self._deviations[places] = deviations[0]
         for best, line in zip(self._best, deviations, strict=True):
             best[rows] = -np.inf
             np.maximum.at(best, owners[places], line)
         sitting, touched = self._index.sitting.values, np.zeros(len(self.sitting_scores), bool)
         touched[sitting[rows]] = True
-        beside, self.sitting_scores[touched] = taken(touched, sitting).nonzero()[0], 0
+        beside, self.sitting_scores[touched] = touched[sitting].nonzero()[0], 0
         np.maximum.at(self.sitting_scores, sitting[beside], self.scores[beside])
 
     def closest_chunk(self, row: int) -> int | None:
@@ -153,8 +151,8 @@ class MeaningMatch:
         first, rows = int(self._index.first_vector.values[row]), self._space.rows.values
         if first + 1 >= len(rows) or rows[first + 1] != row or rows[first] != row:
             return None
-        its = slice(first, first + MAX_CHUNKS)
-        return int(np.where(rows[its] == row, self._deviations[its], -np.inf).argmax())
+        places = first + (rows[first : first + MAX_CHUNKS] == row).nonzero()[0]
+        return int((self._space.at(places) * self._directions[0]).sum(axis=1).argmax())
 
     def cosines(self, rows: Array) -> Array:
         """About the calibrated cosine with the query, which does not depend on the user's other messages."""

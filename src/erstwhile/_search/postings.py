@@ -32,7 +32,13 @@ class _Segment:
         starts = run_starts(terms)
         bounds = np.concatenate([starts, [len(terms)]]).astype(np.int32)
         first, last = int(rows.min()), int(rows.max())
+        if counts.max() == 1:  # As for all facets. These ones take no room.
+            counts = np.broadcast_to(np.uint8(1), counts.shape)
         return cls(terms[starts], bounds, (rows - first).astype(np.min_scalar_type(last - first)), counts, first, last)
+
+    @property
+    def nbytes(self) -> int:
+        return 8 * len(self.terms) + self.offsets.nbytes + len(self.counts) * self.counts.strides[0] + 600
 
     def rows(self, places: Array | slice = slice(None)) -> Array:
         rows: Array = np.add(self.offsets[places], self.first, dtype=np.int32)
@@ -133,7 +139,7 @@ class Postings:
         self._weigh()
 
     def _weigh(self) -> None:
-        self.nbytes = sum(8 * len(kept.terms) + kept.offsets.nbytes + len(kept.counts) + 600 for kept in self._segments)
+        self.nbytes = sum(kept.nbytes for kept in self._segments)
 
 
 def _last_rows(segments: Sequence[_Segment], terms: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from erstwhile._models.embed_calibration import UNCHANGED, Calibration
 from erstwhile._models.embed_onnx import DEFAULT_FINGERPRINT
-from erstwhile._search.arrays import Array, highest, taken
+from erstwhile._search.arrays import Array, blocks, highest
 from erstwhile._search.bearing import turned
 from erstwhile._search.cues import Cue
 from erstwhile._search.families import FAMILIES, family_place
@@ -93,27 +93,16 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     words = scaled(evidence.words.scores if allowed is None else evidence.words.scores * allowed)
     own = (6.0 if query.codes or "keywords" in query.intents else 2.5) * words
     if evidence.meaning:
-        own += 0.35 * (evidence.meaning.scores + evidence.meaning.bearing)
+        for part in blocks(len(own)):
+            own[part] += 0.35 * (evidence.meaning.scores[part] + evidence.meaning.bearing[part])
     quick = _with_neighbours(own, index)
     del own  # In a very long history, each of these arrays takes megabytes.
     linked = (words if "keywords" in query.intents else quick) > 0
     if evidence.meaning:
         linked |= evidence.meaning.present | (words > 0)
-    quick += taken(1.5 * scaled(evidence.words.sitting_scores), index.sitting.values)
-    quick += _expected(index.cues.values, query)
-    quick += (3 if "open" in query.intents else 1) * evidence.told.importance
-    if (cosines := evidence.told.cosines) is not None:
-        quick += (8 if "foreign" in query.intents else 3) * cosines
-        linked |= cosines > _LINKING_COSINE
-    if query.speakers:
-        named = among(index.speaker.values, query.speakers, index)
-        quick += np.float32(2) * named
-        linked |= named
-    if dates := evidence.dates:
-        quick += 3 * dates.near + np.float32(2) * dates.mentions
-        linked |= dates.within | dates.mentions
-    if "food" in query.intents:
-        linked |= (index.cues.values & Cue.DIET) != 0
+    by_sitting = 1.5 * scaled(evidence.words.sitting_scores)
+    for part in blocks(len(quick)):
+        _add_standing(evidence, by_sitting, part, quick[part], linked[part])
     linked[0] = False
     if allowed is not None:
         linked &= allowed
@@ -121,9 +110,9 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
         rows = linked.nonzero()[0]
     else:
         # A name that only one long log holds counts for little here, and for much among all the signals.
-        matching = words * np.float32(1e-3)
+        matching = np.multiply(words, np.float32(1e-3), out=words)
         matching += evidence.words.covered
-        unlinked = (~linked).nonzero()[0]
+        unlinked = ~linked
         matching[unlinked], quick[unlinked] = 0, -np.inf
         sure = highest(matching, _BEST_BY_WORDS)
         sure = sure[matching[sure] > 0]
@@ -134,14 +123,32 @@ def shortlist(evidence: Evidence, allowed: Array | None, size: int) -> Array:
     return best_first
 
 
+def _add_standing(evidence: Evidence, by_sitting: Array, part: slice, quick: Array, linked: Array) -> None:
+    """Add all that counts beside the messages' own match, for one block of rows."""
+    index, query = evidence.index, evidence.query
+    quick += by_sitting.take(index.sitting.values[part])
+    quick += _expected(index.cues.values[part], query)
+    quick += (3 if "open" in query.intents else 1) * evidence.told.importance[part]
+    if (cosines := evidence.told.cosines) is not None:
+        quick += (8 if "foreign" in query.intents else 3) * cosines[part]
+        linked |= cosines[part] > _LINKING_COSINE
+    if query.speakers:
+        named = among(index.speaker.values[part], query.speakers, index)
+        quick += np.float32(2) * named
+        linked |= named
+    if dates := evidence.dates:
+        quick += 3 * dates.near[part] + np.float32(2) * dates.mentions[part]
+        linked |= dates.within[part] | dates.mentions[part]
+    if "food" in query.intents:
+        linked |= (index.cues.values[part] & Cue.DIET) != 0
+
+
 def _with_neighbours(own: Array, index: Index) -> Array:
-    quick = taken(own, index.before.values)
-    quick += taken(quick, index.before.values)
-    quick *= 0.4
-    quick += own
-    after = taken(own, index.after.values)
-    after *= 0.2
-    quick += after
+    quick = np.empty_like(own)
+    for part in blocks(len(own)):
+        before = index.before.values[part].astype(np.intp)
+        earlier = own.take(before) + own.take(index.before.values.take(before))
+        quick[part] = 0.4 * earlier + own[part] + 0.2 * own.take(index.after.values[part])
     return quick
 
 
