@@ -166,17 +166,27 @@ def conversations(bench: Bench, size: int) -> Samples:
 
 
 def large(bench: Bench, size: int) -> Samples:
-    with bench.copy(size) as path, bench.opened(path) as (_, user):
-        context = partial(user.context, "Vantablack gasket")
-        context()
-        prose = " ".join(message["content"] for message in islice(bench.chat(), 12_000))
-        half = (prose * (_LARGE_CHARS // len(prose) + 1))[: _LARGE_CHARS // 2]
-        user.add(
-            f"The report. {half}\nThe Vantablack gasket failed at noon.\n{half}", role="tool", conversation="report"
-        )
-        yield "The first context that recalls a 10 MB message", spent(context)
-        assert "gasket failed at noon" in context().text
-        yield from (("A later one", spent(context)) for _ in range(5))
+    asked = "When did the Vantablack gasket fail?"
+    prose = " ".join(message["content"] for message in islice(bench.chat(), 12_000))
+    half = (prose * (_LARGE_CHARS // len(prose) + 1))[: _LARGE_CHARS // 2]
+    text = f"The report. {half}\nThe Vantablack gasket failed at noon.\n{half}"
+
+    def first_contexts(path: Path) -> Iterator[float]:
+        for _ in range(_COLD_STARTS):
+            with bench.opened(path) as (_, user):
+                yield spent(partial(user.context, asked))
+
+    with bench.copy(size) as path:
+        yield from (("A process's first context, with no large message", one) for one in first_contexts(path))
+        with bench.opened(path) as (_, user):
+            context = partial(user.context, asked)
+            context()
+            yield from (("A later one, with none", spent(context)) for _ in range(5))
+            user.add(text, role="tool", conversation="report")
+            yield "The first context that recalls a 10 MB message, just added", spent(context)
+            assert "gasket failed at noon" in context().text
+            yield from (("A later one that recalls it", spent(context)) for _ in range(5))
+        yield from (("A process's first context, which recalls it", one) for one in first_contexts(path))
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from erstwhile._context.fact_lines import FactLines
 from erstwhile._context.material import Excerpt, Line, Material
 from erstwhile._context.quoting import shown_text
 from erstwhile._journal import keys
+from erstwhile._journal.guides import Abridged
 
 Pointer: TypeAlias = list[Any]
 """As JSON: a section, a partition, and what is meant there. Callers' ids can be personal, so it holds none."""
@@ -50,6 +51,7 @@ class Pointers:
             return [*place, shown.source.id if section == "facts" else keys.digest(shown.source.id, salt)]
         message, whole = shown.message, shown_text(shown.message)
         part = [] if shown.text == whole else [len(whole), _slices(shown.text, whole)]
+        part += [list(message.wanted)] if part and isinstance(message, Abridged) else []
         return [*place, keys.conversation_key(salt, message.conversation), message.sequence, shown.aside, *part]
 
     def follow(self, pointers: Sequence[Pointer]) -> list[Piece | None]:
@@ -72,12 +74,13 @@ class Pointers:
 
 def _excerpts(facts: FactLines, pointers: Sequence[Pointer]) -> Iterator[Excerpt | None]:
     shelf = facts.shelf
-    messages = shelf.partition.messages_at([keys.Address(*pointer[2:4]) for pointer in pointers]) if pointers else []
+    messages = shelf.partition.abridged_at([keys.Address(*pointer[2:4]) for pointer in pointers]) if pointers else []
     outdated = facts.outdated(sorted({message.id for message in messages if message}))
-    for (_, _, _, _, aside, *part), message in zip(pointers, messages, strict=True):
+    for (_, _, _, _, aside, *part), found in zip(pointers, messages, strict=True):
+        message = shelf.partition.with_stretches(found, part[2]) if isinstance(found, Abridged) and part[2:] else found
         if message and (shelf.recalls or message.conversation == shelf.conversation):
             shown = shelf.screen.message(message, home=shelf.conversation)
-            if shown and (text := _cut(shown_text(shown), *part)):
+            if shown and (text := _cut(shown_text(shown), *part[:2])):
                 yield facts.noted(Excerpt(shown, text, aside=aside), outdated.get(message.id, ()))
                 continue
         yield None

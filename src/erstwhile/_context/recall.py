@@ -14,10 +14,11 @@ from erstwhile._context.packer import Packer
 from erstwhile._context.quoting import shown_text
 from erstwhile._context.sieve import Sieve
 from erstwhile._facts.wording import Note
+from erstwhile._journal.guides import Abridged
 from erstwhile._privacy.marks import QUOTED
 from erstwhile._search.arrays import Array
 from erstwhile._search.cues import Cue
-from erstwhile._search.excerpts import best_passages
+from erstwhile._search.excerpts import best_passages, best_stretches
 from erstwhile._search.ranking import Ranked, rank
 from erstwhile._search.relevance import log_odds_behind
 from erstwhile._search.service import Probe, Searcher
@@ -85,7 +86,7 @@ def recall(
         beaten = scores[wanted - 1] if len(scores) >= wanted else 0.0
         choose = partial(_choose, wanted=wanted, least=sieve.filters.min_score, beaten=beaten, is_tight=is_tight)
         filters = sieve.for_the_index(None if facts.shelf.recalls else facts.shelf.conversation)
-        some, notes = Searcher(facts.shelf.partition, probe).fetch(now, filters, choose, thorough=True)
+        some, notes = Searcher(facts.shelf.partition, probe).fetch(now, filters, choose, thorough=True, abridged=True)
         rankings.append(some if sieve.is_open else [pair for pair in some if sieve.passes(pair[0])])
         packer.material.notes += notes
     found = rankings[0] if len(rankings) == 1 else _on_one_scale(rankings, wanted)
@@ -113,7 +114,8 @@ def recall(
         is_wanted = is_wanted and not message.metadata.get(QUOTED)
         if not is_wanted or packer.left <= 0 or not (candidate.likely or packer.left > long_shots_until):
             continue
-        if not (shown := screened(message)):
+        read = _with_what_matters(by_space[space], message, candidate, probe.query)
+        if not (shown := read and screened(read)):
             continue
         # "Tomorrow" needs its day, and a reply its question.
         aside = candidate.aside and message.role == "user" and not message.dates
@@ -124,6 +126,13 @@ def recall(
                 break
         if key in packer.shown:
             taken.add((space, candidate.row))
+
+
+def _with_what_matters(facts: FactLines, message: Message, candidate: _Candidate, query: str) -> Message | None:
+    """Of a very large message, only the opening has been read so far."""
+    if not isinstance(message, Abridged):
+        return message
+    return facts.shelf.partition.with_stretches(message, best_stretches(message.guide, query, candidate.closest_chunk))
 
 
 def _on_one_scale(rankings: Sequence[_Found], wanted: int) -> _Found:

@@ -11,6 +11,7 @@ from erstwhile._errors import AlreadyExists, Conflict, StoreError
 from erstwhile._journal import encoding, keys
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.erasure import TODO_ROW
+from erstwhile._journal.guides import Guide
 from erstwhile._journal.head import Head, new_token, require_epoch
 from erstwhile._journal.marks import Imported
 from erstwhile._journal.outline import Outline
@@ -40,6 +41,7 @@ class Draft:
     sources: tuple[str, ...] = ()
     zone: str | None = None
     imported: Imported | None = None
+    guide: Guide | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,9 +204,11 @@ class Append:
     def _message_rows(self, head: Head, draft: Draft, outcome: Outcome, id_key: str, content: str) -> Iterator[Writes]:
         message, (conversation, sequence) = outcome.message, outcome.address
         parts = keys.parts(conversation, sequence)
-        document, document_pieces = split(encoding.encode("message", encoding.message_fields(message)), parts + "m")
+        encoded = encoding.encode("message", encoding.message_fields(message))
+        document, document_pieces = split(encoded, parts + "m")
+        guide = draft.guide.rows(encoded, parts) if draft.guide else {}
         entry, entry_pieces = split(conversation.encode() + draft.entry, parts + "x")
-        for key, piece in (document_pieces | entry_pieces).items():
+        for key, piece in (document_pieces | entry_pieces | guide).items():
             yield {key: piece}
         pointer = {"conversation": conversation, "sequence": sequence, "content": content, "call": self._call}
         group: Writes = {

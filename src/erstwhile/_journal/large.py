@@ -9,11 +9,12 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from erstwhile._journal import encoding, keys, views
+from erstwhile._journal import encoding, guides, keys, views
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.cache import Cached
 from erstwhile._journal.head import Head
 from erstwhile._journal.rows import Rows
+from erstwhile._ports import MAX_VALUE_BYTES
 from erstwhile._types import Message
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ T = TypeVar("T")
 _NAME = "large"
 # The text, its masked copy, and its passages with their words.
 _BYTES_PER_BYTE = 6
+_BYTES_PER_GUIDE_BYTE = 2
 
 
 @dataclass
@@ -30,32 +32,39 @@ class _Kept:
     results: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
 
-class _Large(OrderedDict[int, _Kept]):
-    """By sequence, the last used at the end."""
+class _Large(OrderedDict[tuple[int, bool], _Kept]):
+    """By sequence and whether it is abridged. The last used is at the end."""
 
     nbytes = 0
 
+    def add(self, place: tuple[int, bool], kept: _Kept) -> None:
+        self[place] = kept
+        self.nbytes += kept.nbytes
 
-def fetch(access: PartitionAccess, head: Head, key: str, pointer: bytes) -> Message | None:
-    """None if it has been erased meanwhile."""
+
+def fetch(access: PartitionAccess, head: Head, key: str, pointer: bytes, *, abridged: bool = False) -> Message | None:
+    """None if it has been erased meanwhile. With `abridged`, one that has a guide comes as an `Abridged`."""
     sequence = keys.sequence_of(key)
     with access.cache.lock(access.name), views.opened(access, head, _NAME, _Large, _until_an_erasure) as large:
-        if sequence not in large:
+        if abridged and (sequence, True) not in large and (short := guides.opening(access.rows, key, pointer)):
+            large.add((sequence, True), _Kept(short, _BYTES_PER_GUIDE_BYTE * len(short.guide.terms) + MAX_VALUE_BYTES))
+        place = sequence, abridged and (sequence, True) in large
+        if place not in large:
             if not (raw := access.rows.whole(key, pointer)):
                 return None
-            large[sequence] = _Kept(encoding.decode_message(raw), _BYTES_PER_BYTE * len(raw))
-            large.nbytes += large[sequence].nbytes
-        large.move_to_end(sequence)
-        message = large[sequence].message
+            large.add(place, _Kept(encoding.decode_message(raw), _BYTES_PER_BYTE * len(raw)))
+        large.move_to_end(place)
+        message = large[place].message
         while large.nbytes > access.cache.max_bytes // 2:
             large.nbytes -= large.popitem(last=False)[1].nbytes
-    return deepcopy(message)  # Callers may change its metadata. Strings are not copied.
+    # Callers may change a whole one's metadata. Strings are not copied.
+    return message if isinstance(message, guides.Abridged) else deepcopy(message)
 
 
 def remembered(access: PartitionAccess, sequence: int, name: str, given: object, work: Callable[[], T]) -> T | None:
     """The result of `work`, which must depend on `given` alone. None, and no work, unless the message is kept."""
     cached = access.cache.view(access.name, _NAME)
-    if cached is None or (kept := cached.view.get(sequence)) is None:
+    if cached is None or (kept := cached.view.get((sequence, False))) is None:
         return None
     known = kept.results.get(name)
     if known is None or known[0] != given:

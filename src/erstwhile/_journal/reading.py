@@ -1,13 +1,14 @@
 """Reading one user's messages, conversations and records."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-from erstwhile._journal import encoding, keys, large, snapshots, views
+from erstwhile._journal import encoding, guides, keys, large, snapshots, views
 from erstwhile._journal.access import PartitionAccess
+from erstwhile._journal.guides import Abridged
 from erstwhile._journal.head import Head
 from erstwhile._journal.keys import Address
 from erstwhile._journal.outline import Outline
@@ -98,7 +99,23 @@ class PartitionReader:
 
     def remembered(self, message: Message, name: str, given: object, work: Callable[[], T]) -> T | None:
         """For a very large message that a search has fetched: see `large.remembered`. For any other, None."""
+        if isinstance(message, Abridged):
+            return None
         return large.remembered(self.access, message.sequence, name, given, work)
+
+    def abridged_at(self, addresses: Sequence[Address]) -> list[Message | None]:
+        """As `messages_at`, but a very large message may come as an `Abridged`."""
+        found = self._rows_at(addresses)
+        head = self.head() if any(map(is_split, found.values())) else None
+        return self._decode_all(addresses, found, head, abridged=True)
+
+    def with_stretches(self, message: Abridged, wanted: Collection[int]) -> Abridged | None:
+        """None if it has been erased meanwhile."""
+        return guides.with_stretches(self._rows, message, wanted)
+
+    def unabridged(self, message: Abridged) -> Message | None:
+        head = self.head()
+        return self._decode(message.key, self._rows.get([message.key]).get(message.key), head)
 
     def messages_by_id(self, ids: Sequence[str]) -> dict[str, Message]:
         head = self.head()
@@ -214,12 +231,18 @@ class PartitionReader:
                 yield view
 
     def search_index(
-        self, model: str | None, make: Callable[[], Index], pick: Callable[[Index, Head], tuple[Sequence[Address], T]]
+        self,
+        model: str | None,
+        make: Callable[[], Index],
+        pick: Callable[[Index, Head], tuple[Sequence[Address], T]],
+        *,
+        abridged: bool = False,
     ) -> tuple[list[Message | None], T] | None:
         """Let `pick` choose messages from the user's index, and fetch them. None for a user with nothing stored.
 
         When the cached index looks current it is tried first, and checked by the same round trip that fetches the
         messages. So `pick` may be called twice. A message that was erased meanwhile comes back as None.
+        With `abridged`, a very large one may come as an `Abridged`.
         """
         access = self.access
         with access.cache.lock(self.name):
@@ -230,13 +253,13 @@ class PartitionReader:
                 found = self._rows.get([HEAD, *{keys.message(*address) for address in addresses}])
                 if found.get(HEAD) == head.raw:
                     access.admit(head)
-                    return self._decode_all(addresses, found, keep_as_of=head), result
+                    return self._decode_all(addresses, found, head, abridged=abridged), result
             head = self.head()
             if head is None:
                 return None
             with views.index_view(access, head, model, make) as index:
                 addresses, result = pick(index, head)
-        return self._decode_all(addresses, self._rows_at(addresses), keep_as_of=head), result
+        return self._decode_all(addresses, self._rows_at(addresses), head, abridged=abridged), result
 
     def _pointers(self, head: Head, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
         wanted = {keys.message_id(salt, id): id for id in ids for salt in reversed(head.salts)}
@@ -260,17 +283,24 @@ class PartitionReader:
     def _rows_at(self, addresses: Sequence[Address]) -> dict[str, bytes]:
         return self._rows.get(list({keys.message(*address) for address in addresses}))
 
-    def _decode(self, key: str, value: bytes | None, keep_as_of: Head | None = None) -> Message | None:
+    def _decode(
+        self, key: str, value: bytes | None, keep_as_of: Head | None = None, *, abridged: bool = False
+    ) -> Message | None:
         if keep_as_of and value and is_split(value):
-            return large.fetch(self.access, keep_as_of, key, value)
+            return large.fetch(self.access, keep_as_of, key, value, abridged=abridged)
         raw = value and self._rows.whole(key, value)
         return encoding.decode_message(raw) if raw else None
 
     def _decode_all(
-        self, addresses: Sequence[Address], found: dict[str, bytes], keep_as_of: Head | None = None
+        self,
+        addresses: Sequence[Address],
+        found: dict[str, bytes],
+        keep_as_of: Head | None = None,
+        *,
+        abridged: bool = False,
     ) -> list[Message | None]:
         wanted = (keys.message(*address) for address in addresses)
-        return [self._decode(key, found.get(key), keep_as_of) for key in wanted]
+        return [self._decode(key, found.get(key), keep_as_of, abridged=abridged) for key in wanted]
 
 
 def _last_written_first(conversation: Conversation) -> int:

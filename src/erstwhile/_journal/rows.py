@@ -1,6 +1,7 @@
 """One partition's rows: paged reads, values of any size, and commits that survive a lost acknowledgement."""
 
 import random
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -119,10 +120,18 @@ class Rows:
         """Joins a value that `split` parted. None if the row has been erased meanwhile."""
         if not is_split(value):
             return value
-        wanted = value[1:].decode("ascii", "replace").split()
+        joined = self.slices(key, value, [(0, sys.maxsize)])
+        return joined[0] if joined else None
+
+    def slices(self, key: str, pointer: bytes, spans: Sequence[tuple[int, int]]) -> list[bytes] | None:
+        """Of a value that `split` parted. Only their pieces are fetched. None if the row has been erased meanwhile."""
+        names, size = pointer[1:].decode("ascii", "replace").split(), MAX_VALUE_BYTES
+        needed = [names[start // size : -(-stop // size)] for start, stop in spans]
+        wanted = sorted({name for some in needed for name in some})
         pieces = self.get(wanted)
         if len(pieces) == len(wanted):
-            return b"".join(pieces[piece] for piece in wanted)
+            joined = (b"".join(map(pieces.__getitem__, some)) for some in needed)
+            return [raw[start % size :][: stop - start] for raw, (start, stop) in zip(joined, spans, strict=True)]
         if self.get([key]):
             raise encoding.damaged("message")
         return None

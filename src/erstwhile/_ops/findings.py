@@ -5,8 +5,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from erstwhile._facts.statement import LONG_AGO
+from erstwhile._journal.guides import Guide
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._search.entry import Lexicon, Wording, wording_of
+from erstwhile._search.guiding import guide_to
 from erstwhile._text.dates import stored_dates
 from erstwhile._text.tags import Tagger
 from erstwhile._types import Content, DateSpan, Message
@@ -28,6 +30,7 @@ class Findings(NamedTuple):
     tags: dict[str, str]
     dates: tuple[DateSpan, ...]
     wording: Wording
+    guide: Guide | None
 
 
 class Examiner:
@@ -55,4 +58,6 @@ class Examiner:
             message, masked = screened, Said(role, screened.content, screened.tool_calls, at)
             screened = self._secrets.masked_message(message)
         text, wording = message.text, wording_of(message, self._lexicon)
-        return Findings(masked, screened is not message, self._tagger.tag(text), stored_dates(text, at), wording)
+        holds_secret = screened is not message
+        guide = guide_to(message, may_hold_secret=holds_secret or self._secrets.policy == "keep")
+        return Findings(masked, holds_secret, self._tagger.tag(text), stored_dates(text, at), wording, guide)

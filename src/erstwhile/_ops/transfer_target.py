@@ -22,6 +22,7 @@ from erstwhile._ops.restored_members import RestoredMembers
 from erstwhile._ops.write import Writer
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.entry import make_entry
+from erstwhile._search.guiding import guide_to
 from erstwhile._text.dates import find_dates
 from erstwhile._types import UNKNOWN, Message
 
@@ -175,4 +176,6 @@ def _as_it_was(row: Mapping[str, Any], space: str | None) -> Draft:
     message = replace(message, tags=tags, dates=find_dates(message.text, message.at))
     message = message if space is None else replace(message, space=space, author=row.get("author"))
     zone = checks.zone_setting(row.get("zone", "auto"))
-    return Draft(message, make_entry(message), zone=zone, imported=Imported.of(row.get("imported")))
+    return Draft(
+        message, make_entry(message), zone=zone, imported=Imported.of(row.get("imported")), guide=guide_to(message)
+    )

@@ -178,7 +178,7 @@ class Writer:
             message = replace(message, content=found.masked.content, tool_calls=found.masked.tool_calls)
         message = replace(message, at=at and fixed(at), tags=found.tags, dates=found.dates)
         marks = marks_for(message, before, self._runtime.secrets, found.holds_secret)
-        return Draft(message, make_entry(message, found.wording), marks, zone=told)
+        return Draft(message, make_entry(message, found.wording), marks, zone=told, guide=found.guide)
 
     def _signed(self, message: Message) -> Message:
         space, member = self._partition.space, self._partition.member

@@ -14,8 +14,10 @@ from typing import Final
 from erstwhile._facts.markers import Marker, cut_out, places_of
 from erstwhile._facts.statement import LONG_AGO, TextSpan
 from erstwhile._facts.types import Fact
+from erstwhile._journal.guides import Abridged
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
+from erstwhile._privacy import abridged
 from erstwhile._privacy.marks import is_private, reply_mark
 from erstwhile._privacy.secrets import MASK, Secrets, reworded
 from erstwhile._privacy.withheld import TURN_MESSAGES, withheld_of
@@ -26,7 +28,6 @@ _FORGOTTEN: Final = "[forgotten]"
 _TELLING_CHARS: Final = 3
 """A shorter word, such as "2", gives nothing away outside the statement that was forgotten."""
 _SECRETS_FOLLOWED: Final = 20
-_FOLLOWED_CHARS: Final = 20_000
 
 
 class Screen:
@@ -40,6 +41,17 @@ class Screen:
 
     def message(self, message: Message, *, home: str | None) -> Message | None:
         """As a prompt for the conversation `home` may show it, if at all."""
+        if not isinstance(message, Abridged):
+            return self._shown(message, home)
+        if abridged.can_screen(message, self.withheld, self._secrets):
+            if (shown := self._shown(message, home)) is None:
+                return None
+            if trimmed := abridged.without_edges(message, shown):
+                return trimmed
+        whole = self._partition.unabridged(message)
+        return whole and self._shown(whole, home)
+
+    def _shown(self, message: Message, home: str | None) -> Message | None:
         if message.id in self.withheld.replaced:
             return None
         if self.answers_forgotten(message):
@@ -77,7 +89,7 @@ class Screen:
         return sorted({value for id in ids for value in self._told[id]}, key=len, reverse=True)
 
     def _secrets_in(self, message: Message) -> list[str]:
-        text = message.text[:_FOLLOWED_CHARS]
+        text = message.text[: abridged.FOLLOWED_CHARS]
         spans = [(0, len(text))] if message.id in self.withheld.bare_secrets else self._secrets.find(text)
         values = (text[start:end].strip(" .!") for start, end in spans)
         return [value for value in values if len(value) > _TELLING_CHARS and value != MASK]

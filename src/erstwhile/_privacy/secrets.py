@@ -57,6 +57,18 @@ class Secrets:
         return reworded(message, self.masked)
 
 
+def texts_of(message: Message) -> list[str]:
+    """All that `reworded` would change, in order."""
+    texts: list[str] = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    reworded(message, note)
+    return texts
+
+
 def reworded(message: Message, change: Callable[[str], str]) -> Message:
     """With each of its texts changed, those of its tool calls too. If none changes, the very same message."""
 

@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from erstwhile._journal.guides import Abridged, Guide
 from erstwhile._journal.reading import PartitionReader
 from erstwhile._search.arrays import Array
+from erstwhile._search.entry import hashes
 from erstwhile._search.query import weighted_terms
 from erstwhile._search.vectors import passages_of
 from erstwhile._text.passages import opening, pieces
@@ -21,6 +23,7 @@ _NEIGHBOUR_SHARE = 0.35
 _ENDING_CHARS = 40
 _SKIM_FROM_CHARS = 20_000
 _MOST_PASSAGES = 21
+_MOST_STRETCHES = 3
 
 
 class _Passages:
@@ -29,7 +32,7 @@ class _Passages:
     def __init__(self, message: Message, text: str) -> None:
         self.texts = pieces(text)
         self._message, self._skim = message, len(text) > _SKIM_FROM_CHARS
-        self._chunks: list[str] | None = None
+        self._chunks = message.guide.chunks if isinstance(message, Abridged) else None
         self._in_chunk: dict[int, Array] = {}
 
     def holding(self, wanted: Collection[str]) -> dict[str, Array]:
@@ -68,6 +71,29 @@ class _IndexedPassages(_Passages):
 
     def holding(self, wanted: Collection[str]) -> dict[str, Array]:
         return {term: np.unique(self._by_term[term]) for term in wanted if term in self._by_term}
+
+
+def best_stretches(guide: Guide, query: str, closest_chunk: int | None) -> list[int]:
+    """Where the best passages of a very large message are likely to be."""
+    worth = _worth_by_stretch(guide, weighted_terms(query))
+    if closest_chunk is not None and closest_chunk < len(guide.chunks):
+        its_terms = dict.fromkeys(terms(guide.chunks[closest_chunk]), 1.0)
+        worth[_worth_by_stretch(guide, its_terms).argmax()] += _MEANING_WORTH
+    return [number for number in (-worth).argsort(kind="stable")[:_MOST_STRETCHES].tolist() if worth[number] > 0]
+
+
+def _worth_by_stretch(guide: Guide, wanted: Mapping[str, float]) -> Array:
+    held, worth = np.frombuffer(guide.terms, "<u4"), np.zeros(len(guide.starts))
+    hashed = np.array(hashes(wanted), np.uint32)
+    # One pass, however long the query is: a table of the hashes' low halves leaves few to compare.
+    may_be_wanted = np.zeros(2**16, bool)
+    may_be_wanted[hashed.astype(np.uint16)] = True
+    places = may_be_wanted.take(held.view("<u2")[::2]).nonzero()[0]
+    found, stretches = held[places], np.searchsorted(guide.term_ends, places, side="right")
+    for term, weight in zip(hashed, wanted.values(), strict=True):
+        holding = stretches[found == term]
+        worth[holding] += weight / math.sqrt(len(holding) or 1)
+    return worth
 
 
 def best_passages(

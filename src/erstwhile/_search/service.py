@@ -74,10 +74,12 @@ class Searcher:
         choose: Callable[[Evidence, Array | None], Sequence[tuple[int, T]]],
         *,
         thorough: bool = False,
+        abridged: bool = False,
     ) -> tuple[list[tuple[Message, T]], list[str]]:
         """The messages whose rows `choose` gives, each with what it said of them, and notes on what held it back.
 
         The extractor takes longer over a query than all the rest. So it reads an English one only if `thorough`.
+        With `abridged`, a very large message may come as an `Abridged`.
         """
         probe, query = self.probe, self.probe.query
         if not query.strip():
@@ -97,7 +99,8 @@ class Searcher:
             chosen = choose(evidence, _allowed(index, head, filters))
             return _addresses(index, [row for row, _ in chosen]), ([detail for _, detail in chosen], notes)
 
-        messages, (details, notes) = self.partition.search_index(embedding.model, Index, pick) or ([], ([], []))
+        picked = self.partition.search_index(embedding.model, Index, pick, abridged=abridged)
+        messages, (details, notes) = picked or ([], ([], []))
         for note in notes:
             warn(self.partition.name, note)
         found = zip(messages, details, strict=True)
