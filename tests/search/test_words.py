@@ -92,3 +92,8 @@ def test_ascii_words_are_the_same_beside_other_scripts(text):
 def test_passages_lose_nothing_but_white_space(text):
     for cut in (pieces(text), chunks(text, 400, 4), chunks(text, 400, 1000)):
         assert "".join("".join(cut).split()) == "".join(text.split())
+
+
+@given(st.text("abIlLqs't09 '.-_\n", max_size=30))
+def test_ascii_has_the_same_words_alone_as_beside_other_text(text):
+    assert words(text) == words(f"{text} é")[:-1]

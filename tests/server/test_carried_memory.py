@@ -68,6 +68,16 @@ def test_a_prompt_begins_with_the_last_one_and_says_nothing_twice(chat):
     assert everything(chat.store).count(b"pier nine") == 1
 
 
+def test_a_passage_of_a_very_large_message_stays_beside_its_question(chat):
+    calm = "It was calm out there.\n" * 7000
+    chat.user.add(f"{calm}The ferry leaves from pier nine. {calm}", role="tool")
+
+    first, second = chat.ask("Which pier has the ferry?"), chat.ask("Thanks.")
+
+    assert "pier nine" in first
+    assert second.startswith(first)
+
+
 CHANGES = {
     "message": lambda user, told: user.forget_message(told.id),
     "conversation": lambda user, told: user.forget_conversation("old"),

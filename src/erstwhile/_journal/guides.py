@@ -7,6 +7,7 @@ rest need not be fetched. Such a message is never stored anew, and its guide is 
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, fields
+from itertools import pairwise
 from typing import Final
 
 from erstwhile._journal import encoding, keys
@@ -45,14 +46,11 @@ class Guide:
 
     def cuts(self, wanted: Collection[int]) -> Iterator[tuple[int, int]]:
         """Each stretch that is kept has its neighbours with it, whose words may show that it holds a secret."""
+        count = len(self.starts)
         kept = {number + step for number in (*self.needed, *wanted) for step in (-1, 0, 1)}
-        first = None
-        for number in range(len(self.starts)):
-            if number not in kept:
-                first = number if first is None else first
-                if number + 1 in kept or number + 1 == len(self.starts):
-                    yield self.starts[first], self.stops[number]
-                    first = None
+        for before, after in pairwise([-1, *sorted(number for number in kept if 0 <= number < count), count]):
+            if after - before > 1:
+                yield self.starts[before + 1], self.stops[after - 1]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
