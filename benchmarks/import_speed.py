@@ -2,7 +2,8 @@
 
 python -m benchmarks.import_speed DIR --messages 10000 [--beside OTHER/src]
 
-Each import runs in a new process. With `--beside`, another checkout of Erstwhile takes turns with this one.
+Each import runs in a new process. With `--beside`, another checkout of Erstwhile takes turns with this one. CPU time
+includes that of child processes.
 """
 
 import argparse
@@ -17,14 +18,14 @@ from pathlib import Path
 from benchmarks import corpus
 
 _FIELDS = ("role", "content", "conversation", "at")
-_ROUNDS = 2
+_ROUNDS = 3
 _PROGRAM = """
-import sys, tempfile, time, erstwhile
+import os, sys, tempfile, time, erstwhile
 with tempfile.TemporaryDirectory() as folder, erstwhile.Memory(folder + "/m.db", embedder=None, llm=None) as memory:
     began, cpu = time.perf_counter(), time.process_time()
     count = memory.user("u").import_file(sys.argv[1]).messages
     assert memory.user("u").search("hello")
-    took, cpu = time.perf_counter() - began, time.process_time() - cpu
+    took, cpu = time.perf_counter() - began, time.process_time() - cpu + sum(os.times()[2:4])
 print(f"{count / took:,.0f} messages a second, {count / cpu:,.0f} a second of CPU")
 """
 

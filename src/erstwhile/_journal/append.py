@@ -122,7 +122,7 @@ class Append:
             if id_key in seen:
                 earlier, address = seen[id_key]
                 status = "present" if earlier == content else "conflict"
-            elif raw := next(filter(None, (found.get(keys.message_id(s, message.id)) for s in head.salts)), None):
+            elif raw := found.get(id_key) or _under_former_salts(head, found, message.id):
                 status, address = self._compare(head, raw, content)
             else:
                 conversation = keys.conversation_key(head.salt, message.conversation)
@@ -237,6 +237,10 @@ def clear_undo(access: PartitionAccess, head: Head) -> Head:
     for batch in batches({key: None} for key, _ in access.rows.under(keys.UNDO)):
         head = access.commit(head, batch)
     return head
+
+
+def _under_former_salts(head: Head, found: Mapping[str, bytes], id: str) -> bytes | None:
+    return next(filter(None, (found.get(keys.message_id(salt, id)) for salt in head.former_salts)), None)
 
 
 def _with_sources(draft: Draft, numbered: Mapping[str, Message]) -> Draft:

@@ -3,14 +3,16 @@
 Our detectors and markers go by nearby words, so all is found except close to a gap. That much is then thrown away.
 """
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from erstwhile._facts.statement import TextSpan
 from erstwhile._journal.guides import GAP, STRETCH_CHARS, Abridged
 from erstwhile._privacy.secrets import Secrets, reworded, texts_of
-from erstwhile._privacy.withheld import Withheld
 from erstwhile._text.secrets import find_secrets
 from erstwhile._types import Message
+
+if TYPE_CHECKING:  # It brings the facts, which an import's child process does without.
+    from erstwhile._privacy.withheld import Withheld
 
 FOLLOWED_CHARS: Final = 20_000
 """The secrets in so much of a text's start are also looked for where they are repeated."""
@@ -26,7 +28,7 @@ def needed_whole(text: str, *, may_hold_secret: bool) -> list[TextSpan]:
     return [(0, FOLLOWED_CHARS), *((start, end) for start, end in secrets if end - start > _LONG_SECRET_CHARS)]
 
 
-def can_screen(message: Abridged, withheld: Withheld, secrets: Secrets) -> bool:
+def can_screen(message: Abridged, withheld: "Withheld", secrets: Secrets) -> bool:
     """The application's detectors may look at any distance, and a message's own marks name places in its whole text."""
     if secrets.detectors and secrets.policy != "keep":
         return False
