@@ -1,12 +1,13 @@
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
-from erstwhile._errors import StoreError
+from erstwhile._errors import Conflict, StoreError
 from erstwhile.stores import open_store
 from tests.services import servers
 from tests.services.fixtures import shared
-from tests.services.processes import HOST, fresh_name
+from tests.services.processes import HOST, fresh_name, with_options
+from tests.services.recovery import on_recovery
 
 
 def test_a_callers_database_gets_one_collection_in_which_text_is_readable():
@@ -64,21 +65,24 @@ def test_check_warns_of_a_collection_that_is_not_sharded():
         assert [finding.subject for finding in open_store(database).check() if finding.level != "ok"] == ["sharding"]
 
 
-@pytest.mark.parametrize("name", ["mongodb", "mongodb_sharded"])
-def test_a_dead_writers_transaction_is_ended_and_another_programs_is_not(name):
+@pytest.mark.parametrize(("name", "timeout"), [("mongodb", 10), ("mongodb", 1), ("mongodb_sharded", 10)])
+def test_a_dead_writers_transaction_is_ended_and_another_programs_is_not(name, timeout):
     server, database = shared(name), fresh_name()
     with (
-        closing(open_store(server.url.replace("/memory", f"/{database}"))) as store,
+        closing(open_store(with_options(server.url.replace("/memory", f"/{database}"), timeout=timeout))) as store,
         server.client(appname="erstwhile-store-erstwhile") as dead,
         server.client() as theirs,
     ):
-        store.commit("p", {"head": b"1"}, expect=None)
+        with closing(open_store(server.url.replace("/memory", f"/{database}"))) as patient:
+            patient.commit("p", {"head": b"1"}, expect=None)
         theirs[database].create_collection("orders")
         abandoned, slow = dead.start_session(), theirs.start_session()
         slow.start_transaction()
         theirs[database].orders.insert_one({}, session=slow)
         abandoned.start_transaction()
         dead[database].erstwhile_rows.update_one({"_id": "p:head", "p": "p"}, {"$set": {"v": "x"}}, session=abandoned)
-        store.commit("p", {"head": b"2"}, expect=b"1")
+        with suppress(Conflict):  # With a try of its own whose reply came too late.
+            on_recovery(lambda: store.commit("p", {"head": b"2"}, expect=b"1"))
+        assert on_recovery(lambda: store.get("p", ["head"])) == {"head": b"2"}
         slow.commit_transaction()
         assert theirs[database].orders.count_documents({}) == 1

@@ -14,6 +14,7 @@ from erstwhile.stores import open_store
 from tests.services.fixtures import SERVERS, shared
 from tests.services.processes import HOST, free_port, fresh_name, with_options
 from tests.services.proxy import Proxy
+from tests.services.recovery import on_recovery
 from tests.services.servers import PASSWORD
 
 # What marks the request that decides a commit.
@@ -75,14 +76,6 @@ def test_a_closed_port_is_unavailable_and_nothing_is_in_doubt(name):
         store.commit("p", {"head": b"1"}, expect=None)
     assert not isinstance(raised.value, OutcomeUnknown)
     assert PASSWORD not in str(raised.value)
-
-
-def on_recovery(call):
-    """A timeout of one second can also run out while the driver reconnects, or on a busy machine."""
-    for _ in range(10):
-        with suppress(Unavailable):
-            return call()
-    return call()
 
 
 @pytest.mark.parametrize("name", COMMITS)

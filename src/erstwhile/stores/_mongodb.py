@@ -82,12 +82,13 @@ class MongoDBStore(RemoteStore):
 
     def commit(self, partition: str, writes: Mapping[str, bytes | None], *, expect: bytes | None) -> None:
         deadline = Deadline(self._address.timeout)
+        patience = min(_ABANDONED_SECONDS, self._address.timeout) / 2
         with self._call():
             self._create()
             while (failure := self._transact(partition, writes, expect)) is not None:
                 if not deadline.pause():
                     raise failure
-                if getattr(failure, "code", None) == _WRITE_CONFLICT and deadline.spent > _ABANDONED_SECONDS / 2:
+                if getattr(failure, "code", None) == _WRITE_CONFLICT and deadline.spent > patience:
                     self._end_abandoned_transactions()
 
     def partitions(self) -> Iterator[str]:
