@@ -10,7 +10,7 @@ from typing import TypeVar
 from erstwhile._extract import judge
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
-from erstwhile._extract.own_words import question_before
+from erstwhile._extract.own_words import long_reply_before, question_before
 from erstwhile._extract.reader import Reader, Told
 from erstwhile._extract.rereading import anchored, carried_over
 from erstwhile._facts.edits import salt_of
@@ -83,14 +83,18 @@ class Learner:
         asked = []
         for message in messages:
             if message.id in ids and gives_facts(message):
-                asked.append((message, self._question(message, last.get(message.conversation))))
+                previous = last.get(message.conversation) or self._partition.message_before(message)
+                self._questions[message.id] = question_before(previous, message)
+                asked.append((message, long_reply_before(previous, message)))
             last[message.conversation] = message
-        return on_all_cores(lambda pair: (pair[0], self._reader.read(*pair)), asked)
+        return on_all_cores(lambda pair: self._read(*pair), asked)
 
-    def _question(self, message: Message, previous: Message | None = None) -> str:
+    def _read(self, message: Message, reply: str) -> tuple[Message, Told]:
+        return message, self._reader.read(message, self._questions[message.id], reply)
+
+    def _question(self, message: Message) -> str:
         if message.id not in self._questions:
-            previous = previous or self._partition.message_before(message)
-            self._questions[message.id] = question_before(previous, message)
+            self._questions[message.id] = question_before(self._partition.message_before(message), message)
         return self._questions[message.id]
 
     def _receipt(self, message: Message, told: Told) -> Receipt:

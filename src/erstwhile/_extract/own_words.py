@@ -14,6 +14,7 @@ from erstwhile._types import Message
 
 HEAD_CHARS: Final = 8_000
 TAIL_CHARS: Final = 2_000
+_LONG_REPLY_CHARS: Final = 500
 _STILL_ASKED: Final = timedelta(days=2)
 
 _OPEN, _CLOSE = "<memory>", "</memory>"
@@ -75,10 +76,21 @@ def question_before(previous: Message | None, message: Message) -> str:
     if previous is None or previous.role not in ("user", "assistant"):
         return ""
     is_own = previous.role == "user" and previous.speaker == message.speaker
-    if is_own or (message.at and previous.at and not timedelta(0) <= message.at - previous.at < _STILL_ASKED):
+    if is_own or not _follows_soon(previous, message):
         return ""
     ending = previous.text[-QUESTION_CHARS:].rstrip().rpartition("\n")[2]
     return ending if "?" in ending or "？" in ending else ""
+
+
+def long_reply_before(previous: Message | None, message: Message) -> str:
+    """The assistant's turn before, if it is long enough to be a piece of work."""
+    if previous is None or previous.role != "assistant" or len(previous.text) < _LONG_REPLY_CHARS:
+        return ""
+    return previous.text[:HEAD_CHARS] if _follows_soon(previous, message) else ""
+
+
+def _follows_soon(previous: Message, message: Message) -> bool:
+    return not (message.at and previous.at) or timedelta(0) <= message.at - previous.at < _STILL_ASKED
 
 
 def is_passed_on(text: str, span: TextSpan) -> bool:

@@ -34,6 +34,8 @@ class Claim:
     """A mood or the like, which is only kept if one of the application's categories takes it."""
     faint: bool = False
     """It is only kept in talk between named speakers, where people tell of themselves and seldom paste or request."""
+    weak: bool = False
+    """It is dropped if it takes up the words of a long reply before it, since it is then about the task in hand."""
     vector: bytes = b""
     """What it is about, as signed bytes. Without vectors, related statements are found by their words."""
 

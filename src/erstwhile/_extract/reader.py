@@ -28,10 +28,13 @@ from erstwhile._facts.types import USER, Category
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._text.dates import find_duration
 from erstwhile._text.sentences import split_sentences
+from erstwhile._text.words import terms
 from erstwhile._types import DateSpan, Message
 
 _FITS_CATEGORY: Final = 0.6
 """The cosine from which a statement is about the same as a category's name, description or example."""
+_SHARED_WITH_REPLY: Final = 0.2
+"""The share of a statement's words from which it is about the reply before it."""
 _MOST_PASSAGES: Final = 64
 _NEWS: Final = 0.3
 _I: Final = re.compile(r"\b(?:i|i?m|ive|my|me|ich|mein\w*|je|j|mon|ma|mes|yo|mis?|eu|meu|minha|io|mi[oa])\b", re.I)
@@ -85,14 +88,15 @@ class Reader:
         secrets = self.secrets.find(text, question) if text.strip() else []
         return blanked(text, secrets), secrets
 
-    def read(self, message: Message, question: str = "") -> Told:
+    def read(self, message: Message, question: str = "", reply: str = "") -> Told:
+        """`reply` is a long turn of the assistant's that the message follows."""
         text, secrets = self.shown(message, question)
         if not text.strip():
             return Told()
         reading = self._ask(text, question)
         sentences = _sentence_spans(text)
         is_talk = message.speaker not in (None, message.author)
-        claims = [claim for claim in reading.claims if is_talk or not claim.faint]
+        claims = [claim for claim in reading.claims if is_talk or not (claim.faint or _is_about(reply, claim, text))]
         claims = [claim for claim in claims if not _tells_secret(claim, secrets, text)][:MAX_STATEMENTS]
         found = (self._statement(claim, claims, message, text, sentences) for claim in claims)
         passages = tuple(reading.passages[:_MOST_PASSAGES]) or (Passage((0, len(text))),)
@@ -229,6 +233,13 @@ def _is_sound(claim: object, text: str) -> bool:
         and claim.mode in MODES
         and (claim.importance is None or 0 <= claim.importance <= 1)
     )
+
+
+def _is_about(reply: str, claim: Claim, text: str) -> bool:
+    if not (reply and claim.weak):
+        return False
+    own = set(terms(text[slice(*claim.span)]))
+    return len(own.intersection(terms(reply))) >= _SHARED_WITH_REPLY * len(own)
 
 
 def _tells_secret(claim: Claim, secrets: Sequence[TextSpan], text: str) -> bool:

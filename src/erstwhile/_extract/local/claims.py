@@ -7,7 +7,8 @@ from itertools import pairwise
 from statistics import median_high
 from typing import Final
 
-from erstwhile._extract.local.doubt import Signs, is_doubtful
+from erstwhile._extract.local import phrases
+from erstwhile._extract.local.doubt import Signs, is_doubtful, is_doubtful_in_a_task
 from erstwhile._extract.local.network import Network, Scores, packed, softmax
 from erstwhile._extract.local.pieces import Piece, ends_sentence
 from erstwhile._extract.local.rows import with_one_value
@@ -32,15 +33,15 @@ _QUESTION_TOKENS: Final = 8
 _SCANT_TOKENS: Final = 4
 _SURE_OF_RELATION: Final = 0.5
 """A wrong home or job would end the right one, so below this a relation with one value is only a detail."""
+_SURE_OF_ROLE: Final = 0.67
+"""Below this, someone whose role is not named is only a contact or a pet."""
+_PETS: Final = ("dog", "cat")
 _LINKING_CHARS: Final = 6
 _WORDS_TO_OBJECT: Final = 3
 """A verb is no value without its object: "run a small bakery"."""
 _NEWS: Final = 0.4
 _BEGINS: Final = 0.6
 """How sure the network must be that a second statement starts right where one ends."""
-_TO_THE_STOP: Final = 3
-_TO_THE_STOP_IF_LONG: Final = 8
-"""A statement that is this few words short of a stop goes on to it."""
 _FAINT: Final = 0.02
 """Where no token is likely to be a statement's value or name, the likeliest still is, from this probability."""
 _AHEAD: Final = 0.25
@@ -64,9 +65,6 @@ _REFINED: Final = {"favorite": "favorite_", "detail": "", "has_pet": "has_", "ha
 
 _LETTER: Final = f"[^\\W{UNSPACED_LETTERS}]"
 _WORD: Final = re.compile(f"[$€£¥]?{_LETTER}++(?:(?:[-./:@=?&%~#]++|['’]|(?<=\\d),(?=\\d)){_LETTER}++)*+[#+%]*+")
-_BETWEEN_ITEMS: Final = re.compile(r"[,&+/、，和跟与或とやも]|\b(?:and|n|n?or|[yeoi]|et|ou|ni|und|oder|en|и)\b")
-_FEW_WORDS: Final = f"(?: [^\\s,.;:!?()]++){{1,{_TO_THE_STOP_IF_LONG}}}|[{UNSPACED_LETTERS}]{{1,6}}"
-_REST_OF_CLAUSE: Final = re.compile(f"({_FEW_WORDS})(?:[,.;!?，。！？、]|$)")
 _SPEAKER: Final = re.compile(r"\b(?:i|i?m|ive|my|me|we|our|us|always|never|don.?t|please)\b", re.IGNORECASE)
 _REST_OF_QUESTION: Final = re.compile(r"[^,.!?\n]{0,200}\?")
 _ASKS_OF_THE_PAST: Final = re.compile(
@@ -75,7 +73,6 @@ _ASKS_OF_THE_PAST: Final = re.compile(
     re.IGNORECASE,
 )
 """Whoever asks "why did I quit my job at Tesco?" wants a memory, and must not be given that job again."""
-_LOOSE_END: Final = re.compile(r"(?: (?:a|and|at|but|for|from|in|of|(?<!now )on|or|the|to|when|where|with|I|I'm|we))+$")
 _PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
 _ARTICLE: Final = re.compile(r"(?:an?|the) +(?=\S)")
 _CONSUMING: Final = re.compile(r"(?:an?|the|eating|drinking) +(?!out\b)(?=\S)")
@@ -125,9 +122,7 @@ class Scored:
         for run, following in pairwise([*runs, None]):
             end = self.pieces[following.start].start if following else self.pieces[-1].end
             if run and (span := self._span(run)):
-                rest = _REST_OF_CLAUSE.match(self.text, span[1], end + 1)
-                if rest and rest.end(1) <= end and (self._length or len(rest[1].split()) <= _TO_THE_STOP):
-                    span = span[0], rest.end(1)
+                span = span[0], phrases.clause_end(self.text, span[1], end, is_remark=not self._length)
                 found += self._claims_in(run, span, found)
         asked = [one.span() for one in _ASKS_OF_THE_PAST.finditer(self.text, self.pieces[0].start, self.pieces[-1].end)]
         return [claim for claim in found if not any(start <= claim.span[0] < end for start, end in asked)]
@@ -159,7 +154,7 @@ class Scored:
         for first, second in pairwise(self._runs("value", run, 0.5)):
             gap = self.text[self.pieces[first.stop - 1].end : self.pieces[second.start].start]
             place = max(range(first.stop, second.start + 1), key=begins.__getitem__)
-            if gap.strip() and not _is_between_items(gap) and begins[place] >= _FAINT:
+            if gap.strip() and not phrases.is_between_items(gap) and begins[place] >= _FAINT:
                 yield range(start, place)
                 start = place
         yield range(start, run.stop)
@@ -183,7 +178,7 @@ class Scored:
             role = next(filter(None, ties), None)
         is_work = self.network.odds("work", self.scores, run)["yes"] > 0.5 and relation not in _ABOUT_THE_PERSON
         slight = self.network.odds("minor", self.scores, run)["yes"]
-        values = self._values(run, relation, None if role_in(relation) else name)
+        values = self._values(run, relation, None if role_in(relation) else name, span[1])
         if not values and len(self.text[slice(*span)].split()) < 3 and self.text[slice(*span)].isascii():
             return
         if self._is_landmark(relation, span, before):
@@ -207,11 +202,13 @@ class Scored:
         )
         if (is_faint := is_doubtful(signs)) and signs.is_bare and signs.of_statement < _KEPT_IF_BARE:
             return
-        if values and (loose := _LOOSE_END.search(self.text, values[-1][1], span[1])):
-            span = span[0], loose.start()
+        if values:
+            start = phrases.clause_start(self.text, span[0], before[-1].span[1] if before else 0)
+            span = start, phrases.without_loose_end(self.text, values[-1][1], span[1])
         importance = round(known.importance * (1 - _SLIGHT_SHARE * slight) * (0.8 if name or role else 1), 2)
         claim = Claim(
             faint=is_faint,
+            weak=is_doubtful_in_a_task(signs),
             span=(min([span[0], *(value[0] for value in values)]), max([span[1], *(value[1] for value in values)])),
             subject=self._subject(name) if name else None,
             role=role,
@@ -247,6 +244,9 @@ class Scored:
 
     def _relation(self, run: range) -> str:
         relation, odds = max(self.network.odds("relation", self.scores, run).items(), key=lambda pair: pair[1])
+        role = role_in(relation) if relation not in _REFINED else None
+        if role and odds < _SURE_OF_ROLE and self.network.name == "english" and role not in self.text.casefold():
+            return "has_pet" if role in _PETS else "has_contact"
         if odds < _SURE_OF_RELATION and describe(relation).one_valued:
             return "detail"
         if relation == "instruction" and odds < _PLAIN_INSTRUCTION:
@@ -260,12 +260,17 @@ class Scored:
             return _REFINED[relation] + named
         return "likes" if relation == "favorite" else relation
 
-    def _values(self, run: range, relation: str, name: TextSpan | None) -> list[TextSpan]:
+    def _values(self, run: range, relation: str, name: TextSpan | None, end: int) -> list[TextSpan]:
         lead = _CONSUMING if describe(relation).family == "likes" else _ARTICLE
         values = [self._without(lead, span) for span in self._spans("value", run) if span != name]
+        if is_english := self.network.name == "english":
+            limits = [*(value[0] for value in values[1:]), end]
+            values = [phrases.whole_value(self.text, *pair) for pair in zip(values, limits, strict=False)]
         one = describe(relation).one_valued or relation == "instruction"
         gaps = [self.text[first[1] : second[0]] for first, second in pairwise(values)]
-        if gaps and (one or not all(map(_is_between_items, gaps))):
+        # Only what can end needs its items apart, so the others are never cut into pieces that make no sense.
+        is_whole = is_english and relation in EVENTS and not phrases.is_plain_list(self.text, values)
+        if gaps and (one or is_whole or not all(map(phrases.is_between_items, gaps))):
             # No list, so these are the parts of one value, or else the first is it.
             is_verb = _BEFORE_VERB.search(self.text, max(values[0][0] - 4, 0), values[0][0]) is not None
             is_one = all(len(gap.split()) <= (_WORDS_TO_OBJECT if is_verb else 1) for gap in gaps)
@@ -341,7 +346,3 @@ class Scored:
         words = self.text[start:end]
         start, end = end - len(words.lstrip(_EDGES)), start + len(words.rstrip(_EDGES + "."))
         return (start, end) if any(map(str.isalnum, self.text[start:end])) else None
-
-
-def _is_between_items(gap: str) -> bool:
-    return len(gap.split()) <= 4 and _BETWEEN_ITEMS.search(gap) is not None

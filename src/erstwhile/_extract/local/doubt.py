@@ -12,7 +12,7 @@ from typing import Final
 _SURE_OF_OWN: Final = 0.03
 """For one in the first person, or in a message that surely changes something."""
 _SURE_OF_BARE: Final = 0.15
-_SURE_IF_SCANT: Final = 0.62
+_SURE_IF_SCANT: Final = 0.85
 """For one with no value, and for a message of a word or two."""
 _SURE_OF_INSTRUCTION: Final = 0.6
 """A one-off request that is taken for a standing one would steer every later reply."""
@@ -28,6 +28,8 @@ _VAGUE_RELATION: Final = 0.3
 _VERY_SLIGHT: Final = 0.8
 _SURE_IF_UNPROMPTED: Final = 0.9
 _RELATION_IF_UNPROMPTED: Final = 0.5
+_SURE_IF_ASKED_ABOUT: Final = 0.85
+"""Whoever asks how to stretch "my hamstrings" tells nothing of them."""
 
 _WORDY: Final = 0.2
 """From so far up, what is slight, unclear, only mentioned or leans on other words is doubted too."""
@@ -36,6 +38,11 @@ _RELATION_IF_WORDY: Final = 0.5
 _VALUE_IF_WORDY: Final = 0.7
 _VITAL: Final = 0.85
 """The importance from which a mere mention is enough, as of an illness."""
+
+# How sure it must be of what may only be about the task in hand.
+_SURE_IN_A_TASK: Final = 0.6
+_SURE_IN_A_TASK_IF_WEAK: Final = 0.9
+_SURE_IN_A_TASK_ABROAD: Final = 0.3
 
 _MENTION: Final = re.compile(r"(?:(?:at|in|of|on|to|with|for|from|the|an?|my|our|their|new) +)+(?:\S+ +)?", re.I)
 _LEANS: Final = re.compile(r"\b(?:it|them|him|one)\b", re.IGNORECASE)
@@ -72,6 +79,18 @@ def is_doubtful(signs: Signs) -> bool:
     return is_weak or signs.of_statement < _least(signs) or _is_weak_anywhere(signs)
 
 
+def is_doubtful_in_a_task(signs: Signs) -> bool:
+    if not signs.is_english:
+        return signs.of_statement < _SURE_IN_A_TASK_ABROAD
+    is_weak = (
+        (signs.is_bare and not signs.is_answer and not signs.is_news)
+        or signs.relation == "instruction"
+        or signs.of_relation < _RELATION_IF_WORDY
+        or _only_mentions(signs)
+    )
+    return signs.of_statement < (_SURE_IN_A_TASK_IF_WEAK if is_weak else _SURE_IN_A_TASK)
+
+
 def _least(signs: Signs) -> float:
     least = _SURE_OF_BARE if (signs.is_bare or not signs.is_english) and not signs.is_news else _SURE_OF_OWN
     if signs.lead is None or signs.is_scant:
@@ -87,6 +106,8 @@ def _is_weak_anywhere(signs: Signs) -> bool:
     # Search words and one-off commands look much like a terse fact.
     is_unprompted = signs.is_bare and not signs.is_answer and signs.of_statement < _SURE_IF_UNPROMPTED
     if is_unprompted and (signs.relation in ("name", "instruction") or signs.of_relation < _RELATION_IF_UNPROMPTED):
+        return True
+    if signs.is_asked and _only_mentions(signs) and signs.of_statement < _SURE_IF_ASKED_ABOUT:
         return True
     is_vague = signs.of_value < _VAGUE_VALUE or signs.of_relation < _VAGUE_RELATION
     return signs.of_statement < _UNSURE and (is_vague or signs.of_slight > _VERY_SLIGHT)
