@@ -12,7 +12,7 @@ from typing import Final
 _SURE_OF_OWN: Final = 0.03
 """For one in the first person, or in a message that surely changes something."""
 _SURE_OF_BARE: Final = 0.15
-_SURE_IF_SCANT: Final = 0.85
+_SURE_IF_SCANT: Final = 0.62
 """For one with no value, and for a message of a word or two."""
 _SURE_OF_INSTRUCTION: Final = 0.6
 """A one-off request that is taken for a standing one would steer every later reply."""
@@ -20,6 +20,12 @@ _SURE_IF_LONG: Final = 0.93
 _SURE_IF_PLAIN: Final = 0.7
 _PLAIN_RELATION: Final = 0.97
 """For one in the first person whose relation is this clear, the bar rises less."""
+
+# How sure it must be of a statement, its relation and its value together, unless it is English and told of "I".
+_IN_ALL: Final = 0.04
+_IN_ALL_OF_HEALTH_ABROAD: Final = 0.25
+"""A false allergy would stand in every context."""
+_HEALTH: Final = ("allergic_to", "has_condition", "takes", "diet", "does_not_eat")
 
 # Even in a remark, a statement that the network is unsure of must not be weak in another way too.
 _UNSURE: Final = 0.5
@@ -71,17 +77,29 @@ class Signs:
     """Nothing in its words makes it the speaker's."""
     is_asked: bool
     """It stands in a question."""
+    is_lasting: bool
+    """Its message has a word such as "always", which a request for one reply mostly lacks."""
     names_someone: bool
+    is_guess: bool
+    """What it is about was only said in an earlier turn."""
 
 
 def is_doubtful(signs: Signs) -> bool:
     is_weak = signs.length > _WORDY and _is_weak_in_a_request(signs)
-    return is_weak or signs.of_statement < _least(signs) or _is_weak_anywhere(signs)
+    return (
+        is_weak
+        or signs.is_guess
+        or signs.of_statement < _least(signs)
+        or signs.of_statement * signs.of_relation * signs.of_value < _least_in_all(signs)
+        or _is_weak_anywhere(signs)
+    )
 
 
 def is_doubtful_in_a_task(signs: Signs) -> bool:
     if not signs.is_english:
         return signs.of_statement < _SURE_IN_A_TASK_ABROAD
+    if signs.relation == "instruction" and not signs.is_lasting:
+        return True
     is_weak = (
         (signs.is_bare and not signs.is_answer and not signs.is_news)
         or signs.relation == "instruction"
@@ -100,12 +118,22 @@ def _least(signs: Signs) -> float:
     return max(least, _SURE_OF_INSTRUCTION) if signs.relation == "instruction" else least
 
 
+def _least_in_all(signs: Signs) -> float:
+    if signs.lead is None or (signs.is_english and not signs.is_bare):
+        return 0
+    return _IN_ALL_OF_HEALTH_ABROAD if signs.relation in _HEALTH and not signs.is_english else _IN_ALL
+
+
 def _is_weak_anywhere(signs: Signs) -> bool:
     if signs.is_news or not signs.is_english:
         return False
     # Search words and one-off commands look much like a terse fact.
     is_unprompted = signs.is_bare and not signs.is_answer and signs.of_statement < _SURE_IF_UNPROMPTED
+    if is_unprompted and signs.is_scant:
+        return True
     if is_unprompted and (signs.relation in ("name", "instruction") or signs.of_relation < _RELATION_IF_UNPROMPTED):
+        return True
+    if signs.is_asked and signs.is_bare and not signs.names_someone:
         return True
     if signs.is_asked and _only_mentions(signs) and signs.of_statement < _SURE_IF_ASKED_ABOUT:
         return True

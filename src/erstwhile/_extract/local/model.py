@@ -11,13 +11,14 @@ from typing import Final
 from erstwhile._extract.local.claims import Scored
 from erstwhile._extract.local.network import WEIGHTS, Network, packed
 from erstwhile._extract.local.pieces import Piece, ends_sentence
+from erstwhile._extract.local.referents import speaks_of_age
 from erstwhile._extract.local.rows import gloss, message_row
 from erstwhile._extract.protocol import Claim, Known, Reading
 from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
 from erstwhile._facts.statement import Effect
 
-_READING_VERSION: Final = 3
+_READING_VERSION: Final = 4
 """Raise it when a change to this package's code should have stored messages read again."""
 
 _PASSAGE_TOKENS: Final = 112
@@ -78,7 +79,7 @@ class LocalExtractor:
             scores, own = network.run(row), row.message[len(lead) :]
             news = round(network.odds("news", scores, own)["yes"], 2)
             by_piece = {head: lines[own.start : own.stop] for head, lines in scores.items()}
-            scored = Scored(network, text, some, by_piece, news=news, tokens=len(pieces), is_answer=bool(asked))
+            scored = Scored(network, text, some, by_piece, news=news, tokens=len(pieces), question=question)
             claims += scored.claims()
             if not lead:
                 odds = network.odds("role_play", scores, own)
@@ -88,7 +89,7 @@ class LocalExtractor:
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> list[Effect | None]:
         judged = [
-            (known, odds | dict.fromkeys(_ruled_out(text, known), 0.0))
+            (known, odds | dict.fromkeys(_ruled_out(text, question, known), 0.0))
             for known, odds in zip(earlier, self.odds(text, question, earlier), strict=True)
         ]
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
@@ -157,7 +158,9 @@ def _shown(known: Known) -> str:
     return gloss(known.text, subject=known.subject, relation=known.relation or "", planned=known.planned)
 
 
-def _ruled_out(text: str, known: Known) -> Iterator[Effect]:
+def _ruled_out(text: str, question: str, known: Known) -> Iterator[Effect]:
+    if known.relation == "age" and not speaks_of_age(text, question):
+        yield from ("replaces", "ends")
     # A second "forget" may be a real request.
     if _FORGETFUL.search(text) and len(_FORGET.findall(text)) == 1:
         yield "forgets"

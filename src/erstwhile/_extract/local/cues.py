@@ -1,0 +1,34 @@
+"""English words that settle what the network leaves open."""
+
+import re
+from typing import Final
+
+SPEAKER: Final = re.compile(r"\b(?:i|i?m|ive|my|me|we|our|us|always|never|don.?t|please)\b", re.IGNORECASE)
+REST_OF_QUESTION: Final = re.compile(r"[^,.!?\n]{0,200}\?")
+QUESTION_SO_FAR: Final = re.compile(
+    r"(?:^|[.!?] )(?:How|What|Why|Which|Who)(?: \w+)? (?:has|is|are|was|were) [^,.!?]*$"
+)
+LASTING: Final = re.compile(
+    r"\b(?:always|never|ever|now on|future|forward|every|whenever|when|again|stop|no|not|don.?t|prefer|keep|only)\b",
+    re.I,
+)
+ASKS_OF_THE_PAST: Final = re.compile(
+    r"(?:^|(?<=[.!?,\n]))\s?(?:(?:and|so|but) )?(?:(?:wh\w+|how)(?: \w+){0,3} )?(?:did|was|were) (?:i|we) "
+    r"(?!(?:\w+ )?(?:tell|say|mention))[^.!?,\n]{1,200}",
+    re.IGNORECASE,
+)
+"""Whoever asks "why did I quit my job at Tesco?" wants a memory, and must not be given that job again."""
+PRONOUN: Final = re.compile(r"s?he\b", re.IGNORECASE)
+ARTICLE: Final = re.compile(r"(?:an?|the) +(?=\S)")
+CONSUMING: Final = re.compile(r"(?:an?|the|eating|drinking) +(?!out\b)(?=\S)")
+"""To dislike eating olives is to dislike olives."""
+INTENDS: Final = re.compile(
+    r"\s*(?:(?:i|we)(?:.?m|.?re|.?ve| am| are| was| have)? )?(?:(?:also|actually|still|been) )*"
+    r"(?:(?:plan|planning|intend|intending) (?:to|on)"
+    r"|(?P<open>hoping to|(?:thinking (?:of|about)|considering) \w+ing))\b",
+    re.IGNORECASE,
+)
+CONDITION: Final = re.compile(r"[^.!?\n]{0,200}?\b(?:if|unless)\b(?! (?:you|that|it) )", re.IGNORECASE)
+BEFORE_VERB: Final = re.compile(r"\b(?:i|we) $", re.IGNORECASE)
+NEARBY: Final = re.compile(r"(?:(?:just|right) )?(?:near|by|next to|close to|outside|off|on|in)\b", re.IGNORECASE)
+POSSESSIVE: Final = re.compile(r"(?<=\w)['’]s$")
