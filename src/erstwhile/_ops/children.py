@@ -14,6 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar, cast
 
@@ -24,9 +25,10 @@ R = TypeVar("R")
 
 # More would only wait for the parent, which reads and stores.
 _MOST = 3
-# A child finds its next part waiting when it has finished one.
-_PARTS_IN_FLIGHT = 2
+# A child must find its next part waiting, though the threads that serve it get the interpreter only now and then.
+_PARTS_IN_FLIGHT = 3
 _PARTS_PER_BATCH = 8
+_PIPE_BYTES = 65_536
 # A bare package stands in for ours, whose `__init__` would load the whole library.
 _PROGRAM = """
 import gc, pickle, signal, sys, types
@@ -51,44 +53,38 @@ def spare_cores() -> int:
     return min(cores - 1, _MOST)
 
 
-class _Child:
+class _Part(Generic[T, R]):
+    def __init__(self, items: Sequence[T]) -> None:
+        self.items = items
+        self.results: list[R] | None = None
+
+
+class _Child(Generic[T, R]):
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
+        self.process = subprocess.Popen(
             [sys.executable, "-P", "-S", "-c", _PROGRAM],
+            bufsize=_PIPE_BYTES,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # A traceback could quote a message.
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        self._asks, self._answers = cast("IO[bytes]", self._process.stdin), cast("IO[bytes]", self._process.stdout)
-        self._sending, self._receiving = threading.Lock(), threading.Lock()
+        self._asks, self._answers = cast("IO[bytes]", self.process.stdin), cast("IO[bytes]", self.process.stdout)
+        self.is_ready = False
+        self.parts: deque[_Part[T, R]] = deque()
 
-    def ask(self, question: object) -> Any:
-        raw = pickle.dumps(question)
-        with self._sending:
-            self._asks.write(raw)
-            self._asks.flush()
-            # Taken before the next question can be sent, so each gets its own answer.
-            self._receiving.acquire()
-        try:
-            return pickle.load(self._answers)
-        finally:
-            self._receiving.release()
+    def send(self, question: object) -> None:
+        self._asks.write(pickle.dumps(question))
+        self._asks.flush()
 
-    def stop(self) -> None:
-        self._process.kill()
+    def receive(self) -> Any:
+        return pickle.load(self._answers)
 
     def close(self) -> None:
         with suppress(OSError):  # What is left unsent can't be flushed.
             self._asks.close()
         self._answers.close()
-        self._process.wait()
-
-
-class _Part(Generic[T, R]):
-    def __init__(self, items: Sequence[T]) -> None:
-        self.items = items
-        self.results: list[R] | None = None
+        self.process.wait()
 
 
 class Children(Generic[T, R]):
@@ -96,7 +92,7 @@ class Children(Generic[T, R]):
 
     def __init__(self, work: Callable[[Sequence[T]], list[R]]) -> None:
         self._work = work
-        self._children: list[_Child] = []
+        self._children: list[_Child[T, R]] = []
         self._threads: list[threading.Thread] = []
         self._waiting: deque[_Part[T, R]] = deque()
         self._changed = threading.Condition()
@@ -109,10 +105,10 @@ class Children(Generic[T, R]):
         greeting = sys.path, [str(Path(__file__).parent.parent)], pickle.dumps(self._work)
         try:
             for _ in range(count):
-                self._children.append(child := _Child())
-                is_ready = threading.Event()
-                for its_greeting in (greeting, *[None] * (_PARTS_IN_FLIGHT - 1)):
-                    thread = threading.Thread(target=self._feed, args=(child, its_greeting, is_ready), daemon=True)
+                child: _Child[T, R] = _Child()
+                self._children.append(child)
+                for serve in (partial(self._send, child, greeting), partial(self._receive, child)):
+                    thread = threading.Thread(target=self._guarded, args=(serve,), daemon=True)
                     thread.start()
                     self._threads.append(thread)
         except (OSError, RuntimeError) as error:
@@ -143,36 +139,42 @@ class Children(Generic[T, R]):
                 taken = self._waiting.popleft()
             taken.results = self._work(taken.items)
 
-    def _feed(self, child: _Child, greeting: object, is_ready: threading.Event) -> None:
-        part = None
+    def _guarded(self, serve: Callable[[], None]) -> None:
         try:
-            if greeting:
-                child.ask(greeting)
-                is_ready.set()
-            is_ready.wait()
-            while part := self._next():
-                results = child.ask(part.items)
-                with self._changed:
-                    part.results = results
-                    self._changed.notify_all()
+            serve()
         except Exception as error:  # noqa: BLE001  A fault of the work itself comes again in the caller's thread.
-            with self._changed:
-                self._waiting.extendleft([part] if part else [])
-                self._stop(error)
-            is_ready.set()
+            self._stop(error)
 
-    def _next(self) -> _Part[T, R] | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._is_over)
-            return None if self._is_over else self._waiting.popleft()
+    def _send(self, child: _Child[T, R], greeting: object) -> None:
+        def can_go_on() -> bool:
+            return self._is_over or bool(self._waiting and child.is_ready and len(child.parts) < _PARTS_IN_FLIGHT)
+
+        child.send(greeting)
+        while True:
+            with self._changed:
+                self._changed.wait_for(can_go_on)
+                if self._is_over:
+                    return
+                child.parts.append(part := self._waiting.popleft())
+            child.send(part.items)
+
+    def _receive(self, child: _Child[T, R]) -> None:
+        """Its first answer only says that it is ready. This ends with an error when the child does."""
+        while True:
+            results = child.receive()
+            with self._changed:
+                if child.parts:
+                    child.parts.popleft().results = results
+                child.is_ready = True
+                self._changed.notify_all()
 
     def _stop(self, error: Exception | None = None) -> None:
         with self._changed:
             if error and not self._is_over:
-                log.warning(
-                    "The import goes on with one core, since a child process failed (%s).", type(error).__name__
-                )
+                log.warning("The import goes on with one core: a child process failed (%s).", type(error).__name__)
             self._is_over = True
             for child in self._children:
-                child.stop()
+                child.process.kill()
+                self._waiting.extendleft(reversed(child.parts))
+                child.parts.clear()
             self._changed.notify_all()
