@@ -48,6 +48,7 @@ def test_a_fact_from_a_long_request_is_a_whole_phrase(user, say, text, words):
         "er hat einen Bandscheibenvorfall",
         "ella es abogada",
         "it's merino",
+        "https://shop.example/rails/m2",
         "How has the fishing industry changed in Grimsby, England?",
         "Which stretches would help with my shoulders?",
     ],

@@ -187,7 +187,8 @@ class Scored:
     def _relation(self, run: range) -> str:
         relation, odds = max(self.network.odds("relation", self.scores, run).items(), key=lambda pair: pair[1])
         role = role_in(relation) if relation not in _REFINED else None
-        if role and odds < _SURE_OF_ROLE and self._is_english and role not in self.text.casefold():
+        least = _SURE_OF_ROLE if self._is_english else _SURE_OF_RELATION
+        if role and odds < least and role not in self.text.casefold():
             return "has_pet" if role in _PETS else "has_contact"
         is_dim = not self._is_english and self._marks.sureness(run) < _SURE_ABROAD
         if (odds < _SURE_OF_RELATION or is_dim) and describe(relation).one_valued:

@@ -30,7 +30,7 @@ _MOST_FOR_A_WORD: Final = 6.0
 """So that one rare name doesn't decide a text's language."""
 
 # The least log-odds of a change. A wrong ending costs more than a missed one, most of all where health is at stake.
-_CHANGED: Final = -0.2
+_CHANGED: Final = -0.35
 _CHANGED_HEALTH: Final = 1.1
 _CHANGED_CONTESTED: Final = -2.8
 _MAY_CHANGE: Final = -1.6

@@ -14,6 +14,7 @@ _OPENING: Final = re.compile(
     r"\W*(?:(?:oh|ok|okay|yes|yeah|no|well|ugh|lol|haha|ja|nein|sí|oui|non|sim|não)\W+)*", re.I
 )
 _THIS: Final = re.compile(r"(?:it|that|this|they)(?:['’]?s|['’]re| is| was| are| were| says)\b", re.IGNORECASE)
+_LINK: Final = re.compile(r"https?://\S+")
 _AGE: Final = re.compile(
     r"\b(?:old\w*|age\w*|y/?o|turn\w*|birthday|bday|i.?m|i am|s?he.?s|is|edad|años|cumpl\w+|alt|bin|ist|geworden"
     r"|jahre|ans|âge|anos|idade|fiz|anni|età|jaar|лет|года?|lat)\b|\d ?(?:[mf]|y|yrs?|years?)\b"
@@ -37,8 +38,9 @@ def asks_about_someone_else(question: str) -> bool:
 
 
 def is_about_something_unnamed(text: str, span: TextSpan) -> bool:
-    """As in "it's linen"."""
-    return span[0] <= _opening_end(text) and _THIS.match(text, span[0]) is not None
+    """As in "it's linen", or in a link with no word of what it is."""
+    is_link = _LINK.fullmatch(text, *span) is not None
+    return is_link or (span[0] <= _opening_end(text) and _THIS.match(text, span[0]) is not None)
 
 
 def speaks_of_age(text: str, question: str) -> bool:
