@@ -50,7 +50,9 @@ def test_forgetting_it_parts_them(alias, user, subjects):
 
 
 @pytest.mark.parametrize("how", ["ends", "corrects", "forgets", "a denial"])
-def test_a_later_message_parts_them_until_it_is_erased(alias, say, script, user, subjects, how):
+def test_a_later_message_parts_them_until_it_is_erased_or_if_it_asks_to_forget_for_good(
+    alias, say, script, user, subjects, how
+):
     if how == "a denial":
         script.tells("Robert ist ein anderer", "same_as", "Robert", subject="Bob", state="was")
     else:
@@ -58,7 +60,7 @@ def test_a_later_message_parts_them_until_it_is_erased(alias, say, script, user,
     later = say("Robert ist ein anderer")
     assert subjects("lives_in") == APART
     user.forget_message(later.id)
-    assert subjects("lives_in") == [("Bob", "Lima")]
+    assert subjects("lives_in") == (APART if how == "forgets" else [("Bob", "Lima")])
 
 
 def test_a_relatives_name_that_is_to_be_forgotten_is_no_longer_their_subject(say, script, user, subjects):

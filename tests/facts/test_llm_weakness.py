@@ -139,6 +139,23 @@ def test_undoing_spares_a_pinned_fact_and_an_earlier_models_answers(open_memory,
     assert values(user.facts()) == ["Mo", "Rex"]
 
 
+@pytest.mark.parametrize("asking", ["unohda asuinpaikkani", "I wish you would not keep my town."])
+@pytest.mark.parametrize("is_reworded", [False, True])
+def test_undoing_spares_a_request_to_forget_that_only_it_understood(open_memory, script, asking, is_reworded):
+    memory = open_memory()
+    user = memory.user("runa")
+    if is_reworded:
+        script.tells("live in Tartu", "lives_in", "in Tartu")
+    script.judges(asking, "forgets", "Tartu")
+    for text in ("I live in Tartu.", asking):
+        user.add(text)
+        memory.process_pending()
+    script.verbatim = '{"facts": [{"text": "never said"}]}'
+    user.add_many(apart("one thing", "two things", "three things"))
+    assert memory.process_pending().failures
+    assert "Tartu" not in repr(user.facts(history=True)) + user.context("Where do I live?").text
+
+
 HOLDINGS = ["I keep bees.", "I own a loom.", "I row on Sundays.", "I read Ibsen."]
 
 

@@ -1,49 +1,151 @@
 """What is withheld because of one message stays so when that message goes."""
 
+import io
+import json
+
 import pytest
 
 from erstwhile import Retention
+from erstwhile._facts.markers import digest
 from erstwhile._ops import erase
 from erstwhile._runtime import runtime_of
-from erstwhile.testing import SentenceExtractor
+from erstwhile.testing._conformance.base import everything
+from tests.privacy.forgetful import Forgetful
+
+WIFI = "The wifi password is plum-otter-92"
+
+
+def all_but_the_first(memory, bob, **rule):
+    memory.prune(Retention(max_messages=len(bob.history()) - 1, **rule))
+
 
 REMOVALS = {
     "erased": lambda memory, bob: bob.forget_message("told"),
     "erased as by Flowise": lambda memory, bob: erase.messages_and_what_they_leave_empty(
         runtime_of(bob), [bob.message("told")]
     ),
-    "expired": lambda memory, bob: memory.prune(Retention(max_messages=3)),
-    "expired but for its facts": lambda memory, bob: memory.prune(Retention(max_messages=3, keep_facts=True)),
+    "expired": all_but_the_first,
+    "expired but for its facts": lambda memory, bob: all_but_the_first(memory, bob, keep_facts=True),
+    "its import undone": lambda memory, bob: bob.undo_import(bob.imports()[0].id),
 }
+OF_A_CONVERSATION = REMOVALS | {"with its conversation": lambda memory, bob: bob.forget_conversation("own")}
 
 
 @pytest.fixture
 def memory(open_memory):
-    return open_memory(extractor=SentenceExtractor())
+    return open_memory(extractor=Forgetful())
 
 
-def talk(bob, told, reply):
-    bob.add(told, id="told", conversation="own")
-    bob.add(reply, role="assistant", conversation="own")
-    bob.add("Name a river.", conversation="own")
-    bob.add("The Orinoco is a river.", role="assistant", conversation="own")
+def talk(bob, told, *turns, **fields):
+    first = {"id": "told", "conversation": "own", "role": "user", "content": told, **fields}
+    bob.import_file(io.BytesIO(json.dumps([first]).encode()))
+    for place, text in enumerate([*turns, "Name a river.", "The Orinoco is a river."] if turns else []):
+        bob.add(text, role="user" if place % 2 else "assistant", conversation="own", id=f"turn-{place}")
 
 
 @pytest.mark.parametrize("how", REMOVALS)
 def test_a_reply_to_a_forgotten_fact_stays_hidden(memory, bob, how):
-    talk(bob, "I have diabetes.", "Sorry to hear of your glucose trouble.")
+    talk(bob, "I have diabetes.", "Sorry to hear of your glucose trouble.", "Is it in the genes?", "Genes matter.")
     bob.forget_fact(bob.facts()[0].id)
     REMOVALS[how](memory, bob)
     for conversation in ("own", "elsewhere"):
-        shown = bob.context("What trouble? Which river?", conversation=conversation).text
-        assert "glucose" not in shown
-        assert "Orinoco" in shown
+        shown = bob.context("What trouble? Which river? In the genes?", conversation=conversation).text
+        assert [word for word in ("glucose", "enes", "Orinoco") if word in shown] == ["Orinoco"]
+
+
+def test_so_does_the_reply_to_an_erased_question_that_named_it(bob):
+    talk(bob, "I have diabetes.", "Sorry.", "Name a song.", "Hey Jude.", "Rice, with diabetes?", "Mind your glucose.")
+    bob.forget_fact(bob.facts()[0].id)
+    bob.forget_message("turn-3")
+    assert "glucose" not in bob.context("Mind what?", conversation="own").text
+
+
+@pytest.mark.parametrize("by_asking", [False, True])
+@pytest.mark.parametrize("how", OF_A_CONVERSATION)
+def test_so_do_its_words_in_other_conversations(memory, bob, how, by_asking):
+    talk(bob, "I live in Tartu.")
+    for number in range(2):
+        bob.add(f"Which tram in Tartu goes to pier {number}?", conversation="trams", id=f"tram-{number}")
+    bob.add("Forget where I live.", conversation="asking") if by_asking else bob.forget_fact(bob.facts()[0].id)
+    OF_A_CONVERSATION[how](memory, bob)
+    for number in range(2):
+        shown = bob.context("Which tram goes to the pier?").text
+        assert ("Tartu" in shown, "pier 1" in shown) == (False, True)
+        bob.forget_message(f"tram-{number}")
+
+
+def test_no_digest_of_those_words_outlives_the_last_message_that_has_them(bob, store):
+    talk(bob, "I live in Tartu.")
+    bob.add("Is Tartu cold?", id="cold")
+    bob.add("Forget where I live.")
+    word = digest(runtime_of(bob).partition.head().salt, "tartu").encode()
+    for id, is_left in (("told", True), ("cold", False)):
+        bob.forget_message(id)
+        assert (word in everything(store)) == is_left
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_request_to_forget_stands_when_it_is_erased(bob, by_hand):
+    for _ in range(2):
+        bob.add_fact("I live in Tartu.") if by_hand else bob.add("I live in Tartu.")
+    bob.add("Forget where I live.", conversation="asking")
+    bob.forget_conversation("asking")
+    assert bob.facts(history=True) == []
+    assert "Tartu" not in bob.context("Where do I live?").text
+
+
+def test_and_when_another_extractor_does_not_understand_it(bob, open_memory):
+    class Later(Forgetful):
+        fingerprint = "later"
+
+        def judge(self, text, question, earlier):
+            return [None] * len(earlier)
+
+    bob.add("I live in Tartu.")
+    bob.add("Forget where I live.")
+    open_memory(extractor=Later()).process_pending()
+    assert bob.facts(history=True) == []
+    assert "Tartu" not in bob.context("Where do I live?").text
 
 
 @pytest.mark.parametrize("how", REMOVALS)
-def test_so_does_a_secret_that_a_reply_repeats(memory, bob, how):
-    talk(bob, "The wifi password is plum-otter-92", "Type plum-otter-92 into the router.")
+def test_a_secret_stays_masked_where_anyone_repeats_it(memory, bob, how):
+    talk(bob, WIFI, "Type plum-otter-92 into the router.", "I typed Plum-Otter-92 on the tablet.", "Good.")
     REMOVALS[how](memory, bob)
-    shown = bob.context("What do I type into the router? Which river?", conversation="elsewhere").text
-    assert "otter" not in shown
-    assert "Orinoco" in shown
+    bob.add("Now plum-otter-92 fails on the printer.", conversation="own")
+    memory.process_pending()
+    shown = bob.context("What do I type into the router, the tablet, the printer?", conversation="elsewhere").text
+    assert "tter" not in shown + repr(bob.facts(history=True)) + bob.summary("own").text
+    assert "I typed [secret] on the tablet" in shown
+    assert "Plum-Otter-92" in bob.context("And now?", conversation="own").text
+
+
+def test_so_do_two_secrets_whose_messages_go_one_after_the_other(bob):
+    talk(bob, WIFI, "And the door?", "My PIN is 4821.", "Thanks.")
+    call = {"id": "t", "type": "function", "function": {"name": "enter", "arguments": '["4821", "plum-otter-92"]'}}
+    bob.add("Entering them.", role="assistant", tool_calls=[call], conversation="own", id="call")
+    for id in ("told", "turn-1"):
+        bob.forget_message(id)
+    shown = runtime_of(bob).screen().message(bob.message("call"), home=None)
+    assert shown.tool_calls[0]["function"]["arguments"] == '["[secret]", "[secret]"]'
+
+
+@pytest.mark.parametrize("how", ["message", "conversation", "user"])
+def test_so_does_one_that_another_member_repeats(memory, bob, how):
+    for name, text in (("ann", WIFI), ("bob", "Odd, plum-otter-92 fails on the printer.")):
+        memory.user(name).join("acme")
+        memory.user(name).add(text, space="acme", conversation="desk", id=name)
+    own = memory.space("acme", member="ann")
+    erasures = {"message": own.forget_message, "conversation": lambda _: own.forget_conversation("desk")}
+    erasures.get(how, memory.forget_user)("ann")
+    assert "Odd, [secret] fails" in bob.context("What fails on the printer?").text
+
+
+@pytest.mark.parametrize("how", REMOVALS)
+def test_the_reply_to_a_private_message_stays_in_its_conversation(memory, bob, how):
+    talk(bob, "The test was positive.", "An HIV diagnosis is a lot.", metadata={"remember": False})
+    REMOVALS[how](memory, bob)
+    memory.process_pending()
+    shown = bob.context("Which diagnosis? Which river?", conversation="elsewhere").text
+    assert ("HIV" in shown + bob.summary().text, "Orinoco" in shown) == (False, True)
+    assert "HIV" in bob.context("And now?", conversation="own").text

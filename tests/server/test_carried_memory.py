@@ -15,6 +15,7 @@ from erstwhile._context.material import Excerpt, Material
 from erstwhile._context.pointers import Pointers, _cut, _slices
 from erstwhile._context.shelf import Shelf
 from erstwhile._flows.flow import Flow
+from erstwhile._journal import keys
 from erstwhile._runtime import runtime_of
 from erstwhile.stores import InMemoryStore
 from erstwhile.testing import ScriptedLLM, SentenceExtractor
@@ -179,6 +180,19 @@ def test_a_turn_that_is_not_stored_leaves_nothing(chat):
 
     assert "Oslo" in chat.ask("Where do I live?", not_stored="temporary")
     assert runtime_of(chat.user).partition.record("note", "carried") is None
+
+
+@pytest.mark.parametrize("how", ["message", "conversation"])
+def test_no_digest_of_an_erased_question_stays(chat, how):
+    chat.user.add("I live in Oslo.", conversation="old")
+    chat.ask("Where do I live?")
+    question = chat.user.history(last=2)[0]
+    name = keys.digest(question.text, runtime_of(chat.user).partition.head().salt).encode()
+    assert name in everything(chat.store)
+
+    chat.user.forget_message(question.id) if how == "message" else chat.user.forget_conversation(question.conversation)
+
+    assert name not in everything(chat.store)
 
 
 def test_a_prompt_that_is_too_long_is_sent_again_without_what_was_carried(proxy):

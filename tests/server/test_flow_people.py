@@ -52,6 +52,25 @@ def test_people_follow_their_flow_in_order_with_their_facts_and_settings(swapped
     assert (sizes, len(api.texts("ann", flow="f")), left(api)) == ([2, 3], 2, [])
 
 
+def test_the_last_turn_of_a_user_who_was_erased_before_the_swap_is_not_stored_again_after_the_move(
+    api, redis_url, monkeypatch
+):
+    def chat():
+        body = {"model": "f", "user": "bo", "messages": [{"role": "user", "content": "I keep bees."}]}
+        api.call("POST", "/v1/chat/completions", body)
+        return api.texts("bo", flow="f")[:1]
+
+    monkeypatch.setenv("ERSTWHILE_CREDENTIAL_REDIS", redis_url)
+    api.flow()
+    assert chat() == ["I keep bees."]
+    api.call("DELETE", "/v1/user", user="bo", flow="f")
+    api.flow(memory=REDIS)
+
+    api.call("POST", "/v1/flows/f/move", store="server")
+
+    assert chat() == []
+
+
 def test_a_space_moves_with_its_members_and_their_erasure_still_finds_it(swapped):
     api, acme = swapped, {"flow": "f", "space": "acme"}
     old = api.memory.scoped("default/flows/f")

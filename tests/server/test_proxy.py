@@ -1,3 +1,4 @@
+import io
 import json
 
 import openai
@@ -144,6 +145,22 @@ def test_regenerating_a_turn_does_not_bring_back_its_erased_message(chatting, cl
     assert again.headers["X-Erstwhile-Not-Stored"] == "erased"
     assert bob.history() == left
     assert erase != "user" or chatting.items("/v1/users") == []
+
+
+def test_the_tombstones_of_an_erased_users_turns_go_into_an_export_and_join_those_of_the_new_store(serve):
+    old, new, texts = serve(InMemoryStore()), serve(InMemoryStore()), ["My dentist is Dr Quillfeather.", "I row."]
+    for api, text in zip((old, new), texts, strict=True):
+        with client_for(api) as client:
+            ask(client, [said(text)])
+        api.memory.forget_user("bob")
+    old.memory.export(file := io.BytesIO())
+
+    new.memory.restore(io.BytesIO(file.getvalue()))
+
+    with client_for(new) as client:
+        for text in texts:
+            ask(client, [said(text)])
+    assert new.items("/v1/users") == []
 
 
 def test_the_tombstones_of_an_erased_users_turns_hold_no_words_and_go_after_a_month(serve, clock):

@@ -19,13 +19,13 @@ from erstwhile._context.pointers import Piece, Pointer, Pointers, material_of, p
 from erstwhile._context.policies import LongTerm, Policy
 from erstwhile._errors import StoreError
 from erstwhile._journal import keys
-from erstwhile._journal.records import Changes, Record
+from erstwhile._journal.head import Head
+from erstwhile._journal.records import CARRIED, Changes, Record
 from erstwhile._plain import dumps
 from erstwhile._types import Context
 
 log = logging.getLogger("erstwhile")
 
-_NOTE = "carried"
 # For all of a user's chats of one day. Those that were added to last stay.
 _MOST_NOTED_CHARS = 100_000
 
@@ -63,7 +63,7 @@ def build(builder: Builder, policy: Policy, budget: int | None, carrying: Carryi
     is_lone = len(carrying.questions) <= bool(fresh.recent)
     if is_lone or not (most and isinstance(policy, LongTerm) and (head := builder.home.partition.head())):
         return context, Placed(passing=context.text)
-    note, allowed = _Note(builder, head.salt, carrying.questions), whole + (carrying.most or 0)
+    note, allowed = _Note(builder, head, carrying.questions), whole + (carrying.most or 0)
     # Where the budget can't hold the old beside the new, the old goes, and carrying begins afresh.
     for afresh in (False, True):
         plan = _planned(builder, fresh, [[] for _ in note.pointers] if afresh else note.pointers, most)
@@ -151,16 +151,17 @@ class _Note:
     So an edit, a branch or a regeneration finds what its own start was sent. Memory names the day, so it lasts for one.
     """
 
-    def __init__(self, builder: Builder, salt: str, questions: Sequence[str]) -> None:
-        self._partition, self._salt, self._day = builder.home.partition, salt, builder.now.date().isoformat()
-        self._names = list(accumulate(questions, lambda name, text: keys.digest(name + text, salt), initial=""))[1:]
+    def __init__(self, builder: Builder, head: Head, questions: Sequence[str]) -> None:
+        self._partition, self._epoch, self._day = builder.home.partition, head.epoch, builder.now.date().isoformat()
+        names = accumulate(questions, lambda name, text: keys.digest(name + text, head.salt), initial="")
+        self._names = list(names)[1:]
         noted = self._read()
         self.pointers = [noted.get(name, []) for name in self._names]
 
     def add(self, pointers: list[Pointer], *, afresh: bool) -> None:
         def plan() -> Changes:
             head, noted = self._partition.head(), self._read()
-            if head is None or head.salt != self._salt:  # Or it would bring back a user who was erased meanwhile.
+            if head is None or head.epoch != self._epoch:  # Or it would outlast what was erased meanwhile.
                 return Changes()
             if afresh:
                 noted = {name: its for name, its in noted.items() if name not in self._names}
@@ -168,7 +169,7 @@ class _Note:
             entries = list(({name: noted[name] for name in self._names if name in noted} | noted).items())
             sizes = accumulate(len(dumps(entry)) for entry in entries)
             kept = [entry for entry, size in zip(entries, sizes, strict=True) if size <= _MOST_NOTED_CHARS]
-            return Changes(put=[Record("note", _NOTE, {"day": self._day, "questions": kept})])
+            return Changes(put=[Record("note", CARRIED, {"day": self._day, "questions": kept})])
 
         try:
             self._partition.change(plan)
@@ -176,5 +177,5 @@ class _Note:
             log.warning("What memory a question was sent could not be noted, so a prompt cache will miss: %s", error)
 
     def _read(self) -> dict[str, list[Pointer]]:
-        record = self._partition.record("note", _NOTE)
+        record = self._partition.record("note", CARRIED)
         return dict(record.data["questions"]) if record and record.data["day"] == self._day else {}

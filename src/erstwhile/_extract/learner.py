@@ -3,11 +3,11 @@
 from base64 import b64encode
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import TypeVar
 
-from erstwhile._extract import judge
+from erstwhile._extract import forgetting, judge
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
 from erstwhile._extract.own_words import question_before
@@ -25,7 +25,9 @@ from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._models.parallel import on_all_cores
-from erstwhile._privacy.marks import gives_facts, hiding
+from erstwhile._privacy.marks import gives_facts
+from erstwhile._privacy.repeats import Repeats
+from erstwhile._privacy.withheld import withheld_of
 from erstwhile._types import Message
 
 Links = list[tuple[Entry, Link]]
@@ -83,9 +85,14 @@ class Learner:
         asked = []
         for message in messages:
             if message.id in ids and gives_facts(message):
-                asked.append((message, self._question(message, last.get(message.conversation))))
+                question = self._question(message, last.get(message.conversation))
+                asked.append((message, question, self._repeats.known_to(message)))
             last[message.conversation] = message
-        return on_all_cores(lambda pair: (pair[0], self._reader.read(*pair)), asked)
+        return on_all_cores(lambda one: (one[0], self._reader.read(*one)), asked)
+
+    @cached_property
+    def _repeats(self) -> Repeats:
+        return Repeats(self._partition, self._reader.secrets, withheld_of(self._partition))
 
     def _question(self, message: Message, previous: Message | None = None) -> str:
         if message.id not in self._questions:
@@ -155,11 +162,11 @@ class Learner:
     def _case(self, message: Message, receipt: Receipt | None) -> _Case | None:
         """None if it has been judged against the same candidates."""
         source, fingerprint = source_for(message.id), self._reader.fingerprint
-        question = self._question(message)
+        question, known = self._question(message), self._repeats.known_to(message)
         with open_ledger(self._partition) as ledger:
             if (receipt := receipt or ledger.receipt_of(message)) is None or receipt.reader != fingerprint:
                 return None
-            text = self._reader.shown(message, question)[0]
+            text = self._reader.shown(message, question, known)[0]
             own = ledger.entries(source)
             later = Later(text, message.speaker, receipt.order, receipt.passages, own, message.conversation)
             chosen = candidates(ledger, fingerprint, later)
@@ -193,20 +200,20 @@ class Learner:
         names = {record.name for record in put}
         stale = [record for record in stored if record.name.startswith("link.") and record.name not in names]
         # A link whose other end has outlived its message may be all that is left of a change.
-        delete = [gone for old in stale if not old.expired for gone in (old, replace(old, kind="hide"))]
+        delete = [old for old in stale if not old.expired]
         return Changes(put=[*put, replace(case.receipt, asked=case.asked).record()], delete=delete)
 
     def _link_records(self, ledger: Ledger, message: Message, links: Links, stored: list[Record]) -> Iterator[Record]:
         """One for each earlier message, so that erasing either of the two undoes just their links."""
         markers = [marker for record in stored if record.kind == "edit" for marker in markers_in(record.data)]
         for source, group in groupby(sorted(links, key=lambda pair: pair[0].source), lambda pair: pair[0].source):
-            some, place, entries = list(group), _place(ledger.records(source)), ledger.entries(source)
+            some, place = list(group), forgetting.place_of(ledger.records(source))
             name, depends = f"link.{digest('', source)}/{message.id}", (Span.of([message]), *place)
             data = {"links": [replace(link, words=without(markers, link.words)).to_json() for _, link in some]}
             yield Record("fact", name, data, None, depends)
-            if forgotten := [entry for entry, link in some if link.effect == "forgets"]:
+            for entry, link in (pair for pair in some if pair[1].effect == "forgets"):
                 self._has_hidden = True
-                yield Record("hide", name, hiding(forgotten, entries, message, salt_of(self._partition)), None, depends)
+                yield from forgetting.records_for(ledger, message, link, entry, place, salt_of(self._partition))
 
     def _overtaken(self, ledger: Ledger, new: Collection[str]) -> list[str]:
         """The judged messages that were said after one of the new statements, and may bear on it."""
@@ -239,9 +246,3 @@ def _bearing_on(ledger: Ledger, reader: str, entries: Sequence[Entry], receipts:
     told = [*ledger.neighbours.near(reader, vectors, LEAST_COSINE)]
     told += [other for entry in entries for other in ledger.in_slot[ledger.slots[entry]]]
     return near | {entry.message for entry in told if entry.message}
-
-
-def _place(records: Sequence[Record]) -> tuple[Span, ...]:
-    """Where the message of these records is. A fact that was added by hand has none, nor has one that outlived it."""
-    own = (record for record in records if not record.name.startswith("link.") and not record.expired)
-    return next((record.depends[:1] for record in own), ())

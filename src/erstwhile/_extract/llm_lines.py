@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Final
 
-from erstwhile._extract.own_words import own_words
+from erstwhile._extract.own_words import blanked, own_words
 from erstwhile._facts.statement import TextSpan
 from erstwhile._privacy.marks import QUOTED, gives_facts
 from erstwhile._privacy.screen import Screen
-from erstwhile._privacy.secrets import MASK
+from erstwhile._privacy.secrets import MASK, repeats_in
 from erstwhile._text.idle import is_idle
 from erstwhile._types import Message
 
@@ -51,7 +51,9 @@ def line_of(message: Message, previous: Message | None, screen: Screen, roles: C
     is_asked = before is not None and any(mark in before.text[-_CONTEXT_CHARS:] for mark in "?？")
     if not shown or (is_idle(shown) and not is_asked):
         return None
-    return Line(message, shown, text_of(message), before if before and before.role in ("user", "assistant") else None)
+    own = text_of(message)
+    own = blanked(own, repeats_in(own, screen.repeats.known_to(message)))
+    return Line(message, shown, own, before if before and before.role in ("user", "assistant") else None)
 
 
 def ending_of(message: Message) -> str:

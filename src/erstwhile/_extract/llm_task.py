@@ -8,6 +8,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Final
 
+from erstwhile._extract import forgetting
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.llm_doubts import weigh
 from erstwhile._extract.llm_known import Noted, noted_for
@@ -20,7 +21,7 @@ from erstwhile._extract.reader import Reader
 from erstwhile._facts.edits import cleared, salt_of
 from erstwhile._facts.entries import entries_in, source_for
 from erstwhile._facts.ledger import Ledger, open_ledger
-from erstwhile._facts.markers import digest, markers_in, without
+from erstwhile._facts.markers import markers_in, without
 from erstwhile._facts.receipts import Receipt
 from erstwhile._facts.stored import storable, with_data
 from erstwhile._journal.catalog import PAUSE
@@ -28,7 +29,6 @@ from erstwhile._journal.jobs import Job, Postponed, Step, Upkeep, notice_of_park
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._ports import LLM
-from erstwhile._privacy.marks import hiding
 from erstwhile._privacy.screen import Screen
 from erstwhile._types import Conversation, Message
 
@@ -42,8 +42,9 @@ _TOKENS_TO_THINK: Final = 1_000
 _WATERMARK: Final = "extracted/"
 _SHOWN: Final = "shown/"
 _TOO_WEAK: Final = (
-    "The LLM is too weak to read this user's facts: {}. Its answers have been undone, and the local model reads alone. "
-    "Set a stronger model, or give this one another try with process_pending(retry_parked=True)."
+    "The LLM is too weak to read this user's facts: {}. Its answers have been undone, except requests to forget, and "
+    "the local model reads alone. Set a stronger model, or give this one another try with "
+    "process_pending(retry_parked=True)."
 )
 
 
@@ -175,12 +176,8 @@ class ExtractionTask:
             yield Record("fact", f"llm/{message.id}", {**data, "space": self.reader.fingerprint}, None, (own, *shown))
         forgotten = {link.target for link in answer.links.values() if link.effect == "forgets"}
         for found in {found.entry.id: found for found in noted if found.entry.id in forgotten}.values():
-            hidden = hiding([found.entry], ledger.entries(found.entry.source), message, salt)
-            name = f"llm.{digest('', found.entry.id)}/{message.id}"
-            depends = own, *found.places[:1]
-            yield Record("hide", name, hidden, None, depends)
-            # Also by itself, so that erasing something else that was shown doesn't bring the fact back.
-            yield Record("fact", name, {"links": [answer.links[found.entry.id].to_json()]}, None, depends)
+            link, place = answer.links[found.entry.id], found.places[:1]
+            yield from forgetting.records_for(ledger, message, link, found.entry, place, salt)
 
 
 def _keep_to_its_authority(partition: Partition, answer: Answer, noted: Sequence[Noted]) -> None:

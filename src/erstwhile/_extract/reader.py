@@ -25,7 +25,7 @@ from erstwhile._facts.statement import (
     overlap,
 )
 from erstwhile._facts.types import USER, Category
-from erstwhile._privacy.secrets import Secrets
+from erstwhile._privacy.secrets import Secrets, repeats_in
 from erstwhile._text.dates import find_duration
 from erstwhile._text.sentences import split_sentences
 from erstwhile._types import DateSpan, Message
@@ -79,14 +79,14 @@ class Reader:
     def fingerprint(self) -> str:
         return self._extractor.fingerprint
 
-    def shown(self, message: Message, question: str) -> tuple[str, list[TextSpan]]:
-        """The message as an extractor may see it, and where its secrets were."""
+    def shown(self, message: Message, question: str, known: Sequence[str] = ()) -> tuple[str, list[TextSpan]]:
+        """The message as an extractor may see it, and where its secrets were. `known` ones may be repeated bare."""
         text = own_words(message)
-        secrets = self.secrets.find(text, question) if text.strip() else []
+        secrets = [*self.secrets.find(text, question), *repeats_in(text, known)] if text.strip() else []
         return blanked(text, secrets), secrets
 
-    def read(self, message: Message, question: str = "") -> Told:
-        text, secrets = self.shown(message, question)
+    def read(self, message: Message, question: str = "", known: Sequence[str] = ()) -> Told:
+        text, secrets = self.shown(message, question, known)
         if not text.strip():
             return Told()
         reading = self._ask(text, question)

@@ -12,7 +12,7 @@ from erstwhile._journal.dependents import drawing_on
 from erstwhile._journal.documents import ERASED_USERS, Documents
 from erstwhile._journal.head import Head, new_token
 from erstwhile._journal.outline import Outline
-from erstwhile._journal.records import FACT_KINDS, KINDS, Kind, Record, Span
+from erstwhile._journal.records import CARRIED, FACT_KINDS, KINDS, Kind, Record, Span
 from erstwhile._journal.rows import Rows, Writes, batches
 from erstwhile._journal.whereabouts import from_outlines
 from erstwhile._ports import HEAD
@@ -157,6 +157,7 @@ def _dependents(
     access: PartitionAccess, head: Head, targets: Sequence[Target], *, keep_facts: bool
 ) -> Iterator[Writes]:
     rows, doomed, user_wide = access.rows, _Doomed(head, targets), drawing_on(access, head, targets)
+    yield from ({key: None} for key in rows.get([keys.record(head.salt, "note", CARRIED, None)]))
     for kind in KINDS:
         for scope in (keys.USER_WIDE, *doomed.by_conversation):
             whole = Target(scope) in doomed.by_conversation.get(scope, ())

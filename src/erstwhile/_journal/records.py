@@ -17,6 +17,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 FACT_KINDS: tuple[Kind, ...] = ("fact", "edit")
 USAGE = "usage"
 """The name of the note that counts a user's LLM calls."""
+CARRIED = "carried"
+"""The name of the note of what memory a chat's questions were sent. It has their digests, so any erasure drops it."""
 
 
 class Span(NamedTuple):

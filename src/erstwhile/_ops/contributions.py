@@ -11,6 +11,7 @@ from erstwhile._journal.backup import SHARED
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._ops import block_lines
+from erstwhile._privacy.outlasting import keep_withheld
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Erased, Message
 
@@ -29,14 +30,16 @@ def exported(user: UserRuntime) -> Iterator[dict[str, Any]]:
                 yield row | {"block": {"name": block.name, "lines": lines}}
 
 
-def erase(space: Partition, author: str) -> Erased:
+def erase(shared: UserRuntime, author: str) -> Erased:
     """They are struck off first, so nothing of theirs can follow."""
+    space = shared.partition
     membership.strike_off(space, author, for_good=True)
     if (head := space.head()) is None:
         return Erased()
     # Facts can outlive their messages, and other members' links to those go by the place where the message was.
     outlived = {r.depends[0] for r in _fact_records(space, author) if r.expired and r.depends and r.depends[0].last}
-    erased = space.erase_spans(list(_runs(space, author)), salt=head.salt, keep_facts=False)
+    keep_withheld(space, shared.secrets, runs := list(_runs(space, author)))
+    erased = space.erase_spans(runs, salt=head.salt, keep_facts=False)
     space.erase_spans(sorted(outlived), salt=head.salt, keep_facts=False)
     space.change(lambda: _without_the_rest(space, author))
     space.scrub()

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from erstwhile._errors import Damaged, MissingExtra, Stale, StoreError, Unavailable
 from erstwhile._facts import edits
+from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.service import count_facts
 from erstwhile._flows.stores import FlowStore, FlowStores
 from erstwhile._flows.zep_copy import with_zep
@@ -19,6 +20,8 @@ from erstwhile._namespaces import visitors_of, within
 from erstwhile._ops import contributions, rights, shared_replies, shared_turns
 from erstwhile._ops.api_keys import ApiKeys
 from erstwhile._ops.shared_replies import Origin
+from erstwhile._privacy.marks import ending_marks
+from erstwhile._privacy.outlasting import keep_withheld, whole
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased, Message
 
@@ -31,7 +34,8 @@ def message(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_message(user, id)
     shared_turns.erase_copies(user, [id])
     with suppress(Damaged):
-        keep_replies_hidden(user, [Span.of([found]) for found in user.partition.messages_by_id([id]).values()])
+        found = user.partition.messages_by_id([id]).values()
+        keep_withheld(user.partition, user.secrets, [Span.of([one]) for one in found])
 
     def erase() -> Erased:
         erased = user.partition.erase_message(id)
@@ -46,6 +50,7 @@ def message(user: UserRuntime, id: str) -> Erased:
 def conversation(user: UserRuntime, name: str) -> Erased:
     """A member erases only their own messages in it."""
     shared_turns.erase_copies_of_conversation(user, name)
+    keep_withheld(user.partition, user.secrets, [whole(name)])
 
     def erase() -> Erased:
         erased = user.partition.erase_conversation(name)
@@ -59,6 +64,13 @@ def conversation(user: UserRuntime, name: str) -> Erased:
 
 def fact(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_fact(user, id)
+
+    def endings() -> Changes:
+        with open_ledger(user.partition) as ledger:
+            found = ledger.episodes.get(id)
+            return Changes(put=list(ending_marks(ledger, found, user.partition.member)) if found else ())
+
+    user.partition.change(endings)  # First, since forgetting takes away the links that lead to them.
     if not edits.forget(user.partition, id, user.now()):
         return Erased()
     return Erased(facts=1) + shared_replies.erase(user, [Origin(user.id, fact=id)])
@@ -69,19 +81,9 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
         shared_turns.erase_copies(user, list(found))
         spans = [Span.of([message]) for message in found.values()]
-        keep_replies_hidden(user, spans)
+        keep_withheld(user.partition, user.secrets, spans)
         with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
         shared_replies.erase(user, [Origin(user.id, user.partition.member, message=id) for id in found])
-
-
-def keep_replies_hidden(user: UserRuntime, doomed: Sequence[Span]) -> None:
-    def plan() -> Changes:
-        return Changes(put=user.screen().marks_to_outlast(doomed))
-
-    # A damaged row must not keep a message from being erased.
-    with suppress(Damaged):
-        if doomed and plan().put:
-            user.partition.change(plan)
 
 
 def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Message]) -> None:
@@ -93,14 +95,17 @@ def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Messa
         if (head := partition.head()) is None:
             return
         spans: list[Span] = []
+        emptied: list[str] = []
         for name in {message.conversation for message in chosen}:
             stored = partition.messages(name, page=256)
             runs = [(goes, list(run)) for goes, run in groupby(stored, key=lambda message: message.id in ids)]
             if all(goes for goes, _ in runs):
-                partition.erase_conversation(name)
+                emptied.append(name)
             else:
                 spans += [Span.of(run) for goes, run in runs if goes]
-        keep_replies_hidden(user, spans)
+        keep_withheld(partition, user.secrets, [*spans, *map(whole, emptied)])
+        for name in emptied:
+            partition.erase_conversation(name)
         partition.erase_spans(spans, salt=head.salt, keep_facts=False)
         has_chosen = _CHOICES & partition.settings().keys() or membership.pointers(partition)
         if not (partition.conversations() or any(_derived(user)) or has_chosen):
@@ -169,7 +174,7 @@ def _with_contributions(user: UserRuntime) -> Erased:
     while True:
         for pointer in membership.pointers(user.partition):
             space = user.on(user.journal.space(pointer.name))
-            erased += counted(space, partial(contributions.erase, space.partition, user.id), lambda: True)
+            erased += counted(space, partial(contributions.erase, space, user.id), lambda: True)
             erased += shared_replies.erase(space, [Origin(space.id, user.id)])
             membership.unpoint(user.partition, pointer)
         if membership.take_back(user.partition):

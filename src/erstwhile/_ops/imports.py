@@ -9,8 +9,9 @@ from erstwhile._journal import imports, keys
 from erstwhile._journal.append import Draft
 from erstwhile._journal.marks import Imported
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Changes, Record
+from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._ops import erase, rights, shared_replies
+from erstwhile._privacy.outlasting import keep_withheld
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased
 
@@ -64,8 +65,11 @@ def undo_for_all(runtime: Runtime, id: str) -> Erased:
 
 def withdraw(user: UserRuntime, chosen: imports.Choice) -> Erased:
     partition = user.partition
-    if not any(map(chosen, imports.imported(partition).values())):
+    going = [address for address, imported in imports.imported(partition).items() if chosen(imported)]
+    if not going or (head := partition.head()) is None:
         return Erased()
+    names = {keys.conversation_key(head.salt, one.id): one.id for one in partition.conversations()}
+    keep_withheld(partition, user.secrets, [Span(names[key], place, place) for key, place in going if key in names])
 
     def keep_forgotten() -> None:
         partition.change(lambda: Changes(put=_markers_to_keep(partition, chosen)))

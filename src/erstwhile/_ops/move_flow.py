@@ -10,7 +10,7 @@ from erstwhile._flows.flow import Flow
 from erstwhile._flows.nodes import MEMORIES
 from erstwhile._flows.registry import Flows
 from erstwhile._flows.stores import FlowStore
-from erstwhile._journal import handover, membership
+from erstwhile._journal import handover, last_turns, membership
 from erstwhile._journal.backup import dump
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._journal.partition import Partition
@@ -114,11 +114,14 @@ def _size(held: list[Partition]) -> Moved:
 
 
 def _copy_notes_of_erasure(old: Runtime, new: Runtime) -> None:
-    """Or else an earlier export could bring those users back in the new store."""
+    """Or else an earlier export could bring those users back in the new store, or a client their last turns."""
     ours, theirs = (runtime.journal.documents(ERASED_USERS) for runtime in (old, new))
     for name, note in ours.all().items():
         if note.get("catalog") == old.journal.catalog.name:
             theirs.put(name, note)
+    for name, note in last_turns.standing(old.journal.store, old.now()):
+        if note.get("catalog") == old.journal.catalog.name:
+            last_turns.add(new.journal.store, name, note, old.now())
 
 
 def _move(old: UserRuntime, new: UserRuntime) -> None:

@@ -13,7 +13,7 @@ from erstwhile._journal import last_turns
 from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
-from erstwhile._ops.erase import keep_replies_hidden
+from erstwhile._privacy.outlasting import keep_withheld
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Message, PruneReport, Retention
 
@@ -75,7 +75,7 @@ def expire(user: UserRuntime, wider: Retention | None, now: datetime, *, dry_run
         plan.judge(message, rule or general, scope=message.conversation if rule else None)
 
     def erase() -> None:
-        keep_replies_hidden(user, [span for span, _ in plan.spans])
+        keep_withheld(partition, user.secrets, [span for span, _ in plan.spans])
         for keep_facts in (True, False):
             spans = [span for span, rule in plan.spans if rule.keep_facts == keep_facts]
             partition.erase_spans(spans, salt=head.salt, keep_facts=keep_facts, by_rule=True)

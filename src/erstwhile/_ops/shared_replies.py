@@ -16,6 +16,7 @@ from erstwhile._flows.zep_copy import with_zep
 from erstwhile._journal import keys
 from erstwhile._journal.records import Record, Span
 from erstwhile._ops import block_lines, read
+from erstwhile._privacy.outlasting import keep_withheld
 from erstwhile._runtime import UserRuntime
 from erstwhile._search.filters import Filters
 from erstwhile._summaries.stored import read_summary
@@ -96,6 +97,7 @@ def erase_replies(user: UserRuntime, ids: Sequence[str]) -> Erased:
     if (head := user.partition.head()) is None:
         return Erased()
     spans = [Span.of([reply]) for reply in user.partition.messages_by_id(ids).values()]
+    keep_withheld(user.partition, user.secrets, spans)
     return with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
 
 

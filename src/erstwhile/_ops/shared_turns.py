@@ -18,6 +18,7 @@ from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.shared_replies import Origin
 from erstwhile._ops.write import Writer
 from erstwhile._privacy.marks import is_private
+from erstwhile._privacy.outlasting import keep_withheld
 from erstwhile._privacy.withheld import withheld_of
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Message, role_of
@@ -64,7 +65,7 @@ def erase_copies(user: UserRuntime, ids: Sequence[str]) -> None:
     wanted = [_copy_id(user, id) for id in ids]
     for space in _ever_joined(user):
         found = space.find_ids(wanted)
-        _erase(space, [copy for copy in found.values() if copy and copy.author == user.id])
+        _erase(user, space, [copy for copy in found.values() if copy and copy.author == user.id])
         if gone := {id for id, copy in found.items() if copy is None}:
             contributions.erase_outlived(space, user.id, None, gone.__contains__)
         shared_replies.erase(user.on(space), [Origin(space.user, user.id, message=id) for id in found])
@@ -74,7 +75,7 @@ def erase_copies_of_conversation(user: UserRuntime, conversation: str) -> None:
     """What the user has written straight to a space's conversation of the same name stays."""
     for space in _ever_joined(user):
         own = (message for message in space.messages(conversation, page=256) if message.author == user.id)
-        _erase(space, [message for message in own if _is_copy(message.id)])
+        _erase(user, space, [message for message in own if _is_copy(message.id)])
         contributions.erase_outlived(space, user.id, conversation, _is_copy)
         shared_replies.erase(user.on(space), [Origin(space.user, user.id, conversation, copied=True)])
 
@@ -84,9 +85,10 @@ def _ever_joined(user: UserRuntime) -> list[Partition]:
     return [user.journal.space(pointer.name) for pointer in pointers]
 
 
-def _erase(space: Partition, copies: Sequence[Message]) -> None:
+def _erase(user: UserRuntime, space: Partition, copies: Sequence[Message]) -> None:
     if copies and (head := space.head()):
-        space.erase_spans([Span.of([copy]) for copy in copies], salt=head.salt, keep_facts=False)
+        keep_withheld(space, user.secrets, spans := [Span.of([copy]) for copy in copies])
+        space.erase_spans(spans, salt=head.salt, keep_facts=False)
 
 
 def _copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[UserRuntime, list[Message]]]:

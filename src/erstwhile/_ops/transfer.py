@@ -10,6 +10,7 @@ from erstwhile._errors import NotFound
 from erstwhile._formats import backup, importer, output, render
 from erstwhile._formats.report import ExportReport, ImportProgress, ImportReport
 from erstwhile._inputs import checks
+from erstwhile._journal import last_turns
 from erstwhile._journal.backup import dump
 from erstwhile._journal.documents import ERASED_USERS
 from erstwhile._ops import contributions, rights
@@ -53,7 +54,9 @@ def restore(runtime: Runtime, source: Source, run: importer.Run) -> ImportReport
         return TransferTarget(within.space(owner.user) if owner.is_space else within.user(owner.user))
 
     def restore_document(collection: str, name: str, data: Mapping[str, Any]) -> None:
-        if collection in _COLLECTIONS and runtime.journal.documents(collection).get(name) is None:
+        if collection == last_turns.COLLECTION:
+            last_turns.add(runtime.journal.store, name, checks.json_object("A setting", data), runtime.now())
+        elif collection in _COLLECTIONS and runtime.journal.documents(collection).get(name) is None:
             runtime.journal.documents(collection).put(name, checks.json_object("A setting", data))
 
     return importer.into_store(source, run, target_of, restore_document)
@@ -68,6 +71,7 @@ def export_store(runtime: Runtime, file: Destination) -> ExportReport:
         for user in _users_then_spaces(runtime.within(namespace))
     )
     documents = [(kind, *named) for kind in _COLLECTIONS for named in journal.documents(kind).all().items()]
+    documents += [(last_turns.COLLECTION, *named) for named in last_turns.standing(journal.store, runtime.now())]
     if not (first := list(islice(users, 1))) and not documents:
         raise NotFound("The store is empty, so nothing was exported. Check its path or URL.")
     output.write(file, backup.lines(chain(first, users), documents, counts))

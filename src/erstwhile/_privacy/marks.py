@@ -1,10 +1,10 @@
 """The records that say what is withheld. They hold no words, only flags, places and digests."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, Final
 
-from erstwhile._facts.entries import Entry
-from erstwhile._facts.markers import marker_for
+from erstwhile._facts.episodes import Episode
+from erstwhile._facts.ledger import Ledger
 from erstwhile._journal.records import Record, Span
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._types import Message, role_of
@@ -43,20 +43,21 @@ def marks_for(message: Message, previous: Callable[[], Message | None], secrets:
     return (Record("hide", f"mark/{message.id}", data, message.conversation, depends),) if data else ()
 
 
+def mark_on(message: Message, name: str, **data: Any) -> Record:
+    return Record("hide", f"{name}/{message.id}", data, message.conversation, (Span.of([message]),))
+
+
 def replaced_mark(message: Message, *, was_read: bool = True) -> Record:
     """For a message that an edit has replaced. Without `was_read`, it was written while facts were off."""
-    data = {"replaced": True, "was_read": was_read}
-    return Record("hide", f"replaced/{message.id}", data, message.conversation, (Span.of([message]),))
+    return mark_on(message, "replaced", replaced=True, was_read=was_read)
 
 
-def reply_mark(reply: Message) -> Record:
-    """For a reply that tells of a forgotten fact or a secret whose own message is about to be erased."""
-    return Record("hide", f"reply/{reply.id}", {"tells_forgotten": True}, reply.conversation, (Span.of([reply]),))
-
-
-def hiding(forgotten: Sequence[Entry], others: Sequence[Entry], request: Message, salt: str) -> dict[str, Any]:
-    """The data of the mark for statements of one message that a later one asks to have forgotten."""
-    staying = [entry.said for entry in others if entry not in forgotten]
-    markers = [marker_for(entry.said, staying, salt, request.stored_at).to_json() for entry in forgotten]
-    only = {"only": request.author} if request.author else {}
-    return {"of": forgotten[0].message, "salt": salt, "forgotten": markers, **only}
+def ending_marks(ledger: Ledger, fact: Episode, member: str | None) -> Iterator[Record]:
+    """For the messages that only say that a fact is over, as "sold it" does. A member's reach only their own."""
+    verdicts = (verdict for entry in fact.entries for verdict in ledger.verdicts_on.get(entry.id, ()))
+    endings = (one for one in verdicts if one.link.effect in ("ends", "corrects") and one.origin != "manual")
+    for source in sorted({one.source for one in endings if member in (None, one.link.author) and not one.expired}):
+        if not ledger.entries(source):
+            place = ledger.records(source)[0].depends[0]
+            data = {"tells_forgotten": True, "told": True}
+            yield Record("hide", f"ending/{source.partition('/')[2]}", data, place.conversation, (place,))

@@ -4,20 +4,20 @@ Contexts, summaries, quoted answers, tools' results and background calls all pas
 exports don't: they give the application what it stored.
 """
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
 from typing import Final
 
 from erstwhile._facts.markers import Marker, cut_out, places_of
-from erstwhile._facts.statement import LONG_AGO, TextSpan
+from erstwhile._facts.statement import TextSpan
 from erstwhile._facts.types import Fact
 from erstwhile._journal.partition import Partition
-from erstwhile._journal.records import Record, Span
-from erstwhile._privacy.marks import is_private, reply_mark
-from erstwhile._privacy.secrets import MASK, Secrets, reworded
+from erstwhile._privacy import allusions
+from erstwhile._privacy.marks import is_private
+from erstwhile._privacy.repeats import Repeats
+from erstwhile._privacy.secrets import MASK, Secrets, repeats_in, reworded
 from erstwhile._privacy.withheld import TURN_MESSAGES, withheld_of
 from erstwhile._text.sentences import split_sentences
 from erstwhile._types import Block, Hit, Message, role_of
@@ -25,8 +25,6 @@ from erstwhile._types import Block, Hit, Message, role_of
 _FORGOTTEN: Final = "[forgotten]"
 _TELLING_CHARS: Final = 3
 """A shorter word, such as "2", gives nothing away outside the statement that was forgotten."""
-_SECRETS_FOLLOWED: Final = 20
-_FOLLOWED_CHARS: Final = 20_000
 
 
 class Screen:
@@ -35,14 +33,15 @@ class Screen:
     def __init__(self, partition: Partition, secrets: Secrets) -> None:
         self._partition, self._secrets = partition, secrets
         self.withheld = withheld_of(partition)
-        self._told: dict[str, list[str]] = {}
+        self.repeats = Repeats(partition, secrets, self.withheld)
+        self._allusions: dict[int, set[str]] = {}
         self._earlier: dict[int, list[Message]] = {}
 
     def message(self, message: Message, *, home: str | None) -> Message | None:
         """As a prompt for the conversation `home` may show it, if at all."""
         if message.id in self.withheld.replaced:
             return None
-        if self.answers_forgotten(message):
+        if self.tells_forgotten(message):
             return _blank(message) if message.conversation == home else None
         if message.conversation == home:
             return self._once(self._edited, message)
@@ -65,68 +64,43 @@ class Screen:
         if message.id in self.withheld.bare_secrets and self._secrets.policy != "keep":
             return replace(message, content=MASK)
         masked = self._secrets.masked_message(self._edited(message))
-        return _masking(self._secrets_before(message), masked)
-
-    def _secrets_before(self, message: Message) -> list[str]:
-        """Those of its conversation, the longest first. Once told, a secret is often repeated without its name."""
-        holders = self.withheld.with_secrets.get(message.conversation, {}) if self._secrets.policy != "keep" else {}
-        ids = [holders[sequence] for sequence in sorted(holders) if sequence < message.sequence][-_SECRETS_FOLLOWED:]
-        if missing := [id for id in ids if id not in self._told]:
-            found = self._partition.messages_by_id(missing)
-            self._told |= {id: self._secrets_in(found[id]) if id in found else [] for id in missing}
-        return sorted({value for id in ids for value in self._told[id]}, key=len, reverse=True)
-
-    def _secrets_in(self, message: Message) -> list[str]:
-        text = message.text[:_FOLLOWED_CHARS]
-        spans = [(0, len(text))] if message.id in self.withheld.bare_secrets else self._secrets.find(text)
-        values = (text[start:end].strip(" .!") for start, end in spans)
-        return [value for value in values if len(value) > _TELLING_CHARS and value != MASK]
+        values = self.repeats.known_to(message)
+        return reworded(masked, lambda text: cut_out(text, repeats_in(text, values), MASK)) if values else masked
 
     def is_private(self, message: Message) -> bool:
         """The replies to a private message are private too, since they are bound to repeat it."""
-        if is_private(message) or role_of(message) == "user" or message.conversation not in self.withheld.with_private:
-            return is_private(message)
-        return any(map(is_private, self._turn_before(message)))
+        if is_private(message) or message.id in self.withheld.private:
+            return True
+        is_reply = role_of(message) != "user" and message.conversation in self.withheld.with_private
+        return is_reply and any(map(is_private, self._turn_before(message)))
 
-    def answers_forgotten(self, message: Message) -> bool:
-        """A reply can say a forgotten fact in any words, so all of it is withheld."""
-        if message.id in self.withheld.telling_replies:
+    def tells_forgotten(self, message: Message) -> bool:
+        """A reply can say a forgotten fact in any words, and so can the turns that go on from it. They go whole."""
+        if message.id in self.withheld.telling:
             return True
         told = self.withheld.told_in.get(message.conversation)
-        if not told or role_of(message) not in ("assistant", "tool") or message.sequence < min(told):
+        if not told or message.sequence < min(told):
+            return False
+        just_before = (sequence for sequence in told if 0 < message.sequence - sequence <= TURN_MESSAGES)
+        if message.sequence not in told and any(message.id in self._alluding(message, one) for one in just_before):
+            return True
+        if role_of(message) not in ("assistant", "tool"):
             return False
         asked = next((one for one in self._turn_before(message) if role_of(one) == "user"), None)
         if asked is None or message.author not in (None, asked.author):
             return False
         return asked.sequence in told or bool(_telling(self._markers_for(asked), asked.text))
 
-    def marks_to_outlast(self, doomed: Sequence[Span]) -> list[Record]:
-        """A secret or a forgotten fact's marker goes with its message. The replies that tell it must not show then."""
-        return [
-            reply_mark(reply)
-            for span in doomed
-            for reply in (*self._telling_forgotten(span), *self._repeating_secrets(span))
-        ]
-
-    def _telling_forgotten(self, span: Span) -> Iterator[Message]:
-        told = self.withheld.told_in.get(span.conversation, ())
-        for reply in self._replies_after(span) if any(span.first <= one <= span.last for one in told) else ():
-            if self.answers_forgotten(reply) or _telling(self._markers_for(reply), reply.text):
-                yield reply
-
-    def _repeating_secrets(self, span: Span) -> Iterator[Message]:
-        """Those in which no detector would find them."""
-        holders = self.withheld.with_secrets.get(span.conversation, {}) if self._secrets.policy != "keep" else {}
-        ids = [id for sequence, id in holders.items() if span.first <= sequence <= span.last]
-        found = self._partition.messages_by_id(ids).values() if ids else ()
-        values = [value for holder in found for value in self._secrets_in(holder)]
-        for reply in self._replies_after(span) if values else ():
-            if _masking(values, masked := self._secrets.masked_message(reply)) != masked:
-                yield reply
-
-    def _replies_after(self, span: Span) -> Iterator[Message]:
-        later = self._partition.messages(span.conversation, after=span.last)
-        return (message for message in later if role_of(message) in ("assistant", "tool"))
+    def _alluding(self, near: Message, told: int) -> set[str]:
+        """The ids of the messages that went on from this one of the same conversation, until its fact was forgotten."""
+        if told not in self._allusions:
+            own = [one for one in self.withheld.forgotten if one.place and one.place.last == told]
+            found = self._partition.messages(near.conversation, after=told - 1, before=told + TURN_MESSAGES + 1)
+            turns = [message for message in found if any(one.reaches(message) for one in own)] if own else []
+            markers = [one.marker for one in own]
+            alluding = turns and allusions.following(turns[0], turns[1:], lambda text: bool(_telling(markers, text)))
+            self._allusions[told] = {message.id for message in alluding}
+        return self._allusions[told]
 
     def _turn_before(self, reply: Message) -> list[Message]:
         """The messages before it, the newest first, back to the user's."""
@@ -180,19 +154,7 @@ class Screen:
         return message
 
     def _markers_for(self, message: Message) -> list[Marker]:
-        return [
-            marker
-            for marker, _, place, _ in self.withheld.of_author(message.author)
-            if message.stored_at <= (marker.hidden_at or LONG_AGO)
-            or (marker.hidden_at == LONG_AGO and place and place.conversation == message.conversation)
-        ]
-
-
-def _masking(values: Sequence[str], message: Message) -> Message:
-    if not values:
-        return message
-    again = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, values))})(?![A-Za-z0-9])", re.IGNORECASE)
-    return reworded(message, lambda text: again.sub(MASK, text))
+        return [forgotten.marker for forgotten in self.withheld.forgotten if forgotten.reaches(message)]
 
 
 def _blank(message: Message) -> Message:

@@ -1,5 +1,6 @@
 """What an owner wants done with passwords, keys, card numbers and the like."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final, Literal, TypeAlias
@@ -57,8 +58,31 @@ class Secrets:
         return reworded(message, self.masked)
 
 
+def repeats_in(text: str, values: Sequence[str]) -> list[TextSpan]:
+    """Where it has any of these secrets as whole words, in any case."""
+    if not values:
+        return []
+    any_one = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+    return [found.span() for found in re.finditer(rf"(?<![A-Za-z0-9])(?:{any_one})(?![A-Za-z0-9])", text, re.I)]
+
+
+def texts_of(message: Message) -> list[str]:
+    """All that `reworded` would change, in order."""
+    texts: list[str] = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    reworded(message, note)
+    return texts
+
+
 def reworded(message: Message, change: Callable[[str], str]) -> Message:
     """With each of its texts changed, those of its tool calls too. If none changes, the very same message."""
+    if isinstance(message.content, str) and not message.tool_calls:
+        text = change(message.content)
+        return message if text == message.content else replace(message, content=text)
 
     def changed(part: Any, name: str) -> Any:
         is_text = isinstance(part, Mapping) and isinstance(part.get(name), str)

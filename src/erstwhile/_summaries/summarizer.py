@@ -150,7 +150,7 @@ def _worth_reading(screen: Screen, messages: Sequence[Message]) -> list[Message]
     turns = (message for message in messages if role_of(message) in ("user", "assistant"))
     turns = (message for message in turns if message.id not in screen.withheld.replaced)
     turns = (message for message in turns if not message.metadata.get(QUOTED) and message.text.strip())
-    return [message for message in turns if not screen.answers_forgotten(message)]
+    return [message for message in turns if not screen.tells_forgotten(message)]
 
 
 def _words(message: Message) -> str:
