@@ -22,7 +22,7 @@ def talk(bob, *turns, conversation="own"):
 
 def forget(bob, by_asking=False):
     if by_asking:
-        bob.add("Forget where I live.", conversation="asking")
+        bob.add("Forget the town.", conversation="asking")
     else:
         bob.forget_fact(bob.facts(history=True)[0].id)
 

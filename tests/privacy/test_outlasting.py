@@ -66,7 +66,7 @@ def test_so_do_its_words_in_other_conversations(memory, bob, how, by_asking):
     talk(bob, "I live in Tartu.")
     for number in range(2):
         bob.add(f"Which tram in Tartu goes to pier {number}?", conversation="trams", id=f"tram-{number}")
-    bob.add("Forget where I live.", conversation="asking") if by_asking else bob.forget_fact(bob.facts()[0].id)
+    bob.add("Forget the town.", conversation="asking") if by_asking else bob.forget_fact(bob.facts()[0].id)
     OF_A_CONVERSATION[how](memory, bob)
     for number in range(2):
         shown = bob.context("Which tram goes to the pier?").text
@@ -77,7 +77,7 @@ def test_so_do_its_words_in_other_conversations(memory, bob, how, by_asking):
 def test_no_digest_of_those_words_outlives_the_last_message_that_has_them(bob, store):
     talk(bob, "I live in Tartu.")
     bob.add("Is Tartu cold?", id="cold")
-    bob.add("Forget where I live.")
+    bob.add("Forget the town.")
     word = digest(runtime_of(bob).partition.head().salt, "tartu").encode()
     for id, is_left in (("told", True), ("cold", False)):
         bob.forget_message(id)
@@ -85,10 +85,11 @@ def test_no_digest_of_those_words_outlives_the_last_message_that_has_them(bob, s
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
-def test_a_request_to_forget_stands_when_it_is_erased(bob, by_hand):
+def test_a_request_to_forget_stands_when_it_is_erased(bob, clock, by_hand):
     for _ in range(2):
         bob.add_fact("I live in Tartu.") if by_hand else bob.add("I live in Tartu.")
-    bob.add("Forget where I live.", conversation="asking")
+    clock.advance(minutes=by_hand)
+    bob.add("Forget the town.", conversation="asking")
     bob.forget_conversation("asking")
     assert bob.facts(history=True) == []
     assert "Tartu" not in bob.context("Where do I live?").text
@@ -102,7 +103,7 @@ def test_and_when_another_extractor_does_not_understand_it(bob, open_memory):
             return [None] * len(earlier)
 
     bob.add("I live in Tartu.")
-    bob.add("Forget where I live.")
+    bob.add("Forget the town.")
     open_memory(extractor=Later()).process_pending()
     assert bob.facts(history=True) == []
     assert "Tartu" not in bob.context("Where do I live?").text
@@ -118,6 +119,15 @@ def test_a_secret_stays_masked_where_anyone_repeats_it(memory, bob, how):
     assert "tter" not in shown + repr(bob.facts(history=True)) + bob.summary("own").text
     assert "I typed [secret] on the tablet" in shown
     assert "Plum-Otter-92" in bob.context("And now?", conversation="own").text
+
+
+@pytest.mark.parametrize("how", [*OF_A_CONVERSATION, "not at all"])
+def test_in_another_conversation_too_unless_it_is_an_ordinary_word(memory, bob, how):
+    talk(bob, f"{WIFI}. The laptop's password is sunshine.")
+    bob.add("I tried plum-otter-92 on the tablet. I love sunshine.", conversation="later")
+    OF_A_CONVERSATION.get(how, lambda *_: None)(memory, bob)
+    assert "I tried [secret] on the tablet. I love sunshine." in bob.context("What did I try on the tablet?").text
+    assert [fact.text for fact in bob.facts()] == ["I love sunshine"]
 
 
 def test_so_do_two_secrets_whose_messages_go_one_after_the_other(bob):

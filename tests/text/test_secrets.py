@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from erstwhile._text.secrets import asks_for_secret, find_secrets
+from erstwhile._text import secret_wording
+from erstwhile._text.secrets import asks_for_secret, find_secrets, is_answer
 
 # Keys are put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Rw2Zk9Lm4Xv8Tb1Nc6Hy3Jd5Fg0Ps2Ua7E"
@@ -19,6 +20,24 @@ TOLD = [
     "The password is “⟦open the door⟧”.",
     "The password for my work laptop is ⟦Tr0ub4dor&3⟧",
     "The password to the router is ⟦swordfish⟧.",
+    "My password is ⟦open the door⟧",
+    "My password is ⟦I love my dog⟧.",
+    "my password is ⟦you can do it⟧",
+    "The wifi password is ⟦the cat in the hat⟧, if anyone asks",
+    "Our password is ⟦salt and pepper⟧ and the network is Home",
+    "My passphrase is ⟦never gonna give you up⟧ for the backups",
+    "My password is ⟦long live the king⟧ but it fails",
+    "Passphrase: ⟦a horse walks into a bar⟧",
+    "I changed my password to ⟦let me in⟧ yesterday",
+    "I changed my password to ⟦incorrect⟧.",
+    "My password is the word ⟦expired⟧",
+    "The password is the two words ⟦too short⟧.",
+    "Mein Passwort ist das Wort ⟦falsch⟧",
+    "My password is literally ⟦wrong⟧",
+    "My password is ⟦forgotten⟧, all lowercase",
+    "The password is ⟦not working⟧ (one word)",
+    "My password is ⟦secure⟧. Don't tell anyone.",
+    "DB_PASSWORD=⟦insecure⟧",
     "My password is ⟦$unshine9⟧",
     "My password is ⟦P@ssword⟧",
     "My password is ⟦password123⟧",
@@ -138,6 +157,17 @@ HARMLESS = [
     "My password is too short, it says.",
     "My password is expired",
     "The password is incorrect.",
+    "My password is long and hard to type",
+    "My password is the same as before",
+    "My password is a pain to remember",
+    "My password is on a sticky note",
+    "My password is never accepted by the site",
+    "My password is weak according to Chrome",
+    "The password is no longer valid",
+    "The password is wrong again and I am locked out",
+    "I changed my password to something stronger",
+    "I reset my password to be safe",
+    "DB_PASSWORD=null",
     "My password is stored in 1Password.",
     "My password manager is Bitwarden",
     "A strong password is paramount.",
@@ -253,6 +283,27 @@ def test_a_question_that_asks_for_a_secret(question):
 )
 def test_a_question_that_does_not(question):
     assert not asks_for_secret(question)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "is_secret"),
+    [
+        ("What is your passphrase?", "the cat sat on the mat", True),
+        ("What's the wifi password?", "I love my old dog.", True),
+        ("What's the wifi password?", "I don't know it by heart", False),
+        ("What's the wifi password?", "Hm, let me look at the router", False),
+        ("What is your PIN?", "the bank never sent me one", False),
+        ("What did you do today?", "the cat sat on the mat", False),
+    ],
+)
+def test_a_bare_answer_can_be_a_whole_phrase(question, answer, is_secret):
+    assert is_answer(answer, question) == is_secret
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.from_regex(secret_wording._NAME, fullmatch=True))
+def test_the_quick_look_for_openings_misses_no_name(name):
+    assert [found[0] for found in secret_wording._mentions(f"é-{name}")][:1] == [name]
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

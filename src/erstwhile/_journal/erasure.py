@@ -157,7 +157,8 @@ def _dependents(
     access: PartitionAccess, head: Head, targets: Sequence[Target], *, keep_facts: bool
 ) -> Iterator[Writes]:
     rows, doomed, user_wide = access.rows, _Doomed(head, targets), drawing_on(access, head, targets)
-    yield from ({key: None} for key in rows.get([keys.record(head.salt, "note", CARRIED, None)]))
+    for key in rows.get([keys.record(head.salt, "note", CARRIED, None)]):
+        yield {key: None}
     for kind in KINDS:
         for scope in (keys.USER_WIDE, *doomed.by_conversation):
             whole = Target(scope) in doomed.by_conversation.get(scope, ())

@@ -16,6 +16,7 @@ from erstwhile._journal.keys import LAST_SEQUENCE
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
 from erstwhile._privacy.marks import QUOTED, is_private, mark_on
+from erstwhile._privacy.repeats import is_unmistakable
 from erstwhile._privacy.screen import Screen
 from erstwhile._privacy.secrets import Secrets, repeats_in, texts_of
 from erstwhile._privacy.withheld import TURN_MESSAGES, Forgotten
@@ -49,6 +50,7 @@ class _Outlasting:
         for conversation, spans in self._doomed.items():
             if spans != [whole(conversation)] or self._partition.member is not None:
                 yield from self._in_conversation(conversation, spans)
+        yield from self._secrets()
         yield from self._markers()
 
     def _is_doomed(self, conversation: str, sequence: int) -> bool:
@@ -62,23 +64,33 @@ class _Outlasting:
 
     def _in_conversation(self, conversation: str, spans: Sequence[Span]) -> Iterator[Record]:
         screen, is_doomed = self._screen, partial(self._is_doomed, conversation)
-        holders = screen.repeats.holders(conversation)
-        values = screen.repeats.held_by(id for sequence, id in holders.items() if is_doomed(sequence))
         told = self._withheld.told_in.get(conversation, set())
-        if not (values or told or conversation in self._withheld.with_private):
+        if not (told or conversation in self._withheld.with_private):
             return
         is_source, past = any(map(is_doomed, told)), 0
         for message in filter(self._stays, self._partition.messages(conversation, after=max(0, spans[0].first - 1))):
             # Any other message only bears on the turns just after it.
             past += message.sequence > spans[-1].last
-            if past > TURN_MESSAGES and not (values or is_source):
+            if past > TURN_MESSAGES and not is_source:
                 return
-            if values:
-                yield from self._repeating(message, values)
             if screen.tells_forgotten(message) and message.id not in self._withheld.telling:
                 yield mark_on(message, "telling", tells_forgotten=True)
             if screen.is_private(message) and not (is_private(message) or message.id in self._withheld.private):
                 yield mark_on(message, "private", private=True)
+
+    def _secrets(self) -> Iterator[Record]:
+        repeats = self._screen.repeats
+        going = {
+            conversation: doomed
+            for conversation, holders in repeats.holders.items()
+            if (doomed := {at: id for at, id in holders.items() if self._is_doomed(conversation, at)})
+        }
+        values = {conversation: repeats.held_by(holders.values()) for conversation, holders in going.items()}
+        anywhere = [value for some in values.values() for value in some if is_unmistakable(value)]
+        first = min((min(holders) for holders in going.values()), default=0)
+        for scope in [None] if anywhere else list(going):
+            for message in filter(self._stays, self._partition.messages(scope, after=first, page=256)):
+                yield from self._repeating(message, [*values.get(message.conversation, ()), *anywhere])
 
     def _repeating(self, message: Message, values: Sequence[str]) -> Iterator[Record]:
         found = {

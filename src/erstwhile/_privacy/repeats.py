@@ -1,5 +1,7 @@
 """Once told, a secret is often repeated without its name, where no detector would find it."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterable
 
 from erstwhile._journal.partition import Partition
@@ -10,27 +12,43 @@ from erstwhile._types import Message
 _SHORTEST = 4
 _HOLDERS_FOLLOWED = 20
 _FOLLOWED_CHARS = 20_000
+_UNMISTAKABLE = re.compile(r"(?=.*[0-9])(?=.*[^\W\d]).{7,}|[0-9 -]{12,}|\S+(?: \S+){3,}", re.DOTALL)
+
+
+def is_unmistakable(value: str) -> bool:
+    """Whether it is the secret wherever it stands. Elsewhere, "sunshine" or "1984" means something else."""
+    return _UNMISTAKABLE.fullmatch(value) is not None
 
 
 class Repeats:
-    """The secrets of a conversation, read from the messages that are marked as holding one."""
+    """A user's secrets, read from the messages that are marked as holding one."""
 
     def __init__(self, partition: Partition, secrets: Secrets, withheld: Withheld) -> None:
         self._partition, self._secrets, self._withheld = partition, secrets, withheld
         self._told: dict[str, list[str]] = {}
-
-    def holders(self, conversation: str) -> dict[int, str]:
-        return self._withheld.with_secrets.get(conversation, {}) if self._secrets.policy != "keep" else {}
+        self.holders = withheld.with_secrets if secrets.policy != "keep" else {}
+        self._in_order: dict[str | None, list[list[tuple[int, str]]]] = {}
 
     def known_to(self, message: Message) -> list[str]:
         """Those that it may repeat."""
-        holders, repeating = self.holders(message.conversation), self._withheld.repeated_at
-        ids = [holders[sequence] for sequence in sorted(holders) if sequence <= message.sequence]
-        # Counted apart, or the many repeats of one secret would crowd out the others.
-        first, again = [id for id in ids if id not in repeating], [id for id in ids if id in repeating]
-        if ids[-1:] == [message.id] and message.id not in self._told:
+        if not self.holders:
+            return []
+        if message.id not in self._told and message.sequence in self.holders.get(message.conversation, ()):
             self._told[message.id] = self._held_by(message)
-        return self.held_by([*first[-_HOLDERS_FOLLOWED:], *again[-_HOLDERS_FOLLOWED:]])
+        near, anywhere = (self._latest(scope, message.sequence) for scope in (message.conversation, None))
+        return [*self.held_by(near), *filter(is_unmistakable, self.held_by(anywhere))]
+
+    def _latest(self, conversation: str | None, until: int) -> list[str]:
+        """Repeats are counted apart, or those of one secret would crowd out the others."""
+        if conversation not in self._in_order:
+            scopes = self.holders.values() if conversation is None else [self.holders.get(conversation, {})]
+            ids, again = sorted(pair for scope in scopes for pair in scope.items()), self._withheld.repeated_at
+            self._in_order[conversation] = [[one for one in ids if (one[1] in again) == kind] for kind in (False, True)]
+        latest = []
+        for some in self._in_order[conversation]:
+            end = bisect_right(some, until, key=lambda one: one[0])
+            latest += [id for _, id in some[max(0, end - _HOLDERS_FOLLOWED) : end]]
+        return latest
 
     def held_by(self, ids: Iterable[str]) -> list[str]:
         ids = list(ids)

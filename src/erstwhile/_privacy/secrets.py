@@ -8,7 +8,7 @@ from typing import Any, Final, Literal, TypeAlias
 from erstwhile._facts.markers import cut_out
 from erstwhile._facts.statement import TextSpan
 from erstwhile._parts import reworded_part
-from erstwhile._text.secrets import asks_for_secret, find_secrets
+from erstwhile._text.secrets import find_secrets, is_answer, may_be_answer
 from erstwhile._types import Message
 
 SecretsPolicy: TypeAlias = Literal["hide", "mask", "keep"]
@@ -16,8 +16,6 @@ SecretsPolicy: TypeAlias = Literal["hide", "mask", "keep"]
 SecretDetector: TypeAlias = Callable[[str], Iterable[tuple[int, int]]]
 
 MASK: Final = "[secret]"
-_ANSWER_WORDS: Final = 4
-_ANSWER_CHARS: Final = 200
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,10 @@ class Secrets:
         return [*find_secrets(text), *((start, end) for find in self.detectors for start, end in find(text))]
 
     def may_be_answer(self, text: str) -> bool:
-        return self.policy != "keep" and len(text) <= _ANSWER_CHARS and 0 < len(text.split()) <= _ANSWER_WORDS
+        return self.policy != "keep" and may_be_answer(text)
 
     def is_answer(self, text: str, question: str) -> bool:
-        """A bare "4821" is a secret only after "What is your PIN?"."""
-        return bool(question) and self.may_be_answer(text) and asks_for_secret(question)
+        return self.policy != "keep" and is_answer(text, question)
 
     def masked(self, text: str) -> str:
         return cut_out(text, self.find(text), MASK)
