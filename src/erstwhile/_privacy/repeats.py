@@ -12,7 +12,7 @@ from erstwhile._types import Message
 _SHORTEST = 4
 _HOLDERS_FOLLOWED = 20
 _FOLLOWED_CHARS = 20_000
-_UNMISTAKABLE = re.compile(r"(?=.*[0-9])(?=.*[^\W\d]).{7,}|[0-9 -]{12,}|\S+(?: \S+){3,}", re.DOTALL)
+_UNMISTAKABLE = re.compile(r"(?=.*[0-9])(?=.*[^\W\d]).{7,}|[0-9 -]{12,}|\S+(?: \S+){7,}", re.DOTALL)
 
 
 def is_unmistakable(value: str) -> bool:
