@@ -39,6 +39,8 @@ def turns_shown(bob, conversation="own"):
         ["Lovely.", "Well, how cold do winters get there?", "Estonian winters are harsh."],
         ["Lovely.", "¿Y eso queda lejos del mar?", "Estonian coasts are near."],
         ["How long have you been there?", "Six Estonian winters.", "A long time."],
+        ["Since when?", "Last winter.", "An Estonian year, then."],
+        ["How is the Estonian weather?", "Oh, the weather stays grey for months.", "Pity."],
         ["Which part of Tartu?", "By the Estonian museum.", "Nice."],
         ["Lovely.", "Any Estonian museums?", "Tartu has twenty. Start with the toys."],
         ["Home of the oldest Estonian university!", "Can I study at an Estonian university?", "Yes."],
@@ -56,7 +58,7 @@ def test_they_are_hidden_until_the_subject_changes(bob, turns, by_asking):
 @pytest.mark.parametrize(
     "turns",
     [
-        ["Lovely. What do you do for work?", "Nursing, mostly nights.", "Hard work."],
+        ["Lovely. What do you do for work?", "Nursing on a ward, mostly nights.", "Hard work."],
         ["Lovely.", "Book the dentist for Friday, it is urgent.", "Done."],
         ["Lovely.", "This weekend is the regatta.", "Good luck."],
         ["Lovely.", "Remember that the boiler leaks.", "Noted."],

@@ -7,10 +7,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from erstwhile._text.sentences import split_sentences
-from erstwhile._text.words import terms
+from erstwhile._text.words import terms, words
 from erstwhile._types import Message, role_of
 
 _READ_CHARS = 4_000
+_BARE_ANSWER = 3
 _FIRST_CLAUSE = re.compile(r"\W*(?:[^\W\d]{1,8}, )?[^,;.!?\n，。！？]{0,200}")
 # "That" and "there" also have uses in which they point at nothing.
 _POINTS_BACK = re.compile(
@@ -51,12 +52,15 @@ def _goes_on(turn: Sequence[Message], before: Sequence[Message], names: Callable
     asked, last = turn[0].text[:_READ_CHARS], before[-1].text[-_READ_CHARS:]
     if names(asked) or _points_back(asked):
         return True
-    question = split_sentences(last)[-1:] if role_of(before[-1]) == "assistant" else []
-    if any(one.endswith(("?", "？")) and (names(one) or _points_back(one)) for one in question):
-        return True
+    own, question = set(terms(asked)), "".join(split_sentences(last)[-1:])
+    if role_of(before[-1]) == "assistant" and question.endswith(("?", "？")):
+        # So short an answer says nothing without its question, which is hidden.
+        leans_on_it = len(words(asked)) <= _BARE_ANSWER or not own.isdisjoint(terms(question))
+        if leans_on_it or names(question) or _points_back(question):
+            return True
     if len(turn) > 1 and any(map(names, split_sentences(turn[-1].text[:_READ_CHARS])[:1])):
         return True
-    own, replied = set(terms(asked)), {term for reply in before[1:] for term in terms(reply.text[:_READ_CHARS])}
+    replied = {term for reply in before[1:] for term in terms(reply.text[:_READ_CHARS])}
     return bool(own) and 2 * len(own & replied) >= len(own)
 
 
