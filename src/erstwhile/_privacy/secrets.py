@@ -1,5 +1,6 @@
 """What an owner wants done with passwords, keys, card numbers and the like."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Final, Literal, TypeAlias
@@ -7,7 +8,7 @@ from typing import Any, Final, Literal, TypeAlias
 from erstwhile._facts.markers import cut_out
 from erstwhile._facts.statement import TextSpan
 from erstwhile._parts import reworded_part
-from erstwhile._text.secrets import asks_for_secret, find_secrets
+from erstwhile._text.secrets import find_secrets, is_answer, may_be_answer
 from erstwhile._types import Message
 
 SecretsPolicy: TypeAlias = Literal["hide", "mask", "keep"]
@@ -15,8 +16,6 @@ SecretsPolicy: TypeAlias = Literal["hide", "mask", "keep"]
 SecretDetector: TypeAlias = Callable[[str], Iterable[tuple[int, int]]]
 
 MASK: Final = "[secret]"
-_ANSWER_WORDS: Final = 4
-_ANSWER_CHARS: Final = 200
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,10 @@ class Secrets:
         return [*find_secrets(text), *((start, end) for find in self.detectors for start, end in find(text))]
 
     def may_be_answer(self, text: str) -> bool:
-        return self.policy != "keep" and len(text) <= _ANSWER_CHARS and 0 < len(text.split()) <= _ANSWER_WORDS
+        return self.policy != "keep" and may_be_answer(text)
 
     def is_answer(self, text: str, question: str) -> bool:
-        """A bare "4821" is a secret only after "What is your PIN?"."""
-        return bool(question) and self.may_be_answer(text) and asks_for_secret(question)
+        return self.policy != "keep" and is_answer(text, question)
 
     def masked(self, text: str) -> str:
         return cut_out(text, self.find(text), MASK)
@@ -57,8 +55,31 @@ class Secrets:
         return reworded(message, self.masked)
 
 
+def repeats_in(text: str, values: Sequence[str]) -> list[TextSpan]:
+    """Where it has any of these secrets as whole words, in any case."""
+    if not values:
+        return []
+    any_one = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+    return [found.span() for found in re.finditer(rf"(?<![A-Za-z0-9])(?:{any_one})(?![A-Za-z0-9])", text, re.I)]
+
+
+def texts_of(message: Message) -> list[str]:
+    """All that `reworded` would change, in order."""
+    texts: list[str] = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    reworded(message, note)
+    return texts
+
+
 def reworded(message: Message, change: Callable[[str], str]) -> Message:
     """With each of its texts changed, those of its tool calls too. If none changes, the very same message."""
+    if isinstance(message.content, str) and not message.tool_calls:
+        text = change(message.content)
+        return message if text == message.content else replace(message, content=text)
 
     def changed(part: Any, name: str) -> Any:
         is_text = isinstance(part, Mapping) and isinstance(part.get(name), str)

@@ -40,7 +40,7 @@ def catch_up(
         return
     if fingerprint not in head.read:
         backlog.renew_outlines()
-    learner, waiting = Learner(partition, reader, head.epoch), []
+    waiting = []
     messages = partition.messages(None, after=done, before=head.last + 1, page=_PAGE)
     while page := list(islice(messages, _PAGE)):
         _mark(partition, page, reader, head.epoch)
@@ -50,7 +50,7 @@ def catch_up(
         asked = [(message.id, message.conversation) for message in page if wanted and gives_facts(message)]
         receipts = {record.name: Receipt.of(record) for record in partition.records_at("read", asked)}
         unread = {id for id, _ in asked if id not in receipts or receipts[id].reader not in ("", fingerprint)}
-        learner.read(page, unread)
+        Learner(partition, reader, head.epoch).read(page, unread)
         waiting += [id for id, _ in asked if id in unread or receipts[id].asked is None]
         progress(len(page) - len(unread) // 2)
         yield
