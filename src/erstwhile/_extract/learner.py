@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
@@ -59,6 +59,7 @@ class Learner:
         self._questions: dict[str, str] = {}
         self._has_hidden = self._is_outdated = False
         self._known: object = None
+        self._repeats: Repeats | None = None
         self._verdicts: dict[tuple[str, str], Links] = {}
 
     def learn(self, messages: Sequence[Message]) -> None:
@@ -87,13 +88,13 @@ class Learner:
             if message.id in ids and gives_facts(message):
                 previous = last.get(message.conversation) or self._partition.message_before(message)
                 self._questions[message.id] = question_before(previous, message)
-                asked.append((message, long_reply_before(previous, message), self._repeats.known_to(message)))
+                asked.append((message, long_reply_before(previous, message), self._known_secrets(message)))
             last[message.conversation] = message
         return on_all_cores(lambda one: self._read(*one), asked)
 
-    @cached_property
-    def _repeats(self) -> Repeats:
-        return Repeats(self._partition, self._reader.secrets, withheld_of(self._partition))
+    def _known_secrets(self, message: Message) -> Sequence[str]:
+        self._repeats = self._repeats or Repeats(self._partition, self._reader.secrets, withheld_of(self._partition))
+        return self._repeats.known_to(message)
 
     def _read(self, message: Message, reply: str, known: Sequence[str]) -> tuple[Message, Told]:
         return message, self._reader.read(message, self._questions[message.id], reply, known)
@@ -165,7 +166,7 @@ class Learner:
     def _case(self, message: Message, receipt: Receipt | None) -> _Case | None:
         """None if it has been judged against the same candidates."""
         source, fingerprint = source_for(message.id), self._reader.fingerprint
-        question, known = self._question(message), self._repeats.known_to(message)
+        question, known = self._question(message), self._known_secrets(message)
         with open_ledger(self._partition) as ledger:
             if (receipt := receipt or ledger.receipt_of(message)) is None or receipt.reader != fingerprint:
                 return None
