@@ -18,7 +18,7 @@ from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
 from erstwhile._facts.statement import Effect
 
-_READING_VERSION: Final = 4
+_READING_VERSION: Final = 3
 """Raise it when a change to this package's code should have stored messages read again."""
 
 _PASSAGE_TOKENS: Final = 112
