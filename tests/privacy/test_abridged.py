@@ -133,6 +133,14 @@ def test_forgotten_words_and_repeated_secrets_stay_out():
     assert "The gasket failed in [forgotten], so we typed [secret]." in user.context("gasket failed").text
 
 
+def test_a_repeat_stays_masked_when_the_secrets_own_message_is_erased():
+    told = (user := opened()).add("My password is hunter2x9.", conversation="report")
+    user.add(report("The gasket failed, so we typed hunter2x9. "), role="tool", conversation="report")
+    user.forget_message(told.id)
+
+    assert "The gasket failed, so we typed [secret]." in user.context("gasket failed").text
+
+
 def test_the_whole_is_screened_for_a_detector_of_the_application_or_when_a_gap_is_lost():
     def between(text):
         return [(text.find("<<"), text.find(">>"))] if "<<" in text and ">>" in text else []

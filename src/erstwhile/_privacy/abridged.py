@@ -3,6 +3,7 @@
 Our detectors and markers go by nearby words, so all is found except close to a gap. That much is then thrown away.
 """
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Final
 
 from erstwhile._facts.statement import TextSpan
@@ -34,6 +35,11 @@ def can_screen(message: Abridged, withheld: "Withheld", secrets: Secrets) -> boo
         return False
     is_marked = any(place.last == message.sequence and name != message.id for name, place in withheld.marked)
     return not (is_marked or any(forgotten.message == message.id for forgotten in withheld.forgotten))
+
+
+def can_find(repeated: Iterable[str]) -> bool:
+    """Whether a part of one of these secrets would be thrown away, where a gap has cut it."""
+    return all(len(value) < _EDGE_CHARS // 2 for value in repeated)
 
 
 def without_edges(given: Message, screened: Message) -> Message | None:
