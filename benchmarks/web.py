@@ -29,6 +29,7 @@ _ROUND_SECONDS = 3
 
 
 def fill(store, conversations, messages):
+    """No page that is timed shows facts, and reading them would take far longer than the rest. So they are deferred."""
     choose = random.Random(0).choice
 
     def said(number, conversation):
@@ -46,10 +47,11 @@ def fill(store, conversations, messages):
             ("long", [said(number, "long") for number in range(messages)]),
         ):
             for start in range(0, len(rows), _BATCH):
-                memory.scoped(namespace).user("ada").add_many(rows[start : start + _BATCH])
+                memory.scoped(namespace).user("ada").add_many(rows[start : start + _BATCH], defer=True)
         people = memory.scoped("many")
         for number in range(conversations):
-            people.user(f"user {number}").add_many([said(2 * number + turn, f"chat {number}") for turn in (0, 1)])
+            turns = [said(2 * number + turn, f"chat {number}") for turn in (0, 1)]
+            people.user(f"user {number}").add_many(turns, defer=True)
         counting.catch_up(runtime_of(people).journal)  # As a server's worker would have.
 
 
