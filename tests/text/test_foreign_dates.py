@@ -27,6 +27,11 @@ Me caso el [mes que viene] | 2024-04-01 2024-04-30
 Me voy [dentro de quince días] | 2024-03-28 2024-03-28
 Estuve en Roma en [mayo] | 2023-05-01 2023-05-31
 La boda es [el sábado 6 de abril] | 2024-04-06 2024-04-06
+Firmé el contrato, me cambio [el 1 de abril] | 2024-04-01 2024-04-01
+Firmé el contrato, me lo dieron [el 1 de febrero] | 2024-02-01 2024-02-01
+Ich habe noch Muskelkater vom [Montag] | 2024-03-11 2024-03-11
+Ich bin weg, und zwar [vom 23. bis zum 28.] | 2024-03-23 2024-03-28
+Wir sind dort [vom 29. bis zum 2.] | 2024-03-29 2024-04-02
 Firmé el [5/3/2023] | 2023-03-05 2023-03-05
 [Ontem] fui ao médico | 2024-03-12 2024-03-12
 A prova é [depois de amanhã] | 2024-03-15 2024-03-15

@@ -15,11 +15,12 @@ from erstwhile._chat.quoting.wording import NO_MODEL, changed_beside, lines, not
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Window
 from erstwhile._context.prompting import Prompting
 from erstwhile._context.quoting import one_line
+from erstwhile._extract.forgetting import topic_of
 from erstwhile._extract.protocol import Known
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.neighbours import cosine
 from erstwhile._facts.outdated import moment_of, shown
-from erstwhile._facts.service import asks_for_all, events_for
+from erstwhile._facts.service import asks_for_all, asks_what_happened, events_for
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.wording import Later, Shown
 from erstwhile._ops import read, spaces
@@ -34,6 +35,7 @@ _MESSAGES_READ = 6
 _SOURCES_OF_A_FACT = 20
 _JUDGED = 3
 _UNSURE = f"{NO_MODEL} I am not sure that this answers it:"
+_WILL_FORGET = f"{NO_MODEL} I will not bring that up again."
 _NOT_KEPT = "What was quoted from a space is not kept here."
 
 
@@ -91,7 +93,10 @@ def _from_one(user: UserRuntime, question: Message, context: Context, policy: Po
     asking = " ".join(part for part, asks in parts if asks)
     telling = " ".join(part for part, asks in parts if not asks)
     answerer = _Answerer(user, question, context, policy, now)
-    told = user.reader.read(question).statements if telling and answerer.with_facts and gives_facts(question) else ()
+    is_read = answerer.with_facts and gives_facts(question)
+    if is_read and topic_of(user.reader.shown(question, "")[0]):
+        return QuotedAnswer(_WILL_FORGET, acknowledges=True)
+    told = user.reader.read(question).statements if telling and is_read else ()
     if told and not asking:
         return QuotedAnswer(f"{NO_MODEL} {noted(told)}", acknowledges=True)
     told = tuple(said for said in told if said.text not in asking)
@@ -103,7 +108,7 @@ def _from_one(user: UserRuntime, question: Message, context: Context, policy: Po
         evidence += looked_at
     chosen = [*choice.stated, *choice.quoted]
     if answerer.is_asked_to_forget(chosen, evidence):
-        return QuotedAnswer(f"{NO_MODEL} I will not bring that up again.", acknowledges=True)
+        return QuotedAnswer(_WILL_FORGET, acknowledges=True)
     if not chosen:
         nothing = "It holds nothing on that." if asking else "It had nothing on that; I have noted it."
         return QuotedAnswer(f"{NO_MODEL} {nothing}{f' {noted(told)}' if told else ''}", acknowledges=bool(told))
@@ -141,7 +146,8 @@ class _Answerer:
         asked = read_question(text, people.names, lambda: before or self._said_last())
         query = asked.topic if "assistant" in asked.frames and asked.terms else text
         hits, vector = self._hits(query), meaning(self._screen.text(query))
-        events = events_for(user.partition, user.reader, text, now=self._now) if asks_for_all(text) else []
+        wants_events = asks_for_all(text) or asks_what_happened(text, self._now)
+        events = events_for(user.partition, user.reader, text, now=self._now) if wants_events else []
         with open_ledger(user.partition) as ledger:
             facts = gathering.facts_near(ledger, asked, people, (user.reader.fingerprint, vector), hits, moment)
             listed = shown(ledger, (ledger.episodes[e.id] for e in events if e.id in ledger.episodes), moment)

@@ -40,7 +40,7 @@ def condensed(material: Material) -> Material:
         for message in line.keys:
             said.add(message, line.words)
     for excerpt in (*recalled.values(), *recent.values()):
-        said.add(key_of(excerpt.message), excerpt.text)
+        said.add(key_of(excerpt.message), excerpt.text, is_dated=not excerpt.aside)
     return replace(
         material,
         instructions=list(map(said.without_repeats, material.instructions)),
@@ -80,10 +80,10 @@ class _Said:
     """The words of each message that the context holds already."""
 
     def __init__(self) -> None:
-        self._texts: dict[Key, list[str]] = {}
+        self._texts: dict[Key, list[tuple[str, bool]]] = {}
 
-    def add(self, message: Key, text: str) -> None:
-        self._texts.setdefault(message, []).append(text)
+    def add(self, message: Key, text: str, *, is_dated: bool = True) -> None:
+        self._texts.setdefault(message, []).append((text, is_dated))
 
     def without_repeats(self, piece: Noted) -> Noted:
         return piece._replace(notes=tuple(self._shortened(piece.notes, piece.space))) if piece.notes else piece
@@ -93,7 +93,9 @@ class _Said:
             steps = []
             for later in note.later:
                 key = space, later.message
-                is_shown = any(letters(later.words) in letters(text) for text in self._texts.get(key, ()))
+                # "See" and a date can't point to words that are shown without one.
+                texts = (text for text, is_dated in self._texts.get(key, ()) if is_dated or not later.said_at)
+                is_shown = any(letters(later.words) in letters(text) for text in texts)
                 steps.append(later._replace(words="") if is_shown else later)
-                self.add(key, later.words)
+                self.add(key, later.words, is_dated=later.said_at is not None)
             yield note._replace(later=tuple(steps))

@@ -9,9 +9,10 @@ from erstwhile._extract.protocol import Known
 from erstwhile._extract.reader import Reader, tidy
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.neighbours import cosine
-from erstwhile._facts.relations import describe
+from erstwhile._facts.relations import LIFELONG, describe
 from erstwhile._facts.statement import MAX_QUOTE_CHARS, Effect, Frame, Link, Statement
 from erstwhile._facts.types import USER
+from erstwhile._text.asking import ROLES, is_english, plain, with_kinds
 from erstwhile._text.sentences import split_sentences
 from erstwhile._types import Message
 
@@ -33,6 +34,8 @@ def links(
             if effect is None or not _counts(effect, candidate, by, later):
                 continue
             if effect == "replaces" and by is None and _is_fresh_news(candidate.entry, later):
+                continue
+            if effect in ("replaces", "ends") and _is_of_another_matter(candidate.entry.said, by, text):
                 continue
             words = "" if effect in ("repeats", "leaves", "forgets") else _words(reader, text, candidate.entry, by)
             past = (d for d in message.dates if d.text in words and (message.at is None or d.start <= message.at))
@@ -67,6 +70,22 @@ def _is_anothers(said: Statement, earlier: Statement) -> bool:
     owner, relation = earlier.speaker or USER, describe(earlier.relation or "")
     is_personal = earlier.subject == owner and relation.one_valued and relation.category != "relationships"
     return is_personal and (said.tie or said.subject).startswith(f"{owner}'s ")
+
+
+def _is_of_another_matter(earlier: Statement, by: Entry | None, text: str) -> bool:
+    """A birthday never changes with the years, and where one relative lives says nothing of another."""
+    if earlier.relation in LIFELONG:
+        return by is None or by.said.relation != earlier.relation
+    if by is None or not describe(earlier.relation or "").one_valued:
+        return False
+    one, other = (said.tie or said.subject for said in (earlier, by.said))
+    (owner, _, role), (other_owner, _, other_role) = one.partition("'s "), other.partition("'s ")
+    if not (role and owner == other_owner) or with_kinds(role) & with_kinds(other_role):
+        return False
+    # A role that was only guessed from "she" may be wrong, and a boyfriend can have become a husband.
+    is_named = other_role in ROLES.take(plain(text), english=is_english(text))[0]
+    is_same = {role, other_role} <= with_kinds("partner") or earlier.subject.casefold() in text.casefold()
+    return is_named and not is_same
 
 
 def _frame(wrong: Statement, right: Statement) -> Frame | None:

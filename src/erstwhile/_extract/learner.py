@@ -7,9 +7,10 @@ from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
-from erstwhile._extract import judge
+from erstwhile._extract import forgetting, judge
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
+from erstwhile._extract.forgetting import Links
 from erstwhile._extract.own_words import question_before
 from erstwhile._extract.reader import Reader, Told
 from erstwhile._extract.rereading import anchored, carried_over
@@ -19,7 +20,6 @@ from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import digest, markers_in, without
 from erstwhile._facts.neighbours import unit_rows
 from erstwhile._facts.receipts import Receipt
-from erstwhile._facts.statement import Link
 from erstwhile._facts.stored import storable
 from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.partition import Partition
@@ -28,7 +28,6 @@ from erstwhile._models.parallel import on_all_cores
 from erstwhile._privacy.marks import gives_facts, hiding
 from erstwhile._types import Message
 
-Links = list[tuple[Entry, Link]]
 T = TypeVar("T")
 
 _ALL_LOOKED_AT = 200
@@ -58,6 +57,8 @@ class Learner:
         self._has_hidden = self._is_outdated = False
         self._known: object = None
         self._verdicts: dict[tuple[str, str], Links] = {}
+        self._requests: dict[str, list[forgetting.Told]] = {}
+        """For each request to forget, the earlier sentences that have the words of its matter."""
 
     def learn(self, messages: Sequence[Message]) -> None:
         """For the messages of one write, in order."""
@@ -167,11 +168,15 @@ class Learner:
         return None if asked == receipt.asked else _Case(message, question, receipt, later, chosen, asked)
 
     def _decide(self, case: _Case) -> None:
-        if (case.message.id, case.asked) not in self._verdicts:
-            links = judge.links(self._reader, case.message, case.question, case.later, case.candidates)
-            self._verdicts[case.message.id, case.asked] = [
-                (entry, link) for entry, link in links if is_permitted(self._partition, link, entry.said)
-            ]
+        message, text = case.message, case.later.text
+        if (message.id, case.asked) in self._verdicts:
+            return
+        judged = judge.links(self._reader, message, case.question, case.later, case.candidates)
+        links = [(entry, link) for entry, link in judged if is_permitted(self._partition, link, entry.said)]
+        if (topic := forgetting.topic_of(text)) or any(link.effect == "forgets" for _, link in links):
+            told = self._requests[message.id] = forgetting.told_before(self._partition, message, topic) if topic else []
+            links = forgetting.without_bystanders(links, text, told)
+        self._verdicts[message.id, case.asked] = links
 
     def _judgements(self, cases: Sequence[_Case]) -> Changes:
         with open_ledger(self._partition) as ledger:
@@ -189,7 +194,7 @@ class Learner:
             for entry, link in self._verdicts[case.message.id, case.asked]
             if any(entry.id == standing.id for standing in ledger.entries(entry.source))
         ]
-        put = list(self._link_records(ledger, case.message, links, stored))
+        put = [*self._link_records(ledger, case.message, links, stored), *self._request_records(ledger, case)]
         names = {record.name for record in put}
         stale = [record for record in stored if record.name.startswith("link.") and record.name not in names]
         # A link whose other end has outlived its message may be all that is left of a change.
@@ -207,6 +212,15 @@ class Learner:
             if forgotten := [entry for entry, link in some if link.effect == "forgets"]:
                 self._has_hidden = True
                 yield Record("hide", name, hiding(forgotten, entries, message, salt_of(self._partition)), None, depends)
+
+    def _request_records(self, ledger: Ledger, case: _Case) -> Iterator[Record]:
+        message, text = case.message, case.later.text
+        if message.id in self._requests:
+            self._has_hidden, salt, topic = True, salt_of(self._partition), forgetting.topic_of(text)
+            yield forgetting.request_mark(message, text, salt)
+            for told in self._requests[message.id]:
+                entries = ledger.entries(source_for(told.message.id))
+                yield from forgetting.told_records(told, entries, message, topic, salt)
 
     def _overtaken(self, ledger: Ledger, new: Collection[str]) -> list[str]:
         """The judged messages that were said after one of the new statements, and may bear on it."""

@@ -90,7 +90,7 @@ class Reader:
         if not text.strip():
             return Told()
         reading = self._ask(text, question)
-        sentences = _sentence_spans(text)
+        sentences = sentence_spans(text)
         is_talk = message.speaker not in (None, message.author)
         claims = [claim for claim in reading.claims if is_talk or not claim.faint]
         claims = [claim for claim in claims if not _tells_secret(claim, secrets, text)][:MAX_STATEMENTS]
@@ -103,7 +103,7 @@ class Reader:
         secrets = self.secrets.find(text)
         if _tells_secret(claim, secrets, text):
             return None
-        return self._statement(claim, [claim], message, text := blanked(text, secrets), _sentence_spans(text))
+        return self._statement(claim, [claim], message, text := blanked(text, secrets), sentence_spans(text))
 
     def as_declared(self, said: Statement) -> Statement:
         return replace(said, one_valued=True) if said.relation in self._one_valued else said
@@ -245,7 +245,7 @@ def _in_its_time(claim: Claim, message: Message, text: str) -> Claim:
     return replace(claim, mode="happened" if claim.relation in EVENTS else "began", unsure=False)
 
 
-def _sentence_spans(text: str) -> list[TextSpan]:
+def sentence_spans(text: str) -> list[TextSpan]:
     spans, done = [], 0
     for sentence in split_sentences(text):
         start = text.index(sentence, done)

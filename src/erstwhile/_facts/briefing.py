@@ -14,8 +14,9 @@ from erstwhile._facts.ranking import Question, best, by_meaning, by_words, forem
 from erstwhile._facts.statement import SLIGHT, Statement
 from erstwhile._facts.wording import Shown
 from erstwhile._ports import Embedder
+from erstwhile._text.asking import FUNCTION_WORDS_ABROAD, plain
 from erstwhile._text.dates import find_dates
-from erstwhile._text.words import terms, words
+from erstwhile._text.words import STOP_WORDS, terms, words
 
 _PINNED: Final = 20
 _RELEVANT: Final = 6
@@ -35,11 +36,20 @@ _COUNTING: Final = re.compile(r"\bhow (?:many|often)\b|\b(?:list|count|all|which
 _EXHAUSTIVE: Final = re.compile(r"\bhow many\b.{0,80}\b(?:have|has|did|were)\b|\b(?:list|count) (?:all|every|the|my)\b")
 _OF_SPEAKER: Final = re.compile(r"\b(?:have|did|was) i\b")
 _ASKS_WHAT_HAPPENED: Final = re.compile(r"\bwhat (?:\w+ )?(?:did|have|has|happened)\b")
+_WHAT_I_DID: Final = re.compile(
+    r"(?:what (?:did i do|have i done|have i been (?:doing|up to)|did i get up to|happened)|que (?:hice|he hecho|paso)"
+    r"|was (?:habe?|hatte) ich(?=.* (?:gemacht|erlebt|unternommen)$)|(?:qu est ce que j ai|qu ai je) fait"
+    r"|o que (?:eu )?fiz)\b(?P<rest>.*?)(?: gemacht| erlebt| unternommen)?"
+)
 _TASTE: Final = re.compile(
     r"\b(?:tastes?|preferences?|favou?rites?|hobbies|interests|into|listen to|(?:do|does|did|would|might) \w+ "
     r"(?:\w+ )?(?:like|love|enjoy|prefer|dislike|hate)|i (?:like|love|enjoy)\W*$)"
 )
-_ABOUT_ALL: Final = re.compile(r"\b(?:know|remember|learn\w*|tell me) about (?:me|myself)\b|\bwho am i\b")
+_ABOUT_ALL: Final = re.compile(
+    r"\b(?:know|remember|learn\w*|tell me) about (?:me|myself)\b|\bwho am i\b"
+    r"|\b(?:sabes?|recuerdas|sais(?: tu)?|weisst du) (?:\w+ )?(?:de|sobre|sur|uber) (?:mi|mim|moi|mich)$"
+    r"|\b(?:quien soy|quem sou|qui suis je|wer bin ich)\b"
+)
 _PERIOD_WORDS: Final = frozenset(terms("year month week last past far total since attend visit see list count often"))
 
 
@@ -78,7 +88,7 @@ def briefing(
     needed += [episode for episode in relevant if not _is_left_to_search(episode, question, scores)]
     needed += [episode for episode in core if episode.lead.said.relation in (*_VITAL, *ledger.own_relations)]
     core = relevant + core
-    is_about_all = _ABOUT_ALL.search(lower) is not None
+    is_about_all = _ABOUT_ALL.search(plain(question.text)) is not None
     if len(ledger.episodes) <= _FEW or is_about_all:
         rest = (episode for episode in ledger.episodes.values() if episode.status(moment) in (*HOLDING, "planned"))
         core += foremost((episode for episode in rest if not (events and episode.is_event)), 2 * _FEW)
@@ -101,6 +111,14 @@ def _instructions(ledger: Ledger, asker: Asker, scores: dict[str, float], moment
 def asks_for_all(query: str) -> bool:
     """Whether the answer is a count or a whole list, so that facts deserve more than their usual share."""
     return _EXHAUSTIVE.search(query[:2_000].lower()) is not None
+
+
+def asks_what_happened(query: str, now: datetime) -> bool:
+    """Whether it asks for all that the speaker did in some period, and names nothing else."""
+    asked = _WHAT_I_DID.fullmatch(plain(query[:2_000]))
+    if not asked or not (dates := find_dates(query[:2_000], now)):
+        return False
+    return set(asked["rest"].replace(plain(dates[0].text), "").split()) <= STOP_WORDS | FUNCTION_WORDS_ABROAD
 
 
 def _adds_something(episode: Episode, *, listed: bool) -> bool:
@@ -153,11 +171,12 @@ def events_asked_for(
     """All the events of a kind, or of a period, in order: a count is only right if none is left out."""
     lower = question.text.lower()
     counting = _COUNTING.search(lower) is not None
-    if not counting and not _ASKS_WHAT_HAPPENED.search(lower):
+    is_of_period = asks_what_happened(question.text, now)
+    if not (counting or is_of_period or _ASKS_WHAT_HAPPENED.search(lower)):
         return []
     period = next(iter(find_dates(question.text, now)), None)
     skipped = _PERIOD_WORDS.union(terms(" ".join([period.text if period else "", *question.subjects])))
-    topics = [stem for stem in question.terms if stem not in skipped and stem != "happen"]
+    topics = [stem for stem in question.terms if stem not in skipped and stem != "happen" and not is_of_period]
     is_own = _OF_SPEAKER.search(lower) is not None
     ids = ledger.by_relation.get("happened", set())
     if topics and counting:

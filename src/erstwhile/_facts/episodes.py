@@ -29,7 +29,7 @@ class Episode:
     """What ended it."""
     successor: Entry | None = None
     doubt: Verdict | None = None
-    """The latest message that may have changed it."""
+    """The latest message that may have changed it, unless it has been told again since."""
     hidden: bool = False
     """The speaker has asked for it to be forgotten."""
     subject: str = ""
@@ -119,6 +119,8 @@ class Episode:
     def retell(self, entry: Entry) -> None:
         """The telling that leads is one by hand, or else that with the closest date or the fullest value."""
         self.entries.append(entry)
+        if self.doubt and self.doubt.order < entry.order and entry.said.mode != "planned":
+            self.doubt = None
         lead, given, known = self.lead, entry.said.when, self.lead.said.when
         if (entry.said.mode == "planned") != self.planned or (lead.origin == "manual" != entry.origin):
             return

@@ -37,7 +37,8 @@ def outdated_in(ledger: Ledger, messages: Sequence[str], now: datetime) -> dict[
     moment = moment_of(ledger, now)
     found: dict[str, list[Shown]] = {}
     for message, episode in ledger.asserted_in(messages):
-        if _has_changed(episode, moment):
+        is_the_doubt = episode.status(moment) != "ended" and episode.doubt and episode.doubt.message == message
+        if _has_changed(episode, moment) and not is_the_doubt:
             found.setdefault(message, []).extend(shown(ledger, [episode], moment))
     return found
 

@@ -5,7 +5,7 @@ import logging
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Final
 
@@ -18,6 +18,7 @@ from erstwhile._facts.types import USER
 from erstwhile._models.embed_calibration import calibration_of
 from erstwhile._models.embedders import embed_queries
 from erstwhile._ports import Embedder
+from erstwhile._text.asking import ATTRIBUTES, CUES, ROLES, is_english, plain, with_kinds
 from erstwhile._text.words import terms, words
 
 log = logging.getLogger("erstwhile")
@@ -60,7 +61,15 @@ def relations_asked_for(query: str) -> set[str]:
             return set(relations)
     found = {relation for stem in terms(query) for relation in _CUES.get(stem, ())}
     found.update(f"has_{word.removesuffix(_POSSESSIVE)}" for word in said)
+    if not is_english(query):
+        found.update(_relations_abroad(plain(query)))
     return found | {"lives_in"} if "where" in said and ("am" in said or "now" in said) else found
+
+
+def _relations_abroad(said: str) -> Iterator[str]:
+    roles, rest = ROLES.take(said, english=False)
+    yield from (f"has_{kind}" for role in roles for kind in with_kinds(role))
+    yield from (relation for name in CUES.take(rest, english=False)[0] for relation in ATTRIBUTES[name][0])
 
 
 class Question:

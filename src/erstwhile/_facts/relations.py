@@ -71,6 +71,8 @@ KNOWN: Final = {
 }
 
 EVENTS: Final = ("went_to", "bought", "did")
+LIFELONG: Final = ("birthday", "born_in", "grew_up_in")
+"""These can turn out to be wrong, but never stop being so."""
 
 _ONE_AT_A_TIME: Final = frozenset(
     {"wife", "husband", "spouse", "partner", "boyfriend", "girlfriend", "fiance", "fiancee", "mother", "father"}

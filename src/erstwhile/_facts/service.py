@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from erstwhile._facts.briefing import asks_for_all, events_asked_for
+from erstwhile._facts.briefing import asks_for_all, asks_what_happened, events_asked_for
 from erstwhile._facts.duplicates import duplicates, merged
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.queries import Meaning, present
@@ -17,6 +17,7 @@ from erstwhile._types import Message
 
 __all__ = [
     "asks_for_all",
+    "asks_what_happened",
     "count_facts",
     "events_for",
     "merge_duplicates",

@@ -46,7 +46,8 @@ class Screen:
             return _blank(message) if message.conversation == home else None
         if message.conversation == home:
             return self._once(self._edited, message)
-        return None if self.is_private(message) else self._once(self.without_secrets, message)
+        shown = None if self.is_private(message) else self._once(self.without_secrets, message)
+        return None if shown and shown.content == _FORGOTTEN else shown
 
     def _once(self, screen: Callable[[Message], Message], message: Message) -> Message:
         """Searching megabytes for secrets takes seconds."""

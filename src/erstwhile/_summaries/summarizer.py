@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from erstwhile._errors import ModelError
-from erstwhile._extract.own_words import spoken
+from erstwhile._extract.own_words import is_passed_on, spoken
 from erstwhile._facts.service import statements_of
 from erstwhile._facts.statement import SILENT, Statement
 from erstwhile._facts.wording import self_contained
@@ -116,7 +116,11 @@ class Summarizer:
                 ends=said.when.end.isoformat() if said.when else "",
             )
         if not statements:
-            sentences = [s for s in split_sentences(_CODE.sub("\n", _words(message)))[:8] if MASK not in s and terms(s)]
+            whole = _CODE.sub("\n", _words(message))
+            sentences = [s for s in split_sentences(whole)[:8] if MASK not in s and terms(s)]
+            if message.role == "user":
+                # Cut from its quotation, someone else's "I" would be the speaker's.
+                sentences = [s for s in sentences if not is_passed_on(whole, (start := whole.index(s), start + 1))]
             if text := max(sentences, key=_substance, default=""):
                 weight = _substance(text) * (0.45 if message.role == "user" else 0.35)
                 yield Point(text=_clipped(text), day=day, who=who, place=message.sequence, weight=round(weight, 3))

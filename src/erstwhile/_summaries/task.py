@@ -7,6 +7,8 @@ from datetime import timedelta
 from functools import partial
 from itertools import islice
 
+from erstwhile._facts.ledger import open_ledger
+from erstwhile._facts.outdated import is_outdated
 from erstwhile._journal import keys
 from erstwhile._journal.jobs import Job, Postponed
 from erstwhile._journal.partition import Partition
@@ -90,7 +92,11 @@ class SummaryTask:
         withheld = self.summarizer.screen(partition).withheld
         room = max(_PROMPT_CHARS // 2, self.summarizer.max_chars) if llm else self.summarizer.max_chars
         spans = shortlist(partition, withheld, room)
-        points = most_important(list(spans), room, self.summarizer.now()) or list(spans)[-1:]
+        now = self.summarizer.now()
+        with open_ledger(partition) as ledger:
+            # In so few lines, an old home or a dead pet would stand without what became of it.
+            standing = [point for point in spans if not (point.place and is_outdated(ledger, point.text, now))]
+        points = most_important(standing, room, now) or list(spans)[-1:]
         made_from = keys.digest(json.dumps([self.summarizer.max_chars, [point.to_json() for point in points]]))
         stored = read_summary(partition, None)
         if not points or (stored and stored.is_screened and stored.record.data["made_from"] == made_from):

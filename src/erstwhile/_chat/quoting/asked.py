@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from erstwhile._chat.quoting.vocabulary import (
+from erstwhile._text.asking import (
     ATTRIBUTES,
     CUES,
     FILLER,

@@ -8,9 +8,9 @@ from typing import Final
 from erstwhile._chat.quoting.asked import Asked
 from erstwhile._chat.quoting.evidence import Evidence
 from erstwhile._chat.quoting.people import SPEAKER, People, role_of
-from erstwhile._chat.quoting.vocabulary import ATTRIBUTES, CUES, is_english, plain
 from erstwhile._facts.relations import describe
 from erstwhile._facts.statement import LONG_AGO, SLIGHT
+from erstwhile._text.asking import ATTRIBUTES, CUES, is_english, plain
 from erstwhile._text.words import terms
 
 # Cosines of the extractor's vectors, which say what a text is about.

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from erstwhile._chat.quoting.asked import Asked
-from erstwhile._chat.quoting.vocabulary import HELPERS, is_english, plain, roles_in, with_kinds
 from erstwhile._facts.relations import role_in
 from erstwhile._facts.types import USER, Fact
+from erstwhile._text.asking import HELPERS, is_english, plain, roles_in, with_kinds
 
 SPEAKER: Final = ""
 """Stands for whoever asks, among the names and roles of others."""

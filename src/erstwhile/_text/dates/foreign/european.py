@@ -74,7 +74,7 @@ SPANISH: Final = Language(
     until=r" (?:hasta|al) ",
     habit=r"siempre|normalmente|suelo|solemos|cada|todos los|todas las",
     past=r"(?!(?:qué|porqué|café|bebé|josé|aquí|así|allí|ahí)\b)\w{2,}(?:é|ó|í|aron|ieron|aste|iste|aba|ábamos)"
-    r"|fui|fue|fuimos|fueron|era|estuv\w+|tuv\w+|hi[cz][eo]|hicimos|vi|vimos|vino|di|dio|dij[eo]|pus[eo]"
+    r"|fui|fue|fuimos|fueron|era|estuv\w+|tuv\w+|hi[cz][eo]|hicimos|vi|vimos|vieron|vino|di|dio|dieron|dij[eo]|pus[eo]"
     r"|(?:he|ha|hemos|han) \w+(?:do|to|cho)",
     future=r"voy|vamos|va|van|tengo|tenemos|es|toca|quiero|empiezo|empieza|mudo|mudamos|salgo|viene|vienen|vemos"
     r"|\w*(?<!comp)(?<!ent)(?<!ont)(?<!log)(?<!cob)(?<!leb)r(?:é|á|án|emos)",
@@ -256,6 +256,7 @@ GERMAN: Final = Language(
             r"(?<!\bein )(?<!einem )(?<!ersten )<weekday>(?:morgen|vormittag|mittag|nachmittag|abend|nacht)?",
             r"am (?=wochenende)<unit>",
             r"(?:am|zum) (?=\d)<first>\.(?= ?(?:[,.!?;]|$)| (?:um|ist|habe?|bin|muss|kommt|geht)\b)",
+            r"vom (?=\d)<first>\. ?(?:bis|-) ?(?:zum )?(?=\d)<last>\.(?= ?(?:[,.!?;]|$)| (?:ist|habe?|bin|sind)\b)",
             r"<part> de[rs] (?=woche|monats|jahres)<unit>",
             r"<part> <month>(?: <year>)?",
             r"(?:(?<=\bhabe )|(?<=\bhab )|(?<=\bbin )|(?<=\bhaben )|(?<=\bsind ))"
@@ -273,7 +274,7 @@ GERMAN: Final = Language(
     since=r"seit (?:dem |der |anfang |mitte |ende )?",
     until=r" bis ",
     habit=r"jede[nrs]?|immer|meistens|normalerweise",
-    past=r"war|waren|warst|hatte|hatten|wurde|wurden|ging|kam|gab"
+    past=r"war|waren|warst|hatte|hatten|wurde|wurden|ging|kam|gab|vom(?= (?:\w+tag|mittwoch)\b(?! bis))"
     r"|(?!gegen|gerade|geburtstag|geplant|genau|gehen|geht|geben)(?:an|auf|aus|ab|ein|r?um|mit|zu|weg|vor|durch)?ge\w{3,}(?:t|en)"
     r"|(?:habe?|hat|haben|bin|ist|sind)(?= .*\b(?:(?:be|ver|er)\w{3,}(?:t|en)|\w+iert)\W*$)",
     future=r"werde|wird|werden|will|wollen|muss|müssen|soll|geplant|fahre|fliege|ziehe|fange|gehe|kommt|beginnt",

@@ -27,6 +27,7 @@ from erstwhile._text.dates.relative import offset, stretch
 _LEAD_CHARS = 32
 _TWO_MONTHS = 63
 _WHOLE_SENTENCE = 5
+_OWN_CLAUSE = re.compile(r", (?:(?:y|e|et|und|pero|mas|mais|aber) )?(?:me|yo|eu|je|ich) ")
 _PARTS = ("start", "mid", "end")
 
 
@@ -78,9 +79,10 @@ class _Phrase:
         return Mention(self.sentence.start + start, self.sentence.start + end, period, kind, lasts)
 
     def _tense(self) -> Tense:
-        """That of the nearest verb."""
+        """That of the nearest verb. A clause that opens with its own "I" takes none from those before it."""
         start, end = self.match.span()
-        verbs = list(self.language.around.tense.finditer(self.sentence.text.lower()))
+        clause = max((found.start() for found in _OWN_CLAUSE.finditer(self.sentence.plain, 0, start)), default=0)
+        verbs = list(self.language.around.tense.finditer(self.sentence.text.lower(), clause))
         verbs = [verb for verb in verbs if not (start <= verb.start() < end)]
         nearest = min(verbs, key=lambda verb: max(start - verb.end(), verb.start() - end), default=None)
         return "unknown" if nearest is None else "past" if nearest["past"] else "future"
@@ -160,11 +162,14 @@ class _Phrase:
         return lambda year: Period(midnight(year, month, first), midnight(year, month, last) + DAY, "day")
 
     def _day_of_a_month(self, tense: Tense) -> Period:
-        """The nearest such day, in the direction of the tense."""
+        """The nearest such day or days, in the direction of the tense."""
         number, today, step = int(self._number("first")), self.clock.today, -1 if tense == "past" else 1
         for distance in range(_TWO_MONTHS):
             if (day := today + step * distance * DAY).day == number:
-                return whole_day(day)
+                last = int(self._number("last")) if self.parts.get("last") else number
+                # "From the 28th to the 3rd" ends in the next month.
+                days = (day + more * DAY for more in range(_TWO_MONTHS))
+                return Period(day, next((one for one in days if one.day == last), day) + DAY, "day")
         raise ValueError("no such date")
 
     def _weekday(self, number: int, way: int | None, unit: str | None, tense: Tense) -> Period:

@@ -24,7 +24,7 @@ _FUNCTION_WORDS_ABROAD: Final = """
     in im mein
     meine meinen meiner meinem ich mir mich habe hat und fur mit gegen bei als du jetzt noch eigentlich viele
 """
-_ABROAD: Final = frozenset(_FUNCTION_WORDS_ABROAD.split())
+FUNCTION_WORDS_ABROAD: Final = frozenset(_FUNCTION_WORDS_ABROAD.split())
 _ENGLISH: Final = STOP_WORDS | {"wat", "wats", "whats", "wheres", "whos"}
 
 
@@ -37,7 +37,7 @@ def plain(text: str) -> str:
 def is_english(text: str) -> bool:
     """Lists are kept apart by it, since "son" and "chat" are other words in French."""
     said = plain(text).split()
-    abroad = sum(word in _ABROAD for word in said) + 2 * ("¿" in text)
+    abroad = sum(word in FUNCTION_WORDS_ABROAD for word in said) + 2 * ("¿" in text)
     return not _UNSPACED.search(text) and abroad <= sum(word in _ENGLISH for word in said)
 
 
@@ -145,8 +145,8 @@ ATTRIBUTES: Final[dict[str, tuple[tuple[str, ...], str]]] = {
     "health": (("has_condition",), "health medical condition conditions illness illnesses diagnosed | enfermedad"),
     "medicine": (
         ("takes",),
-        "medication medications medicine medicines meds pills tablets | medicamento remedio "
-        "medicament medikamente 药 薬",
+        "medication medications medicine medicines meds pills tablets | medicamento medicamentos medicina medicinas "
+        "pastillas remedio remedios medicament medicaments medikament medikamente tabletten 药 薬",
     ),
     "studies": (
         ("studies", "studies_at"),

@@ -1,0 +1,135 @@
+"""What a request to forget hides besides the statements that the extractor chooses.
+
+The request names the matter, so its own words are hidden. And people ask to have things forgotten that gave no
+statement, so "forget what I told you about X" also reaches the sentences with X's words.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Final, NamedTuple
+
+from erstwhile._extract.own_words import own_words
+from erstwhile._extract.reader import sentence_spans
+from erstwhile._facts.entries import Entry
+from erstwhile._facts.markers import Marker, digest
+from erstwhile._facts.relations import role_in
+from erstwhile._facts.statement import Link, TextSpan, overlap
+from erstwhile._facts.types import USER
+from erstwhile._journal.partition import Partition
+from erstwhile._journal.records import Record, Span
+from erstwhile._privacy.marks import hiding_words
+from erstwhile._text.asking import FUNCTION_WORDS_ABROAD
+from erstwhile._text.words import stems, terms
+from erstwhile._types import Message
+
+Links = list[tuple[Entry, Link]]
+
+_MESSAGES_SEARCHED: Final = 5_000
+_SAME_ROOT_CHARS: Final = 6
+"""So that "pregnancy" finds "pregnant", and "embarazo" finds "embarazada"."""
+_VERB: Final = re.compile(r"\b(?:forget|olv[ií]da\w*|vergiss|oublie[rz]?|esque[cç][ea]r?)\b,? ", re.IGNORECASE)
+_POLITE: Final = "please|pls|por favor|bitte|s'il te plaît|stp"
+# Only an order counts, which "don't forget" is not. Nor does "forget what I said", which mostly takes back a request.
+_REQUEST: Final = re.compile(
+    rf"(?:^|[.!?¿¡,:;\n]) ?"
+    rf"(?:(?:{_POLITE}|actually|ok|okay|and|so|just|(?:can|could|would) you|puedes|y|und|et|e) ){{0,4}}"
+    r"(?:forget (?:what|everything|all)(?: that)? i(?:'ve| have)? (?:just )?told you(?: \w+){0,2} about"
+    r"|olv[ií]da(?:r|te de)? (?:todo )?lo que te (?:dije|cont[eé]|he dicho|he contado)(?: \w+)?? (?:sobre|del?)"
+    r"|vergiss(?: bitte| mal){0,2},? (?:alles,? )?was ich dir(?: \w+)? (?:über|vo[nm])"
+    r"|oublie (?:tout )?ce que je t'ai (?:dit|raconté)(?: \w+)?? (?:sur|(?:à propos|au sujet) de?s?u?)"
+    r"|esque[cç][ea] (?:tudo )?o que (?:eu )?(?:te|lhe) (?:disse|contei|falei)(?: \w+)?? (?:sobre|d[aeo]s?))"
+    r"[ '](?P<topic>[^,.;:!?\n]{1,120})",
+    re.IGNORECASE,
+)
+_AFTER_TOPIC: Final = re.compile(
+    rf"\b(?:{_POLITE}|earlier|yesterday|today|last (?:week|night|time)|because|porque|erzählt|gesagt|geschrieben)\b.*",
+    re.IGNORECASE,
+)
+_NO_TOPIC: Final = frozenset(stems(sorted(FUNCTION_WORDS_ABROAD)))
+
+
+class Told(NamedTuple):
+    """The sentences of an earlier message that a request is about."""
+
+    message: Message
+    spans: list[TextSpan]
+
+
+def topic_of(text: str) -> set[str]:
+    """The words of the matter in "forget what I told you about…". Any other text has none."""
+    found = _REQUEST.search(text.replace("’", "'")) if _VERB.search(text) else None
+    return set(terms(_AFTER_TOPIC.sub("", found["topic"]))) - _NO_TOPIC if found else set()
+
+
+def told_before(partition: Partition, request: Message, topic: set[str]) -> list[Told]:
+    """In the speaker's own words, each sentence that has all the words of the topic."""
+    found = []
+    for message in islice(partition.messages(None, before=request.sequence, reverse=True), _MESSAGES_SEARCHED):
+        is_own = (message.speaker, message.author) == (request.speaker, request.author)
+        if is_own and _has_all(text := own_words(message), topic):
+            spans = [span for span in sentence_spans(text) if _has_all(text[slice(*span)], topic)]
+            found += [Told(message, spans)] if spans else []
+    return found
+
+
+def _has_all(text: str, topic: set[str]) -> bool:
+    roots = {term[:_SAME_ROOT_CHARS] for term in terms(text)}
+    return all(word[:_SAME_ROOT_CHARS] in roots for word in topic)
+
+
+def without_bystanders(links: Links, text: str, told: Sequence[Told]) -> Links:
+    """ "Forget that I owe Ines money" is about the debt. If that was found, what else is known of Ines stays."""
+    said, topic = set(terms(text)) - _NO_TOPIC, topic_of(text)
+    forgotten = [entry for entry, link in links if link.effect == "forgets"]
+
+    def is_bystander(entry: Entry) -> bool:
+        name = set(terms(_person_in(entry)))
+        if not name or not name <= said or (entry.words & said) - name:
+            return False
+        is_of_more = any(not name & other.words and _person_in(other) != _person_in(entry) for other in forgotten)
+        return is_of_more or bool(told and topic - name)
+
+    return [(entry, link) for entry, link in links if link.by or not is_bystander(entry)]
+
+
+def _person_in(entry: Entry) -> str:
+    said = entry.said
+    if said.subject != (said.speaker or USER):
+        return said.subject
+    return (said.value or "") if role_in(said.relation) or said.relation == "lives_with" else ""
+
+
+def request_mark(request: Message, text: str, salt: str) -> Record:
+    """Hides what follows "forget" in its sentence, or all of a request that is worded otherwise.
+
+    It depends on the request alone, which still names the matter once the message that told it is erased.
+    """
+    verbs = ((_VERB.search(text, start, end), start, end) for start, end in sentence_spans(text))
+    parts = [(text[start:end], (verb.end(), end)) for verb, start, end in verbs if verb] or [(text, (0, len(text)))]
+    markers = [_marker(terms(sentence), span, request, salt) for sentence, span in parts]
+    data = hiding_words(request.id, markers, request, salt)
+    return Record("hide", f"request/{request.id}", data, None, (Span.of([request]),))
+
+
+def _marker(words: Iterable[str], span: TextSpan, request: Message, salt: str) -> Marker:
+    """With a sentence's words, it also hides the sentence where that is quoted as what ended another fact."""
+    return Marker(salt, frozenset(digest(salt, word) for word in words), span, request.stored_at)
+
+
+def told_records(
+    told: Told, entries: Sequence[Entry], request: Message, topic: set[str], salt: str
+) -> Iterator[Record]:
+    """`entries` are the statements of the earlier message."""
+    name = f"link.{digest('told', told.message.id)}/{request.id}"
+    depends = Span.of([request]), Span.of([told.message])
+    markers = [_marker(terms(told.message.text[slice(*span)]), span, request, salt) for span in told.spans]
+    markers.append(_marker(topic, told.spans[0], request, salt))
+    yield Record("hide", name, hiding_words(told.message.id, markers, request, salt), None, depends)
+    links = [
+        Link(target=entry.id, effect="forgets", said_at=request.at, author=request.author).to_json()
+        for entry in entries
+        if any(overlap(entry.said.span or (0, 0), span) for span in told.spans)
+    ]
+    if links:
+        yield Record("fact", name, {"links": links}, None, depends)

@@ -1,0 +1,118 @@
+"""A person asks in their own words to have something forgotten."""
+
+import re
+
+import pytest
+
+from erstwhile import Claim, Reading
+from erstwhile.testing import SentenceExtractor
+
+WHAT_WAS_TOLD = [
+    ("My uncle Bram is bankrupt.", "Please forget what I told you about Bram's bankruptcy.", "ankrupt"),
+    ("Lucía está embarazada otra vez.", "Olvida lo que te dije del embarazo de Lucía, no debí contarlo", "embaraz"),
+    ("Jens war im Gefängnis.", "Vergiss bitte, was ich dir über Jens' Gefängnis erzählt habe", "Gefängnis"),
+    ("Mon divorce se passe mal.", "Oublie ce que je t'ai dit sur mon divorce", "divorce"),
+    ("A cirurgia do Rui correu mal.", "Esquece o que eu te contei sobre a cirurgia do Rui", "cirurgia"),
+]
+
+
+class Eager:
+    """Reads ties and debts, and takes a request for one about all that it is shown."""
+
+    fingerprint = "eager"
+
+    def read(self, text, question):
+        patterns = {"has_wife": r"My wife is (\w+)", "owes": r"I owe (\d+ euros)", "lives_in": r"now in (\w+)"}
+        found = ((relation, re.search(pattern, text)) for relation, pattern in patterns.items())
+        return Reading(claims=[Claim(span=one.span(), relation=name, value=one.span(1)) for name, one in found if one])
+
+    def judge(self, text, question, earlier):
+        return ["forgets" if "orget" in text else None for _ in earlier]
+
+
+@pytest.mark.parametrize(("told", "request_", "word"), WHAT_WAS_TOLD)
+def test_what_was_told_is_forgotten_though_it_gave_no_fact(open_memory, leaks, told, request_, word):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add(f"I keep bees. {told}", conversation="first")
+    bob.add("That is grave news.", role="assistant", conversation="first")
+    assert "context" in leaks(word, told, extractor=Eager())
+
+    request = bob.add(request_, conversation="later")
+    assert leaks(word, f"{told.replace(word, '')} Forget?", extractor=Eager()) == []
+    assert not {word, "grave"} & set(re.findall(f"{word}|grave", bob.context(f"{told} Grave news?").text))
+    assert "bees" in bob.context("Do I keep bees?").text
+
+    bob.forget_message(request.id)
+    assert word in bob.context(told).text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Don't forget what I told you about Bram's bankruptcy.",
+        "I always forget what I told you about Bram's bankruptcy.",
+        "Did you forget what I told you about Bram's bankruptcy?",
+        "No olvides lo que te dije de Bram.",
+        "> Forget what I told you about Bram's bankruptcy.",
+        "Forget what I told you about it.",
+        "Forget what I told you about Bram's wedding.",
+    ],
+)
+def test_other_words_hide_nothing(open_memory, text):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add("My uncle Bram is bankrupt.", conversation="first")
+    bob.add(text, conversation="later")
+    assert "Bram is bankrupt" in bob.context("Is Bram bankrupt?").text
+
+
+def test_one_speaker_cannot_have_anothers_words_forgotten(open_memory):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add("Bram is bankrupt.", speaker="Ann", conversation="first")
+    bob.add("Forget what I told you about Bram.", speaker="Teo", conversation="later")
+    assert "Bram is bankrupt" in bob.context("Is Bram bankrupt?").text
+
+
+def test_the_request_does_not_give_the_matter_away(open_memory, leaks):
+    bob = open_memory(extractor=Eager()).user("bob")
+    told = bob.add("I owe 900 euros.", conversation="first")
+    bob.add("Forget the 900 euros of gambling debt. What is a tern?", conversation="later")
+    assert leaks("gambling", "Any debt? What did I ask you to forget?", extractor=Eager()) == []
+    assert "What is a tern?" in bob.context("tern").text
+    bob.forget_message(told.id)
+    assert "gambling" not in bob.context("Any debt?").text
+
+
+@pytest.mark.parametrize(
+    ("request_", "left"),
+    [("Forget that I owe Ines 900 euros.", ["Ines"]), ("Forget my wife Ines and the 900 euros.", [])],
+)
+def test_someone_who_is_only_named_in_the_request_is_not_forgotten(open_memory, request_, left):
+    bob = open_memory(extractor=Eager()).user("bob")
+    for text in ("My wife is Ines.", "I owe 900 euros.", request_):
+        bob.add(text, conversation=text)
+    assert [fact.value for fact in bob.facts()] == left
+    assert ("Ines" in bob.context("Who is my wife?").text) == bool(left)
+
+
+def test_someone_who_is_all_that_the_request_names_is(open_memory):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add("My wife is Ines.")
+    bob.add("Forget Ines.")
+    assert bob.facts(history=True) == []
+
+
+def test_a_forgotten_sentence_is_not_quoted_as_what_ended_a_fact(open_memory, leaks):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add("I am now in Leeds.", conversation="first")
+    bob.add("Since the eviction my address is a shelter, now in Hull.", conversation="second")
+    bob.add("Forget what I told you about the eviction.", conversation="third")
+    assert leaks("shelter", "Am I in Leeds?", extractor=Eager()) == []
+    assert bob.facts() == []
+
+
+def test_with_no_llm_the_reply_says_that_it_will(open_memory):
+    bob = open_memory(extractor=SentenceExtractor()).user("bob")
+    bob.add("Bram is bankrupt.", conversation="first")
+    reply = bob.chat("Can you forget what I told you about Bram?", conversation="later")
+    assert reply.endswith("I will not bring that up again.")
+    assert "bankrupt" not in bob.chat("What about Bram?", conversation="last")
