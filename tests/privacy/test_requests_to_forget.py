@@ -43,7 +43,7 @@ def test_what_was_told_is_forgotten_though_it_gave_no_fact(open_memory, leaks, t
     assert "bees" in bob.context("Do I keep bees?").text
 
     bob.forget_message(request.id)
-    assert word in bob.context(told).text
+    assert word not in bob.context(told).text
 
 
 @pytest.mark.parametrize(
@@ -108,6 +108,19 @@ def test_a_forgotten_sentence_is_not_quoted_as_what_ended_a_fact(open_memory, le
     bob.add("Forget what I told you about the eviction.", conversation="third")
     assert leaks("shelter", "Am I in Leeds?", extractor=Eager()) == []
     assert bob.facts() == []
+
+
+def test_it_stays_forgotten_in_a_restored_export_and_under_another_extractor(open_memory, tmp_path):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add("I pawned the cello.", conversation="first")
+    bob.add("Forget what I told you about the cello.", conversation="later")
+    bob.export(tmp_path / "bob.jsonl")
+    memory = open_memory(extractor=SentenceExtractor())
+    memory.user("twin").import_file(tmp_path / "bob.jsonl")
+    assert not memory.process_pending().failures
+    for user in map(memory.user, ("bob", "twin")):
+        assert (user.facts(history=True), "pawned" in user.context("What did I pawn?").text) == ([], False)
+    assert memory.user("bob").forget_conversation("first").messages == 1
 
 
 def test_with_no_llm_the_reply_says_that_it_will(open_memory):

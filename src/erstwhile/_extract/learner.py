@@ -7,12 +7,12 @@ from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
-from erstwhile._extract import forgetting, judge
+from erstwhile._extract import judge, requests
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
-from erstwhile._extract.forgetting import Links
 from erstwhile._extract.own_words import question_before
 from erstwhile._extract.reader import Reader, Told
+from erstwhile._extract.requests import Links
 from erstwhile._extract.rereading import anchored, carried_over
 from erstwhile._facts.edits import salt_of
 from erstwhile._facts.entries import Entry, source_for
@@ -57,7 +57,7 @@ class Learner:
         self._has_hidden = self._is_outdated = False
         self._known: object = None
         self._verdicts: dict[tuple[str, str], Links] = {}
-        self._requests: dict[str, list[forgetting.Told]] = {}
+        self._requests: dict[str, list[requests.Told]] = {}
         """For each request to forget, the earlier sentences that have the words of its matter."""
 
     def learn(self, messages: Sequence[Message]) -> None:
@@ -173,9 +173,9 @@ class Learner:
             return
         judged = judge.links(self._reader, message, case.question, case.later, case.candidates)
         links = [(entry, link) for entry, link in judged if is_permitted(self._partition, link, entry.said)]
-        if (topic := forgetting.topic_of(text)) or any(link.effect == "forgets" for _, link in links):
-            told = self._requests[message.id] = forgetting.told_before(self._partition, message, topic) if topic else []
-            links = forgetting.without_bystanders(links, text, told)
+        if (topic := requests.topic_of(text)) or any(link.effect == "forgets" for _, link in links):
+            told = self._requests[message.id] = requests.told_before(self._partition, message, topic) if topic else []
+            links = requests.without_bystanders(links, text, told)
         self._verdicts[message.id, case.asked] = links
 
     def _judgements(self, cases: Sequence[_Case]) -> Changes:
@@ -216,11 +216,11 @@ class Learner:
     def _request_records(self, ledger: Ledger, case: _Case) -> Iterator[Record]:
         message, text = case.message, case.later.text
         if message.id in self._requests:
-            self._has_hidden, salt, topic = True, salt_of(self._partition), forgetting.topic_of(text)
-            yield forgetting.request_mark(message, text, salt)
+            self._has_hidden, salt, topic = True, salt_of(self._partition), requests.topic_of(text)
+            yield requests.request_mark(message, text, salt)
             for told in self._requests[message.id]:
                 entries = ledger.entries(source_for(told.message.id))
-                yield from forgetting.told_records(told, entries, message, topic, salt)
+                yield from requests.told_records(told, entries, message, topic, salt)
 
     def _overtaken(self, ledger: Ledger, new: Collection[str]) -> list[str]:
         """The judged messages that were said after one of the new statements, and may bear on it."""

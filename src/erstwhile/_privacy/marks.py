@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 from erstwhile._facts.entries import Entry
-from erstwhile._facts.markers import Marker, marker_for
+from erstwhile._facts.markers import marker_for
 from erstwhile._journal.records import Record, Span
 from erstwhile._privacy.secrets import Secrets
 from erstwhile._types import Message, role_of
@@ -57,10 +57,6 @@ def reply_mark(reply: Message) -> Record:
 def hiding(forgotten: Sequence[Entry], others: Sequence[Entry], request: Message, salt: str) -> dict[str, Any]:
     """The data of the mark for statements of one message that a later one asks to have forgotten."""
     staying = [entry.said for entry in others if entry not in forgotten]
-    markers = [marker_for(entry.said, staying, salt, request.stored_at) for entry in forgotten]
-    return hiding_words(forgotten[0].message, markers, request, salt)
-
-
-def hiding_words(message: str | None, markers: Sequence[Marker], request: Message, salt: str) -> dict[str, Any]:
+    markers = [marker_for(entry.said, staying, salt, request.stored_at).to_json() for entry in forgotten]
     only = {"only": request.author} if request.author else {}
-    return {"of": message, "salt": salt, "forgotten": [marker.to_json() for marker in markers], **only}
+    return {"of": forgotten[0].message, "salt": salt, "forgotten": markers, **only}

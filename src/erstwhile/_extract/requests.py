@@ -18,7 +18,6 @@ from erstwhile._facts.statement import Link, TextSpan, overlap
 from erstwhile._facts.types import USER
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Record, Span
-from erstwhile._privacy.marks import hiding_words
 from erstwhile._text.asking import FUNCTION_WORDS_ABROAD
 from erstwhile._text.words import stems, terms
 from erstwhile._types import Message
@@ -108,8 +107,13 @@ def request_mark(request: Message, text: str, salt: str) -> Record:
     verbs = ((_VERB.search(text, start, end), start, end) for start, end in sentence_spans(text))
     parts = [(text[start:end], (verb.end(), end)) for verb, start, end in verbs if verb] or [(text, (0, len(text)))]
     markers = [_marker(terms(sentence), span, request, salt) for sentence, span in parts]
-    data = hiding_words(request.id, markers, request, salt)
-    return Record("hide", f"request/{request.id}", data, None, (Span.of([request]),))
+    return _hiding("request", request, markers, request)
+
+
+def _hiding(name: str, message: Message, markers: Sequence[Marker], request: Message) -> Record:
+    only = {"only": request.author} if request.author else {}
+    data = {"salt": markers[0].salt, "forgotten": [marker.to_json() for marker in markers], **only}
+    return Record("hide", f"{name}/{message.id}", data, None, (Span.of([message]),))
 
 
 def _marker(words: Iterable[str], span: TextSpan, request: Message, salt: str) -> Marker:
@@ -120,16 +124,14 @@ def _marker(words: Iterable[str], span: TextSpan, request: Message, salt: str) -
 def told_records(
     told: Told, entries: Sequence[Entry], request: Message, topic: set[str], salt: str
 ) -> Iterator[Record]:
-    """`entries` are the statements of the earlier message."""
-    name = f"link.{digest('told', told.message.id)}/{request.id}"
-    depends = Span.of([request]), Span.of([told.message])
+    """`entries` are the earlier message's statements. The records lie with that message, and outlast the request."""
     markers = [_marker(terms(told.message.text[slice(*span)]), span, request, salt) for span in told.spans]
     markers.append(_marker(topic, told.spans[0], request, salt))
-    yield Record("hide", name, hiding_words(told.message.id, markers, request, salt), None, depends)
+    yield (hidden := _hiding(f"told.{digest(salt, request.id)}", told.message, markers, request))
     links = [
         Link(target=entry.id, effect="forgets", said_at=request.at, author=request.author).to_json()
         for entry in entries
         if any(overlap(entry.said.span or (0, 0), span) for span in told.spans)
     ]
     if links:
-        yield Record("fact", name, {"links": links}, None, depends)
+        yield Record("fact", hidden.name, {"links": links}, None, hidden.depends)
