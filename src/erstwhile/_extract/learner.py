@@ -221,7 +221,7 @@ class Learner:
         message, text = case.message, case.later.text
         if message.id in self._requests:
             self._has_hidden, salt, topic = True, salt_of(self._partition), requests.topic_of(text)
-            yield requests.request_mark(message, text, salt)
+            yield from requests.request_records(message, text, case.later.own, salt)
             for told in self._requests[message.id]:
                 entries = ledger.entries(source_for(told.message.id))
                 yield from requests.told_records(told, entries, message, topic, salt)

@@ -57,8 +57,12 @@ class Told(NamedTuple):
 
 def topic_of(text: str) -> set[str]:
     """The words of the matter in "forget what I told you about…". Any other text has none."""
-    found = _REQUEST.search(text.replace("’", "'")) if _VERB.search(text) else None
+    found = _request_in(text)
     return set(terms(_AFTER_TOPIC.sub("", found["topic"]))) - _NO_TOPIC if found else set()
+
+
+def _request_in(text: str) -> re.Match[str] | None:
+    return _REQUEST.search(text.replace("’", "'")) if _VERB.search(text) else None
 
 
 def told_before(partition: Partition, request: Message, topic: set[str]) -> list[Told]:
@@ -99,15 +103,17 @@ def _person_in(entry: Entry) -> str:
     return (said.value or "") if role_in(said.relation) or said.relation == "lives_with" else ""
 
 
-def request_mark(request: Message, text: str, salt: str) -> Record:
+def request_records(request: Message, text: str, entries: Sequence[Entry], salt: str) -> Iterator[Record]:
     """Hides what follows "forget" in its sentence, or all of a request that is worded otherwise.
 
-    It depends on the request alone, which still names the matter once the message that told it is erased.
+    They depend on the request alone, which still names the matter once the message that told it is erased.
     """
     verbs = ((_VERB.search(text, start, end), start, end) for start, end in sentence_spans(text))
     parts = [(text[start:end], (verb.end(), end)) for verb, start, end in verbs if verb] or [(text, (0, len(text)))]
     markers = [_marker(terms(sentence), span, request, salt) for sentence, span in parts]
-    return _hiding("request", request, markers, request)
+    yield (hidden := _hiding("request", request, markers, request))
+    if found := _request_in(text):  # An extractor may take "I told you about my debt" for a statement.
+        yield from _forgetting(hidden, entries, [found.span()], request)
 
 
 def _hiding(name: str, message: Message, markers: Sequence[Marker], request: Message) -> Record:
@@ -128,10 +134,17 @@ def told_records(
     markers = [_marker(terms(told.message.text[slice(*span)]), span, request, salt) for span in told.spans]
     markers.append(_marker(topic, told.spans[0], request, salt))
     yield (hidden := _hiding(f"told.{digest(salt, request.id)}", told.message, markers, request))
+    yield from _forgetting(hidden, entries, told.spans, request)
+
+
+def _forgetting(
+    hidden: Record, entries: Sequence[Entry], spans: Sequence[TextSpan], request: Message
+) -> Iterator[Record]:
+    """The links that go with a mark, for the statements in these parts of its message."""
     links = [
         Link(target=entry.id, effect="forgets", said_at=request.at, author=request.author).to_json()
         for entry in entries
-        if any(overlap(entry.said.span or (0, 0), span) for span in told.spans)
+        if any(overlap(entry.said.span or (0, 0), span) for span in spans)
     ]
     if links:
         yield Record("fact", hidden.name, {"links": links}, None, hidden.depends)

@@ -4,6 +4,7 @@ rules/<message>                  The `statements` that the extractor read, or el
                                  where a `role_play` turns
 link.<digest>/<message>          Its `links` to the statements of one earlier message
 told.<digest>/<message>          The `links` of a later request to forget what it told
+request/<message>                The `links` that forget such a request's own statements
 llm/<message>                    The LLM's `statements` and `links`, and the places of statements that it `rejected`
 edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers,
                                  their `salt`, and the member whose words `only` they hide

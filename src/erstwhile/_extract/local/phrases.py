@@ -16,9 +16,7 @@ _LOOK_BACK_CHARS: Final = 80
 _WORD: Final = r" (?:[^\s,.;:!?()]|(?<=\w)[,.:](?=\d)|(?<=[A-Z])\.(?=[A-Z]))++"
 _STOP: Final = r"[,.;!?，。！？、]|$"
 _NEXT_CLAUSE: Final = r" [-–—] | (?:and|but|so) (?:I|we|was|am|want|need|would|now)\b"
-_REST_OF_REMARK: Final = re.compile(
-    f"((?:{_WORD}){{1,{_WORDS_IN_A_REMARK}}}|[{UNSPACED_LETTERS}]{{1,6}})(?:{_STOP})"
-)
+_REST_OF_REMARK: Final = re.compile(f"((?:{_WORD}){{1,{_WORDS_IN_A_REMARK}}}|[{UNSPACED_LETTERS}]{{1,6}})(?:{_STOP})")
 _REST_OF_REQUEST: Final = re.compile(
     f"((?:{_WORD}){{0,{_WORDS_IN_A_REQUEST}}}?|[{UNSPACED_LETTERS}]{{1,6}})(?:{_STOP}|{_NEXT_CLAUSE})"
 )
@@ -41,7 +39,8 @@ _RELATIVE_CLAUSE: Final = re.compile(r"(?:I|we)(?:['’]\w+)? ")
 
 _SEPARATOR: Final = re.compile(r"[,&+/、，和跟与或とやも]|\b(?:and|n|n?or|[yeoi]|et|ou|ni|und|oder|en|и)\b")
 _ONLY_SEPARATES: Final = re.compile(
-    r"(?:[\s,&+/\"'“”‘’]|\b(?:and|n|n?or|plus|also|an?|the|my|our|some|to|\w+ of|of|in|on|at|for|with)\b)*", re.IGNORECASE
+    r"(?:[\s,&+/\"'“”‘’]|\b(?:and|n|n?or|plus|also|an?|the|my|our|some|to|\w+ of|of|in|on|at|for|with)\b)*",
+    re.IGNORECASE,
 )
 _DAY: Final = re.compile(r"\d\d?(?:st|nd|rd|th)")
 _HAS_CONJUNCTION: Final = re.compile(r"[&+/]|\b(?:and|n|n?or|plus)\b", re.IGNORECASE)
