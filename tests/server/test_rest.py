@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from erstwhile import Agent, Memory, User
-from erstwhile.server._routes import messages
+from erstwhile.server._routes import messages, recall
 from erstwhile.testing import HashingEmbedder
 from tests.server.running import events
 from tests.services.fake_openai import Answer, tool_call
@@ -119,6 +119,19 @@ def test_search_across_users_names_each_hits_user(api):
     found = api.call("POST", "/v1/search/everyone", {"query": "ferret"})
 
     assert ([hit["user"] for hit in found["items"]], found["next"]) == (["ann"], None)
+
+
+def test_its_first_round_ends_early_once_it_has_enough_hits(api, monkeypatch):
+    monkeypatch.setattr(recall, "_USERS_OF_FIRST_ROUND", 2)
+    monkeypatch.setattr(recall, "_SEARCH_SECONDS", 3600)
+    for number in range(5):
+        api.add(f"u{number}", "My ferret is called Biscotti.")
+
+    first = api.call("POST", "/v1/search/everyone", {"query": "ferret", "k": 3})
+    rest = api.call("POST", "/v1/search/everyone", {"query": "ferret", "k": 3}, after=first["next"])
+
+    assert sorted(hit["user"] for hit in first["items"] + rest["items"]) == [f"u{number}" for number in range(5)]
+    assert rest["next"] is None
 
 
 def test_statistics_count_each_message_on_its_day(api):

@@ -29,6 +29,8 @@ from erstwhile.server._wire import After, Limit, Page, answer, page
 routes = router("Search and context")
 
 _SEARCH_SECONDS = 2.0
+_USERS_OF_FIRST_ROUND = 100
+"""The first round ends here if it has all its hits, so that a page need not wait to show them."""
 
 
 Spaces = Annotated[list[str] | None, Field(max_length=100, description="Only these of the user's. Default: all.")]
@@ -147,7 +149,7 @@ def search(scope: ForUserOrSpace, body: Search) -> Response:
 
 @routes.post("/search/everyone", response_model=Found)
 def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Response:
-    """Search one user after another for two seconds, and give the best `k`. While `next` is set, users remain."""
+    """Search one user after another for up to two seconds, and give the best `k`. While `next` is set, users remain."""
     memory, deadline = scope.all_users(), time.monotonic() + _SEARCH_SECONDS
     # Most users have nothing on the query, and their best would crowd out the real matches.
     options: dict[str, Any] = dict(body) | {"min_score": RELEVANT_SCORE if body.min_score is None else body.min_score}
@@ -156,11 +158,12 @@ def search_everyone(scope: InNamespace, body: Search, after: After = None) -> Re
     found: list[tuple[Hit, str]] = []
     notes: set[str] = set()
     cursor = None
-    for user in runtime_of(memory).users(after):
+    for searched, user in enumerate(runtime_of(memory).users(after), 1):
         hits = User(user).search(**options, spaces=())
         found = heapq.nlargest(body.k, [*found, *((hit, user.id) for hit in hits)], key=lambda pair: pair[0].score)
         notes.update(hits.notes)
-        if time.monotonic() > deadline:
+        has_enough_to_show = after is None and len(found) == body.k and searched >= _USERS_OF_FIRST_ROUND
+        if has_enough_to_show or time.monotonic() > deadline:
             cursor = user.digest
             break
     return answer({"items": [_of(id, hit) for hit, id in found], "next": cursor, "notes": sorted(notes)})
