@@ -110,7 +110,7 @@ export interface Operations {
       };
     result: Found;
   };
-  /** Search one user after another for two seconds, and give the best `k`. While `next` is set, users remain. */
+  /** Search one user after another for up to two seconds, and give the best `k`. While `next` is set, users remain. */
   searchEveryone: {
     given: Search &
       Scope & {
