@@ -12,7 +12,6 @@ from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
 from erstwhile._extract.own_words import long_reply_before, question_before
 from erstwhile._extract.reader import Reader, Told
-from erstwhile._extract.requests import Links
 from erstwhile._extract.rereading import anchored, carried_over
 from erstwhile._facts.edits import salt_of
 from erstwhile._facts.entries import Entry, source_for
@@ -20,6 +19,7 @@ from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import digest, markers_in, without
 from erstwhile._facts.neighbours import unit_rows
 from erstwhile._facts.receipts import Receipt
+from erstwhile._facts.statement import Link
 from erstwhile._facts.stored import storable
 from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.partition import Partition
@@ -28,6 +28,7 @@ from erstwhile._models.parallel import on_all_cores
 from erstwhile._privacy.marks import gives_facts, hiding
 from erstwhile._types import Message
 
+Links = list[tuple[Entry, Link]]
 T = TypeVar("T")
 
 _ALL_LOOKED_AT = 200

@@ -22,8 +22,6 @@ from erstwhile._text.asking import FUNCTION_WORDS_ABROAD
 from erstwhile._text.words import stems, terms
 from erstwhile._types import Message
 
-Links = list[tuple[Entry, Link]]
-
 _MESSAGES_SEARCHED: Final = 5_000
 _SAME_ROOT_CHARS: Final = 6
 """So that "pregnancy" finds "pregnant", and "embarazo" finds "embarazada"."""
@@ -81,7 +79,9 @@ def _has_all(text: str, topic: set[str]) -> bool:
     return all(word[:_SAME_ROOT_CHARS] in roots for word in topic)
 
 
-def without_bystanders(links: Links, text: str, told: Sequence[Told]) -> Links:
+def without_bystanders(
+    links: Sequence[tuple[Entry, Link]], text: str, told: Sequence[Told]
+) -> list[tuple[Entry, Link]]:
     """ "Forget that I owe Ines money" is about the debt. If that was found, what else is known of Ines stays."""
     said, topic = set(terms(text)) - _NO_TOPIC, topic_of(text)
     forgotten = [entry for entry, link in links if link.effect == "forgets"]
