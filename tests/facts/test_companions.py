@@ -78,6 +78,12 @@ def test_news_of_one_relative_replaces_nothing_of_another(user, tell, first, tex
     assert values(user.facts()) == left
 
 
+def test_a_plan_keeps_its_value_when_news_of_another_kind_confirms_it(user, tell):
+    tell("I start at Orrery Labs on February 5", "works_at", "Orrery Labs", mode="planned")
+    tell("First week done, I'm a machinist now", "works_as", "machinist", "repeats", mode="began")
+    assert values(user.facts()) == ["Orrery Labs", "machinist"]
+
+
 def test_a_doubt_is_over_once_the_fact_is_told_again(user, tell):
     tell("I take warfarin", "takes", "warfarin")
     tell("new pills from today", effect="may_change")

@@ -10,6 +10,7 @@ from typing import Final, Literal, NamedTuple
 from erstwhile._facts.entries import Entry, Verdict
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.markers import value_terms
+from erstwhile._facts.relations import describe
 from erstwhile._facts.statement import LONG_AGO
 from erstwhile._types import DateSpan
 
@@ -299,9 +300,14 @@ def _is_same_value(one: Entry, other: Entry) -> bool:
 
 
 def _is_worded_within(episode: Episode, entry: Entry) -> bool:
-    """A repeat joins a fact only if no value is lost by that. A plan is the same plan however it is put."""
+    """A repeat joins a fact only if no value is lost by that. A plan is the same plan however it is put.
+
+    But the job title that confirms a first day at work is no employer. Such a plan comes due by itself.
+    """
     one, other = set(episode.lead.key), set(entry.key)
     is_alike = episode.lead.said.relation == entry.said.relation
+    if episode.planned and episode.start and not is_alike and describe(episode.lead.said.relation or "").one_valued:
+        return False
     return (episode.planned and entry.said.mode != "holds") or (is_alike and (one <= other or other <= one))
 
 
