@@ -18,7 +18,7 @@ from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
 from erstwhile._facts.statement import Effect
 
-_READING_VERSION: Final = 4
+_READING_VERSION: Final = 3
 """Raise it when a change to this package's code should have stored messages read again."""
 
 _PASSAGE_TOKENS: Final = 112
@@ -30,7 +30,7 @@ _MOST_FOR_A_WORD: Final = 6.0
 """So that one rare name doesn't decide a text's language."""
 
 # The least log-odds of a change. A wrong ending costs more than a missed one, most of all where health is at stake.
-_CHANGED: Final = -0.2
+_CHANGED: Final = -0.35
 _CHANGED_HEALTH: Final = 1.1
 _CHANGED_CONTESTED: Final = -2.8
 _MAY_CHANGE: Final = -1.6

@@ -1,0 +1,66 @@
+"""Once told, a secret is often repeated without its name, where no detector would find it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from erstwhile._journal.partition import Partition
+from erstwhile._privacy.secrets import MASK, Secrets, texts_of
+from erstwhile._privacy.withheld import Withheld
+from erstwhile._types import Message
+
+_SHORTEST = 4
+_HOLDERS_FOLLOWED = 20
+_FOLLOWED_CHARS = 20_000
+_UNMISTAKABLE = re.compile(r"(?=.*[0-9])(?=.*[^\W\d]).{7,}|[0-9 -]{12,}|\S+(?: \S+){7,}", re.DOTALL)
+
+
+def is_unmistakable(value: str) -> bool:
+    """Whether it is the secret wherever it stands. Elsewhere, "sunshine" or "1984" means something else."""
+    return _UNMISTAKABLE.fullmatch(value) is not None
+
+
+class Repeats:
+    """A user's secrets, read from the messages that are marked as holding one."""
+
+    def __init__(self, partition: Partition, secrets: Secrets, withheld: Withheld) -> None:
+        self._partition, self._secrets, self._withheld = partition, secrets, withheld
+        self._told: dict[str, list[str]] = {}
+        self.holders = withheld.with_secrets if secrets.policy != "keep" else {}
+        self._in_order: dict[str | None, list[list[tuple[int, str]]]] = {}
+
+    def known_to(self, message: Message) -> list[str]:
+        """Those that it may repeat."""
+        if not self.holders:
+            return []
+        if message.id not in self._told and message.sequence in self.holders.get(message.conversation, ()):
+            self._told[message.id] = self._held_by(message)
+        near, anywhere = (self._latest(scope, message.sequence) for scope in (message.conversation, None))
+        return [*self.held_by(near), *filter(is_unmistakable, self.held_by(anywhere))]
+
+    def _latest(self, conversation: str | None, until: int) -> list[str]:
+        """Repeats are counted apart, or those of one secret would crowd out the others."""
+        if conversation not in self._in_order:
+            scopes = self.holders.values() if conversation is None else [self.holders.get(conversation, {})]
+            ids, again = sorted(pair for scope in scopes for pair in scope.items()), self._withheld.repeated_at
+            self._in_order[conversation] = [[one for one in ids if (one[1] in again) == kind] for kind in (False, True)]
+        latest = []
+        for some in self._in_order[conversation]:
+            end = bisect_right(some, until, key=lambda one: one[0])
+            latest += [id for _, id in some[max(0, end - _HOLDERS_FOLLOWED) : end]]
+        return latest
+
+    def held_by(self, ids: Iterable[str]) -> list[str]:
+        ids = list(ids)
+        if missing := [id for id in ids if id not in self._told]:
+            found = self._partition.messages_by_id(missing)
+            self._told |= {id: self._held_by(found[id]) if id in found else [] for id in missing}
+        return sorted({value for id in ids for value in self._told[id]})
+
+    def _held_by(self, message: Message) -> list[str]:
+        texts = texts_of(message)
+        values = [text[start:end] for text in texts for start, end in self._secrets.find(text[:_FOLLOWED_CHARS])]
+        values += [message.text] if message.id in self._withheld.bare_secrets else []
+        places = self._withheld.repeated_at.get(message.id, ())
+        values += [texts[number][start:end] for number, start, end in places if number < len(texts)]
+        return [value for told in values if len(value := told.strip(" .!")) >= _SHORTEST and value != MASK]
