@@ -3,7 +3,10 @@
 import pytest
 
 from erstwhile import Claim, Memory, Reading
+from erstwhile._context.condensing import condensed
+from erstwhile._context.material import Excerpt, Material
 from erstwhile._facts.receipts import Passage
+from erstwhile._facts.wording import Later, Note
 from erstwhile.stores import InMemoryStore
 from tests.facts.helpers import day, values
 
@@ -82,6 +85,15 @@ def test_a_plan_keeps_its_value_when_news_of_another_kind_confirms_it(user, tell
     tell("I start at Orrery Labs on February 5", "works_at", "Orrery Labs", mode="planned")
     tell("First week done, I'm a machinist now", "works_as", "machinist", "repeats", mode="began")
     assert values(user.facts()) == ["Orrery Labs", "machinist"]
+
+
+def test_a_message_that_a_note_points_to_is_shown_with_its_date(user):
+    old, ending, other = (user.add(text) for text in ("I take warfarin", "binned those", "nice weather"))
+    note = Note("no longer true", (Later(ending.text, ending.at, ending.id),))
+    guesses = [Excerpt(message, message.text, aside=True) for message in (ending, other)]
+    recalled = condensed(Material(recalled=[Excerpt(old, old.text, notes=(note,)), *guesses])).recalled
+    assert [excerpt.aside for excerpt in recalled] == [False, False, True]
+    assert recalled[0].notes[0].later[0].words == ""
 
 
 def test_a_doubt_is_over_once_the_fact_is_told_again(user, tell):

@@ -35,12 +35,14 @@ def condensed(material: Material) -> Material:
             notes = moved | {_gist(note): note for note in home.notes if not (home.aside and _gist(note) in moved)}
             # The line had a date, so its message gets one.
             recalled[key_of(home.message)] = home._replace(notes=tuple(notes.values()), aside=False)
+    for piece in [*material.instructions, *facts, *recalled.values()]:
+        _date_what_it_points_to(piece, recalled)
     said = _Said()
     for line in (*material.instructions, *facts):
         for message in line.keys:
             said.add(message, line.words)
     for excerpt in (*recalled.values(), *recent.values()):
-        said.add(key_of(excerpt.message), excerpt.text, is_dated=not excerpt.aside)
+        said.add(key_of(excerpt.message), excerpt.text)
     return replace(
         material,
         instructions=list(map(said.without_repeats, material.instructions)),
@@ -54,6 +56,13 @@ def about(words: str, text: str) -> str:
     if 2 * len(words) >= len(text):
         return ""
     return words if len(words) <= 50 else f"{words[:45].rpartition(' ')[0] or words[:45]} …"
+
+
+def _date_what_it_points_to(piece: Line | Excerpt, recalled: dict[Key, Excerpt]) -> None:
+    """ "See" and a date can't point to words that are shown with only a rough age."""
+    for later in (later for note in piece.notes for later in note.later if later.said_at):
+        if (shown := recalled.get((piece.space, later.message))) and shown.aside:
+            recalled[piece.space, later.message] = shown._replace(aside=False)
 
 
 def _gist(note: Note) -> tuple[str, ...]:
@@ -80,10 +89,10 @@ class _Said:
     """The words of each message that the context holds already."""
 
     def __init__(self) -> None:
-        self._texts: dict[Key, list[tuple[str, bool]]] = {}
+        self._texts: dict[Key, list[str]] = {}
 
-    def add(self, message: Key, text: str, *, is_dated: bool = True) -> None:
-        self._texts.setdefault(message, []).append((text, is_dated))
+    def add(self, message: Key, text: str) -> None:
+        self._texts.setdefault(message, []).append(text)
 
     def without_repeats(self, piece: Noted) -> Noted:
         return piece._replace(notes=tuple(self._shortened(piece.notes, piece.space))) if piece.notes else piece
@@ -93,9 +102,7 @@ class _Said:
             steps = []
             for later in note.later:
                 key = space, later.message
-                # "See" and a date can't point to words that are shown without one.
-                texts = (text for text, is_dated in self._texts.get(key, ()) if is_dated or not later.said_at)
-                is_shown = any(letters(later.words) in letters(text) for text in texts)
+                is_shown = any(letters(later.words) in letters(text) for text in self._texts.get(key, ()))
                 steps.append(later._replace(words="") if is_shown else later)
-                self.add(key, later.words, is_dated=later.said_at is not None)
+                self.add(key, later.words)
             yield note._replace(later=tuple(steps))
