@@ -35,7 +35,8 @@ def condensed(material: Material) -> Material:
             notes = moved | {_gist(note): note for note in home.notes if not (home.aside and _gist(note) in moved)}
             # The line had a date, so its message gets one.
             recalled[key_of(home.message)] = home._replace(notes=tuple(notes.values()), aside=False)
-    for piece in [*material.instructions, *facts, *recalled.values()]:
+    pieces: list[Line | Excerpt] = [*material.instructions, *facts, *recalled.values()]
+    for piece in pieces:
         _date_what_it_points_to(piece, recalled)
     said = _Said()
     for line in (*material.instructions, *facts):
