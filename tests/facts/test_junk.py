@@ -105,6 +105,29 @@ def test_a_long_reply_hides_nothing_that_is_plainly_told_or_on_another_matter(us
     assert any(told in fact.text for fact in user.facts(history=True))
 
 
+@pytest.mark.parametrize(
+    ("text", "allergen"),
+    [("no pecans!! I'm allergic to them", "pecans"), ("Is there celery in it? I'm allergic to that", "celery")],
+)
+def test_an_allergy_that_points_back_is_kept_with_its_allergen(user, say, text, allergen):
+    say(text)
+    assert any(allergen in fact.text and "allergic" in fact.text for fact in user.facts())
+
+
+@pytest.mark.parametrize(
+    ("text", "home"),
+    [
+        ("Machen wir ein Rollenspiel? Ich bin eine Hexe und wohne im Harz", "Kiel"),
+        ("On fait un jeu de rôle ? Je suis un corsaire et j'habite à Saint-Malo", "Kiel"),
+        ("Ich wohne jetzt in Lübeck und suche eine Gruppe für mein Rollenspiel", "Lübeck"),
+    ],
+)
+def test_a_role_play_in_another_language_moves_nobody(user, say, text, home):
+    say("Ich wohne in Kiel")
+    say(text)
+    assert values(user.facts(), "lives_in") == [home]
+
+
 @given(
     st.lists(st.sampled_from(["I", "a", "of", "and", "Lake", "Mr", ".", ",", '"', "where", "3rd"]), min_size=1),
     st.data(),

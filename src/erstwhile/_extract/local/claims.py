@@ -31,6 +31,7 @@ _SURE_ABROAD: Final = 0.18
 """So it is where the multilingual network is less sure than this that there is a statement."""
 _SURE_OF_ROLE: Final = 0.67
 """Below this, someone whose role is not named is only a contact or a pet."""
+_PLAIN_ALLERGY: Final = 0.95
 _PETS: Final = ("dog", "cat")
 _LINKING_CHARS: Final = 6
 _WORDS_TO_OBJECT: Final = 3
@@ -106,6 +107,10 @@ class Scored:
         is_work = self.network.odds("work", self.scores, run)["yes"] > 0.5 and relation not in _ABOUT_THE_PERSON
         slight = self.network.odds("minor", self.scores, run)["yes"]
         values = self._values(run, relation, None if role_in(relation) else name, span[1])
+        if self._points_back_to_an_allergen(run, span):
+            whole = self.pieces[0].start, phrases.clause_end(self.text, span[1], len(self.text), is_remark=True)
+            yield Claim(span=whole, importance=known.importance, vector=packed(self.scores["vector"], run))
+            return
         if not values and len(self.text[slice(*span)].split()) < 3 and self.text[slice(*span)].isascii():
             return
         if self._is_landmark(relation, span, before):
@@ -157,6 +162,12 @@ class Scored:
             yield replace(
                 claim, relation=relation, value=value, text=with_one_value(self.text, claim.span, values, place)
             )
+
+    def _points_back_to_an_allergen(self, run: range, span: TextSpan) -> bool:
+        """ "No walnuts, I'm allergic to them" has no value to mark, and is too vital to drop."""
+        is_allergy = self.network.odds("relation", self.scores, run)["allergic_to"] >= _PLAIN_ALLERGY
+        found = is_allergy and self._length < 1 and cues.ALLERGIC_TO_IT.search(self.text, span[0])
+        return bool(found and self.pieces[0].start < found.start() < span[1] and not self._marks.has_value(run))
 
     def _is_asked(self, span: TextSpan) -> bool:
         opens = cues.QUESTION_SO_FAR.search(self.text, max(span[0] - 200, 0), span[0])

@@ -1,4 +1,4 @@
-"""English words that settle what the network leaves open."""
+"""Words that settle what the network leaves open. They are English, unless their name says otherwise."""
 
 import re
 from typing import Final
@@ -32,3 +32,11 @@ CONDITION: Final = re.compile(r"[^.!?\n]{0,200}?\b(?:if|unless)\b(?! (?:you|that
 BEFORE_VERB: Final = re.compile(r"\b(?:i|we) $", re.IGNORECASE)
 NEARBY: Final = re.compile(r"(?:(?:just|right) )?(?:near|by|next to|close to|outside|off|on|in)\b", re.IGNORECASE)
 POSSESSIVE: Final = re.compile(r"(?<=\w)['’]s$")
+ROLE_PLAY_ABROAD: Final = re.compile(
+    r"\b(?:rollenspiel|tu so,? als|juego de rol|finge que|haz de cuenta|jeu de r[ôo]le|fais semblant|faz de conta"
+    r"|finja que)\b|角色扮演|假装你|ロールプレイ",
+    re.IGNORECASE,
+)
+ALLERGIC_TO_IT: Final = re.compile(
+    r"\bi(?:.?m| am) (?!not )(?:\w+ )?allergic(?: to (?:it|them|th[eo]se|that)\b|(?=[,.!]|$))", re.IGNORECASE
+)

@@ -86,7 +86,7 @@ class Marks:
         joined: list[range] = []
         for run in runs:
             is_near = joined and run.start - joined[-1].stop <= 1 and not self._has_stop(joined[-1].stop - 1, run.start)
-            if is_near and not (self._has_value(joined[-1]) and self._has_value(run)):
+            if is_near and not (self.has_value(joined[-1]) and self.has_value(run)):
                 run = range(joined.pop().start, run.stop)
             joined.append(run)
         return joined
@@ -105,7 +105,7 @@ class Marks:
     def _has_stop(self, first: int, last: int) -> bool:
         return any(ends_sentence(self.text, *self.pieces[place : place + 2]) for place in range(first, last))
 
-    def _has_value(self, run: range) -> bool:
+    def has_value(self, run: range) -> bool:
         return max(self.inside["value"][run.start : run.stop]) >= 0.3
 
     def _grown(self, run: range, within: range) -> range:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
+from erstwhile._extract.local import cues
 from erstwhile._extract.local.claims import Scored
 from erstwhile._extract.local.network import WEIGHTS, Network, packed
 from erstwhile._extract.local.pieces import Piece, ends_sentence
@@ -48,6 +49,8 @@ _FORGETFUL: Final = re.compile(r"\b(?:i (?:\w+ )?forg[eo]t\w*|forget it)\b[^.!?]
 _FORGET: Final = re.compile(r"\bforg[eo]t", re.IGNORECASE)
 _ANOTHER: Final = re.compile(r"\banother\b", re.IGNORECASE)
 _ROLE_PLAY: Final = 0.5
+_ROLE_PLAY_IF_NAMED: Final = 0.0003
+"""The multilingual network has seen few, so where a message names one a trace is enough."""
 _OUT_OF_ROLE: Final = 0.1
 """Low, since it only counts while a role-play is going on."""
 
@@ -83,7 +86,8 @@ class LocalExtractor:
             claims += scored.claims()
             if not lead:
                 odds = network.odds("role_play", scores, own)
-                role_play = True if odds["play"] > _ROLE_PLAY else False if odds["real"] > _OUT_OF_ROLE else None
+                least = _ROLE_PLAY_IF_NAMED if cues.ROLE_PLAY_ABROAD.search(text) else _ROLE_PLAY
+                role_play = False if odds["real"] > max(_OUT_OF_ROLE, odds["play"]) else odds["play"] > least or None
             passages.append(Passage((some[0].start, some[-1].end), packed(scores["query"], own), news))
         return Reading(claims=claims, passages=passages, role_play=role_play)
 
