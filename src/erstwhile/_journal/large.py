@@ -61,10 +61,16 @@ def fetch(access: PartitionAccess, head: Head, key: str, pointer: bytes, *, abri
     return message if isinstance(message, guides.Abridged) else deepcopy(message)
 
 
-def remembered(access: PartitionAccess, sequence: int, name: str, given: object, work: Callable[[], T]) -> T | None:
-    """The result of `work`, which must depend on `given` alone. None, and no work, unless the message is kept."""
+def remembered(
+    access: PartitionAccess, sequence: int, name: str, given: object, work: Callable[[], T], *, of_opening: bool = False
+) -> T | None:
+    """The result of `work`, which must depend on `given` alone. None, and no work, unless the message is kept.
+
+    `of_opening` is for a small result that is the same for the message whole and abridged.
+    """
     cached = access.cache.view(access.name, _NAME)
-    if cached is None or (kept := cached.view.get((sequence, False))) is None:
+    kept = cached and ((of_opening and cached.view.get((sequence, True))) or cached.view.get((sequence, False)))
+    if not kept:
         return None
     known = kept.results.get(name)
     if known is None or known[0] != given:

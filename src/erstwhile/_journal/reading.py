@@ -97,11 +97,13 @@ class PartitionReader:
         """One round trip, with no look at the head: for addresses that a view or a write has just given."""
         return self._decode_all(addresses, self._rows_at(addresses))
 
-    def remembered(self, message: Message, name: str, given: object, work: Callable[[], T]) -> T | None:
+    def remembered(
+        self, message: Message, name: str, given: object, work: Callable[[], T], *, of_opening: bool = False
+    ) -> T | None:
         """For a very large message that a search has fetched: see `large.remembered`. For any other, None."""
-        if isinstance(message, Abridged):
+        if isinstance(message, Abridged) and not of_opening:
             return None
-        return large.remembered(self.access, message.sequence, name, given, work)
+        return large.remembered(self.access, message.sequence, name, given, work, of_opening=of_opening)
 
     def abridged_at(self, addresses: Sequence[Address]) -> list[Message | None]:
         """As `messages_at`, but a very large message may come as an `Abridged`."""
@@ -117,11 +119,11 @@ class PartitionReader:
         head = self.head()
         return self._decode(message.key, self._rows.get([message.key]).get(message.key), head)
 
-    def messages_by_id(self, ids: Sequence[str]) -> dict[str, Message]:
+    def messages_by_id(self, ids: Sequence[str], *, abridged: bool = False) -> dict[str, Message]:
         head = self.head()
         if head is None:
             return {}
-        found = self.messages_at(self._addresses(head, ids))
+        found = (self.abridged_at if abridged else self.messages_at)(self._addresses(head, ids))
         return {message.id: message for message in found if message}
 
     def find_ids(self, ids: Sequence[str]) -> dict[str, Message | None]:

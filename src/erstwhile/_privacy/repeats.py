@@ -53,13 +53,21 @@ class Repeats:
     def held_by(self, ids: Iterable[str]) -> list[str]:
         ids = list(ids)
         if missing := [id for id in ids if id not in self._told]:
-            found = self._partition.messages_by_id(missing)
+            # Only the marks of repeats point beyond a message's opening.
+            found = self._partition.messages_by_id(
+                missing, abridged=self._withheld.repeated_at.keys().isdisjoint(missing)
+            )
             self._told |= {id: self._held_by(found[id]) if id in found else [] for id in missing}
         return sorted({value for id in ids for value in self._told[id]})
 
     def _held_by(self, message: Message) -> list[str]:
         texts = texts_of(message)
-        values = [text[start:end] for text in texts for start, end in self._secrets.find(text[:FOLLOWED_CHARS])]
+
+        def found() -> list[str]:
+            return [text[start:end] for text in texts for start, end in self._secrets.find(text[:FOLLOWED_CHARS])]
+
+        kept = self._partition.remembered(message, "secrets", self._secrets, found, of_opening=True)
+        values = found() if kept is None else list(kept)
         values += [message.text] if message.id in self._withheld.bare_secrets else []
         places = self._withheld.repeated_at.get(message.id, ())
         values += [texts[number][start:end] for number, start, end in places if number < len(texts)]

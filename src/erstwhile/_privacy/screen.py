@@ -42,9 +42,8 @@ class Screen:
         """As a prompt for the conversation `home` may show it, if at all."""
         if not isinstance(message, Abridged):
             return self._shown(message, home)
-        if abridged.can_screen(message, self.withheld, self._secrets) and abridged.can_find(
-            self.repeats.known_to(message)
-        ):
+        is_local = abridged.can_screen(message, self.withheld, self._secrets)
+        if is_local and abridged.can_find(self.repeats.known_to(message)):
             if (shown := self._shown(message, home)) is None:
                 return None
             if trimmed := abridged.without_edges(message, shown):
