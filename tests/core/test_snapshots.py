@@ -12,7 +12,7 @@ from erstwhile import Retention
 from erstwhile._facts import ledger as ledger_module
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.markers import digest
-from erstwhile._journal import handover, keys, snapshots
+from erstwhile._journal import handover, keys, segments
 from erstwhile._journal.backlog import Backlog
 from erstwhile._runtime import runtime_of
 from erstwhile.stores import InMemoryStore, copy_store, open_store
@@ -72,27 +72,30 @@ def assert_as_from_rows(store):
     assert told(memory) == told(simple(without_snapshots(store, memory.user("u")) or store))
 
 
-def plain(value):
-    """Equal for objects that hold the same, down to their types and zones."""
+def plain(value, known):
+    """Equal for objects that hold the same, down to their types and zones. `known` has those met so far, by `id`."""
     if is_dataclass(value):
-        return [plain(getattr(value, field.name)) for field in fields(value) if field.name != "_fact"]
+        if id(value) not in known:
+            parts = [plain(getattr(value, field.name), known) for field in fields(value) if field.name != "_fact"]
+            known[id(value)] = hash(repr(parts))
+        return known[id(value)]
     if isinstance(value, dict):
-        return sorted(repr((plain(key), plain(it))) for key, it in value.items())
+        return sorted(repr((plain(key, known), plain(it, known))) for key, it in value.items())
     if isinstance(value, set | frozenset):
-        return type(value), sorted(repr(plain(it)) for it in value)
+        return type(value), sorted(repr(plain(it, known)) for it in value)
     if isinstance(value, list | tuple):
-        return type(value), list(map(plain, value))
+        return type(value), [plain(it, known) for it in value]
     return value.isoformat() if isinstance(value, datetime) else repr(value)
 
 
 def contents(ledger):
-    found = dict(vars(ledger))
+    found, known = dict(vars(ledger)), {}
     for name in ("in_slot", "_by_id", "_verdicts"):
         found[name] = {key: set(some) for key, some in found[name].items()}
     found["_entries"] = {source: some for source, some in found["_entries"].items() if some}
     found |= {"aliases": vars(ledger.aliases), "neighbours": set(ledger.neighbours._alive)}
     found["_sources"] = ledger._sources.source_at, ledger._sources.all()
-    return {name: plain(value) for name, value in found.items() if name not in ("version", "read_receipts", "vectors")}
+    return {name: plain(value, known) for name, value in found.items() if name not in ("version", "read_receipts", "vectors")}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -135,7 +138,8 @@ def test_what_is_loaded_from_a_snapshot_and_the_feed_is_what_the_rows_give(seed)
 
 
 def test_a_first_context_reads_few_rows_and_a_recent_erasure_leaves_the_snapshot(monkeypatch):
-    monkeypatch.setattr(snapshots, "_PIECE_BYTES", 200_000)
+    monkeypatch.setattr(segments, "_PIECE_BYTES", 200_000)
+    monkeypatch.setattr(segments, "_SEGMENT_SIZE", 1000)
     monkeypatch.setattr("erstwhile._journal.packs._PACK_BYTES", 200_000)
     counts = []
     for size in (60, 120):

@@ -1,8 +1,7 @@
 """Who "my sister" is: the one sister who has been named, for as long as there is only one. And other names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from erstwhile._facts.entries import Entry
 from erstwhile._facts.episodes import Episode
@@ -18,14 +17,20 @@ class Aliases:
         self._ties: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._counted: set[Entry] = set()
 
-    def freeze(self, entries: Sequence[Entry]) -> list[Any]:
-        return [self.names, self._given, self._ties, [n for n, entry in enumerate(entries) if entry in self._counted]]
+    def counts(self, entry: Entry) -> bool:
+        """Whether it gives a name that still stands."""
+        return entry in self._counted
 
-    def thaw(self, frozen: Sequence[Any], entries: Sequence[Entry]) -> None:
-        self.names, given, ties, counted = frozen
-        self._given.update({key: Counter(counts) for key, counts in given.items()})
-        self._ties.update({key: Counter(counts) for key, counts in ties.items()})
-        self._counted = {entries[number] for number in counted}
+    def givers(self) -> dict[str, Entry]:
+        """For each key of `names`, the first statement that spells its name so."""
+        found: dict[str, Entry] = {}
+        for entry in sorted(self._counted, key=lambda entry: entry.written):
+            said, role = entry.said, role_in(entry.said.relation)
+            alias, name = (tie_of(said.subject, role), said.value) if role else (said.value or "", said.subject)
+            stands_for = self.names.get(key := alias.casefold(), "")
+            if name and stands_for.startswith(name) and stands_for[len(name) :].casefold() in ("", f" ({key})"):
+                found.setdefault(key, entry)
+        return found
 
     def subject_of(self, said: Statement) -> str:
         name = said.subject

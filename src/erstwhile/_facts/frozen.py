@@ -40,7 +40,17 @@ class Folded(NamedTuple):
     slots: dict[Entry, Slot]
     verdicts: list[Verdict]
     episode_of: dict[Entry, Episode]
-    shown: list[Episode]
+    shown: list[Episode | None]
+
+
+class Basis(NamedTuple):
+    """Whom a statement's subject stands for, and whether any statement has declared its relation one-valued."""
+
+    subject: str
+    is_declared: bool
+
+
+BASIS = optional(tuple, Basis._make)
 
 
 def version() -> str:
@@ -49,7 +59,7 @@ def version() -> str:
 
 def freeze(writer: Writer, folded: Folded) -> dict[str, Any]:
     entries, verdicts = list(folded.slots), folded.verdicts
-    episodes = list(dict.fromkeys([*folded.episode_of.values(), *folded.shown]))
+    episodes = list(dict.fromkeys([*folded.episode_of.values(), *filter(None, folded.shown)]))
     statements, links = [entry.said for entry in entries], [verdict.link for verdict in verdicts]
     vector = Codec(cache(writer.binary), bytes)
     episode = _reference(episodes)

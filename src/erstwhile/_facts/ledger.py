@@ -4,7 +4,7 @@ Nothing of a record may stay once it is gone, not even a word as the key of an e
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
@@ -16,9 +16,10 @@ from erstwhile._facts.columns import Reader, Writer
 from erstwhile._facts.entries import Entry, Order, Verdict, reframed, source_for, standing, verdicts_of
 from erstwhile._facts.episodes import Episode
 from erstwhile._facts.fold import Slot, fold
-from erstwhile._facts.frozen import Folded
+from erstwhile._facts.frozen import BASIS, Basis, Folded
 from erstwhile._facts.groups import Groups, Key
 from erstwhile._facts.neighbours import Neighbours
+from erstwhile._facts.parts import Part, parts_of
 from erstwhile._facts.receipts import Receipt
 from erstwhile._facts.relations import KNOWN, describe, role_in
 from erstwhile._facts.sources import Sources
@@ -27,6 +28,7 @@ from erstwhile._facts.stored import RolePlay, check_shape, role_play_in
 from erstwhile._facts.types import CATEGORIES, USER
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Kind, Record
+from erstwhile._journal.segments import Segment
 from erstwhile._journal.snapshots import Fetch, Stored
 from erstwhile._journal.views import widen
 from erstwhile._text.words import terms
@@ -102,61 +104,110 @@ class Ledger:
         self._plans = Groups[str, Entry]()
         self._role_plays: dict[str | None, dict[str, RolePlay]] = {}
         self._played_in: dict[str, str | None] = {}
+        self._read_in_play: set[str] = set()
+        """The sources in conversations that have a role-play."""
 
-    def freeze(self, now: datetime, last: int) -> bytes:
-        writer, grouped = Writer(), (id for groups in self._groups() for ids in groups.values() for id in ids)
-        numbers = {id: number for number, id in enumerate(dict.fromkeys([*self.episodes, *grouped]))}
-        slots = {entry: self.slots[entry] for entries in self._entries.values() for entry in entries}
-        verdicts = [verdict for some in self._verdicts.values() for verdict in some]
-        plays = ((where, key, mark) for where, marks in self._role_plays.items() for key, mark in marks.items())
+    def freeze(self, now: datetime, last: int) -> Iterator[Segment]:
+        # Not the time of a message, which would have to go with it.
+        until = [now.isoformat(), last] if (judged := self._judged_until()) and judged[0] <= now else None
+        yield Segment((), Writer().finish({"unread_until": until}))
+        marks = ((where, key, mark) for where, marks in self._role_plays.items() for key, mark in marks.items())
+        plays = [[where, key, m.sequence, m.started, m.at.isoformat(), m.author] for where, key, m in marks]
+        yield Segment(list(self._played_in), Writer().finish({"plays": plays}))
+        keys, givers = self._sources.by_source(), self.aliases.givers()
+        bases = {entry: basis for entry in self.slots if (basis := self._basis(entry))}
+        for part in parts_of(self.in_slot, self._stored_with, self._verdicts, keys, bases, self._groups()):
+            named = {entry.said.subject.casefold() for entry in part.entries if entry in bases}
+            sources = {*part.sources, *(givers[name].source for name in named if name in givers)}
+            played = [source for source in part.sources if source in self._read_in_play]
+            went_in = {*(key for source in sources for key in keys[source]), *(self._played_in if played else ())}
+            yield Segment(went_in, self._frozen(part, keys, bases, played))
+
+    def _stored_with(self, entry: Entry) -> Iterator[Slot]:
+        return (self.slots[other] for other in (*self._bearing_on(entry), self._by_id[entry.id][0]))
+
+    def _basis(self, entry: Entry) -> Basis | None:
+        """What statements that are not folded with it have made of it, if anything."""
+        said = entry.said
+        subject, is_declared = self.aliases.subject_of(said), said.relation in self._one_valued
+        return Basis(subject, is_declared) if is_declared or subject != said.subject else None
+
+    def _frozen(
+        self, part: Part, keys: Mapping[str, list[str]], bases: Mapping[Entry, Basis], played: list[str]
+    ) -> bytes:
+        writer, entries = Writer(), part.entries
+        ids = list(dict.fromkeys(entry.id for entry in entries))
+        numbers = {id: number for number, id in enumerate(ids)}
+        slots = {entry: self.slots[entry] for entry in entries}
+        episode_of = {entry: self.episode_of[entry] for entry in entries if entry in self.episode_of}
+        shown = [self.episodes.get(id) for id in ids]
         return writer.finish(
             {
-                "folded": frozen.freeze(writer, Folded(slots, verdicts, self.episode_of, [*self.episodes.values()])),
-                "ids": list(numbers),
-                "groups": [{key: [numbers[id] for id in ids] for key, ids in some.items()} for some in self._groups()],
-                "marked": [sorted(self.pinned), sorted(self.instructions)],
-                "aliases": self.aliases.freeze(list(slots)),
-                "latest": self.latest.isoformat(),
-                # Not the time of a message, which would have to go with it.
-                "unread_until": [now.isoformat(), last]
-                if (judged := self._judged_until()) and judged[0] <= now
-                else None,
-                "keys": list(self._sources.source_at),
-                "sources": list(self._sources.source_at.values()),
-                "expired": self._sources.expired(),
-                "plays": [[where, key, m.sequence, m.started, m.at.isoformat(), m.author] for where, key, m in plays],
+                "folded": frozen.freeze(writer, Folded(slots, part.verdicts, episode_of, shown)),
+                "ranks": writer.column(self._entries[entry.source].index(entry) for entry in entries),
+                "bases": writer.column(map(bases.get, entries), BASIS),
+                "counted": [number for number, entry in enumerate(entries) if self.aliases.counts(entry)],
+                "groups": [{key: [numbers[id] for id in some] for key, some in of.items()} for of in part.groups],
+                "marked": [[id for id in ids if id in marked] for marked in (self.pinned, self.instructions)],
+                "keys": [key for source in part.sources for key in keys[source]],
+                "sources": [source for source in part.sources for _ in keys[source]],
+                "expired": [key for source in part.sources for key in self._sources.expired(source)],
+                "played": played,
             }
         )
 
     @classmethod
-    def thaw(cls, raw: bytes, fetch: Fetch) -> "Ledger":
-        ledger, reader = cls(), Reader(raw)
-        ledger._restore(frozen.thaw(reader, reader.document["folded"]), reader.document, fetch)
+    def thaw(cls, segments: Sequence[bytes], fetch: Fetch) -> "Ledger":
+        ledger = cls()
+        ledger._restore(list(map(Reader, segments)), fetch)
         return ledger
 
-    def _restore(self, folded: Folded, rest: Mapping[str, Any], fetch: Fetch) -> None:
-        entries, ids = list(folded.slots), rest["ids"]
-        self.episodes, self.episode_of = dict(zip(ids, folded.shown, strict=False)), folded.episode_of
+    def _restore(self, segments: list[Reader], fetch: Fetch) -> None:
+        def gathered(name: str) -> list[Any]:
+            return [item for segment in segments for item in segment.document.get(name) or ()]
+
+        entries, naming, ranks, bases = list[Entry](), list[Entry](), list[int](), list[Basis | None]()
+        for segment in (segment for segment in segments if "folded" in segment.document):
+            entries += (its := self._take_in(segment))
+            naming += map(its.__getitem__, segment.document["counted"])
+            ranks += segment.column(segment.document["ranks"])
+            bases += segment.column(segment.document["bases"], BASIS)
+        for place in sorted(range(len(entries)), key=ranks.__getitem__):
+            self._entries.setdefault(entries[place].source, []).append(entries[place])
+        self.aliases.update([], naming)
+        self.neighbours.update([], entries)
+        self._declare([], entries)
+        self._note_times([], entries)
+        if until := gathered("unread_until"):
+            self._unread_until = datetime.fromisoformat(until[0]), (until[1], 0)
+        self._sources = Sources(zip(gathered("keys"), gathered("sources"), strict=True), fetch)
+        for where, key, sequence, started, at, author in gathered("plays"):
+            self._note_role_play(where, key, RolePlay(sequence, started, datetime.fromisoformat(at), author))
+        self._read_in_play = set(gathered("played"))
+        # What gave a name, or declared a relation, may have been in a segment that is lost.
+        self._review(self._move([e for e, basis in zip(entries, bases, strict=True) if basis != self._basis(e)]))
+        # They were read with the receipts, which this ledger lacks so far.
+        expired = list(dict.fromkeys(gathered("expired")))
+        self.apply(dict.fromkeys(expired) | fetch(expired))
+
+    def _take_in(self, segment: Reader) -> list[Entry]:
+        stored = segment.document
+        folded = frozen.thaw(segment, stored["folded"])
+        entries = list(folded.slots)
+        ids = list(dict.fromkeys(entry.id for entry in entries))
+        self.episodes.update((id, episode) for id, episode in zip(ids, folded.shown, strict=True) if episode)
+        self.episode_of |= folded.episode_of
         for entry, slot in folded.slots.items():
-            self._entries.setdefault(entry.source, []).append(entry)
             self._put_in(entry, slot)
         for verdict in folded.verdicts:
             self._verdicts.setdefault(verdict.source, []).append(verdict)
             self.verdicts_on.add(verdict.link.target, verdict)
-        for groups, stored in zip(self._groups(), rest["groups"], strict=True):
-            groups.update({key: set(map(ids.__getitem__, numbers)) for key, numbers in stored.items()})
-        self.pinned, self.instructions = map(set, rest["marked"])
-        self.aliases.thaw(rest["aliases"], entries)
-        self.neighbours.update([], entries)
-        self._declare([], entries)
-        self.latest = datetime.fromisoformat(rest["latest"])
-        if until := rest["unread_until"]:
-            self._unread_until = datetime.fromisoformat(until[0]), (until[1], 0)
-        self._sources = Sources(zip(rest["keys"], rest["sources"], strict=True), fetch)
-        for where, key, sequence, started, at, author in rest["plays"]:
-            self._note_role_play(where, key, RolePlay(sequence, started, datetime.fromisoformat(at), author))
-        # They were read with the receipts, which this ledger lacks so far.
-        self.apply(dict.fromkeys(rest["expired"]) | fetch(rest["expired"]))
+        for groups, its in zip(self._groups(), stored["groups"], strict=True):
+            for key, numbers in its.items():
+                groups.setdefault(key, set()).update(map(ids.__getitem__, numbers))
+        self.pinned.update(stored["marked"][0])
+        self.instructions.update(stored["marked"][1])
+        return entries
 
     def _groups(self) -> tuple[Groups[str, str], ...]:
         return self.by_word, self.by_relation, self.by_entity, self.subjects, self._by_speaker, self.own_relations
@@ -242,6 +293,7 @@ class Ledger:
         dirty = self._joined({self.slots[entry] for entry in removed} | self._judged_slots(sources))
         for source in sources:
             self._entries.pop(source, None)
+            self._read_in_play.discard(source)
             for verdict in self._verdicts.pop(source, ()):
                 self.verdicts_on.discard(verdict.link.target, verdict)
         added = [entry for source in sources for entry in self._read(source)]
@@ -260,14 +312,19 @@ class Ledger:
         if removed and self.vectors:
             texts = {entry.said.text for entry in removed} - {entry.said.text for entry in added}
             self.vectors = {key: vector for key, vector in self.vectors.items() if key[1] not in texts}
-        folded = self._refold(self._joined(dirty | self._judged_slots(sources)), removed)
-        # Only the fold tells whether the fact that gives a name has ended, or is to be forgotten.
+        self._review(self._refold(self._joined(dirty | self._judged_slots(sources)), removed))
+
+    def _review(self, folded: Iterable[Entry]) -> None:
+        """Only the fold tells whether the fact that gives a name has ended, or is to be forgotten."""
         if renamed := self.aliases.review(folded, self.episode_of):
-            moved = [entry for entry in self.slots if entry.said.subject.casefold() in renamed]
-            dirty = self._joined({self.slots[entry] for entry in moved})
-            for entry in moved:
-                self._take_out(entry)
-            self._refold(self._joined(dirty | set(map(self._put_in, moved))), [])
+            self._move([entry for entry in self.slots if entry.said.subject.casefold() in renamed])
+
+    def _move(self, entries: list[Entry]) -> Iterable[Entry]:
+        """Into the slots that they belong in now. Returns the entries that were folded."""
+        dirty = self._joined({self.slots[entry] for entry in entries})
+        for entry in entries:
+            self._take_out(entry)
+        return self._refold(self._joined(dirty | set(map(self._put_in, entries))), [])
 
     def _note_times(self, removed: list[Entry], added: list[Entry]) -> None:
         latest = max((entry.time for entry in added), default=LONG_AGO)
@@ -308,7 +365,7 @@ class Ledger:
                 sources.update(self._outliving(message))
             if (source := self._sources.remove(key)) is not None:
                 sources.add(source)
-            if key in self._played_in:
+            if key in self._played_in and not self._is_same_mark(key, record):
                 replayed.add(self._drop_role_play(key))
             if record is None:
                 continue
@@ -321,7 +378,7 @@ class Ledger:
                 continue
             self.has_expired |= record.expired
             sources.add(self._sources.put(key, record))
-            if mark := role_play_in(record):
+            if key not in self._played_in and (mark := role_play_in(record)):
                 self._note_role_play(record.conversation, key, mark)
                 replayed.add(record.conversation)
         if unjudged:
@@ -336,6 +393,12 @@ class Ledger:
         self._role_plays.setdefault(conversation, {})[key] = mark
         self._played_in[key] = conversation
 
+    def _is_same_mark(self, key: str, record: Record | None) -> bool:
+        if record is None or record.conversation != self._played_in[key]:
+            return False
+        check_shape(record)
+        return role_play_in(record) == self._role_plays[record.conversation][key]
+
     def _drop_role_play(self, key: str) -> str | None:
         conversation = self._played_in.pop(key)
         del self._role_plays[conversation][key]
@@ -346,7 +409,7 @@ class Ledger:
     def _outliving(self, message: str) -> list[str]:
         """Its source, if that has an expired record, whose meaning depends on whether the message is still there."""
         source = source_for(message)
-        return [source] if self._sources.has_expired(source) else []
+        return [source] if self._sources.expired(source) else []
 
     def _read(self, source: str) -> list[Entry]:
         records = self.records(source)
@@ -355,6 +418,7 @@ class Ledger:
         entries = standing(records, self._receipts)
         verdicts = verdicts_of(source, records, self._receipts, entries)
         if marks := self._role_plays.get(_conversation(records[0])):
+            self._read_in_play.add(source)
             entries = [entry for entry in entries if entry.origin == "manual" or not _in_role(entry, marks.values())]
             verdicts = [verdict for verdict in verdicts if not _in_role(verdict, marks.values())]
         entries = self._entries[source] = reframed(entries, verdicts)

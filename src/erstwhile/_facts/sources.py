@@ -14,9 +14,7 @@ class Sources:
         self.source_at = dict(unread)
         self._fetch = fetch
         self._records: dict[str, dict[str, Record]] = {}
-        self._unread: dict[str, list[str]] = {}
-        for key, source in self.source_at.items():
-            self._unread.setdefault(source, []).append(key)
+        self._unread = self.by_source()
 
     def records(self, source: str) -> list[Record]:
         self.read([source])
@@ -26,12 +24,16 @@ class Sources:
         self.read(self._unread)
         return self._records
 
-    def expired(self) -> list[str]:
-        """Their keys. A ledger has read all of these."""
-        return [key for some in self._records.values() for key, record in some.items() if record.expired]
+    def by_source(self) -> dict[str, list[str]]:
+        """The keys of its records."""
+        found: dict[str, list[str]] = {}
+        for key, source in self.source_at.items():
+            found.setdefault(source, []).append(key)
+        return found
 
-    def has_expired(self, source: str) -> bool:
-        return any(record.expired for record in self._records.get(source, {}).values())
+    def expired(self, source: str) -> list[str]:
+        """Their keys. A ledger has read all of these."""
+        return [key for key, record in self._records.get(source, {}).items() if record.expired]
 
     def read(self, sources: Iterable[str]) -> None:
         """One that has changed or gone meanwhile is in the feed, and will be applied like any change."""

@@ -51,5 +51,5 @@ def take_snapshot(partition: Partition, views: Sequence[Stored[Any]]) -> bool:
         frozen = []
         for stored in views:
             with partition.stored_view(stored, claimed) as view:
-                frozen.append((stored, view.freeze(access.clock(), claimed.last)))
+                frozen.append((stored, list(view.freeze(access.clock(), claimed.last))))
     return all(partition.transact(partial(write, *commit)) for commit in snapshots.commits(claimed, frozen))

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from erstwhile._errors import Damaged, ErstwhileError
-from erstwhile._journal import encoding, keys, packs, snapshots
+from erstwhile._journal import collector, encoding, keys, packs, snapshots
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.cache import Cached, Update
 from erstwhile._journal.head import Head
@@ -126,14 +126,16 @@ def stored_view(
 ) -> AbstractContextManager[snapshots.Some]:
     """As `record_view`, but from the snapshot where that serves."""
 
+    @collector.paused()
     def load() -> Cached:
         try:
-            if (view := snapshots.thawed(access.rows, head, stored)) is not None:
-                epoch, number, token, last = (head.snapshot or {})["at"]
+            if thawed := snapshots.thawed(access.rows, head, stored):
+                (view, lacking), (epoch, number, token, last) = thawed, (head.snapshot or {})["at"]
                 update = partial(_update_records, (*stored.kinds, *stored.also_follows))
-                if _follow_feed(access.rows, cached := Cached(view, update, epoch, (number, token), last), head):
+                cached = Cached(view, update, epoch, (number, token), last)
+                if _follow_feed(access.rows, cached, head, lacking):
                     return cached
-            unusable = view is not None
+            unusable = thawed is not None
         except Damaged:
             if unusable := access.rows.get([HEAD]).get(HEAD) == head.raw:
                 log.warning("A snapshot of %s can't be used, and will be made again.", access.name)
@@ -275,11 +277,12 @@ def _bring_up_to_date(access: PartitionAccess, name: str, cached: Cached, head: 
     return True
 
 
-def _follow_feed(rows: Rows, cached: Cached, head: Head) -> bool:
-    if is_current(cached, head):
+def _follow_feed(rows: Rows, cached: Cached, head: Head, lacking: Sequence[str] = ()) -> bool:
+    """`lacking` are keys to read whether they have changed or not."""
+    if is_current(cached, head) and not lacking:
         return True
     changed = _changed_since(rows, cached, head)
-    if changed is None or not cached.update(rows, cached, head, changed):
+    if changed is None or not cached.update(rows, cached, head, list(dict.fromkeys([*lacking, *changed]))):
         return False
     cached.epoch, cached.cursor, cached.last = head.epoch, head.cursor, head.last
     return True

@@ -1,6 +1,6 @@
 """What the extractor has read in each message, as arrays for ranking. Unlike the facts, it needs no folding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import IntEnum
 from functools import partial
@@ -14,6 +14,7 @@ from erstwhile._facts.columns import Codec, Reader, Writer
 from erstwhile._facts.statement import Statement
 from erstwhile._facts.stored import check_shape, news_in, statements_in
 from erstwhile._journal.records import Record
+from erstwhile._journal.segments import Segment, gathered
 from erstwhile._journal.snapshots import Stored, version_of
 from erstwhile._search.arrays import Array, Column, ranges
 from erstwhile._search.space import Space
@@ -59,8 +60,13 @@ class Tellings:
         arrays = self.traits.nbytes + self.importance.nbytes + (self.space.nbytes if self.space else 0)
         return arrays + 2 * _BYTES_PER_RECORD * len(self._places)
 
-    def freeze(self, now: datetime, last: int) -> bytes:
-        writer, places = Writer(), self._places
+    def freeze(self, now: datetime, last: int) -> Iterator[Segment]:
+        in_order = sorted(self._places, key=lambda key: self._places[key][0])
+        for keys in gathered([*in_order, *self._faults], lambda _: 1):
+            yield Segment(keys, self._frozen(keys))
+
+    def _frozen(self, keys: Sequence[str]) -> bytes:
+        writer, places = Writer(), {key: self._places[key] for key in keys if key in self._places}
         told = [self._told[sequence][key] for key, (sequence, _) in places.items()]
         starts = np.array([vectors.start for _, vectors in places.values()], np.intp)
         counts = np.array([vectors.stop for _, vectors in places.values()], np.intp) - starts
@@ -71,28 +77,32 @@ class Tellings:
                 "sequences": [sequence for sequence, _ in places.values()],
                 "counts": writer.numbers(counts.tolist()),
                 "told": writer.column(told, _PAIR),
-                "width": packed.shape[1],
                 "vectors": writer.binary(packed.tobytes()),
-                "faults": self._faults,
+                "faults": {key: self._faults[key] for key in keys if key in self._faults},
             }
         )
 
-    def thaw(self, raw: bytes) -> "Tellings":
+    def thaw(self, segments: Sequence[bytes]) -> "Tellings":
         """Of a new one."""
-        reader = Reader(raw)
-        frozen = reader.document
-        keys, sequences, told = frozen["keys"], frozen["sequences"], list(reader.column(frozen["told"], _PAIR))
-        counts = reader.numbers(frozen["counts"])
+        keys, sequences, counts, told, vectors = [], [], list[int](), list[tuple[int, float]](), []
+        for reader in map(Reader, segments):
+            frozen = reader.document
+            keys += frozen["keys"]
+            sequences += frozen["sequences"]
+            counts += reader.numbers(frozen["counts"])
+            told += reader.column(frozen["told"], _PAIR)
+            vectors.append(reader.binary(frozen["vectors"]))
+            self._faults |= frozen["faults"]
         ends = [0, *accumulate(counts)]
         self._places = dict(zip(keys, zip(sequences, map(slice, ends, ends[1:]), strict=True), strict=True))
         for key, sequence, its in zip(keys, sequences, told, strict=True):
             self._told.setdefault(sequence, {})[key] = its
-        self._faults, self._vectors, rows = frozen["faults"], ends[-1], np.array(sequences, np.intp)
+        self._vectors, rows = ends[-1], np.array(sequences, np.intp)
         self.reach(max(sequences, default=0))
         np.bitwise_or.at(self.traits.values, rows, np.array([traits for traits, _ in told], np.uint8))
         np.maximum.at(self.importance.values, rows, np.array([importance for _, importance in told], np.float32))
         if self._vectors:
-            packed = np.frombuffer(reader.binary(frozen["vectors"]), np.int8).reshape(-1, frozen["width"])
+            packed = np.frombuffer(b"".join(vectors), np.int8).reshape(self._vectors, -1)
             self.space = Space(packed.shape[1] - 4)
             self.space.add(rows.repeat(counts), packed)
         return self
@@ -159,7 +169,7 @@ class Tellings:
 def stored_tellings(reader: str) -> Stored[Tellings]:
     version = partial(version_of, "_search/tellings.py", "_search/space.py", "_facts/*.py")
     make = partial(Tellings, reader)
-    return Stored(f"told/{reader}", ("fact",), make, lambda raw, _: make().thaw(raw), version)
+    return Stored(f"told/{reader}", ("fact",), make, lambda segments, _: make().thaw(segments), version)
 
 
 def _traits(statements: Sequence[Statement]) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from erstwhile._journal import packs, rows, settling, snapshots
+from erstwhile._journal import packs, rows, segments, settling, snapshots
 from erstwhile._journal.head import Head
 from erstwhile._memory import Memory
 from erstwhile._ports import HEAD, MAX_WRITES, Store
@@ -114,12 +114,14 @@ class _World:
 
 
 def shorten_histories(monkeypatch: pytest.MonkeyPatch) -> None:
-    """A few messages then get packs and a snapshot of several rows."""
+    """A few messages then get packs and a snapshot of several segments."""
     monkeypatch.setattr(rows, "_LONG_HISTORY", 3)
     monkeypatch.setattr(packs, "_PACKED_AFTER", 2)
     monkeypatch.setattr(packs, "_PACK_BYTES", 600)
     monkeypatch.setattr(snapshots, "_RENEWED_AFTER_MESSAGES", 8)
-    monkeypatch.setattr(snapshots, "_PIECE_BYTES", 4000)
+    monkeypatch.setattr(segments, "_SEGMENT_SIZE", 3)
+    monkeypatch.setattr(segments, "_KEYS_PER_BUCKET", 16)
+    monkeypatch.setattr(segments, "_PIECE_BYTES", 4000)
 
 
 def without_snapshots(store: Store, user: User) -> Store | None:
