@@ -201,6 +201,24 @@ def test_the_worker_counts_a_user_once_their_chat_has_had_time_to_end(store, mon
     assert b'"messages":2' in b"".join(census_rows(store).values())
 
 
+def test_the_worker_does_not_wait_with_many_new_users_as_after_an_import(monkeypatch):
+    monkeypatch.setattr(counting, "_FEW_WAITING", 1)
+    monkeypatch.setattr(Mark, "age", 10.0)
+    runtime = runtime_of(memory := open_memory(InMemoryStore()))
+    catalog = runtime.journal.catalog
+    names = {runtime_of(memory.user(f"u{n}")).partition.name: f"u{n}" for n in range(40)}
+    shard = max(catalog.census, key=lambda shard: sum(catalog.census_of(name) is shard for name in names))
+    known, *new = (name for name in names if catalog.census_of(name) is shard)
+    memory.user(names[known]).add("ok")
+    memory.process_pending()
+    for name in (known, *new):
+        memory.user(names[name]).add("ok")
+
+    background.count(threading.Event(), runtime)
+
+    assert [name for name, _ in catalog.marks(shard)] == [known]
+
+
 def test_a_space_is_no_user(store):
     (memory := open_memory(store)).user("runa").join("hive")
     memory.user("runa").add("ok", conversation="own")

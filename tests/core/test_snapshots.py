@@ -95,7 +95,11 @@ def contents(ledger):
     found["_entries"] = {source: some for source, some in found["_entries"].items() if some}
     found |= {"aliases": vars(ledger.aliases), "neighbours": set(ledger.neighbours._alive)}
     found["_sources"] = ledger._sources.source_at, ledger._sources.all()
-    return {name: plain(value, known) for name, value in found.items() if name not in ("version", "read_receipts", "vectors")}
+    return {
+        name: plain(value, known)
+        for name, value in found.items()
+        if name not in ("version", "read_receipts", "vectors")
+    }
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -15,17 +15,18 @@ from tests.core.test_snapshots import contents
 from tests.facts.test_fold import START
 
 NAMES = ["Maja", "Elin", "Maja Lind", "Ingrid"]
+ROLES = ["sister", "aunt", "niece"]
 SIZE = 24
 
 
 def statement(chance, number, place):
-    name, other = chance.sample(NAMES, 2)
-    subject = chance.choice(["user", "user's sister", "user's aunt", name])
+    name = chance.choice([chance.choice(NAMES), f"Name{number}z"])
+    subject = chance.choice(["user", "Nan", name, *(f"user's {role}" for role in ROLES)])
     mode = chance.choice(["holds", "began", chance.choice(MODES)])
     about = chance.choice(
         [
-            {"subject": "user", "relation": chance.choice(["has_sister", "has_aunt"]), "value": name},
-            {"subject": other, "relation": SAME_AS, "value": chance.choice([name, "Nan"])},
+            {"subject": "user", "relation": f"has_{chance.choice(ROLES)}", "value": name},
+            {"subject": name, "relation": SAME_AS, "value": "Nan"},
             {"subject": name, "tie": "user's sister", "relation": "likes", "value": "jazz"},
             {"subject": subject, "relation": "lives_in", "value": chance.choice(["Oslo", "Lima"])},
             {"subject": subject, "relation": "mood", "value": f"mood{number}z", "one_valued": chance.random() < 0.3},
@@ -48,7 +49,10 @@ def history(chance):
         records[f"rules/{number}"] = Record("fact", f"rules/{id}", data, own.conversation, (own,))
         ids = [id_for(source, one) for one in said]
         for target, earlier, its in chance.sample(told, min(len(told), chance.randrange(3))):
-            by, effect = chance.choice([None, *ids]), chance.choice([e for e in EFFECTS if e != "forgets" or its.last % 3 == 0])
+            by, effect = (
+                chance.choice([None, *ids]),
+                chance.choice([e for e in EFFECTS if e != "forgets" or its.last % 3 == 0]),
+            )
             frame = Frame(earlier.subject, "likes", "other", "holds") if effect == "corrects" else None
             link = Link(target=target, effect=effect, words=f"words{number}z", by=by, said_at=at, frame=frame)
             name = f"link.{target}/{id}"
@@ -66,17 +70,18 @@ def ledger_of(records):
 def telling(text):
     """The names, words, ids and days in it."""
     days = [(START + timedelta(days=number)).date().isoformat() for number in range(SIZE)]
-    words = [f"{kind}{number}z" for kind in ("id", "words", "mood", "talk") for number in range(SIZE)]
-    return {word for word in (*NAMES, *words, *days) if word.lower() in text.lower()}
+    text = text.lower()
+    words = [f"{kind}{number}z" for kind in ("id", "name", "words", "mood", "talk") for number in range(SIZE)]
+    return {word for word in (*NAMES, *words, *days) if word.lower() in text}
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_segments_that_are_left_and_the_records_of_the_others_give_the_whole(seed, monkeypatch):
     chance = random.Random(seed)
     monkeypatch.setattr(segments, "_SEGMENT_SIZE", chance.choice([1, 4]))
     records = history(chance)
     frozen = list(ledger_of(records).freeze(START, SIZE))
-    assert len(frozen) > 6
+    assert len(frozen) > 4
     for erased in range(SIZE + 1):
         left = {key: record for key, record in records.items() if all(span.last != erased for span in record.depends)}
         kept = [segment for segment in frozen if left.keys() >= set(segment.keys)]

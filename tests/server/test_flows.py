@@ -1,11 +1,13 @@
 import json
+import threading
 from urllib.parse import urlsplit
 
 import pytest
 from click.testing import CliRunner
 
-from erstwhile import Memory, OpenAIChat, Unavailable
+from erstwhile import Memory, OpenAIChat, Unavailable, WorkReport
 from erstwhile._cli import main
+from erstwhile._ops import background
 from erstwhile.server import _worker
 from tests.services import zep_stand_in
 from tests.services.fake_openai import FakeOpenAI
@@ -294,6 +296,23 @@ def test_the_worker_uses_each_flows_own_model(serve, fake_openai, monkeypatch):
 
     wait_until(lambda: fake_openai.requests and api.call("GET", "/v1/summary", user="ann")["text"], seconds=20)
     assert "bees" not in json.dumps([request.messages for request in fake_openai.requests])
+
+
+def test_users_are_counted_while_the_worker_is_in_a_long_pass(serve, monkeypatch):
+    working, counted = threading.Event(), threading.Event()
+
+    def long_pass(runtime, *, stopped, **options):
+        working.set()
+        wait_until(stopped, seconds=60)
+        return WorkReport()
+
+    monkeypatch.setattr(_worker, "INTERVAL_SECONDS", 0.02)
+    monkeypatch.setattr(background, "COUNT_SECONDS", 0.02)
+    monkeypatch.setattr(background, "process_one", long_pass)
+    monkeypatch.setattr(background, "count", lambda stop, runtime: working.is_set() and counted.set())
+    serve(worker=True).call("POST", "/v1/messages", {"content": "I keep bees."}, user="ann")
+
+    assert counted.wait(30)
 
 
 def test_a_flow_whose_memory_uses_no_facts_pays_for_none(serve, fake_openai):

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice, zip_longest
 
 from erstwhile._context.blocks import read_blocks
-from erstwhile._context.condensing import letters
+from erstwhile._context.condensing import unsaid
 from erstwhile._context.fact_lines import FactLines
 from erstwhile._context.layout import Layout
 from erstwhile._context.material import Line
@@ -123,7 +123,7 @@ class Builder:
         self._correct_turns(packer, facts)
         if left_out:
             points, lags = self._points(packer, before=left_out.sequence + 1)
-            points = _unsaid(facts.still_true(points), packer)
+            points = facts.still_true(unsaid(points, packer.material))
             self._take_summary(packer, points, self.conversation, self.summarizer.max_chars, for_summary, lags=lags)
         if not is_small_talk and (self.sieve.filters.min_score is None or not has_query):
             for source in sources[self.person_first :]:
@@ -178,7 +178,7 @@ class Builder:
         shown = {e.message.conversation for e in (*material.recent, *material.recalled) if e.space == shelf.space}
         # One that format 1 made may tell of what was for one conversation alone.
         if stored and stored.is_screened and (self.person_first or not stored.conversations <= shown):
-            points = _unsaid(facts.still_true(stored.points), packer)
+            points = facts.still_true(unsaid(stored.points, material))
             self._take_summary(packer, points, None, self.summarizer.max_chars, packer.left, shelf=shelf)
 
     def _turns(self, packer: Packer, messages: Sequence[Message]) -> None:
@@ -254,13 +254,3 @@ class _Remembered:
 
 def _in_turns(lists: Iterable[Iterable[Line]]) -> list[Line]:
     return [line for turn in zip_longest(*lists) for line in turn if line]
-
-
-def _unsaid(points: Sequence[Point], packer: Packer) -> list[Point]:
-    """A point that quotes a sentence adds nothing to that sentence, or to a fact that is most of it."""
-    said, told = packer.said(), [letters(line.words) for line in packer.material.facts]
-    return [
-        point
-        for point in points
-        if (own := letters(point.text)) not in said and not any(t in own and 2 * len(t) > len(own) for t in told)
-    ]

@@ -1,13 +1,14 @@
 """Says each thing once. A fact, its message and a note on another often hold the same words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 from erstwhile._context.material import Excerpt, Key, Line, Material, key_of
 from erstwhile._context.quoting import one_line
 from erstwhile._facts.wording import Note
+from erstwhile._summaries.points import Point
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -47,6 +48,19 @@ def condensed(material: Material) -> Material:
         facts=list(map(said.without_repeats, facts)),
         recalled=list(map(said.without_repeats, recalled.values())),
     )
+
+
+def unsaid(points: Iterable[Point], material: Material) -> list[Point]:
+    """A point that quotes a sentence adds nothing to that sentence, or to a fact that is most of it."""
+    lines, excerpts = (*material.instructions, *material.facts), (*material.recalled, *material.recent)
+    later = (step.words for notes in (p.notes for p in lines + excerpts) for note in notes for step in note.later)
+    said = " ".join(map(letters, (*(line.words for line in lines), *(e.text for e in excerpts), *later)))
+    told = [letters(line.words) for line in material.facts]
+    return [
+        point
+        for point in points
+        if (own := letters(point.text)) not in said and not any(t in own and 2 * len(t) > len(own) for t in told)
+    ]
 
 
 def about(words: str, text: str) -> str:

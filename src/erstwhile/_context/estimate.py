@@ -9,6 +9,8 @@ import re
 import string
 from bisect import bisect
 from collections import Counter
+from collections.abc import Callable
+from functools import cache, partial
 
 
 def _table(kinds: dict[str, str], rest: str = " ") -> bytes:
@@ -93,7 +95,16 @@ _STARTS = list(_RATES)
 
 def estimate_tokens(text: str) -> int:
     """Never under a token for four characters."""
-    tokens = text.count("\n") + sum(map(_line, filter(None, text.split("\n"))))
+    return _estimate(_line, text)
+
+
+def for_one_prompt(count: Callable[[str], int]) -> Callable[[str], int]:
+    """A prompt is counted again and again as it grows, and the estimate need price each line only once."""
+    return partial(_estimate, cache(_line)) if count is estimate_tokens else count
+
+
+def _estimate(price: Callable[[str], float], text: str) -> int:
+    tokens = text.count("\n") + sum(map(price, filter(None, text.split("\n"))))
     return math.ceil(max(tokens, len(text) / 4))
 
 

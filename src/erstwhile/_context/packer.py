@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from erstwhile._context.condensing import condensed, letters
+from erstwhile._context.condensing import condensed
+from erstwhile._context.estimate import for_one_prompt
 from erstwhile._context.layout import Layout, chat_message, within
 from erstwhile._context.material import Excerpt, Key, Line, Material, Section, key_of, sitting
 from erstwhile._context.quoting import noted, shown_text
@@ -27,7 +28,7 @@ class Packer:
 
     def __init__(self, layout: Layout, count: TokenCounter, budget: int | None) -> None:
         self.material = Material()
-        self._layout, self._count, self._budget = layout, count, budget
+        self._layout, self._count, self._budget = layout, for_one_prompt(count), budget
         self._headings: set[tuple[str, ...]] = set()
         self.shown: set[Key] = set()
         self._held = 0
@@ -58,20 +59,13 @@ class Packer:
             return False
         lines.append(line)
         if section == "instructions" and not beside:
-            self.recount()  # Their title is a long one.
+            self._recount()  # Their title is a long one.
         return True
 
-    def recount(self) -> None:
+    def _recount(self) -> None:
         if self._budget is not None and not self._is_counted:
             self.left = self._budget - self._held - self._size(*self._layout.render(condensed(self.material)))
             self._is_counted = True
-
-    def said(self) -> str:
-        """The letters of all that is quoted so far."""
-        material = self.material
-        lines, excerpts = (*material.instructions, *material.facts), (*material.recalled, *material.recent)
-        later = (step.words for notes in (p.notes for p in lines + excerpts) for note in notes for step in note.later)
-        return " ".join(map(letters, (*(line.words for line in lines), *(e.text for e in excerpts), *later)))
 
     def cost(self, excerpt: Excerpt, *, recent: bool = False) -> int:
         """What taking this excerpt would spend."""
@@ -173,7 +167,7 @@ class Packer:
         if most is not None and cost > most:
             return False
         if cost > self.left and (self.material.facts or any(excerpt.notes for excerpt in self.material.recalled)):
-            self.recount()
+            self._recount()
         if cost > self.left:
             return False
         self.left, self._is_counted = self.left - cost, False

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _NEAREST: Final = 32
 _LATEST: Final = 8
+_FEW_VECTORS: Final = 16
 AS_NEAR: Final = 0.1
 _TELLING: Final = 30
 """A word that names more statements than this tells nothing about which is meant."""
@@ -99,7 +100,7 @@ class Neighbours:
         size = len(max(vectors, key=len))
         self._fill((reader, size))
         vectors = [vector for vector in vectors if len(vector) == size]
-        best: NDArray[np.float32] = (self._table[: self._used] @ unit_rows(vectors).T).max(axis=1).round(4)
+        best = highest_cosines(self._table[: self._used], unit_rows(vectors)).round(4)
         best[self._gone] = -2
         return best
 
@@ -143,6 +144,16 @@ def unit_rows(vectors: Sequence[bytes]) -> "NDArray[np.float32]":
     rows = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1).astype(np.float32)
     lengths: NDArray[np.float32] = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
     return rows / lengths
+
+
+def highest_cosines(rows: "NDArray[np.float32]", others: "NDArray[np.float32]") -> "NDArray[np.float32]":
+    """Of each unit row with any of the others."""
+    import numpy as np
+
+    # For a few, `@` would wake the threads of BLAS, whose waiting costs ten times the product.
+    products = np.einsum("kd,nd->kn", others, rows) if len(others) <= _FEW_VECTORS else others @ rows.T
+    highest: NDArray[np.float32] = products.max(axis=0)
+    return highest
 
 
 def cosine(one: bytes, other: bytes) -> float:

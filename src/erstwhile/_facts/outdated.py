@@ -46,10 +46,16 @@ def is_outdated(ledger: Ledger, sentence: str, now: datetime) -> bool:
     """Whether a sentence that is quoted without its message tells a fact that has changed since."""
     moment, folded = moment_of(ledger, now), sentence.casefold()
     groups = (ledger.by_word.get(term, ()) for term in terms(sentence))
-    near = (ledger.episodes[id] for id in {id for ids in groups if len(ids) <= _COMPARED for id in ids})
-    told = [e for e in near if any(entry.said.text.casefold() in folded for entry in _as_true(e))]
-    standing = {episode.lead.key for episode in told if not _has_changed(episode, moment)}
-    return any(episode.lead.key not in standing for episode in told)
+    near = [ledger.episodes[id] for id in {id for ids in groups if len(ids) <= _COMPARED for id in ids}]
+
+    def is_told(episode: Episode) -> bool:
+        return any(entry.said.text.casefold() in folded for entry in _as_true(episode))
+
+    # Few have an end or a doubt, and only their words need a look.
+    suspect = (episode for episode in near if episode.end or episode.undated or episode.doubt)
+    changed = {episode.lead.key for episode in suspect if _has_changed(episode, moment) and is_told(episode)}
+    alike = (episode for episode in (near if changed else ()) if episode.lead.key in changed)
+    return bool(changed - {e.lead.key for e in alike if not _has_changed(e, moment) and is_told(e)})
 
 
 def successors(ledger: Ledger, episode: Episode, moment: datetime) -> list[Episode]:

@@ -54,7 +54,9 @@ def parts_of(
     return parts
 
 
-def _connected(in_slot: Mapping[Slot, list[Entry]], joined_to: Callable[[Entry], Iterable[Slot]]) -> Iterator[list[Slot]]:
+def _connected(
+    in_slot: Mapping[Slot, list[Entry]], joined_to: Callable[[Entry], Iterable[Slot]]
+) -> Iterator[list[Slot]]:
     beside = Groups[Slot, Slot]()
     for slot, entries in in_slot.items():
         for other in {other for entry in entries for other in joined_to(entry)} - {slot}:

@@ -57,14 +57,15 @@ def work_until(stop: threading.Event, runtime: Runtime, *, interval: float = 2.0
     counted = time.monotonic() - COUNT_SECONDS
     while not stop.is_set():
         try:
+            # First, since a pass after an upgrade is long, and a request would have to count everyone meanwhile.
+            if time.monotonic() - counted >= COUNT_SECONDS:
+                counted = time.monotonic()
+                for scoped in runtime.and_below():
+                    count(stop, scoped)
             failed = bool(process(runtime, wait=False, stopped=stop.is_set).failures)
             if time.monotonic() - pruned >= _PRUNE_SECONDS:
                 apply_retention(stop, runtime.and_below())
                 pruned = time.monotonic()
-            if time.monotonic() - counted >= COUNT_SECONDS:
-                for scoped in runtime.and_below():
-                    count(stop, scoped)
-                counted = time.monotonic()
         except ErstwhileError as error:
             log.warning("Background work failed, and will be tried again: %s", error)
             failed = True

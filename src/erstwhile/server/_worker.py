@@ -26,14 +26,17 @@ _STOP_SECONDS = 5.0
 @contextmanager
 def working(service: Service) -> Iterator[None]:
     worker = _Worker(service)
-    thread = threading.Thread(target=worker.run, name="erstwhile-worker", daemon=True)
-    thread.start()
+    jobs = {"erstwhile-worker": worker.run, "erstwhile-census": worker.keep_counting}
+    threads = [threading.Thread(target=job, name=name, daemon=True) for name, job in jobs.items()]
+    for thread in threads:
+        thread.start()
     try:
         yield
     finally:
         worker.stop.set()
         # A job that is cut short is done again, since the backlog is in the store.
-        thread.join(_STOP_SECONDS)
+        for thread in threads:
+            thread.join(_STOP_SECONDS)
 
 
 def process_pending(flows: Flows, namespace: str, *, retry_parked: bool) -> WorkReport:
@@ -56,12 +59,27 @@ class _Worker:
         # What keeps failing waits longer and longer, and holds nothing else up.
         self._pauses: dict[Hashable, tuple[float, float]] = {}
         self._pruned: dict[Hashable, float] = {}
-        self._counted: dict[Hashable, float] = {}
 
     def run(self) -> None:
         self._attempt("embedder", self._load_embedder)
         while not self.stop.wait(INTERVAL_SECONDS):
             self._attempt("round", self._round)
+
+    def keep_counting(self) -> None:
+        """Beside the other work, which can take hours after an upgrade or an import. Else a request would count."""
+        while not self.stop.is_set():
+            self._attempt("census", self._count_all)
+            self.stop.wait(background.COUNT_SECONDS)
+
+    def _count_all(self) -> bool:
+        for store in self._flows.databases():
+            self._attempt(("census", store and store.id), partial(self._count_store, store))
+        return True
+
+    def _count_store(self, store: FlowStore | None) -> bool:
+        for runtime in self._flows.namespaces_in(store):
+            self._attempt(("census", store and store.id, runtime.namespace), partial(self._count, runtime))
+        return True
 
     def _load_embedder(self) -> bool:
         """So that the first request does not wait for it."""
@@ -80,8 +98,6 @@ class _Worker:
         for runtime in self._flows.namespaces_in(store):
             name = (store and store.id, runtime.namespace)
             self._attempt(name, partial(self._catch_up, name, runtime, flows))
-            if time.monotonic() - self._counted.get(name, -background.COUNT_SECONDS) >= background.COUNT_SECONDS:
-                self._attempt(("census", name), partial(self._count, name, runtime))
         return True
 
     def _catch_up(self, name: Hashable, runtime: Runtime, flows: list[Flow]) -> bool:
@@ -100,9 +116,8 @@ class _Worker:
         self._pruned[name] = time.monotonic()
         return True
 
-    def _count(self, name: Hashable, runtime: Runtime) -> bool:
+    def _count(self, runtime: Runtime) -> bool:
         background.count(self.stop, runtime)
-        self._counted[name] = time.monotonic()
         return True
 
     def _attempt(self, name: Hashable, work: Callable[[], bool]) -> None:

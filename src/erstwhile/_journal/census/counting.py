@@ -1,7 +1,7 @@
 """Bringing the census up to date, by counting again the users whom the catalog marks as changed."""
 
 import logging
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +11,7 @@ from erstwhile._errors import Conflict, Damaged
 from erstwhile._journal import keys
 from erstwhile._journal.catalog import Mark
 from erstwhile._journal.census import entries
-from erstwhile._journal.census.entries import MESSAGES, Counted, Entries
+from erstwhile._journal.census.entries import MESSAGES, SUMMARY, Counted, Entries
 from erstwhile._journal.census.shard import Seen, Shard, TooManyTags
 from erstwhile._journal.head import Head
 from erstwhile._journal.journal import Journal
@@ -27,6 +27,8 @@ log = logging.getLogger("erstwhile")
 # With no head to stop a late commit, clocks get a day.
 _HEADLESS_SECONDS = 86_400.0
 _MARKS_AT_ONCE = 64
+_FEW_WAITING = 32
+"""So many in each shard cost a request that has to count them half a second."""
 
 
 def catch_up(
@@ -35,7 +37,7 @@ def catch_up(
     """Afterwards the census has all that was written or had expired before.
 
     Without `strict`, a user whose rows are damaged is logged, and stays marked. So does, unlogged, one who was marked
-    less than `patience` seconds ago.
+    less than `patience` seconds ago, unless they are new and many wait, as after an import.
     """
     for shard in journal.catalog.census:
         # Threads would only do each other's work again.
@@ -57,12 +59,7 @@ def _catch_up(journal: Journal, shard: Shard, *, strict: bool, patience: float, 
     expired: list[tuple[str, list[Mark]]] = [(key.split("/")[2], []) for key, _ in shard.scan(entries.EXPIRING, now)]
     spent: list[Mark] = []
     name = None
-    due = (
-        (name, marks)
-        for name, marks in catalog.marks(shard)
-        if not all(mark.is_a_writers and 0 <= mark.age < patience for mark in marks)
-    )
-    for name, marks in chain(expired, due):
+    for name, marks in chain(expired, _due(shard, catalog.marks(shard), patience)):
         if stopped():
             break
         try:
@@ -77,6 +74,18 @@ def _catch_up(journal: Journal, shard: Shard, *, strict: bool, patience: float, 
     catalog.unmark(spent)
     if name and not ((ended := shard.head()) and ended.salt == began.salt):
         raise Conflict("The shard was emptied meanwhile.")
+
+
+def _due(shard: Shard, marked: Iterable[tuple[str, list[Mark]]], patience: float) -> Iterator[tuple[str, list[Mark]]]:
+    waiting = {}
+    for name, marks in marked:
+        if all(mark.is_a_writers and 0 <= mark.age < patience for mark in marks):
+            waiting[name] = marks
+        else:
+            yield name, marks
+    if len(waiting) > _FEW_WAITING:
+        counted = shard.entries_at((name, SUMMARY) for name in waiting)
+        yield from ((name, marks) for name, marks in waiting.items() if (name, SUMMARY) not in counted)
 
 
 def _begin(journal: Journal, shard: Shard) -> Head:
