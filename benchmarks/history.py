@@ -37,6 +37,7 @@ _BATCH = 500
 _ROUNDS = 15
 _COLD_STARTS = 5
 _LARGE_CHARS = 10_000_000
+_LATE_NEWS = ("I bought a road bike.", "I work at Siemens now.", "We moved to Denver.", "I love figs.", "I have a cat.")
 
 
 class _QuickJudge(CachedExtractor):
@@ -151,12 +152,34 @@ def erase(bench: Bench, size: int) -> Samples:
             yield "The worker's pass after that", spent(memory.process_pending)
 
 
-def unsnapped(bench: Bench, size: int) -> Samples:
+def cold_after_erasure(bench: Bench, size: int) -> Samples:
+    """The worker has not run since the erasure."""
+    with bench.copy(size) as path, bench.opened(path) as (_, user):
+        telling = sorted({id for fact in user.facts(history=True) for id in fact.sources})
+    for id, query in zip(random.Random(0).sample(telling, _COLD_STARTS), bench.queries, strict=False):
+        with bench.copy(size) as path:
+            with bench.opened(path) as (_, user):
+                erasing = spent(partial(user.forget_message, id))
+            del _, user
+            gc.collect()
+            with bench.opened(path) as (_, user):
+                context = spent(partial(user.context, query))
+        del _, user
+        gc.collect()
+        yield "A process's first erasure, of a message that told a fact", erasing
+        yield "Another process's first context after that", context
+
+
+def backdated(bench: Bench, size: int) -> Samples:
     with bench.copy(size) as path:
-        with bench.opened(path) as (_, user):
-            user.forget_message(next(fact.sources[0] for fact in user.facts(history=True) if fact.sources))
-        with bench.opened(path) as (_, user):
-            yield "A first context before that pass", spent(partial(user.context, bench.queries[0]))
+        (last,) = islice(bench.chat(), size - 1, size)
+        for query, text in zip(bench.queries, _LATE_NEWS, strict=False):
+            with bench.opened(path) as (_, user):
+                user.context(query)
+                adding = spent(partial(user.add, text, conversation="late", at=last["at"] - timedelta(days=1)))
+            del _, user
+            gc.collect()
+            yield "A first add that is dated a day before the last", adding
 
 
 def conversations(bench: Bench, size: int) -> Samples:
@@ -180,7 +203,10 @@ def large(bench: Bench, size: int) -> Samples:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (first, add, erase, unsnapped, conversations, large)}
+    measures = {
+        measure.__name__: measure
+        for measure in (first, add, erase, cold_after_erasure, backdated, conversations, large)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=WORK)

@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from itertools import count
 
 import pytest
@@ -15,6 +16,7 @@ from erstwhile._facts.markers import digest
 from erstwhile._journal import handover, keys, segments
 from erstwhile._journal.backlog import Backlog
 from erstwhile._runtime import runtime_of
+from erstwhile._search import timeline
 from erstwhile.stores import InMemoryStore, copy_store, open_store
 from erstwhile.testing import HashingEmbedder, SentenceExtractor
 from erstwhile.testing._conformance.base import everything, rows_of
@@ -156,7 +158,10 @@ def test_a_first_context_reads_few_rows_and_a_recent_erasure_leaves_the_snapshot
     assert counts[0] == counts[1] < 80
 
 
-def test_a_first_write_reads_no_receipts_unless_it_was_said_before_others():
+@pytest.mark.parametrize("most_stretches", [0, 32])
+def test_a_first_write_reads_no_receipts_but_those_of_messages_said_after_it(most_stretches, monkeypatch):
+    monkeypatch.setattr(timeline, "_STRETCH", 4)
+    monkeypatch.setattr(timeline, "_MOST_STRETCHES", most_stretches)
     filled(store := Watched())
     user, store.failing = simple(store).user("u"), "read/"
     user.add("Hello there.")
@@ -172,6 +177,59 @@ def test_a_first_write_reads_no_receipts_unless_it_was_said_before_others():
     assert links[0] == links[1]
     late = keys.record(partition_of(simple(store)).head().salt, "fact", f"link.{digest('', 'message/late')}/m0", None)
     assert late in links[0]
+
+
+def test_a_first_write_that_is_a_little_late_reads_as_much_of_any_history(monkeypatch):
+    monkeypatch.setattr(timeline, "_STRETCH", 4)
+    monkeypatch.setattr(segments, "_SEGMENT_SIZE", 1000)
+    monkeypatch.setattr("erstwhile._journal.packs._PACK_BYTES", 200_000)
+    counts = []
+    for size in (40, 80):
+        said = [{"content": "Fine.", "at": START + timedelta(hours=n - size)} for n in range(size)]
+        said[9] = {"content": "I live in Lima.", "id": "lima", "at": START + timedelta(days=2)}
+        (writer := simple(store := Watched())).user("u").add_many(said)
+        writer.user("u").add("I live in Oslo.", at=START - timedelta(days=9))
+        writer.process_pending()
+        user, store.rows_read = simple(store).user("u"), 0
+        user.add("I live in Quito.", id="late", at=START + timedelta(days=1))
+        counts.append(store.rows_read)
+        endings = {fact.value: fact.ended_by for fact in user.facts(history=True)}
+        assert endings == {"Oslo": "I live in Quito.", "Quito": "I live in Lima.", "Lima": None}
+        assert partition_of(writer).record("fact", f"link.{digest('', 'message/late')}/lima")
+    assert counts[0] == counts[1]
+
+
+def test_an_erased_fact_costs_the_next_reader_only_the_records_that_lay_beside_it(monkeypatch):
+    monkeypatch.setattr(segments, "_SEGMENT_SIZE", 8)
+    fetched = []
+    for size in (40, 80):
+        memory = simple(store := Watched())
+        memory.user("u").add_many({"content": f"I own thing{n}z.", "id": f"m{n}"} for n in range(size))
+        memory.process_pending()
+        memory.user("u").forget_message("m20")
+        assert b"thing20z" not in everything(store)
+        monkeypatch.setattr(store, "get", partial(noting, asked := [], store.get))
+        monkeypatch.setattr(store, "failing", "fact/")
+        assert len(simple(store).user("u").facts()) == size - 1
+        fetched.append(len([key for key in asked if key.startswith("fact/")]))
+    assert fetched == [8, 8]
+
+
+def noting(asked, get, partition, wanted):
+    asked += wanted
+    return get(partition, wanted)
+
+
+def test_the_worker_makes_a_snapshot_again_once_several_segments_are_lost():
+    memory = simple(InMemoryStore())
+    memory.user("u").add_many({"content": f"I own thing{n}z.", "id": f"m{n}"} for n in range(30))
+    memory.process_pending()
+    lost = []
+    for number in (0, 10, 20):
+        memory.user("u").forget_message(f"m{number}")
+        memory.process_pending()
+        lost.append(int(partition_of(memory).head().snapshot.get("lost", "0"), 16).bit_count())
+    assert lost == [2, 4, 0]
 
 
 ERASURES = {
@@ -190,6 +248,7 @@ def test_no_byte_of_an_erased_message_stays_in_the_file(how, tmp_path):
     wanted = traces(store, memory := filled(store))
     assert all(trace in b"".join(copies(store, memory).values()) for trace in wanted)
     ERASURES[how](memory)
+    assert how == "user" or b"Town1" in b"".join(copies(store, memory).values())
     for _ in range(2):
         left = b"".join(path.read_bytes() for path in tmp_path.glob("m.db*"))
         assert [trace for trace in wanted if trace in left] == []

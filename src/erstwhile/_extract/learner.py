@@ -1,8 +1,9 @@
 """Reads stored messages and judges them against what was known. A write and the worker both come this way."""
 
 from base64 import b64encode
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from itertools import groupby
 from typing import TypeVar
@@ -17,15 +18,16 @@ from erstwhile._facts.edits import salt_of
 from erstwhile._facts.entries import Entry, source_for
 from erstwhile._facts.ledger import Ledger, open_ledger
 from erstwhile._facts.markers import digest, markers_in, without
-from erstwhile._facts.neighbours import unit_rows
+from erstwhile._facts.neighbours import highest_cosines, unit_rows
 from erstwhile._facts.receipts import Receipt
-from erstwhile._facts.statement import Link
+from erstwhile._facts.statement import LONG_AGO, Link
 from erstwhile._facts.stored import storable
 from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._models.parallel import on_all_cores
 from erstwhile._privacy.marks import gives_facts, hiding
+from erstwhile._search.timeline import said_since
 from erstwhile._types import Message
 
 Links = list[tuple[Entry, Link]]
@@ -140,7 +142,7 @@ class Learner:
             with open_ledger(self._partition) as ledger:
                 self._known = ledger.version
                 overtaken = self._overtaken(ledger, {message.id for message, _ in messages})
-            again = [(message, None) for message in self._partition.messages_by_id(overtaken).values()]
+            again = [(m, overtaken[id]) for id, m in self._partition.messages_by_id(sorted(overtaken)).items()]
             cases = list(filter(None, (self._case(*pair) for pair in (*again, *messages))))
             on_all_cores(self._decide, cases)
             self._is_outdated = False
@@ -177,7 +179,8 @@ class Learner:
         with open_ledger(self._partition) as ledger:
             self._is_outdated |= ledger.version is not self._known
             # A process with another extractor may have read one again meanwhile.
-            cases = [c for c in cases if (ledger.receipt_of(c.message) or c.receipt).reader == c.receipt.reader]
+            stored = self._receipts(ledger, [case.message for case in cases])
+            cases = [c for c in cases if stored.get(c.message.id, c.receipt).reader == c.receipt.reader]
             changes = [self._changes(ledger, case) for case in cases]
         return Changes(put=[r for c in changes for r in c.put], delete=[r for c in changes for r in c.delete])
 
@@ -208,18 +211,29 @@ class Learner:
                 self._has_hidden = True
                 yield Record("hide", name, hiding(forgotten, entries, message, salt_of(self._partition)), None, depends)
 
-    def _overtaken(self, ledger: Ledger, new: Collection[str]) -> list[str]:
-        """The judged messages that were said after one of the new statements, and may bear on it."""
+    def _overtaken(self, ledger: Ledger, new: Collection[str]) -> dict[str, Receipt]:
+        """Those of the judged messages that were said after one of the new statements, and may bear on it."""
         entries = [entry for id in new for entry in ledger.entries(source_for(id))]
         if not entries or (first := min(entry.order for entry in entries)) >= ledger.latest_judged:
-            return []
+            return {}
         reader = self._reader.fingerprint
         later = {
             id: receipt
-            for id, receipt in ledger.receipts.items()
+            for id, receipt in self._receipts_since(ledger, first[0]).items()
             if receipt.order > first and receipt.asked and receipt.reader == reader and id not in new
         }
-        return sorted(later.keys() & _bearing_on(ledger, reader, entries, later.values()))
+        return {id: later[id] for id in later.keys() & _bearing_on(ledger, reader, entries, later.values())}
+
+    def _receipts_since(self, ledger: Ledger, time: datetime) -> Mapping[str, Receipt]:
+        """At least those. Reading all of a long history's takes seconds, and a late message is seldom very late."""
+        few = said_since(self._partition, time) if ledger.lacks_receipts and time > LONG_AGO else None
+        return ledger.receipts if few is None else self._receipts(ledger, few)
+
+    def _receipts(self, ledger: Ledger, messages: Sequence[Message]) -> dict[str, Receipt]:
+        places = [(message.id, message.conversation) for message in messages if ledger.lacks_receipt_of(message)]
+        fetched = map(Receipt.of, self._partition.records_at("read", places) if places else ())
+        held = [ledger.receipt_of(message) for message in messages if not ledger.lacks_receipt_of(message)]
+        return {receipt.message: receipt for receipt in (*fetched, *held) if receipt}
 
 
 def _by_commit(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -234,7 +248,7 @@ def _bearing_on(ledger: Ledger, reader: str, entries: Sequence[Entry], receipts:
     ]
     if len(receipts) <= _ALL_LOOKED_AT or not passages:
         return {receipt.message for receipt in receipts}
-    cosines = (unit_rows([vector for _, vector in passages]) @ unit_rows(vectors).T).max(axis=1)
+    cosines = highest_cosines(unit_rows([vector for _, vector in passages]), unit_rows(vectors))
     near = {message for (message, _), cosine in zip(passages, cosines, strict=True) if cosine >= LEAST_COSINE}
     told = [*ledger.neighbours.near(reader, vectors, LEAST_COSINE)]
     told += [other for entry in entries for other in ledger.in_slot[ledger.slots[entry]]]

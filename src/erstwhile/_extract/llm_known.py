@@ -93,12 +93,12 @@ def _is_plainly_english(line: Line) -> bool:
 
 
 def _is_calm(ledger: Ledger, line: Line) -> bool:
-    receipt = ledger.receipts.get(line.message.id)
+    receipt = ledger.receipt_of(line.message)
     return receipt is not None and bool(receipt.passages) and all(some.news < NEWS for some in receipt.passages)
 
 
 def _near(ledger: Ledger, reader: str, line: Line) -> dict[Episode, float]:
-    receipt, own = ledger.receipts.get(line.message.id), ledger.entries(source_for(line.message.id))
+    receipt, own = ledger.receipt_of(line.message), ledger.entries(source_for(line.message.id))
     vectors = [passage.vector for passage in receipt.passages] if receipt and receipt.reader == reader else []
     vectors += [entry.said.vector for entry in own if entry.reader == reader]
     near = ledger.neighbours.nearest_before(reader, vectors, _LEAST_COSINE, order_of(line))

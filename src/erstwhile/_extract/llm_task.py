@@ -192,7 +192,7 @@ def _keep_to_its_authority(partition: Partition, answer: Answer, noted: Sequence
 def _is_settled(ledger: Ledger, line: Line) -> bool:
     """It was written while facts were off, or has an answer that retention has kept, which a new one would replace."""
     turn = line.message if line.message.role == "user" else line.before
-    receipt = ledger.receipts.get(turn.id) if turn else None
+    receipt = ledger.receipt_of(turn) if turn else None
     return bool(_answers_to(ledger, line)) or (receipt is not None and not receipt.reader)
 
 

@@ -239,9 +239,17 @@ class Ledger:
             return self._latest_judged
         return self._unread_until and max(self._unread_until, self._latest_judged)
 
+    @property
+    def lacks_receipts(self) -> bool:
+        """Whether it is from a snapshot, and has not read those of the messages in that."""
+        return self._unread_until is not None
+
+    def lacks_receipt_of(self, message: Message) -> bool:
+        return self._unread_until is not None and message.sequence <= self._unread_until[1][0]
+
     def receipt_of(self, message: Message) -> Receipt | None:
         """For one that is newer than the snapshot, the others need not be read."""
-        if self._unread_until is None or message.sequence <= self._unread_until[1][0]:
+        if not self.lacks_receipts or self.lacks_receipt_of(message):
             self.need_receipts()
         return self._receipts.get(message.id)
 

@@ -1,9 +1,9 @@
 """Views of a long history's facts, stored as they stood at one place in the feed, which tells what has changed since.
 
 A snapshot holds nothing that the rows don't. Before a record is deleted or replaced, so is each segment that it went
-into, and a reader takes the other records of those from their rows. The head's `snapshot` says how many `rows` may exist,
-and which `call` is writing a new one. A finished one has its place in the feed (`at`), its `contents`, for each of its
-`views` a version, a first segment and the one after its last, and a bit for each row that is `lost`, in hexadecimal.
+into, and a reader takes the other records of those from their rows. The head's `snapshot` says how many `rows` may
+exist, and which `call` is writing a new one. A finished one has its place in the feed (`at`), its `contents`, for each
+of its `views` a version, a first segment and the one after its last, and in hexadecimal a bit for each `lost` row.
 """
 
 import logging

@@ -6,7 +6,7 @@ change, so a view must keep nothing of what it is told is gone.
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -70,8 +70,10 @@ def index_name(model: str | None) -> str:
 
 
 def index_view(
-    access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index]
+    access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index], *, name: str = ""
 ) -> AbstractContextManager[Index]:
+    """`name` is for one that is not the search index."""
+
     def load() -> Cached:
         index = make()
         for prefix in _load_index(index, model, access.rows, head):
@@ -79,7 +81,7 @@ def index_view(
             snapshots.ask_for_anew(access, head, damaged_packs=prefix)
         return Cached(index, partial(_update_index, model), head.epoch, head.cursor, head.last)
 
-    return _opened(access, head, index_name(model), load)
+    return _opened(access, head, name or index_name(model), load)
 
 
 def _load_index(index: IndexView, model: str | None, rows: Rows, head: Head) -> set[str]:
@@ -126,7 +128,7 @@ def stored_view(
 ) -> AbstractContextManager[snapshots.Some]:
     """As `record_view`, but from the snapshot where that serves."""
 
-    @collector.paused()
+    @_while_loading(head)
     def load() -> Cached:
         try:
             if thawed := snapshots.thawed(access.rows, head, stored):
@@ -154,7 +156,8 @@ def widen(access: PartitionAccess, name: str, view: RecordView, kinds: Sequence[
     if cached is not None and cached.view is view:
         cached.update, last = partial(_update_records, (*kinds, more)), cached.last
     try:
-        view.apply(_published(read_records(access.rows, [more], None, None), last))
+        with _while_loading(access.cache.head(access.name)):
+            view.apply(_published(read_records(access.rows, [more], None, None), last))
     except BaseException:
         access.cache.drop_views(access.name)
         raise
@@ -232,9 +235,16 @@ def opened(
 
 def _loaded(rows: Rows, head: Head, make: Callable[[], View], update: Update) -> Cached:
     cached = Cached(make(), update, head.epoch, head.cursor)
-    update(rows, cached, head, None)
+    with _while_loading(head):
+        update(rows, cached, head, None)
     cached.last = head.last
     return cached
+
+
+@contextmanager
+def _while_loading(head: Head | None) -> Iterator[None]:
+    with collector.paused() if head and is_long(head) else nullcontext():
+        yield
 
 
 @contextmanager

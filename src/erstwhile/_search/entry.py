@@ -77,6 +77,12 @@ def microseconds(time: datetime) -> int:
     return (_aware(time) - _EPOCH) // _MICROSECOND
 
 
+def time_in(entry: bytes, skipped: int = 0) -> int:
+    """When its message was said, in microseconds. The entry comes after `skipped` bytes."""
+    end = skipped + _HEADER.size
+    return int.from_bytes(entry[end - 8 : end], "little", signed=True)
+
+
 def hours(time: datetime) -> int:
     return (_aware(time) - _EPOCH) // _HOUR
 
