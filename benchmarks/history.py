@@ -188,6 +188,16 @@ def conversations(bench: Bench, size: int) -> Samples:
             yield "Erase a conversation", spent(partial(user.forget_conversation, conversation.id))
 
 
+def many(bench: Bench, size: int) -> Samples:
+    with bench.copy(size) as path, bench.opened(path) as (_, user):
+        found = [conversation.id for conversation in user.conversations(limit=size)]
+        erasures = [partial(user.forget_conversation, id) for id in random.Random(0).sample(found, len(found) // 4)]
+        yield "Conversations", len(found)
+        half = spent(*erasures[::2])
+        yield "Erase an eighth of them, one by one", half
+        yield "Erase a quarter of them", half + spent(*erasures[1::2])
+
+
 def large(bench: Bench, size: int) -> Samples:
     with bench.copy(size) as path, bench.opened(path) as (_, user):
         context = partial(user.context, "Vantablack gasket")
@@ -205,13 +215,13 @@ def large(bench: Bench, size: int) -> Samples:
 def main() -> None:
     measures = {
         measure.__name__: measure
-        for measure in (first, add, erase, cold_after_erasure, backdated, conversations, large)
+        for measure in (first, add, erase, cold_after_erasure, backdated, conversations, many, large)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, default=WORK)
     parser.add_argument("--sizes", type=int, nargs="+", default=[300, 30_000])
-    parser.add_argument("--only", nargs="*", choices=measures, default=list(measures))
+    parser.add_argument("--only", nargs="*", choices=measures, default=[name for name in measures if name != "many"])
     options = parser.parse_args()
     bench = Bench(options.data, options.work)
     for size in sorted(options.sizes):
