@@ -13,10 +13,9 @@ from erstwhile import Retention
 from erstwhile._facts import ledger as ledger_module
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.markers import digest
-from erstwhile._journal import handover, keys, segments
+from erstwhile._journal import handover, keys, segments, timeline
 from erstwhile._journal.backlog import Backlog
 from erstwhile._runtime import runtime_of
-from erstwhile._search import timeline
 from erstwhile.stores import InMemoryStore, copy_store, open_store
 from erstwhile.testing import HashingEmbedder, SentenceExtractor
 from erstwhile.testing._conformance.base import everything, rows_of

@@ -25,11 +25,11 @@ from erstwhile._facts.stored import storable
 from erstwhile._journal.backlog import Backlog
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
+from erstwhile._journal.timeline import said_since
 from erstwhile._models.parallel import on_all_cores
 from erstwhile._privacy.marks import gives_facts
 from erstwhile._privacy.repeats import Repeats
 from erstwhile._privacy.withheld import withheld_of
-from erstwhile._search.timeline import said_since
 from erstwhile._types import Message
 
 Links = list[tuple[Entry, Link]]

@@ -5,7 +5,7 @@ An entry is a run of little-endian 32-bit numbers. Every word is stored as its C
     version, count of names, count of dates (1, 1 and 2 bytes)
     cues
     count of facets
-    the time said, in microseconds (8 bytes)
+    the time said, in microseconds (8 bytes), which `_journal/timeline.py` reads too
     names    the words of the speaker's name
     dates    start and end of each time that the text mentions, in hours
     facets   role, speaker, tags and metadata, for filters
@@ -75,12 +75,6 @@ def facets(
 
 def microseconds(time: datetime) -> int:
     return (_aware(time) - _EPOCH) // _MICROSECOND
-
-
-def time_in(entry: bytes, skipped: int = 0) -> int:
-    """When its message was said, in microseconds. The entry comes after `skipped` bytes."""
-    end = skipped + _HEADER.size
-    return int.from_bytes(entry[end - 8 : end], "little", signed=True)
 
 
 def hours(time: datetime) -> int:
