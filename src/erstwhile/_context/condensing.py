@@ -36,6 +36,9 @@ def condensed(material: Material) -> Material:
             notes = moved | {_gist(note): note for note in home.notes if not (home.aside and _gist(note) in moved)}
             # The line had a date, so its message gets one.
             recalled[key_of(home.message)] = home._replace(notes=tuple(notes.values()), aside=False)
+    pieces: list[Line | Excerpt] = [*material.instructions, *facts, *recalled.values()]
+    for piece in pieces:
+        _date_what_it_points_to(piece, recalled)
     said = _Said()
     for line in (*material.instructions, *facts):
         for message in line.keys:
@@ -68,6 +71,13 @@ def about(words: str, text: str) -> str:
     if 2 * len(words) >= len(text):
         return ""
     return words if len(words) <= 50 else f"{words[:45].rpartition(' ')[0] or words[:45]} …"
+
+
+def _date_what_it_points_to(piece: Line | Excerpt, recalled: dict[Key, Excerpt]) -> None:
+    """ "See" and a date can't point to words that are shown with only a rough age."""
+    for later in (later for note in piece.notes for later in note.later if later.said_at):
+        if (shown := recalled.get((piece.space, later.message))) and shown.aside:
+            recalled[piece.space, later.message] = shown._replace(aside=False)
 
 
 def _gist(note: Note) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 rules/<message>                  The `statements` that the extractor read, or else the vector of its `news`, and
                                  where a `role_play` turns
 link.<digest>/<message>          Its `links` to the statements of one earlier message
+told.<digest>/<message>          The `links` of a later request to forget what it told
+request/<message>                The `links` that forget such a request's own statements
 forget.<digests>/<message>       The `links` by which a later message had its statements forgotten
 llm/<message>                    The LLM's `statements` and `links`, and the places of statements that it `rejected`
 edit/<message>, manual/<fact>    `statements` and `links` by hand, `pinned` and `reopened` ids, `forgotten` markers,
