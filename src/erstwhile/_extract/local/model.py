@@ -5,6 +5,7 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -89,6 +90,9 @@ class LocalExtractor:
                 least = _ROLE_PLAY_IF_NAMED if cues.ROLE_PLAY_ABROAD.search(text) else _ROLE_PLAY
                 role_play = False if odds["real"] > max(_OUT_OF_ROLE, odds["play"]) else odds["play"] > least or None
             passages.append(Passage((some[0].start, some[-1].end), packed(scores["query"], own), news))
+        if role_play and (named := cues.ROLE_PLAY_ABROAD.search(text)):  # The network takes the part for the person.
+            claims = [claim for claim in claims if claim.span[1] <= named.start()]
+            passages = [replace(passage, news=0.0) for passage in passages]
         return Reading(claims=claims, passages=passages, role_play=role_play)
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> list[Effect | None]:
