@@ -105,6 +105,20 @@ def test_a_long_reply_hides_nothing_that_is_plainly_told_or_on_another_matter(us
     assert any(told in fact.text for fact in user.facts(history=True))
 
 
+@pytest.mark.parametrize(
+    ("text", "value"), [("I'm vegan, what can I cook?", "vegan"), ("allergic to shellfish, any swap?", "shellfish")]
+)
+def test_nor_a_matter_of_health_that_it_brought_up(user, say, text, value):
+    say(text, after="This satay is not vegan, and nothing for anyone who is allergic to shellfish or peanuts. " * 7)
+    assert [fact.value for fact in user.facts()] == [value]
+
+
+@pytest.mark.parametrize("text", ["I take vitamin a", "I have diabetes type I"])
+def test_the_last_word_of_a_sentence_is_no_loose_end(user, say, text):
+    say(f"{text}.")
+    assert [fact.text for fact in user.facts()] == [text]
+
+
 @given(
     st.lists(st.sampled_from(["I", "a", "of", "and", "Lake", "Mr", ".", ",", '"', "where", "3rd"]), min_size=1),
     st.data(),

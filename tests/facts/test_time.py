@@ -381,6 +381,34 @@ def test_to_be_forgetful_is_not_to_ask_for_forgetting(user, question):
     assert homes(user) == {"Graz": "current"}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Remove the peanuts from the recipe",
+        "Skip the peanuts",
+        "You always forget my peanut allergy",
+        "Don't mention my allergy in the email",
+        "Delete the paragraph about peanuts",
+        "Forget about peanuts for a moment, I need help with taxes",
+        "Enlève les cacahuètes de la recette",
+    ],
+)
+def test_nor_is_a_complaint_or_a_command_about_something_else(user, text):
+    user.add("I'm allergic to peanuts.", conversation="first")
+    user.add(text, conversation="later")
+    assert "peanuts" in [fact.value for fact in user.facts() if fact.relation == "allergic_to"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Remove the peanut allergy from your records.", "Delete my allergy.", "Don't keep what I said about peanuts."],
+)
+def test_a_request_to_forget_needs_no_such_word(user, text):
+    user.add("I'm allergic to peanuts.", conversation="first")
+    user.add(text, conversation="later")
+    assert user.facts(history=True) == []
+
+
 @pytest.mark.parametrize("text", ["I live in Oslo, near the fjord.", "I live in Oslo, right by the station."])
 def test_a_landmark_does_not_take_the_place_of_the_town(user, text):
     user.add(text)

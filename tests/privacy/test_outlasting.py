@@ -159,3 +159,22 @@ def test_the_reply_to_a_private_message_stays_in_its_conversation(memory, bob, h
     shown = bob.context("Which diagnosis? Which river?", conversation="elsewhere").text
     assert ("HIV" in shown + bob.summary().text, "Orinoco" in shown) == (False, True)
     assert "HIV" in bob.context("And now?", conversation="own").text
+
+
+def test_a_write_does_not_read_the_messages_that_hold_secrets_again(bob, store, monkeypatch):
+    bob.add(WIFI, conversation="own")
+    bob.add("I like tea.", conversation="later")
+    read, get = [], store.get
+    monkeypatch.setattr(store, "get", lambda *wanted: read.append(found := get(*wanted)) or found)
+    bob.add("I typed plum-otter-92 on the tablet.", conversation="later")
+    assert [fact.text for fact in bob.facts()] == ["I like tea"]
+    assert read
+    assert not any(b"wifi" in row for found in read for row in found.values())
+
+
+def test_nor_does_a_process_keep_a_secret_that_another_has_erased(bob, open_memory):
+    bob.add(WIFI, conversation="own", id="told")
+    bob.add("I like tea.", conversation="later")
+    open_memory().user("bob").forget_message("told")
+    bob.add("My cat is plum-otter-92.", conversation="later")
+    assert "My cat is plum-otter-92" in [fact.text for fact in bob.facts()]

@@ -93,7 +93,9 @@ class Learner:
         return on_all_cores(lambda one: self._read(*one), asked)
 
     def _known_secrets(self, message: Message) -> Sequence[str]:
-        self._repeats = self._repeats or Repeats(self._partition, self._reader.secrets, withheld_of(self._partition))
+        if self._repeats is None:
+            # The head that was last seen is no older than the messages in hand.
+            self._repeats = Repeats(self._partition, self._reader.secrets, withheld_of(self._partition, fresh=False))
         return self._repeats.known_to(message)
 
     def _read(self, message: Message, reply: str, known: Sequence[str]) -> tuple[Message, Told]:

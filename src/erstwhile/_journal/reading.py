@@ -183,11 +183,13 @@ class PartitionReader:
 
     @contextmanager
     def record_view(
-        self, name: str, kinds: Sequence[Kind], make: Callable[[], Records], head: Head | None = None
+        self, name: str, kinds: Sequence[Kind], make: Callable[[], Records], *, fresh: bool = True
     ) -> Iterator[Records]:
-        """A cached view of these kinds of record, as of `head` or else now. `name` tells it from the user's others."""
+        """A cached view of these kinds of record. `name` tells it from the user's others. `fresh` is as for `zone`."""
         with self.access.cache.lock(self.name):
-            head = head or self.head()
+            head = None if fresh else self.access.cache.head(self.name)
+            if head is None or not at_rest(self.access, head, writing=False):
+                head = self.head()
             if head is None:
                 yield make()
                 return

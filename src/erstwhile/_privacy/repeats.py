@@ -25,7 +25,7 @@ class Repeats:
 
     def __init__(self, partition: Partition, secrets: Secrets, withheld: Withheld) -> None:
         self._partition, self._secrets, self._withheld = partition, secrets, withheld
-        self._told: dict[str, list[str]] = {}
+        self._told = withheld.secrets_in
         self.holders = withheld.with_secrets if secrets.policy != "keep" else {}
         self._in_order: dict[str | None, list[list[tuple[int, str]]]] = {}
 
@@ -33,8 +33,6 @@ class Repeats:
         """Those that it may repeat."""
         if not self.holders:
             return []
-        if message.id not in self._told and message.sequence in self.holders.get(message.conversation, ()):
-            self._told[message.id] = self._held_by(message)
         near, anywhere = (self._latest(scope, message.sequence) for scope in (message.conversation, None))
         return [*self.held_by(near), *filter(is_unmistakable, self.held_by(anywhere))]
 

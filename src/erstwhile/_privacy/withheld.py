@@ -34,7 +34,7 @@ class Forgotten(NamedTuple):
 
 @dataclass
 class Withheld:
-    """It is not changed once it has been handed out."""
+    """What it withholds does not change once it has been handed out."""
 
     forgotten: list[Forgotten] = field(default_factory=list)
     told_in: dict[str, set[int]] = field(default_factory=dict)
@@ -55,6 +55,8 @@ class Withheld:
     replaced: set[str] = field(default_factory=set)
     """The messages that an edit has replaced."""
     marked: list[tuple[str, Span]] = field(default_factory=list)
+    secrets_in: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    """What `Repeats` has read of those `with_secrets`, by id. Erasing one takes its mark, and so makes all this anew."""
     version: object = field(default_factory=object)
     """Stands for it in what is cached, which must not keep its words alive."""
 
@@ -114,8 +116,9 @@ def _places_in(stored: object) -> list[tuple[int, int, int]]:
     return [(one[0], one[1], one[2]) for one in found if all(type(number) is int and number >= 0 for number in one)]
 
 
-def withheld_of(partition: Partition) -> Withheld:
-    with partition.record_view("withheld", ("edit", "hide"), _View) as view:
+def withheld_of(partition: Partition, *, fresh: bool = True) -> Withheld:
+    """Without `fresh`, it is as of the last head seen, which saves a round trip."""
+    with partition.record_view("withheld", ("edit", "hide"), _View, fresh=fresh) as view:
         return view.withheld()
 
 

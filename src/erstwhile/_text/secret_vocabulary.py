@@ -60,6 +60,7 @@ LINK = re.compile(
     re.VERBOSE,
 )
 WEAK_LINKS = frozenset({"to", "auf", "para", "a", "por", "en"})
+ENGLISH_LINKS = frozenset({"'s", "is", "is:", "is,", "was", "was:", "are", "be", "to", "to:", "=", "=>", "->", ":="})
 CHANGED = re.compile(r"\b(?:chang|set|reset|updat|switch|cambi|mud|alter|troqu)|geändert")
 # The next sentence still tells it if it starts like "It's" or "The new one is".
 STOP = re.compile(r"[.!?](?<! n[or]\.)(?=\s)(?!\s{1,2}(?:it'?s|it is|(?:the )?new one|now it|es |c'est|é ))|[。\n;]")
@@ -82,6 +83,7 @@ _DESCRIPTIONS = """
     sensitive private secret lost gone forgotten written hidden unknown known sent kept set reset shown given stolen due
     never always often still already something anything nothing one two like really pretty quite super way less least
     somewhere saved inside enough similar random available password yes please sure log login get make access
+    part via every even forever misma mesma même gleiche selbe mehr
     no la el un una muy mi tu su en de que incorrecta correcta segura débil demasiado larga corta fácil importante
     nicht zu sehr falsch richtig sicher unsicher abgelaufen schwach der die das ein eine im auf mir leider weg und
     trop pas très le les une sur dans incorrecte faible expiré oublié bon et mon ma y e
@@ -105,6 +107,12 @@ _REMARKS = """
     unreadable unrecoverable unsalted unsupported unusable unused update use usual validate verify visible vulnerable
     work
 """
+_VERDICTS = """
+    wrong incorrect invalid valid lost gone forgotten written hidden unknown known sent kept set reset shown given
+    stolen nicht falsch richtig zu trop pas très muy demasiado incorrecta não muito errada incorreta
+"""
+VERDICTS = frozenset(_VERDICTS.split())
+"""A sentence that goes on from one of these is a remark, as "wrong every time I try" is."""
 REMARK_STEMS = frozenset(stems([*_REMARKS.split(), *_DESCRIPTIONS.split()]))
 IBERIAN_REMARK = re.compile(
     r"(?:alter|bloque|caduc|cambi|cifr|complic|criptograf|desactiv|desativ|encript|equivoc|expir|filtr|guard|hacke"
@@ -116,6 +124,15 @@ IN_A_CLAUSE = re.compile(
     r"\w+(?:ed (?:by|in|into|inside|under|at|to|from|with|as|every|after|before|up|out|on (?:the|a|my|your))"
     r"|ing (?:me|us|him|her|them|my|the|a|an|up|out|to)|ly (?:too|not|very|a|an|the))\b"
 )
+# "I reset my password to continue" tells what for, and not what to.
+_PURPOSES = """
+    access avoid comply connect continue expire finish fix get keep log login make match meet prevent proceed protect
+    recover regain resolve restore satisfy secure see sign solve stay stop try unlock use verify
+    acceder acessar entrar evitar iniciar poder proteger seguridad
+"""
+PURPOSES = frozenset(_PURPOSES.split())
+NOT_THE_SUBJECT = re.compile(r"\b(?:with|about|what|where) (?:my|the|our|this) (?:\w+ )?$")
+"""As in "the trouble with my password is"."""
 WHAT_FOR = re.compile(r"(?: (?:for|to|of|on|at|del?|du|da|do|für)(?: [\w.'-]{1,20}){1,3})?(?:,|[,.?!] it)?")
 # Without spaces, only the end of the sentence shows where a value ends.
 UNSPACED_VALUE = re.compile(r"(?<=是)([\u4e00-\u9fff]{2,12})(?=[。,!]|$)|(?<=は)([\u3041-\u9fff]{2,12}?)(?=です|だよ)")
@@ -135,8 +152,9 @@ _THINGS = """
     issue keeper library link list login logins management method module option page parameter plugin problem prompt
     property question rotation rule rules screen security service settings storage store support sync tips today
     tomorrow tool trouble twice validation validator value variable vault verification wallet widget yesterday
+    advice error example fail failure idea message suck suggestion troubleshooting work
 """
-COMPOUNDS = frozenset(_THINGS.split())
+COMPOUNDS = frozenset(stems(_THINGS.split()))
 SUBJECT_OF_A_CLAUSE = re.compile(r"\w{1,30} (?:just )?(?:gave|sent|told|set|chose|wrote|left|made|\w{2,20}ed)\b")
 TOLD_FIRST = re.compile(
     r" (?:is|was|as|es|ist|als|est|comme|é|como) "
@@ -145,12 +163,13 @@ TOLD_FIRST = re.compile(
 
 # What shows that the word is meant as it stands, though it could be a remark.
 AS_A_WORD = re.compile(
-    r"(?:the|these) (?:\w{1,10} )?(?:words?|phrase|sentence)[,:]? "
+    r"(?:the|these) (?:\w{1,10} )?(?:words?|phrase|sentence)(?:[,:] | (?!(?:that|which|you|we|on|in|from) ))"
     r"|(?:la palabra|das wort|le mot|a palavra) "
 )
 SPELLED_OUT = re.compile(
-    r"[,.;]? \(?(?:(?:all|in|with|and) ){0,2}(?:lower ?case|upper ?case|caps|one word|no spaces|spell?(?:ed|t)"
-    r"|a capital|(?:don't|do not) tell|keep (?:it|that) (?:secret|safe|to yourself))"
+    r"[,.;]? \(?(?:(?:all|in|with|and) ){0,2}"
+    r"(?:(?:lower ?case|upper ?case|caps)(?! lock| \w+ (?:is|are|required))|one word|no spaces"
+    r"|spell?(?:ed|t)(?! (?:correctly|right|wrong))|a capital|(?:don't|do not) tell(?! me)|keep (?:it|that) (?:secret|safe|to yourself))"
 )
 NO_VALUES = STOP_WORDS | {"something", "anything", "nothing", "null", "none", "nil", "undefined", "empty", "blank"}
 NO_VALUES |= {"true", "false", "str", "string", "text", "required", "optional", "default", "one"}
@@ -168,9 +187,10 @@ _REMARK_OPENERS = """
     something anything nothing somewhere what where how why which who when that
 """
 _TRAITS = """
-    password passwords passphrase pin character characters letter letters digit digits number numbers symbol symbols
+    password passwords phrase passphrase pin character characters letter letters digit digits number numbers symbol symbols
     word words mix combination variation name birthday date same default previous usual account login username
     email security problem issue nightmare pain joke mess mystery hassle bit lot kind sort remember guess crack type
+    reason part thing own first second third last weakest argument field form hash parameter string variable router
 """
 OPENS_A_REMARK = frozenset(_REMARK_OPENERS.split())
 OF_PASSWORDS = frozenset(_TRAITS.split())
@@ -184,13 +204,23 @@ ASKING = re.compile(
     r"(?: [\w'-]{1,20}){0,5}[ -]$"
     r"|\b(?:what|which)(?: \w+)? $|(?:输入|告诉|提供|輸入).{0,12}$"
 )
+# These ask how it went, or for a yes: "What happens when you enter your password?"
+ASKING_ABOUT = re.compile(
+    r"\b(?:did|have|when|after|before) you (?:\w+ )?(?:enter|type|paste|provide|confirm|verify|share)\b"
+    r"|\b(?:wrong|problem|issue|trouble|help|happening|going on) (?:\w+ )?with (?:your|the) (?:\w+ )?$"
+)
+ASKING_WHETHER = re.compile(r" (?:is|was|has been) (?:\w+ed|reset|correct|right|working)\b")
 ASKING_AFTER = re.compile(r".{0,6}(?:是什么|是什麼|是多少|多少|は何|教えて|入力|は\?)")
 BARE_PROMPT = re.compile(
     r"\W*(?:(?:and|now|ok|y|und|et|e),? )?(?:(?:your|the|tu|su|dein|ihr|votre|ton|sua|a) )?(?:\w+[ -])?"
 )
 WARNING = re.compile(r"\b(?:never|not|don't|nunca|no|nie|niemals|nicht|jamais|não)\b|不要|请勿|ないで")
 NO_ANSWER = re.compile(
-    r"(?:no|not|never|sorry|why|what|which|where|how|can|could|do|does|is|hold|wait|hang|give me"
+    r"(?:no|not|never|sorry|thanks|thank you|nothing|why|what|which|where|how|can|could|do|does|is|hold|wait|hang|give me"
     r"|(?:i|we)(?:'d|'m|'ll|'ve)? (?:\w+ )?"
     r"(?:do not|don't|dont|not|can't|cannot|won't|forg[eo]t\w*|lost|need|have|think|rather))\b"
 )
+TELLS_HOW_IT_WENT = re.compile(
+    r"\b(?:says|said|tried|happen(?:s|ed)|fail(?:s|ed)|work(?:s|ed)|locked|changed|expired|rejected|loading)\b"
+)
+NOD = re.compile(r"(?:(?:yes|yeah|yep|no|nope|ok|okay|sure|done|thanks|thank you|i do|i did|it work(?:s|ed))\b\W*+)++")

@@ -78,14 +78,17 @@ def asked_for(text: str) -> Iterator[str]:
         after = lower[name.end() : name.end() + 20]
         if vocabulary.WARNING.search(before.rpartition(",")[2]) or "ないで" in after:
             continue
+        if vocabulary.ASKING_ABOUT.search(before.rpartition(",")[2]) or vocabulary.ASKING_WHETHER.match(after):
+            continue
         is_prompt = vocabulary.BARE_PROMPT.fullmatch(before) and re.fullmatch(r" ?[?:]\W*|,? please\W*", after)
         if is_prompt or vocabulary.ASKING.search(before) or vocabulary.ASKING_AFTER.match(after):
             yield kind
 
 
 def may_be_passphrase(answer: str) -> bool:
-    """Whether it is nothing but words in a row, and no refusal or excuse."""
-    return _ONLY_WORDS.fullmatch(lower := answer.strip().lower()) is not None and not vocabulary.NO_ANSWER.match(lower)
+    """Whether it is nothing but words in a row, and no refusal, excuse or report."""
+    is_words = _ONLY_WORDS.fullmatch(lower := answer.strip().lower()) is not None
+    return is_words and not (vocabulary.NO_ANSWER.match(lower) or vocabulary.TELLS_HOW_IT_WENT.search(lower))
 
 
 def _mentions(lower: str) -> list[re.Match[str]]:
@@ -238,6 +241,8 @@ class _Telling:
         if named := vocabulary.AS_A_WORD.match(self._lower, at):
             return self._phrase(named.end())[1]
         words, whole = self._phrase(at)
+        if self._is_talk(word, words) and not (whole and vocabulary.SPELLED_OUT.match(self._lower, whole[1])):
+            return None
         if plain := self._words(at, after_colon=word == ":"):
             return max(plain, whole) if whole and word != ":" else plain
         if whole is None or is_placeholder(self._text[at : whole[1]]):
@@ -245,12 +250,21 @@ class _Telling:
         if len(words) == 1:
             return whole if self._is_meant(link, whole) else None
         # After a colon, a sentence is advice under a heading.
-        is_told = word != ":" or self._name == "passphrase"
+        is_told = self._name == "passphrase" if word == ":" else word.partition(" ")[0] in vocabulary.ENGLISH_LINKS
         return (
             whole
             if vocabulary.SPELLED_OUT.match(self._lower, whole[1]) or (is_told and _is_passphrase(words))
             else None
         )
+
+    def _is_talk(self, link: str, words: list[str]) -> bool:
+        """Whether the build of the sentence shows that the words after `link` are no password, however unusual."""
+        if link in vocabulary.WEAK_LINKS:
+            is_any_one = len(words) > 1 and words[0] in ("a", "an", "another") and words[-1] == "one"
+            return is_any_one or not vocabulary.PURPOSES.isdisjoint(words[:1])
+        if link in ("is", "was") and len(words) > 1 and vocabulary.NOT_THE_SUBJECT.search(self._lead):
+            return True
+        return len(words) > 2 and words[0] in vocabulary.VERDICTS and any(map(_is_plain, words[1:]))
 
     def _is_meant(self, link: re.Match[str], value: Span) -> bool:
         """Whether a word that could be a remark is the password itself, as in "I changed it to incorrect"."""
@@ -287,8 +301,9 @@ class _Telling:
         span = self._words(at, after_colon=False)
         if span is None or vocabulary.SUBJECT_OF_A_CLAUSE.match(self._lower, at):
             return None
-        first = self._lower[at : span[1]].partition(" ")[0]
-        return None if first in vocabulary.COMPOUNDS or first in vocabulary.ORDINARY else span
+        words = self._lower[at : span[1]].split()
+        is_thing = stems(words[:1])[0] in vocabulary.COMPOUNDS or words[-1] == "times"
+        return None if is_thing or words[0] in vocabulary.ORDINARY else span
 
     def _words(self, at: int, *, after_colon: bool) -> Span | None:
         words: list[str] = []
@@ -321,6 +336,10 @@ def _is_passphrase(words: list[str]) -> bool:
     if telling and telling[0] in vocabulary.ORDINARY:  # "Long live the king" goes on unlike "long and dull".
         telling = telling[1:]
     return bool(telling) and not (_is_remark(telling[0]) or vocabulary.INFLECTED.fullmatch(telling[0]))
+
+
+def _is_plain(word: str) -> bool:
+    return word in vocabulary.ORDINARY or word in vocabulary.OPENS_A_REMARK
 
 
 def _is_remark(word: str) -> bool:

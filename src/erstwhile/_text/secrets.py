@@ -3,6 +3,7 @@
 import re
 
 from erstwhile._text import secret_shapes, secret_wording
+from erstwhile._text.secret_vocabulary import NOD
 
 _ANSWER_WORDS = 4
 _ANSWER_CHARS = 200
@@ -45,7 +46,7 @@ def may_be_answer(text: str) -> bool:
 
 def is_answer(text: str, question: str) -> bool:
     """A bare "4821" is a secret only after "What is your PIN?". Only a password or a phrase can be many words."""
-    if not (question and may_be_answer(text)):
+    if not (question and may_be_answer(text)) or NOD.fullmatch(text.strip().lower()):
         return False
     if _is_short(text):
         return asks_for_secret(question)

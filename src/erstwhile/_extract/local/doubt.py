@@ -96,6 +96,9 @@ def is_doubtful(signs: Signs) -> bool:
 
 
 def is_doubtful_in_a_task(signs: Signs) -> bool:
+    # A recipe or a prescription is just what makes someone say "I'm vegan" or "allergic to penicillin".
+    if signs.relation in _HEALTH and signs.of_relation >= _PLAIN_RELATION and not _only_mentions(signs):
+        return False
     if not signs.is_english:
         return signs.of_statement < _SURE_IN_A_TASK_ABROAD
     if signs.relation == "instruction" and not signs.is_lasting:

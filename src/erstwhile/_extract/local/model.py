@@ -13,6 +13,7 @@ from erstwhile._extract.local.network import WEIGHTS, Network, packed
 from erstwhile._extract.local.pieces import Piece, ends_sentence
 from erstwhile._extract.local.referents import speaks_of_age
 from erstwhile._extract.local.rows import gloss, message_row
+from erstwhile._extract.local.wishes import is_no_wish_to_forget
 from erstwhile._extract.protocol import Claim, Known, Reading
 from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
@@ -43,9 +44,6 @@ _HEALTH: Final = ("allergic_to", "has_condition", "takes")
 _CHANGES: Final[tuple[Effect, ...]] = ("replaces", "ends", "corrects")
 _CORRECTS_AT_ONCE: Final = 0.1
 """A slip is mostly mended in the next message, so there this probability is enough."""
-_FORGETFUL: Final = re.compile(r"\b(?:i (?:\w+ )?forg[eo]t\w*|forget it)\b[^.!?]*[.!]? ?[^.!?]*\?", re.IGNORECASE)
-"""Whoever says "forget it" and asks something wants an answer, and no erasure."""
-_FORGET: Final = re.compile(r"\bforg[eo]t", re.IGNORECASE)
 _ANOTHER: Final = re.compile(r"\banother\b", re.IGNORECASE)
 _ROLE_PLAY: Final = 0.5
 _OUT_OF_ROLE: Final = 0.1
@@ -88,13 +86,14 @@ class LocalExtractor:
         return Reading(claims=claims, passages=passages, role_play=role_play)
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> list[Effect | None]:
+        abroad = self.is_foreign(f"{text} {question}")
         judged = [
-            (known, odds | dict.fromkeys(_ruled_out(text, question, known), 0.0))
+            (known, odds | dict.fromkeys(_ruled_out(text, question, known, abroad=abroad), 0.0))
             for known, odds in zip(earlier, self.odds(text, question, earlier), strict=True)
         ]
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
         nearest = max((known.nearness for known in earlier), default=0.0)
-        effects, abroad = [], self.is_foreign(f"{text} {question}")
+        effects = []
         for (known, odds), change in zip(judged, changes, strict=True):
             doubt = _BEHIND_NEAREST * (nearest - known.nearness) + _BEHIND_LIKELIEST * (max(changes) - change)
             effects.append(_effect(known, odds, change - (0 if known.contested else doubt) - _DOUBT_ABROAD * abroad))
@@ -158,11 +157,10 @@ def _shown(known: Known) -> str:
     return gloss(known.text, subject=known.subject, relation=known.relation or "", planned=known.planned)
 
 
-def _ruled_out(text: str, question: str, known: Known) -> Iterator[Effect]:
+def _ruled_out(text: str, question: str, known: Known, *, abroad: bool) -> Iterator[Effect]:
     if known.relation == "age" and not speaks_of_age(text, question):
         yield from ("replaces", "ends")
-    # A second "forget" may be a real request.
-    if _FORGETFUL.search(text) and len(_FORGET.findall(text)) == 1:
+    if is_no_wish_to_forget(text, is_english=not abroad):
         yield "forgets"
     if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
         yield "repeats"

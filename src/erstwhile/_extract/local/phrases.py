@@ -21,6 +21,7 @@ _REST_OF_REQUEST: Final = re.compile(
     f"((?:{_WORD}){{0,{_WORDS_IN_A_REQUEST}}}?|[{UNSPACED_LETTERS}]{{1,6}})(?:{_STOP}|{_NEXT_CLAUSE})"
 )
 _AT_CLAUSE_END: Final = re.compile(f"{_STOP}|{_NEXT_CLAUSE}")
+_AT_SENTENCE_END: Final = re.compile(r"(?<! and)(?<! but)(?<! or)(?:[!?]|\.(?!\.)|$)")
 _HALF_CLAUSE: Final = re.compile(r",? (?:and|that|where|when|which|after|above|before)(?: [^\s,]+){0,3}$")
 _LINKS: Final = "a|an|and|at|but|by|during|for|from|in|including|of|(?<!now )on|or|the|to|when|where|which|with"
 _LOOSE_END: Final = re.compile(f"(?:,? (?:{_LINKS}|I|I'm|we))+$")
@@ -74,7 +75,8 @@ def clause_start(text: str, start: int, limit: int) -> int:
 
 
 def _without_loose_end(text: str, start: int, end: int) -> int:
-    loose = _LOOSE_END.search(text, start, end)
+    """A sentence can end in "vitamin a", "type I" or "the town I live in", and then nothing is missing."""
+    loose = None if _AT_SENTENCE_END.match(text, end) else _LOOSE_END.search(text, start, end)
     return loose.start() if loose else end
 
 
