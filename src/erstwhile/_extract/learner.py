@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
-from erstwhile._extract import forgetting, judge
+from erstwhile._extract import forgetting, judge, request_words
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
 from erstwhile._extract.own_words import long_reply_before, question_before
@@ -61,6 +61,8 @@ class Learner:
         self._known: object = None
         self._repeats: Repeats | None = None
         self._verdicts: dict[tuple[str, str], Links] = {}
+        self._requests: dict[str, list[request_words.Told]] = {}
+        """For each request to forget, the earlier sentences that have the words of its matter."""
 
     def learn(self, messages: Sequence[Message]) -> None:
         """For the messages of one write, in order."""
@@ -180,11 +182,17 @@ class Learner:
         return None if asked == receipt.asked else _Case(message, question, receipt, later, chosen, asked)
 
     def _decide(self, case: _Case) -> None:
-        if (case.message.id, case.asked) not in self._verdicts:
-            links = judge.links(self._reader, case.message, case.question, case.later, case.candidates)
-            self._verdicts[case.message.id, case.asked] = [
-                (entry, link) for entry, link in links if is_permitted(self._partition, link, entry.said)
-            ]
+        message, text = case.message, case.later.text
+        if (message.id, case.asked) in self._verdicts:
+            return
+        judged = judge.links(self._reader, message, case.question, case.later, case.candidates)
+        links = [(entry, link) for entry, link in judged if is_permitted(self._partition, link, entry.said)]
+        if (topic := request_words.topic_of(text)) or any(link.effect == "forgets" for _, link in links):
+            told = self._requests[message.id] = (
+                request_words.told_before(self._partition, message, topic) if topic else []
+            )
+            links = request_words.without_bystanders(links, text, told)
+        self._verdicts[message.id, case.asked] = links
 
     def _judgements(self, cases: Sequence[_Case]) -> Changes:
         with open_ledger(self._partition) as ledger:
@@ -202,7 +210,7 @@ class Learner:
             for entry, link in self._verdicts[case.message.id, case.asked]
             if any(entry.id == standing.id for standing in ledger.entries(entry.source))
         ]
-        put = list(self._link_records(ledger, case.message, links, stored))
+        put = [*self._link_records(ledger, case.message, links, stored), *self._request_records(ledger, case)]
         names = {record.name for record in put}
         stale = [record for record in stored if record.name.startswith("link.") and record.name not in names]
         # A link whose other end has outlived its message may be all that is left of a change.
@@ -220,6 +228,15 @@ class Learner:
             for entry, link in (pair for pair in some if pair[1].effect == "forgets"):
                 self._has_hidden = True
                 yield from forgetting.records_for(ledger, message, link, entry, place, salt_of(self._partition))
+
+    def _request_records(self, ledger: Ledger, case: _Case) -> Iterator[Record]:
+        message, text = case.message, case.later.text
+        if message.id in self._requests:
+            self._has_hidden, salt, topic = True, salt_of(self._partition), request_words.topic_of(text)
+            yield from request_words.request_records(message, text, case.later.own, salt)
+            for told in self._requests[message.id]:
+                entries = ledger.entries(source_for(told.message.id))
+                yield from request_words.told_records(told, entries, message, topic, salt)
 
     def _overtaken(self, ledger: Ledger, new: Collection[str]) -> list[str]:
         """The judged messages that were said after one of the new statements, and may bear on it."""

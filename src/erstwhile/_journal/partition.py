@@ -133,7 +133,9 @@ class Partition(PartitionReader):
 
         self.transact(attempt, blind=True)
 
-    def erase_message(self, id: str) -> Erased:
+    def erase_message(self, id: str, *, epoch: str | None = None) -> Erased:
+        """Here and in the next two, `epoch` is as for `change`."""
+
         def targets(head: Head) -> list[Target]:
             return [Target(key, sequence, sequence) for key, sequence in self._addresses(head, [id])]
 
@@ -142,24 +144,32 @@ class Partition(PartitionReader):
             records = (record for kind in FACT_KINDS for record in self.all_records(kind))
             return Changes(delete=[kept for kept in records if kept.expired and kept.name.partition("/")[2] == id])
 
-        erased = self._erase(targets, keep_facts=False)
+        erased = self._erase(targets, keep_facts=False, epoch=epoch)
         if not erased and self.member is None and kept_facts().delete:
             self.change(kept_facts)
             self.scrub()
         return erased
 
-    def erase_conversation(self, conversation: str) -> Erased:
-        return self._erase(lambda head: [Target(keys.conversation_key(head.salt, conversation))], keep_facts=False)
+    def erase_conversation(self, conversation: str, *, epoch: str | None = None) -> Erased:
+        return self._erase(
+            lambda head: [Target(keys.conversation_key(head.salt, conversation))], keep_facts=False, epoch=epoch
+        )
 
-    def erase_spans(self, spans: Sequence[Span], *, salt: str, keep_facts: bool, by_rule: bool = False) -> Erased:
+    def erase_spans(
+        self, spans: Sequence[Span], *, salt: str, keep_facts: bool, by_rule: bool = False, epoch: str | None = None
+    ) -> Erased:
         """`salt` is that of the head under which the spans were read: sequences start anew in a recreated user."""
         targets = [Target(keys.conversation_key(salt, name), first, last) for name, first, last in spans]
 
-        def erase(some: list[Target]) -> Erased:
-            return self._erase(lambda head: some if head.salt == salt else [], keep_facts=keep_facts, by_rule=by_rule)
+        def erase(start: int) -> Erased:
+            return self._erase(
+                lambda head: targets[start : start + erasure.TARGETS_PER_INTENT] if head.salt == salt else [],
+                keep_facts=keep_facts,
+                by_rule=by_rule,
+                epoch=None if start else epoch,
+            )
 
-        step = erasure.TARGETS_PER_INTENT
-        return sum((erase(targets[start : start + step]) for start in range(0, len(targets), step)), Erased())
+        return sum(map(erase, range(0, len(targets), erasure.TARGETS_PER_INTENT)), Erased())
 
     def withdraw(self, targets: Sequence[Target], *, salt: str) -> Erased:
         """Erase without tombstones, so that the messages can be stored again. `salt` is as for `erase_spans`."""
@@ -216,11 +226,13 @@ class Partition(PartitionReader):
         keep_facts: bool,
         by_rule: bool = False,
         tombstones: bool = True,
+        epoch: str | None = None,
     ) -> Erased:
         more = True
 
         def attempt(head: Head | None) -> tuple[Erased, Head | None]:
             nonlocal more
+            require_epoch(head, epoch)
             targets = choose(head) if head else []
             if self.member is not None:
                 targets = list(erasure.written_by(self._rows, targets, self.member))
@@ -239,6 +251,7 @@ class Partition(PartitionReader):
         total = Erased()
         while more:
             total += self._carry_out(attempt)
+            epoch = None  # This erasure has changed it.
         return total
 
     def _carry_out(self, begin: Callable[[Head | None], tuple[Erased, Head | None]]) -> Erased:

@@ -11,7 +11,7 @@ from erstwhile._journal.backup import SHARED
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import FACT_KINDS, Changes, Record, Span
 from erstwhile._ops import block_lines
-from erstwhile._privacy.outlasting import keep_withheld
+from erstwhile._privacy.outlasting import erase_spans
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Erased, Message
 
@@ -38,8 +38,7 @@ def erase(shared: UserRuntime, author: str) -> Erased:
         return Erased()
     # Facts can outlive their messages, and other members' links to those go by the place where the message was.
     outlived = {r.depends[0] for r in _fact_records(space, author) if r.expired and r.depends and r.depends[0].last}
-    keep_withheld(space, shared.secrets, runs := list(_runs(space, author)))
-    erased = space.erase_spans(runs, salt=head.salt, keep_facts=False)
+    erased = erase_spans(space, shared.secrets, list(_runs(space, author)), head.salt)
     space.erase_spans(sorted(outlived), salt=head.salt, keep_facts=False)
     space.change(lambda: _without_the_rest(space, author))
     space.scrub()

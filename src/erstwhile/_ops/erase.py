@@ -21,7 +21,7 @@ from erstwhile._ops import contributions, rights, shared_replies, shared_turns
 from erstwhile._ops.api_keys import ApiKeys
 from erstwhile._ops.shared_replies import Origin
 from erstwhile._privacy.marks import ending_marks
-from erstwhile._privacy.outlasting import keep_withheld, whole
+from erstwhile._privacy.outlasting import erase_spans, erasing, keep_withheld, whole
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased, Message
 
@@ -33,12 +33,12 @@ _CHOICES = {"facts", "recall", "timezone", membership.SETTING}
 def message(user: UserRuntime, id: str) -> Erased:
     rights.require_author_of_message(user, id)
     shared_turns.erase_copies(user, [id])
+    spans: list[Span] = []
     with suppress(Damaged):
-        found = user.partition.messages_by_id([id]).values()
-        keep_withheld(user.partition, user.secrets, [Span.of([one]) for one in found])
+        spans = [Span.of([found]) for found in user.partition.messages_by_id([id]).values()]
 
     def erase() -> Erased:
-        erased = user.partition.erase_message(id)
+        erased = erasing(user.partition, user.secrets, spans, partial(user.partition.erase_message, id))
         if user.partition.member is not None and not erased:
             contributions.erase_outlived(user.partition, user.partition.member, None, lambda other: other == id)
         return erased
@@ -50,10 +50,9 @@ def message(user: UserRuntime, id: str) -> Erased:
 def conversation(user: UserRuntime, name: str) -> Erased:
     """A member erases only their own messages in it."""
     shared_turns.erase_copies_of_conversation(user, name)
-    keep_withheld(user.partition, user.secrets, [whole(name)])
 
     def erase() -> Erased:
-        erased = user.partition.erase_conversation(name)
+        erased = erasing(user.partition, user.secrets, [whole(name)], partial(user.partition.erase_conversation, name))
         if user.partition.member is not None:
             contributions.erase_outlived(user.partition, user.partition.member, name, lambda _: True)
         return erased
@@ -81,8 +80,7 @@ def messages(user: UserRuntime, ids: Sequence[str]) -> None:
     if (head := user.partition.head()) and (found := user.partition.messages_by_id(ids)):
         shared_turns.erase_copies(user, list(found))
         spans = [Span.of([message]) for message in found.values()]
-        keep_withheld(user.partition, user.secrets, spans)
-        with_zep(user, lambda: user.partition.erase_spans(spans, salt=head.salt, keep_facts=False))
+        with_zep(user, lambda: erase_spans(user.partition, user.secrets, spans, head.salt))
         shared_replies.erase(user, [Origin(user.id, user.partition.member, message=id) for id in found])
 
 

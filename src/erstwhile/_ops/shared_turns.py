@@ -18,7 +18,7 @@ from erstwhile._ops.replace import choose_versions
 from erstwhile._ops.shared_replies import Origin
 from erstwhile._ops.write import Writer
 from erstwhile._privacy.marks import is_private
-from erstwhile._privacy.outlasting import keep_withheld
+from erstwhile._privacy.outlasting import erase_spans
 from erstwhile._privacy.withheld import withheld_of
 from erstwhile._runtime import UserRuntime
 from erstwhile._types import Message, role_of
@@ -87,8 +87,7 @@ def _ever_joined(user: UserRuntime) -> list[Partition]:
 
 def _erase(user: UserRuntime, space: Partition, copies: Sequence[Message]) -> None:
     if copies and (head := space.head()):
-        keep_withheld(space, user.secrets, spans := [Span.of([copy]) for copy in copies])
-        space.erase_spans(spans, salt=head.salt, keep_facts=False)
+        erase_spans(space, user.secrets, [Span.of([copy]) for copy in copies], head.salt)
 
 
 def _copies(user: UserRuntime, messages: Iterable[Message]) -> Iterator[tuple[UserRuntime, list[Message]]]:

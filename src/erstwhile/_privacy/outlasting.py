@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from typing import Protocol
 
 from erstwhile._errors import Damaged, Stale
 from erstwhile._facts.markers import Marker, digest
@@ -21,22 +22,43 @@ from erstwhile._privacy.screen import Screen
 from erstwhile._privacy.secrets import Secrets, repeats_in, texts_of
 from erstwhile._privacy.withheld import TURN_MESSAGES, Forgotten
 from erstwhile._text.words import terms
-from erstwhile._types import Message
+from erstwhile._types import Erased, Message
 
 
 def whole(conversation: str) -> Span:
     return Span(conversation, 0, LAST_SEQUENCE)
 
 
-def keep_withheld(partition: Partition, secrets: Secrets, doomed: Sequence[Span]) -> None:
-    """Call it before these are erased. They must not overlap. Of a member's spans, only their own messages will go."""
+def keep_withheld(partition: Partition, secrets: Secrets, doomed: Sequence[Span]) -> str | None:
+    """Call it before these are erased. They must not overlap. Of a member's spans, only their own messages will go.
+
+    Returns the epoch under which that is enough.
+    """
     with suppress(Damaged):  # That must not keep a message from being erased.
         while doomed:
             epoch = partition.epoch()
             marks = list(_Outlasting(partition, Screen(partition, secrets), doomed).marks())
             with suppress(Stale):
-                return partition.write(*marks, epoch=epoch) if marks else None
+                if marks:
+                    partition.write(*marks, epoch=epoch)
+                return epoch
     return None
+
+
+class _Erasure(Protocol):
+    def __call__(self, *, epoch: str | None) -> Erased: ...
+
+
+def erasing(partition: Partition, secrets: Secrets, doomed: Sequence[Span], erase: _Erasure) -> Erased:
+    """Another erasure may come between the two steps, and leave its marks on just what `erase` is to take."""
+    while True:
+        epoch = keep_withheld(partition, secrets, doomed)
+        with suppress(Stale):
+            return erase(epoch=epoch)
+
+
+def erase_spans(partition: Partition, secrets: Secrets, spans: Sequence[Span], salt: str) -> Erased:
+    return erasing(partition, secrets, spans, partial(partition.erase_spans, spans, salt=salt, keep_facts=False))
 
 
 class _Outlasting:

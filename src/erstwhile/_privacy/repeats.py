@@ -20,6 +20,11 @@ def is_unmistakable(value: str) -> bool:
     return _UNMISTAKABLE.fullmatch(value) is not None
 
 
+def _may_have_one(text: str) -> bool:
+    """An unmistakable secret has a digit, or eight words."""
+    return text.count(" ") >= 7 or any(digit in text for digit in "0123456789")
+
+
 class Repeats:
     """A user's secrets, read from the messages that are marked as holding one."""
 
@@ -33,7 +38,8 @@ class Repeats:
         """Those that it may repeat."""
         if not self.holders:
             return []
-        near, anywhere = (self._latest(scope, message.sequence) for scope in (message.conversation, None))
+        near = self._latest(message.conversation, message.sequence)
+        anywhere = self._latest(None, message.sequence) if any(map(_may_have_one, texts_of(message))) else []
         return [*self.held_by(near), *filter(is_unmistakable, self.held_by(anywhere))]
 
     def _latest(self, conversation: str | None, until: int) -> list[str]:

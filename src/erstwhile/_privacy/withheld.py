@@ -56,7 +56,7 @@ class Withheld:
     """The messages that an edit has replaced."""
     marked: list[tuple[str, Span]] = field(default_factory=list)
     secrets_in: dict[str, list[str]] = field(default_factory=dict, compare=False)
-    """What `Repeats` has read of those `with_secrets`, by id. Erasing one takes its mark, and so makes all this anew."""
+    """What `Repeats` has read of those `with_secrets`, by id. Erasing one takes its mark, and so drops all this."""
     version: object = field(default_factory=object)
     """Stands for it in what is cached, which must not keep its words alive."""
 

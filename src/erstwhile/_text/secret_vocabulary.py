@@ -169,7 +169,8 @@ AS_A_WORD = re.compile(
 SPELLED_OUT = re.compile(
     r"[,.;]? \(?(?:(?:all|in|with|and) ){0,2}"
     r"(?:(?:lower ?case|upper ?case|caps)(?! lock| \w+ (?:is|are|required))|one word|no spaces"
-    r"|spell?(?:ed|t)(?! (?:correctly|right|wrong))|a capital|(?:don't|do not) tell(?! me)|keep (?:it|that) (?:secret|safe|to yourself))"
+    r"|spell?(?:ed|t)(?! (?:correctly|right|wrong))|a capital|(?:don't|do not) tell(?! me)"
+    r"|keep (?:it|that) (?:secret|safe|to yourself))"
 )
 NO_VALUES = STOP_WORDS | {"something", "anything", "nothing", "null", "none", "nil", "undefined", "empty", "blank"}
 NO_VALUES |= {"true", "false", "str", "string", "text", "required", "optional", "default", "one"}
@@ -187,10 +188,11 @@ _REMARK_OPENERS = """
     something anything nothing somewhere what where how why which who when that
 """
 _TRAITS = """
-    password passwords phrase passphrase pin character characters letter letters digit digits number numbers symbol symbols
-    word words mix combination variation name birthday date same default previous usual account login username
+    password passwords phrase passphrase pin character characters letter letters digit digits number numbers
+    symbol symbols word words mix combination variation name birthday date same default previous usual account login
     email security problem issue nightmare pain joke mess mystery hassle bit lot kind sort remember guess crack type
-    reason part thing own first second third last weakest argument field form hash parameter string variable router
+    username reason part thing own first second third last weakest argument field form hash parameter string variable
+    router
 """
 OPENS_A_REMARK = frozenset(_REMARK_OPENERS.split())
 OF_PASSWORDS = frozenset(_TRAITS.split())
@@ -216,8 +218,8 @@ BARE_PROMPT = re.compile(
 )
 WARNING = re.compile(r"\b(?:never|not|don't|nunca|no|nie|niemals|nicht|jamais|não)\b|不要|请勿|ないで")
 NO_ANSWER = re.compile(
-    r"(?:no|not|never|sorry|thanks|thank you|nothing|why|what|which|where|how|can|could|do|does|is|hold|wait|hang|give me"
-    r"|(?:i|we)(?:'d|'m|'ll|'ve)? (?:\w+ )?"
+    r"(?:no|not|never|sorry|thanks|thank you|nothing|why|what|which|where|how|can|could|do|does|is|hold|wait|hang"
+    r"|give me|(?:i|we)(?:'d|'m|'ll|'ve)? (?:\w+ )?"
     r"(?:do not|don't|dont|not|can't|cannot|won't|forg[eo]t\w*|lost|need|have|think|rather))\b"
 )
 TELLS_HOW_IT_WENT = re.compile(

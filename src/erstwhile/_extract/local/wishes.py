@@ -26,9 +26,9 @@ _EDITS_SOMETHING: Final = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _OF_MEMORY: Final = re.compile(
-    r"""\b(?:m[eé]m[oó](?:r|ir)\w+|gedächtnis|records?|your\ \w+|profile|history|database|system|facts?|info\w*|details?|data|stuff|thing
-      | bit|mention\ of|\w+thing\ about|you\ (?:know|have|heard|saw)|private|personal|confidential|between\ us
-      | i\ (?:\w+\ ){0,2}(?:said|told|gave|shared|mentioned))\b""",
+    r"""\b(?:m[eé]m[oó](?:r|ir)\w+|gedächtnis|records?|your\ \w+|profile|history|database|system
+      | facts?|info\w*|details?|data|stuff|thing|bit|mention\ of|\w+thing\ about|you\ (?:know|have|heard|saw)
+      | private|personal|confidential|between\ us|i\ (?:\w+\ ){0,2}(?:said|told|gave|shared|mentioned))\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MAY_ASK: Final = re.compile(
