@@ -6,13 +6,13 @@ change, so a view must keep nothing of what it is told is gone.
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from erstwhile._errors import Damaged, ErstwhileError
-from erstwhile._journal import encoding, keys, packs, snapshots
+from erstwhile._journal import collector, encoding, keys, packs, snapshots
 from erstwhile._journal.access import PartitionAccess
 from erstwhile._journal.cache import Cached, Update
 from erstwhile._journal.head import Head
@@ -70,8 +70,10 @@ def index_name(model: str | None) -> str:
 
 
 def index_view(
-    access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index]
+    access: PartitionAccess, head: Head, model: str | None, make: Callable[[], Index], *, name: str = ""
 ) -> AbstractContextManager[Index]:
+    """`name` is for one that is not the search index."""
+
     def load() -> Cached:
         index = make()
         for prefix in _load_index(index, model, access.rows, head):
@@ -79,7 +81,7 @@ def index_view(
             snapshots.ask_for_anew(access, head, damaged_packs=prefix)
         return Cached(index, partial(_update_index, model), head.epoch, head.cursor, head.last)
 
-    return _opened(access, head, index_name(model), load)
+    return _opened(access, head, name or index_name(model), load)
 
 
 def _load_index(index: IndexView, model: str | None, rows: Rows, head: Head) -> set[str]:
@@ -126,14 +128,16 @@ def stored_view(
 ) -> AbstractContextManager[snapshots.Some]:
     """As `record_view`, but from the snapshot where that serves."""
 
+    @_while_loading(head)
     def load() -> Cached:
         try:
-            if (view := snapshots.thawed(access.rows, head, stored)) is not None:
-                epoch, number, token, last = (head.snapshot or {})["at"]
+            if thawed := snapshots.thawed(access.rows, head, stored):
+                (view, lacking), (epoch, number, token, last) = thawed, (head.snapshot or {})["at"]
                 update = partial(_update_records, (*stored.kinds, *stored.also_follows))
-                if _follow_feed(access.rows, cached := Cached(view, update, epoch, (number, token), last), head):
+                cached = Cached(view, update, epoch, (number, token), last)
+                if _follow_feed(access.rows, cached, head, lacking):
                     return cached
-            unusable = view is not None
+            unusable = thawed is not None
         except Damaged:
             if unusable := access.rows.get([HEAD]).get(HEAD) == head.raw:
                 log.warning("A snapshot of %s can't be used, and will be made again.", access.name)
@@ -152,7 +156,8 @@ def widen(access: PartitionAccess, name: str, view: RecordView, kinds: Sequence[
     if cached is not None and cached.view is view:
         cached.update, last = partial(_update_records, (*kinds, more)), cached.last
     try:
-        view.apply(_published(read_records(access.rows, [more], None, None), last))
+        with _while_loading(access.cache.head(access.name)):
+            view.apply(_published(read_records(access.rows, [more], None, None), last))
     except BaseException:
         access.cache.drop_views(access.name)
         raise
@@ -230,9 +235,16 @@ def opened(
 
 def _loaded(rows: Rows, head: Head, make: Callable[[], View], update: Update) -> Cached:
     cached = Cached(make(), update, head.epoch, head.cursor)
-    update(rows, cached, head, None)
+    with _while_loading(head):
+        update(rows, cached, head, None)
     cached.last = head.last
     return cached
+
+
+@contextmanager
+def _while_loading(head: Head | None) -> Iterator[None]:
+    with collector.paused() if head and is_long(head) else nullcontext():
+        yield
 
 
 @contextmanager
@@ -275,11 +287,12 @@ def _bring_up_to_date(access: PartitionAccess, name: str, cached: Cached, head: 
     return True
 
 
-def _follow_feed(rows: Rows, cached: Cached, head: Head) -> bool:
-    if is_current(cached, head):
+def _follow_feed(rows: Rows, cached: Cached, head: Head, lacking: Sequence[str] = ()) -> bool:
+    """`lacking` are keys to read whether they have changed or not."""
+    if is_current(cached, head) and not lacking:
         return True
     changed = _changed_since(rows, cached, head)
-    if changed is None or not cached.update(rows, cached, head, changed):
+    if changed is None or not cached.update(rows, cached, head, list(dict.fromkeys([*lacking, *changed]))):
         return False
     cached.epoch, cached.cursor, cached.last = head.epoch, head.cursor, head.last
     return True
