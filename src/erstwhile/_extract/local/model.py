@@ -5,7 +5,6 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -86,13 +85,11 @@ class LocalExtractor:
             scored = Scored(network, text, some, by_piece, news=news, tokens=len(pieces), question=question)
             claims += scored.claims()
             if not lead:
-                odds = network.odds("role_play", scores, own)
-                least = _ROLE_PLAY_IF_NAMED if cues.ROLE_PLAY_ABROAD.search(text) else _ROLE_PLAY
-                role_play = False if odds["real"] > max(_OUT_OF_ROLE, odds["play"]) else odds["play"] > least or None
+                role_play = _role_play(text, network.odds("role_play", scores, own))
             passages.append(Passage((some[0].start, some[-1].end), packed(scores["query"], own), news))
         if role_play and (named := cues.ROLE_PLAY_ABROAD.search(text)):  # The network takes the part for the person.
             claims = [claim for claim in claims if claim.span[1] <= named.start()]
-            passages = [replace(passage, news=0.0) for passage in passages]
+            passages = [passage._replace(news=0.0) for passage in passages]
         return Reading(claims=claims, passages=passages, role_play=role_play)
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> list[Effect | None]:
@@ -147,6 +144,12 @@ def default_extractor() -> LocalExtractor:
 
 def _tells_much(reading: Reading) -> bool:
     return any(claim.value and not claim.faint for claim in reading.claims)
+
+
+def _role_play(text: str, odds: dict[str, float]) -> bool | None:
+    if odds["real"] > max(_OUT_OF_ROLE, odds["play"]):
+        return False
+    return odds["play"] > (_ROLE_PLAY_IF_NAMED if cues.ROLE_PLAY_ABROAD.search(text) else _ROLE_PLAY) or None
 
 
 def _passages(text: str, pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
