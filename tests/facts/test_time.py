@@ -386,6 +386,7 @@ def test_to_be_forgetful_is_not_to_ask_for_forgetting(user, question):
     [
         "Remove the peanuts from the recipe",
         "Skip the peanuts",
+        "Delete the peanuts",
         "You always forget my peanut allergy",
         "Don't mention my allergy in the email",
         "Delete the paragraph about peanuts",

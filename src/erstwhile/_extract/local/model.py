@@ -171,7 +171,7 @@ def _shown(known: Known) -> str:
 def _ruled_out(text: str, question: str, known: Known, *, abroad: bool) -> Iterator[Effect]:
     if known.relation == "age" and not speaks_of_age(text, question):
         yield from ("replaces", "ends")
-    if is_no_wish_to_forget(text, is_english=not abroad):
+    if is_no_wish_to_forget(text, is_english=not abroad, of_health=known.relation in _HEALTH):
         yield "forgets"
     if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
         yield "repeats"

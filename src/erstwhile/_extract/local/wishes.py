@@ -25,6 +25,10 @@ _EDITS_SOMETHING: Final = re.compile(
         \ (?:el|l[ae]s?|los|[oa]s?|die|den|das)\ (?:\w+\ ){1,2}(?:de\ la|del|du|d[ao]|aus\ de[mr]|von\ der|vom)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_DELETES_A_THING: Final = re.compile(
+    r"\b(?:delete|erase|scrub|discard) (?!(?:my|that|what)\b)(?!.*allerg)", re.IGNORECASE
+)
+"""Where health is at stake, even "delete the peanuts" is taken for an edit."""
 _OF_MEMORY: Final = re.compile(
     r"""\b(?:m[eé]m[oó](?:r|ir)\w+|gedächtnis|records?|your\ \w+|profile|history|database|system
       | facts?|info\w*|details?|data|stuff|thing|bit|mention\ of|\w+thing\ about|you\ (?:know|have|heard|saw)
@@ -39,11 +43,12 @@ _MAY_ASK: Final = re.compile(
 )
 
 
-def is_no_wish_to_forget(text: str, *, is_english: bool) -> bool:
+def is_no_wish_to_forget(text: str, *, is_english: bool, of_health: bool) -> bool:
     """It has no word for one, or each such word tells of forgetting, warns against it, or is about a piece of work."""
     if _FORGETFUL.search(text) and len(_FORGET.findall(text)) == 1:
         return True
     is_of_memory = _OF_MEMORY.search(text) is not None
     rest = _NOT_ASKED_FOR.sub(" ", text)
     rest = rest if is_of_memory else _EDITS_SOMETHING.sub(" ", rest)
+    rest = _DELETES_A_THING.sub(" ", rest) if of_health and not is_of_memory else rest
     return _MAY_ASK.search(rest) is None and (rest != text or (is_english and not is_of_memory))
