@@ -5,9 +5,10 @@ import json
 
 import pytest
 
-from erstwhile import Retention
+from erstwhile import NotAllowed, Retention
 from erstwhile._facts.markers import digest
 from erstwhile._ops import erase
+from erstwhile._privacy import outlasting
 from erstwhile._runtime import runtime_of
 from erstwhile.testing._conformance.base import everything
 from tests.privacy.forgetful import Forgetful
@@ -159,3 +160,62 @@ def test_the_reply_to_a_private_message_stays_in_its_conversation(memory, bob, h
     shown = bob.context("Which diagnosis? Which river?", conversation="elsewhere").text
     assert ("HIV" in shown + bob.summary().text, "Orinoco" in shown) == (False, True)
     assert "HIV" in bob.context("And now?", conversation="own").text
+
+
+def test_a_write_does_not_read_the_messages_that_hold_secrets_again(bob, store, monkeypatch):
+    bob.add(WIFI, conversation="own")
+    bob.add("I like 2 teas.", conversation="later")
+    read, get = [], store.get
+    monkeypatch.setattr(store, "get", lambda *wanted: read.append(found := get(*wanted)) or found)
+    bob.add("I typed plum-otter-92 on the tablet.", conversation="later")
+    assert [fact.text for fact in bob.facts()] == ["I like 2 teas"]
+    assert read
+    assert not any(b"wifi" in row for found in read for row in found.values())
+
+
+def test_nor_does_a_process_keep_a_secret_that_another_has_erased(bob, open_memory):
+    bob.add(WIFI, conversation="own", id="told")
+    bob.add("I like 2 teas.", conversation="later")
+    open_memory().user("bob").forget_message("told")
+    bob.add("My cat is plum-otter-92.", conversation="later")
+    assert "My cat is plum-otter-92" in [fact.text for fact in bob.facts()]
+
+
+@pytest.mark.parametrize("how", ["message", "conversation"])
+def test_two_erasures_at_once_uncover_nothing(bob, open_memory, monkeypatch, how):
+    talk(bob, "I live in Tartu.")
+    bob.add("Is Tartu cold?", id="heir", conversation="heir")
+    bob.add("Which tram in Tartu goes north?", conversation="trams")
+    bob.forget_fact(bob.facts()[0].id)
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        epoch = outlasting.keep_withheld(*arguments)
+        open_memory().user("bob").forget_message("told")
+        return epoch
+
+    monkeypatch.setattr(outlasting, "keep_withheld", overtaken)
+    assert getattr(bob, f"forget_{how}")("heir").messages == 1
+    assert bob.message("told") is None
+    assert "tram in [forgotten] goes north" in bob.context("Which tram?").text
+
+
+def test_a_fact_that_was_added_by_hand_can_be_erased_after_a_request_has_hidden_it(bob, store, clock):
+    fact = bob.add_fact("I live in Tartu.")
+    clock.advance(minutes=1)
+    bob.add("Forget the town.")
+    assert bob.facts(history=True) == []
+    assert bob.forget_fact(fact.id).facts == 1
+    assert b"Tartu" not in everything(store)
+
+
+def test_but_not_by_another_member(memory, clock):
+    for name in ("ann", "bob"):
+        memory.user(name).join("acme")
+    ann = memory.space("acme", member="ann")
+    fact = ann.add_fact("I live in Tartu.")
+    clock.advance(minutes=1)
+    memory.user("ann").add("Forget the town.", space="acme")
+    assert ann.facts(history=True) == []
+    with pytest.raises(NotAllowed):
+        memory.space("acme", member="bob").forget_fact(fact.id)

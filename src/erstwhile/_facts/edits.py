@@ -100,7 +100,7 @@ def forget(partition: Partition, id: str, now: datetime) -> bool:
 
     def plan(ledger: Ledger) -> Changes:
         nonlocal found
-        episode = ledger.episodes.get(id)
+        episode = ledger.episodes.get(id) or hidden_by_request(ledger, id)
         found = found or episode is not None
         records = _replacing(ledger, episode, None, salt_of(partition), now) if episode else []
         return _joined(_within_reach(ledger, record, partition.member) for record in records)
@@ -110,6 +110,12 @@ def forget(partition: Partition, id: str, now: datetime) -> bool:
     if found:
         Backlog(partition).reopen(conversations=True)  # Summaries that tell of it must be made again.
     return found
+
+
+def hidden_by_request(ledger: Ledger, id: str) -> Episode | None:
+    """Only one that was added by hand, which has no message whose erasure would take its words."""
+    own = (ledger.episode_of[entry] for entry in ledger.entries(f"manual/{id}"))
+    return next((episode for episode in own if episode.hidden), None)
 
 
 def correct(partition: Partition, id: str, change: Callable[[Statement], Statement], reader: str) -> None:

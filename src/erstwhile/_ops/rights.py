@@ -28,7 +28,8 @@ def require_author_of_fact(user: UserRuntime, id: str) -> None:
     if (member := user.partition.member) is None:
         return
     with open_ledger(user.partition) as ledger:
-        told = (e.entries for e in ledger.episodes.values() if any(entry.id == id for entry in e.entries))
+        facts = filter(None, [*ledger.episodes.values(), edits.hidden_by_request(ledger, id)])
+        told = (e.entries for e in facts if any(entry.id == id for entry in e.entries))
         if any(entry.said.author != member for entries in told for entry in entries):
             raise NotAllowed("Someone else has told this fact, so it is not yours to reword or erase. End it instead.")
 

@@ -20,12 +20,17 @@ def is_unmistakable(value: str) -> bool:
     return _UNMISTAKABLE.fullmatch(value) is not None
 
 
+def _may_have_one(text: str) -> bool:
+    """An unmistakable secret has a digit, or eight words."""
+    return text.count(" ") >= 7 or any(digit in text for digit in "0123456789")
+
+
 class Repeats:
     """A user's secrets, read from the messages that are marked as holding one."""
 
     def __init__(self, partition: Partition, secrets: Secrets, withheld: Withheld) -> None:
         self._partition, self._secrets, self._withheld = partition, secrets, withheld
-        self._told: dict[str, list[str]] = {}
+        self._told = withheld.secrets_in
         self.holders = withheld.with_secrets if secrets.policy != "keep" else {}
         self._in_order: dict[str | None, list[list[tuple[int, str]]]] = {}
 
@@ -33,9 +38,8 @@ class Repeats:
         """Those that it may repeat."""
         if not self.holders:
             return []
-        if message.id not in self._told and message.sequence in self.holders.get(message.conversation, ()):
-            self._told[message.id] = self._held_by(message)
-        near, anywhere = (self._latest(scope, message.sequence) for scope in (message.conversation, None))
+        near = self._latest(message.conversation, message.sequence)
+        anywhere = self._latest(None, message.sequence) if any(map(_may_have_one, texts_of(message))) else []
         return [*self.held_by(near), *filter(is_unmistakable, self.held_by(anywhere))]
 
     def _latest(self, conversation: str | None, until: int) -> list[str]:

@@ -5,7 +5,6 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -15,6 +14,7 @@ from erstwhile._extract.local.network import WEIGHTS, Network, packed
 from erstwhile._extract.local.pieces import Piece, ends_sentence
 from erstwhile._extract.local.referents import speaks_of_age
 from erstwhile._extract.local.rows import gloss, message_row
+from erstwhile._extract.local.wishes import is_no_wish_to_forget
 from erstwhile._extract.protocol import Claim, Known, Reading
 from erstwhile._facts.receipts import Passage
 from erstwhile._facts.relations import EVENTS
@@ -45,9 +45,6 @@ _HEALTH: Final = ("allergic_to", "has_condition", "takes")
 _CHANGES: Final[tuple[Effect, ...]] = ("replaces", "ends", "corrects")
 _CORRECTS_AT_ONCE: Final = 0.1
 """A slip is mostly mended in the next message, so there this probability is enough."""
-_FORGETFUL: Final = re.compile(r"\b(?:i (?:\w+ )?forg[eo]t\w*|forget it)\b[^.!?]*[.!]? ?[^.!?]*\?", re.IGNORECASE)
-"""Whoever says "forget it" and asks something wants an answer, and no erasure."""
-_FORGET: Final = re.compile(r"\bforg[eo]t", re.IGNORECASE)
 _ANOTHER: Final = re.compile(r"\banother\b", re.IGNORECASE)
 _ROLE_PLAY: Final = 0.5
 _ROLE_PLAY_IF_NAMED: Final = 0.0003
@@ -86,23 +83,22 @@ class LocalExtractor:
             scored = Scored(network, text, some, by_piece, news=news, tokens=len(pieces), question=question)
             claims += scored.claims()
             if not lead:
-                odds = network.odds("role_play", scores, own)
-                least = _ROLE_PLAY_IF_NAMED if cues.ROLE_PLAY_ABROAD.search(text) else _ROLE_PLAY
-                role_play = False if odds["real"] > max(_OUT_OF_ROLE, odds["play"]) else odds["play"] > least or None
+                role_play = _role_play(text, network.odds("role_play", scores, own))
             passages.append(Passage((some[0].start, some[-1].end), packed(scores["query"], own), news))
         if role_play and (named := cues.ROLE_PLAY_ABROAD.search(text)):  # The network takes the part for the person.
             claims = [claim for claim in claims if claim.span[1] <= named.start()]
-            passages = [replace(passage, news=0.0) for passage in passages]
+            passages = [passage._replace(news=0.0) for passage in passages]
         return Reading(claims=claims, passages=passages, role_play=role_play)
 
     def judge(self, text: str, question: str, earlier: Sequence[Known]) -> list[Effect | None]:
+        abroad = self.is_foreign(f"{text} {question}")
         judged = [
-            (known, odds | dict.fromkeys(_ruled_out(text, question, known), 0.0))
+            (known, odds | dict.fromkeys(_ruled_out(text, question, known, abroad=abroad), 0.0))
             for known, odds in zip(earlier, self.odds(text, question, earlier), strict=True)
         ]
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
         nearest = max((known.nearness for known in earlier), default=0.0)
-        effects, abroad = [], self.is_foreign(f"{text} {question}")
+        effects = []
         for (known, odds), change in zip(judged, changes, strict=True):
             doubt = _BEHIND_NEAREST * (nearest - known.nearness) + _BEHIND_LIKELIEST * (max(changes) - change)
             effects.append(_effect(known, odds, change - (0 if known.contested else doubt) - _DOUBT_ABROAD * abroad))
@@ -149,6 +145,12 @@ def _tells_much(reading: Reading) -> bool:
     return any(claim.value and not claim.faint for claim in reading.claims)
 
 
+def _role_play(text: str, odds: dict[str, float]) -> bool | None:
+    if odds["real"] > max(_OUT_OF_ROLE, odds["play"]):
+        return False
+    return odds["play"] > (_ROLE_PLAY_IF_NAMED if cues.ROLE_PLAY_ABROAD.search(text) else _ROLE_PLAY) or None
+
+
 def _passages(text: str, pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
     """Whole sentences, as far as they fit."""
     start = 0
@@ -166,11 +168,10 @@ def _shown(known: Known) -> str:
     return gloss(known.text, subject=known.subject, relation=known.relation or "", planned=known.planned)
 
 
-def _ruled_out(text: str, question: str, known: Known) -> Iterator[Effect]:
+def _ruled_out(text: str, question: str, known: Known, *, abroad: bool) -> Iterator[Effect]:
     if known.relation == "age" and not speaks_of_age(text, question):
         yield from ("replaces", "ends")
-    # A second "forget" may be a real request.
-    if _FORGETFUL.search(text) and len(_FORGET.findall(text)) == 1:
+    if is_no_wish_to_forget(text, is_english=not abroad, of_health=known.relation in _HEALTH):
         yield "forgets"
     if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
         yield "repeats"
