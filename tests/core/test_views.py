@@ -237,7 +237,6 @@ def test_a_very_large_message_is_read_and_screened_once_and_never_shown_from_a_s
     assert "hunter2x9" not in uncached
     assert user.context("gasket failed").text == uncached
     user.search("gasket")[0].message.metadata["n"] = 2
-    writer.add("Hi", conversation="other")  # The writer looks once for secrets that this may repeat.
     screened.clear()
     writer.add("Hello", conversation="other")
     assert "Quillton" in user.context("Which gaskets are failing?").text

@@ -58,6 +58,19 @@ def test_what_leans_on_an_earlier_turn_or_is_only_asked_about_gives_no_fact(user
     assert user.facts(history=True) == []
 
 
+def test_its_can_still_lead_to_the_speakers_name(user, say):
+    say("its marlon, im a roofer in dayton")
+    assert values(user.facts(), "name") == ["marlon"]
+
+
+@pytest.mark.parametrize("question", ["where do i stay now", "what's my town now?", "which city am I in these days"])
+def test_asking_what_is_true_now_casts_no_doubt_on_it(user, say, question):
+    say("just moved to toledo last week")
+    say(question)
+    assert values(user.facts(), "lives_in") == ["toledo"]
+    assert "may have changed" not in user.context("Where do I live?").text
+
+
 def test_a_pronoun_still_counts_once_its_person_is_named(user, say):
     say("my dad is not well, he has a heart murmur")
     assert ("user's father", "heart murmur") in [(fact.subject, fact.value) for fact in user.facts()]

@@ -12,6 +12,8 @@ PEM = "PRIVATE KEY-----"
 # Each secret stands between ⟦ and ⟧.
 TOLD = [
     "My wifi password is ⟦plum-otter-92⟧",
+    "As usual.\n⟦hunter2x9⟧ is the password.",
+    "hi\t⟦hunter2x9⟧ is my password",
     "My wifi password is ⟦plum-otter-92⟧. Suggest a film.",
     "the password's ⟦hunter2⟧, don't tell anyone",
     "my password is ⟦sunshine⟧",

@@ -124,7 +124,7 @@ class _Telling:
         if self._name in vocabulary.VAGUE or not (told := vocabulary.TOLD_FIRST.search(self._lead)):
             return None
         end = self._start - len(self._lead) + told.start()
-        value = self._lower[max(0, end - 128) : end].rpartition(" ")[2]
+        value = re.split(r"\s", self._lower[max(0, end - 128) : end])[-1]
         return self._shaped(end - len(value), linked=False) if value else None
 
     def after(self) -> Iterator[Span]:

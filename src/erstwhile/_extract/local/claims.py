@@ -183,7 +183,7 @@ class Scored:
             return False
         if self._question:
             return referents.asks_about_someone_else(self._question)
-        return not self._is_news and referents.is_about_something_unnamed(self.text, span)
+        return relation != "name" and not self._is_news and referents.is_about_something_unnamed(self.text, span)
 
     def _is_landmark(self, relation: str, span: TextSpan, before: Sequence[Claim]) -> bool:
         """In "I live in Oslo, near the fjord", the fjord would take Oslo's place."""

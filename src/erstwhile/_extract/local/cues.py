@@ -40,3 +40,8 @@ ROLE_PLAY_ABROAD: Final = re.compile(
 ALLERGIC_TO_IT: Final = re.compile(
     r"\bi(?:.?m| am) (?!not )(?:\w+ )?allergic(?: to (?:it|them|th[eo]se|that)\b|(?=[,.!]|$))", re.IGNORECASE
 )
+ASKS_OF_ONESELF: Final = re.compile(
+    r"\s*(?:wh\w+|how)(?:['’]s)?(?: \w+){0,2} (?:(?:do|did|am|was) i|(?:is |are )?my)(?: [\w']+){1,3}[\s?]*",
+    re.IGNORECASE,
+)
+"""All of a message such as "where do i live now", which is no news."""

@@ -171,6 +171,8 @@ def _shown(known: Known) -> str:
 def _ruled_out(text: str, question: str, known: Known, *, abroad: bool) -> Iterator[Effect]:
     if known.relation == "age" and not speaks_of_age(text, question):
         yield from ("replaces", "ends")
+    if cues.ASKS_OF_ONESELF.fullmatch(text):
+        yield from _CHANGES
     if is_no_wish_to_forget(text, is_english=not abroad, of_health=known.relation in _HEALTH):
         yield "forgets"
     if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
