@@ -15,6 +15,7 @@ from erstwhile._ops import children, transfer_target
 from erstwhile._ops.children import Children
 from erstwhile._ops.findings import Examiner
 from erstwhile._runtime import runtime_of
+from erstwhile.stores import SQLiteStore
 
 BATCH = 5
 TEXTS = [
@@ -161,3 +162,21 @@ print(erstwhile.Memory(":memory:", embedder=None).user("u").import_file("export"
     save("".join(json.dumps({"content": f"Note {n}." + " " * 1000, "role": "tool"}) + "\n" for n in range(501)))
     run = subprocess.run([sys.executable, save(script, "app.py")], cwd=tmp_path, capture_output=True, text=True)
     assert (run.stdout, run.stderr, (tmp_path / "runs").read_text()) == ("501 [True, True]\n", "", "x")
+
+
+def test_a_busy_writer_in_another_process_does_not_keep_a_batch_out(save, tmp_path, monkeypatch):
+    """It gets in before each commit that takes as long to prepare as a whole batch does."""
+    monkeypatch.setattr(pipeline, "_BATCH_MESSAGES", 500)
+    commit, met = SQLiteStore.commit, []
+    with Memory(tmp_path / "m.db", embedder=None) as memory, Memory(tmp_path / "m.db", embedder=None) as other:
+        other.user("u").configure(facts=False)
+
+        def overtaken(store, partition, writes, *arguments, **options):
+            if len(writes) > 100:
+                met.append(other.user("u").add("Hello.", conversation="live"))
+                assert len(met) < 5
+            return commit(store, partition, writes, *arguments, **options)
+
+        monkeypatch.setattr(SQLiteStore, "commit", overtaken)
+        assert memory.user("u").import_file(save(lines(80))).messages == 79
+        assert sum(one.messages for one in memory.user("u").conversations()) == 79 + len(met) > 79

@@ -88,6 +88,8 @@ class Append:
             try:
                 head = self._write(head, plan, found)
             except Conflict:
+                # A busy writer would always come before so large a commit is ready. Staging makes that one wait.
+                self._at_once = False
                 self._withdraw_if_lost(head)
                 raise
         return plan.outcomes, head
