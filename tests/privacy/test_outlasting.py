@@ -2,6 +2,7 @@
 
 import io
 import json
+from datetime import timedelta
 
 import pytest
 
@@ -181,22 +182,33 @@ def test_nor_does_a_process_keep_a_secret_that_another_has_erased(bob, open_memo
     assert "My cat is plum-otter-92" in [fact.text for fact in bob.facts()]
 
 
-@pytest.mark.parametrize("how", ["message", "conversation"])
-def test_two_erasures_at_once_uncover_nothing(bob, open_memory, monkeypatch, how):
+OF_THE_HEIR = {
+    "message": lambda memory, bob: bob.forget_message("heir"),
+    "conversation": lambda memory, bob: bob.forget_conversation("heir"),
+    "Flowise": lambda memory, bob: erase.messages_and_what_they_leave_empty(runtime_of(bob), [bob.message("heir")]),
+    "pruning": lambda memory, bob: memory.prune(Retention(max_age=timedelta(days=3650))),
+    "undo": lambda memory, bob: bob.undo_import(bob.imports()[0].id),
+}
+
+
+@pytest.mark.parametrize("how", OF_THE_HEIR)
+def test_two_erasures_at_once_uncover_nothing(memory, bob, open_memory, monkeypatch, how):
     talk(bob, "I live in Tartu.")
-    bob.add("Is Tartu cold?", id="heir", conversation="heir")
+    talk(bob, "Is Tartu cold?", id="heir", conversation="heir", at="2001-01-01T00:00:00Z")
     bob.add("Which tram in Tartu goes north?", conversation="trams")
     bob.forget_fact(bob.facts()[0].id)
 
     def overtaken(*arguments):
+        if not arguments[-1]:
+            return None
         monkeypatch.undo()
         epoch = outlasting.keep_withheld(*arguments)
         open_memory().user("bob").forget_message("told")
         return epoch
 
     monkeypatch.setattr(outlasting, "keep_withheld", overtaken)
-    assert getattr(bob, f"forget_{how}")("heir").messages == 1
-    assert bob.message("told") is None
+    OF_THE_HEIR[how](memory, bob)
+    assert (bob.message("told"), bob.message("heir")) == (None, None)
     assert "tram in [forgotten] goes north" in bob.context("Which tram?").text
 
 

@@ -43,15 +43,18 @@ def imported(partition: Partition) -> dict[keys.Address, Imported]:
     return {place.address: place.imported for place in places(partition, head) if place.imported} if head else {}
 
 
-def withdraw(partition: Partition, chosen: Choice, before_each_step: Callable[[], object]) -> Erased:
+def withdraw(
+    partition: Partition, chosen: Choice, before_each_step: Callable[[], object], *, epoch: str | None
+) -> Erased:
     """Erase the chosen messages, and leave no tombstones, so that they can be imported again.
 
     Each step is one erasure. What a crash leaves undone still bears its import's id, so the call can be repeated.
+    `epoch` is as for `Partition.change`.
     """
     if (head := partition.head()) is None:
         return Erased()
     targets = _runs(partition, head, lambda place: place.imported is not None and chosen(place.imported))
-    return _erase(partition, head, targets, before_each_step)
+    return _erase(partition, head, targets, before_each_step, epoch)
 
 
 def outlived(partition: Partition, id: str) -> Callable[[], Erased] | None:
@@ -74,12 +77,17 @@ def _runs(partition: Partition, head: Head, chosen: Callable[[Place], bool]) -> 
 
 
 def _erase(
-    partition: Partition, head: Head, targets: Sequence[erasure.Target], before_each_step: Callable[[], object]
+    partition: Partition,
+    head: Head,
+    targets: Sequence[erasure.Target],
+    before_each_step: Callable[[], object],
+    epoch: str | None = None,
 ) -> Erased:
     erased = Erased()
     for start in range(0, len(targets), erasure.TARGETS_PER_INTENT):
         before_each_step()
-        erased += partition.withdraw(targets[start : start + erasure.TARGETS_PER_INTENT], salt=head.salt)
+        erased += partition.withdraw(targets[start : start + erasure.TARGETS_PER_INTENT], salt=head.salt, epoch=epoch)
+        epoch = None  # This step has changed it.
     return erased
 
 

@@ -51,7 +51,7 @@ class Partition(PartitionReader):
         """With `strict`, an id that has other content fails the batch; without, it is an outcome.
 
         `epoch` is as for `change`. `bulk` is for an import's batches, whose size is bounded: each is one commit, if the
-        store takes large ones.
+        store takes large ones and no other writer gets in the way.
         """
         self._on_create()
         append = Append(self.access, self.user, drafts, ttl=ttl, strict=strict, epoch=epoch, bulk=bulk)
@@ -172,9 +172,11 @@ class Partition(PartitionReader):
 
         return sum(map(erase, range(0, len(targets), erasure.TARGETS_PER_INTENT)), Erased())
 
-    def withdraw(self, targets: Sequence[Target], *, salt: str) -> Erased:
+    def withdraw(self, targets: Sequence[Target], *, salt: str, epoch: str | None = None) -> Erased:
         """Erase without tombstones, so that the messages can be stored again. `salt` is as for `erase_spans`."""
-        return self._erase(lambda head: list(targets) if head.salt == salt else [], keep_facts=False, tombstones=False)
+        return self._erase(
+            lambda head: list(targets) if head.salt == salt else [], keep_facts=False, tombstones=False, epoch=epoch
+        )
 
     def imported(self, ids: Sequence[str]) -> dict[str, Imported]:
         head = self.head()

@@ -21,7 +21,7 @@ from erstwhile._ops import contributions, rights, shared_replies, shared_turns
 from erstwhile._ops.api_keys import ApiKeys
 from erstwhile._ops.shared_replies import Origin
 from erstwhile._privacy.marks import ending_marks
-from erstwhile._privacy.outlasting import erase_spans, erasing, keep_withheld, whole
+from erstwhile._privacy.outlasting import erase_spans, erasing, whole
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased, Message
 
@@ -101,10 +101,9 @@ def messages_and_what_they_leave_empty(user: UserRuntime, chosen: Sequence[Messa
                 emptied.append(name)
             else:
                 spans += [Span.of(run) for goes, run in runs if goes]
-        keep_withheld(partition, user.secrets, [*spans, *map(whole, emptied)])
         for name in emptied:
-            partition.erase_conversation(name)
-        partition.erase_spans(spans, salt=head.salt, keep_facts=False)
+            erasing(partition, user.secrets, [whole(name)], partial(partition.erase_conversation, name))
+        erase_spans(partition, user.secrets, spans, head.salt)
         has_chosen = _CHOICES & partition.settings().keys() or membership.pointers(partition)
         if not (partition.conversations() or any(_derived(user)) or has_chosen):
             _everything(user)

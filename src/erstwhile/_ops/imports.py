@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from erstwhile._facts.markers import markers_in
 from erstwhile._formats.report import Import
@@ -11,7 +12,7 @@ from erstwhile._journal.marks import Imported
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
 from erstwhile._ops import erase, rights, shared_replies
-from erstwhile._privacy.outlasting import keep_withheld
+from erstwhile._privacy.outlasting import erasing
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Erased
 
@@ -69,12 +70,13 @@ def withdraw(user: UserRuntime, chosen: imports.Choice) -> Erased:
     if not going or (head := partition.head()) is None:
         return Erased()
     names = {keys.conversation_key(head.salt, one.id): one.id for one in partition.conversations()}
-    keep_withheld(partition, user.secrets, [Span(names[key], place, place) for key, place in going if key in names])
+    spans = [Span(names[key], place, place) for key, place in going if key in names]
 
     def keep_forgotten() -> None:
         partition.change(lambda: Changes(put=_markers_to_keep(partition, chosen)))
 
-    return erase.counted(user, lambda: imports.withdraw(partition, chosen, keep_forgotten), lambda: True)
+    withdrawing = partial(imports.withdraw, partition, chosen, keep_forgotten)
+    return erase.counted(user, lambda: erasing(partition, user.secrets, spans, withdrawing), lambda: True)
 
 
 def _markers_to_keep(partition: Partition, chosen: imports.Choice) -> list[Record]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from erstwhile._facts.service import merge_duplicates
@@ -13,7 +14,7 @@ from erstwhile._journal import last_turns
 from erstwhile._journal.journal import Journal
 from erstwhile._journal.partition import Partition
 from erstwhile._journal.records import Changes, Record, Span
-from erstwhile._privacy.outlasting import keep_withheld
+from erstwhile._privacy.outlasting import erasing
 from erstwhile._runtime import Runtime, UserRuntime
 from erstwhile._types import Message, PruneReport, Retention
 
@@ -75,10 +76,10 @@ def expire(user: UserRuntime, wider: Retention | None, now: datetime, *, dry_run
         plan.judge(message, rule or general, scope=message.conversation if rule else None)
 
     def erase() -> None:
-        keep_withheld(partition, user.secrets, [span for span, _ in plan.spans])
         for keep_facts in (True, False):
             spans = [span for span, rule in plan.spans if rule.keep_facts == keep_facts]
-            partition.erase_spans(spans, salt=head.salt, keep_facts=keep_facts, by_rule=True)
+            by_rule = partial(partition.erase_spans, spans, salt=head.salt, keep_facts=keep_facts, by_rule=True)
+            erasing(partition, user.secrets, spans, by_rule)
 
     if plan.spans and not dry_run:
         with_zep(user, erase)
