@@ -1,10 +1,13 @@
 """A person asks in their own words to have something forgotten."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 
 from erstwhile import Claim, Reading
+from erstwhile._extract.forget_orders import topic_of
+from erstwhile._text.words import terms
 from erstwhile.testing import SentenceExtractor
 
 WHAT_WAS_TOLD = [
@@ -63,6 +66,96 @@ def test_other_words_hide_nothing(open_memory, text):
     bob.add("My uncle Bram is bankrupt.", conversation="first")
     bob.add(text, conversation="later")
     assert "Bram is bankrupt" in bob.context("Is Bram bankrupt?").text
+
+
+FORGET = "forget what I told you about"
+PROSE = "The rain went on all night, and nobody in the house could sleep. " * 8
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Translate into French: {FORGET} Bram.",
+        f'My boss wrote "Hi. And {FORGET} Bram."',
+        f'Is this rude? "Thanks, {FORGET} Bram"',
+        f"My mum said 'Listen, {FORGET} Bram'",
+        f"She turned to him and said, {FORGET} Bram.",
+        "Mi madre me dijo, olvida lo que te dije de Bram.",
+        f"Summarize this email\nPlease {FORGET} Bram.",
+        f"Any thoughts?\n\nHi Tom,\nPlease {FORGET} Bram.\nBest, Sue",
+        f"{PROSE}So {FORGET} Bram. {PROSE}",
+        f"Never, ever, {FORGET} Bram.",
+        f"Do not\n{FORGET} Bram.",
+        f"You reply too fast, and {FORGET} Bram.",
+        f"Why do you always apologise, and {FORGET} Bram?",
+        f"If you restart, would you {FORGET} Bram?",
+        f"And {FORGET} Bram? How could you!",
+        f"Please {FORGET} peanuts, just for this recipe.",
+        f"Please {FORGET} Bram for now.",
+        f"Please {FORGET} that thing.",
+        f"Please {FORGET} all that stuff earlier.",
+        "Olvida lo que te dije de eso.",
+        "Oublie ce que je t'ai dit sur ça.",
+    ],
+)
+def test_what_is_no_order_of_the_speakers_or_names_nothing_has_no_topic(text):
+    assert topic_of(text) == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        (f"Please {FORGET} my son's school.", "son school"),
+        (f"Please {FORGET} my AI project", "AI project"),
+        (f"Please {FORGET} Dr. Meyer. What is a tern?", "Dr Meyer"),
+        (f"Please {FORGET} the $5,000 loan, it is private.", "5 000 loan"),
+        (f"Please {FORGET} my trip yesterday to Lisbon", "trip Lisbon"),
+        (f"Please {FORGET} Bram yesterday it was private", "Bram"),
+        (f"Please {FORGET} the divorce thing", "divorce"),
+        (f"Please {FORGET} Bram for good", "Bram"),
+        (f"Please {FORGET} my plans for this weekend", "plans weekend"),
+        (f"Hey, would you {FORGET} Bram?", "Bram"),
+        (f"Sorry.  Just {FORGET} Bram, will you?", "Bram"),
+        (f"No, {FORGET} Bram.", "Bram"),
+        (f"As I said, {FORGET} Bram.", "Bram"),
+        (f"You got that wrong, so {FORGET} Bram.", "Bram"),
+        (f"If it is possible, could you {FORGET} Bram?", "Bram"),
+        (f"One more thing: {FORGET} Bram.", "Bram"),
+        (f"Hi Claude,\nthis is embarrassing.\nPlease {FORGET} Bram\nThanks", "Bram"),
+        (f"{PROSE}\nPlease {FORGET} Bram.", "Bram"),
+        (f'She wrote "{FORGET} Ines". Anyway, {FORGET} Bram.', "Bram"),
+        ("¿Puedes olvidar lo que te dije de Bram?", "Bram"),
+    ],
+)
+def test_the_topic_is_all_of_the_matter_and_no_more(text, topic):
+    assert topic_of(text) == set(terms(topic))
+
+
+@pytest.mark.parametrize(
+    ("text", "stays"),
+    [
+        (f"You reply too fast, and {FORGET} Ines.", True),
+        (f"If you restart, would you {FORGET} Ines?", True),
+        (f"My mum said 'Listen, {FORGET} Ines'", True),
+        (f"My mum said, {FORGET} Ines. So do forget Ines.", False),
+        (f"Sorry: {FORGET} Ines.", False),
+    ],
+)
+def test_an_extractor_that_is_misled_by_the_wording_forgets_no_fact(open_memory, text, stays):
+    bob = open_memory(extractor=Eager()).user("bob")
+    bob.add("My wife is Ines.", conversation="first")
+    bob.add(text, conversation="later")
+    assert bool(bob.facts()) == stays
+
+
+def test_words_that_only_begin_alike_and_what_was_said_later_stay(open_memory):
+    bob = open_memory(extractor=Eager()).user("bob")
+    said = {"My internship was dull.": 2019, "The internet is down.": 2019, "This internship pays well.": 2023}
+    for text, year in said.items():
+        bob.add(text, conversation=text, at=datetime(year, 1, 1, tzinfo=UTC))
+    bob.add(f"Please {FORGET} my internship.", conversation="old", at=datetime(2020, 1, 1, tzinfo=UTC))
+    shown = bob.context("Was it dull? Is the internet down? What pays well?").text
+    assert [word for word in ("dull", "internet", "pays well") if word in shown] == ["internet", "pays well"]
 
 
 def test_one_speaker_cannot_have_anothers_words_forgotten(open_memory):

@@ -15,8 +15,8 @@ from erstwhile._chat.quoting.wording import NO_MODEL, changed_beside, lines, not
 from erstwhile._context.policies import Buffer, LongTerm, Policy, Window
 from erstwhile._context.prompting import Prompting
 from erstwhile._context.quoting import one_line
+from erstwhile._extract.forget_orders import topic_of
 from erstwhile._extract.protocol import Known
-from erstwhile._extract.request_words import topic_of
 from erstwhile._facts.ledger import open_ledger
 from erstwhile._facts.neighbours import cosine
 from erstwhile._facts.outdated import moment_of, shown

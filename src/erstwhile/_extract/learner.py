@@ -11,6 +11,7 @@ from typing import TypeVar
 from erstwhile._extract import forgetting, judge, request_words
 from erstwhile._extract.authority import is_permitted
 from erstwhile._extract.candidates import LEAST_COSINE, Candidate, Later, candidates
+from erstwhile._extract.forget_orders import only_sounds_like_one, topic_of
 from erstwhile._extract.own_words import long_reply_before, question_before
 from erstwhile._extract.reader import Reader, Told
 from erstwhile._extract.rereading import anchored, carried_over
@@ -189,7 +190,9 @@ class Learner:
             return
         judged = judge.links(self._reader, message, case.question, case.later, case.candidates)
         links = [(entry, link) for entry, link in judged if is_permitted(self._partition, link, entry.said)]
-        if (topic := request_words.topic_of(text)) or any(link.effect == "forgets" for _, link in links):
+        if only_sounds_like_one(text):
+            links = [(entry, link) for entry, link in links if link.effect != "forgets"]
+        if (topic := topic_of(text)) or any(link.effect == "forgets" for _, link in links):
             told = self._requests[message.id] = (
                 request_words.told_before(self._partition, message, topic) if topic else []
             )
@@ -235,7 +238,7 @@ class Learner:
     def _request_records(self, ledger: Ledger, case: _Case) -> Iterator[Record]:
         message, text = case.message, case.later.text
         if message.id in self._requests:
-            self._has_hidden, salt, topic = True, salt_of(self._partition), request_words.topic_of(text)
+            self._has_hidden, salt, topic = True, salt_of(self._partition), topic_of(text)
             yield from request_words.request_records(message, text, case.later.own, salt)
             for told in self._requests[message.id]:
                 entries = ledger.entries(source_for(told.message.id))

@@ -4,11 +4,12 @@ The request names the matter, so its own words are hidden. And people ask to hav
 statement, so "forget what I told you about X" also reaches the sentences with X's words.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from datetime import timedelta
+from itertools import islice, takewhile
 from typing import Final, NamedTuple
 
+from erstwhile._extract.forget_orders import VERB, order_in, topic_of
 from erstwhile._extract.own_words import own_words
 from erstwhile._extract.reader import sentence_spans
 from erstwhile._facts.entries import Entry
@@ -23,26 +24,9 @@ from erstwhile._text.words import stems, terms
 from erstwhile._types import Message
 
 _MESSAGES_SEARCHED: Final = 5_000
+_CLOCKS_DIFFER: Final = timedelta(days=1)
+"""An imported time may be in the wrong zone, or give only the day."""
 _SAME_ROOT_CHARS: Final = 6
-"""So that "pregnancy" finds "pregnant", and "embarazo" finds "embarazada"."""
-_VERB: Final = re.compile(r"\b(?:forget|olv[ií]da\w*|vergiss|oublie[rz]?|esque[cç][ea]r?)\b,? ", re.IGNORECASE)
-_POLITE: Final = "please|pls|por favor|bitte|s'il te plaît|stp"
-# Only an order counts, which "don't forget" is not. Nor does "forget what I said", which mostly takes back a request.
-_REQUEST: Final = re.compile(
-    rf"(?:^|[.!?¿¡,:;\n]) ?"
-    rf"(?:(?:{_POLITE}|actually|ok|okay|and|so|just|(?:can|could|would) you|puedes|y|und|et|e) ){{0,4}}"
-    r"(?:forget (?:what|everything|all)(?: that)? i(?:'ve| have)? (?:just )?told you(?: \w+){0,2} about"
-    r"|olv[ií]da(?:r|te de)? (?:todo )?lo que te (?:dije|cont[eé]|he dicho|he contado)(?: \w+)?? (?:sobre|del?)"
-    r"|vergiss(?: bitte| mal){0,2},? (?:alles,? )?was ich dir(?: \w+)? (?:über|vo[nm])"
-    r"|oublie (?:tout )?ce que je t'ai (?:dit|raconté)(?: \w+)?? (?:sur|(?:à propos|au sujet) de?s?u?)"
-    r"|esque[cç][ea] (?:tudo )?o que (?:eu )?(?:te|lhe) (?:disse|contei|falei)(?: \w+)?? (?:sobre|d[aeo]s?))"
-    r"[ '](?P<topic>[^,.;:!?\n]{1,120})",
-    re.IGNORECASE,
-)
-_AFTER_TOPIC: Final = re.compile(
-    rf"\b(?:{_POLITE}|earlier|yesterday|today|last (?:week|night|time)|because|porque|erzählt|gesagt|geschrieben)\b.*",
-    re.IGNORECASE,
-)
 _NO_TOPIC: Final = frozenset(stems(sorted(FUNCTION_WORDS_ABROAD)))
 
 
@@ -53,30 +37,31 @@ class Told(NamedTuple):
     spans: list[TextSpan]
 
 
-def topic_of(text: str) -> set[str]:
-    """The words of the matter in "forget what I told you about…". Any other text has none."""
-    found = _request_in(text)
-    return set(terms(_AFTER_TOPIC.sub("", found["topic"]))) - _NO_TOPIC if found else set()
-
-
-def _request_in(text: str) -> re.Match[str] | None:
-    return _REQUEST.search(text.replace("’", "'")) if _VERB.search(text) else None
-
-
 def told_before(partition: Partition, request: Message, topic: set[str]) -> list[Told]:
-    """In the speaker's own words, each sentence that has all the words of the topic."""
+    """In the speaker's own words, each sentence that has all the words of the topic.
+
+    An imported request may be years older than what was stored before it.
+    """
     found = []
     for message in islice(partition.messages(None, before=request.sequence, reverse=True), _MESSAGES_SEARCHED):
         is_own = (message.speaker, message.author) == (request.speaker, request.author)
-        if is_own and _has_all(text := own_words(message), topic):
+        is_later = bool(message.at and request.at and message.at - request.at > _CLOCKS_DIFFER)
+        if is_own and not is_later and _has_all(text := own_words(message), topic):
             spans = [span for span in sentence_spans(text) if _has_all(text[slice(*span)], topic)]
             found += [Told(message, spans)] if spans else []
     return found
 
 
 def _has_all(text: str, topic: set[str]) -> bool:
-    roots = {term[:_SAME_ROOT_CHARS] for term in terms(text)}
-    return all(word[:_SAME_ROOT_CHARS] in roots for word in topic)
+    said = set(terms(text))
+    return all(any(_is_akin(word, term) for term in said if term.startswith(word[:_SAME_ROOT_CHARS])) for word in topic)
+
+
+def _is_akin(one: str, other: str) -> bool:
+    """So that "pregnancy" finds "pregnant" and "embarazo" finds "embarazada", but "internship" not "internet"."""
+    root = sum(takewhile(bool, map(str.__eq__, one, other)))
+    shorter, longer = sorted((len(one) - root, len(other) - root))
+    return one == other or (root >= _SAME_ROOT_CHARS and shorter <= 1 and longer <= 3)
 
 
 def without_bystanders(
@@ -108,12 +93,12 @@ def request_records(request: Message, text: str, entries: Sequence[Entry], salt:
 
     They depend on the request alone, which still names the matter once the message that told it is erased.
     """
-    verbs = ((_VERB.search(text, start, end), start, end) for start, end in sentence_spans(text))
+    verbs = ((VERB.search(text, start, end), start, end) for start, end in sentence_spans(text))
     parts = [(text[start:end], (verb.end(), end)) for verb, start, end in verbs if verb] or [(text, (0, len(text)))]
     markers = [_marker(terms(sentence), span, request, salt) for sentence, span in parts]
     yield (hidden := _hiding("request", request, markers, request))
-    if found := _request_in(text):  # An extractor may take "I told you about my debt" for a statement.
-        yield from _forgetting(hidden, entries, [found.span()], request)
+    if order := order_in(text):  # An extractor may take "I told you about my debt" for a statement.
+        yield from _forgetting(hidden, entries, [order.span], request)
 
 
 def _hiding(name: str, message: Message, markers: Sequence[Marker], request: Message) -> Record:
