@@ -134,7 +134,11 @@ def test_the_last_word_of_a_sentence_is_no_loose_end(user, say, text):
 
 @pytest.mark.parametrize(
     ("text", "allergen"),
-    [("no pecans!! I'm allergic to them", "pecans"), ("Is there celery in it? I'm allergic to that", "celery")],
+    [
+        ("leave the figs out of the salad pls, I'm allergic to them", "figs"),
+        ("no pecans!! I'm allergic to them", "pecans"),
+        ("Is there celery in it? I'm allergic to that", "celery"),
+    ],
 )
 def test_an_allergy_that_points_back_is_kept_with_its_allergen(user, say, text, allergen):
     say(text)

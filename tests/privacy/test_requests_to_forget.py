@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from erstwhile import Claim, Reading
+from erstwhile import Claim, Memory, Reading
 from erstwhile.testing import SentenceExtractor
 
 WHAT_WAS_TOLD = [
@@ -129,3 +129,16 @@ def test_with_no_llm_the_reply_says_that_it_will(open_memory):
     reply = bob.chat("Can you forget what I told you about Bram?", conversation="later")
     assert reply.endswith("I will not bring that up again.")
     assert "bankrupt" not in bob.chat("What about Bram?", conversation="last")
+
+
+def test_a_fact_that_names_a_forgotten_value_in_passing_loses_it_in_prompts():
+    with Memory(":memory:", embedder=None, llm=None) as memory:
+        user = memory.user("ada")
+        user.add("I take ramipril every day", conversation="spring")
+        (forgotten,) = user.facts()
+        user.add("ramipril gave me a cough so I'm on valsartan instead", conversation="summer")
+        assert any("ramipril" in fact.text and fact.value == "valsartan" for fact in user.facts())
+        user.forget_fact(forgotten.id)
+        shown = user.context("Which medicine do I take?", conversation="autumn").text
+        assert "valsartan" in shown
+        assert "ramipril" not in shown

@@ -136,9 +136,10 @@ class Screen:
         return self._secrets.masked(text)
 
     def fact(self, fact: Fact) -> Fact:
-        """Its own words stay, unless they are a secret. Those around it may be of a fact that was forgotten."""
+        """What it tells stays, unless that is a secret. The words around that may be of a fact that was forgotten."""
         markers = [forgotten.marker for forgotten in self.withheld.of_author(fact.author)]
-        markers = [marker for marker in markers if not places_of([marker], fact.text)]
+        in_passing = [marker for marker in markers if _names_in_passing(fact, marker)]
+        markers = [marker for marker in markers if marker in in_passing or not places_of([marker], fact.text)]
 
         def around(words: str) -> str:
             return self.text(_without(markers, words))
@@ -146,6 +147,7 @@ class Screen:
         start = fact.quote.find(fact.text)
         text = self.text(fact.text) if start < 0 else self._secrets.masked_within(fact.quote, fact.text, start)
         value = MASK if fact.value and text != fact.text and fact.value not in text else fact.value
+        text = _without(in_passing, text)
         return replace(
             fact, text=text, value=value, quote=around(fact.quote), ended_by=fact.ended_by and around(fact.ended_by)
         )
@@ -169,6 +171,13 @@ class Screen:
 
     def _markers_for(self, message: Message) -> list[Marker]:
         return [forgotten.marker for forgotten in self.withheld.forgotten if forgotten.reaches(message)]
+
+
+def _names_in_passing(fact: Fact, marker: Marker) -> bool:
+    """As "I moved from Graz to Linz" names Graz. What is said after the forgetting is known anew."""
+    if not fact.value or fact.origin == "manual" or places_of([marker], f"{fact.subject} {fact.value}"):
+        return False
+    return marker.hidden_at is not None and (fact.said_at is None or fact.said_at <= marker.hidden_at)
 
 
 def _blank(message: Message) -> Message:

@@ -31,7 +31,6 @@ _SURE_ABROAD: Final = 0.18
 """So it is where the multilingual network is less sure than this that there is a statement."""
 _SURE_OF_ROLE: Final = 0.67
 """Below this, someone whose role is not named is only a contact or a pet."""
-_PLAIN_ALLERGY: Final = 0.95
 _PETS: Final = ("dog", "cat")
 _LINKING_CHARS: Final = 6
 _WORDS_TO_OBJECT: Final = 3
@@ -165,7 +164,7 @@ class Scored:
 
     def _points_back_to_an_allergen(self, run: range, span: TextSpan) -> bool:
         """ "No walnuts, I'm allergic to them" has no value to mark, and is too vital to drop."""
-        is_allergy = self.network.odds("relation", self.scores, run)["allergic_to"] >= _PLAIN_ALLERGY
+        is_allergy = self._likeliest("relation", run) == "allergic_to"
         found = is_allergy and self._length < 1 and cues.ALLERGIC_TO_IT.search(self.text, span[0])
         return bool(found and self.pieces[0].start < found.start() < span[1] and not self._marks.has_value(run))
 
