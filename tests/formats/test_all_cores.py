@@ -144,6 +144,22 @@ def test_an_import_that_is_cut_short_keeps_its_whole_batches_and_resumes(user, s
     assert [message.id for message in stored()] == [f"m{number}" for number in range(79)]
 
 
+def test_imports_at_once_start_no_more_processes_than_one_does(save, monkeypatch, processes):
+    alone, meanwhile = imported(path := save(lines())), []
+    monkeypatch.setattr(pipeline, "_LARGE_SOURCE_BYTES", 0)
+
+    def import_another(_):
+        if processes and not meanwhile:
+            meanwhile.append(imported(path))
+
+    with Memory(":memory:", embedder=None) as memory:
+        memory.user("u").configure(facts=False)
+        memory.user("u").import_file(path, progress=import_another)
+    assert (meanwhile, len(processes)) == ([alone], 1)
+    imported(path)
+    assert len(processes) == 2
+
+
 def test_a_script_needs_no_guard_and_runs_once(save, tmp_path):
     script = """
 import time, erstwhile

@@ -29,6 +29,8 @@ _MOST = 3
 _PARTS_IN_FLIGHT = 3
 _PARTS_PER_BATCH = 8
 _PIPE_BYTES = 65_536
+# A server's imports would else each start their own, on the same cores.
+_spare_cores_taken = threading.Lock()
 # A bare package stands in for ours, whose `__init__` would load the whole library.
 _PROGRAM = """
 import gc, pickle, signal, sys, types
@@ -96,12 +98,13 @@ class Children(Generic[T, R]):
         self._threads: list[threading.Thread] = []
         self._waiting: deque[_Part[T, R]] = deque()
         self._changed = threading.Condition()
-        self._is_over = False
+        self._is_over = self._has_cores = False
 
     def start(self, count: int) -> None:
-        """`work` must be one that pickle can send. A second call does nothing."""
-        if self._children or self._is_over:
+        """`work` must be one that pickle can send. It does nothing while these or any others are running."""
+        if self._is_over or not _spare_cores_taken.acquire(blocking=False):
             return
+        self._has_cores = True
         greeting = sys.path, [str(Path(__file__).parent.parent)], pickle.dumps(self._work)
         try:
             for _ in range(count):
@@ -125,6 +128,9 @@ class Children(Generic[T, R]):
 
     def close(self) -> None:
         self._stop()
+        if self._has_cores:
+            self._has_cores = False
+            _spare_cores_taken.release()
         for thread in self._threads:
             thread.join()
         while self._children:
