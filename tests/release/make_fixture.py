@@ -80,6 +80,17 @@ def a_space(memory):
     shared.user("lee").leave("acme")
 
 
+def withheld(memory):
+    """Marks that have outlasted the messages which gave rise to them."""
+    ines = memory.scoped("withheld").user("ines")
+    ines.add("I live in Tartu.", conversation="home")
+    ines.add("Please forget that I live in Tartu.", conversation="asking", id="request")
+    ines.add("My password is plum-otter-92", conversation="login", id="secret")
+    ines.add("Does plum-otter-92 look strong?", conversation="login")
+    ines.forget_message("request")
+    ines.forget_message("secret")
+
+
 def with_models(memory, store):
     found = {"source": 1, "text": ITALIAN, "subject": "sorella", "relation": "lives_in", "value": "Trieste"}
     llm = ScriptedLLM([json.dumps({"facts": [found]}), "Her sister lives in Trieste."])
@@ -127,6 +138,7 @@ def main():
             one_life(memory)
             settings_and_expiry(memory)
             a_space(memory)
+            withheld(memory)
             memory.process_pending()
             with_models(memory, store)
             key = through_the_server(memory)

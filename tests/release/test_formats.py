@@ -184,6 +184,16 @@ def test_each_databases_layout(layout, database):
         assert bob.search("quince")[0].message.content == LONG_TEXT
 
 
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_what_was_withheld_stays_so(memory):
+    ines = memory.scoped("withheld").user("ines")
+    shown = ines.context("Where do I live, and does it look strong?", conversation="new").text
+    assert ines.facts(history=True) == []
+    assert "look strong" in shown
+    assert "Tartu" not in shown
+    assert "plum-otter" not in shown
+
+
 def test_a_model_that_is_gone_costs_no_text(database):
     with Memory(database, embedder=None) as memory:
         assert memory.user("bob").search("ferret")[0].message.id == "parts"

@@ -94,7 +94,7 @@ class LocalExtractor:
         abroad = self.is_foreign(f"{text} {question}")
         judged = [
             (known, odds | dict.fromkeys(_ruled_out(text, question, known, abroad=abroad), 0.0))
-            for known, odds in zip(earlier, self.odds(text, question, earlier), strict=True)
+            for known, odds in zip(earlier, self._odds(text, question, earlier, abroad=abroad), strict=True)
         ]
         changes = [_log_odds_of_change(known, odds) for known, odds in judged]
         nearest = max((known.nearness for known in earlier), default=0.0)
@@ -104,10 +104,9 @@ class LocalExtractor:
             effects.append(_effect(known, odds, change - (0 if known.contested else doubt) - _DOUBT_ABROAD * abroad))
         return effects
 
-    def odds(self, text: str, question: str, earlier: Sequence[Known]) -> list[dict[str, float]]:
+    def _odds(self, text: str, question: str, earlier: Sequence[Known], *, abroad: bool) -> list[dict[str, float]]:
         """The probability of each verdict on each statement."""
-        own = self._network_for(f"{text} {question}")
-        networks = [own if own is self._multilingual else self._network_for(known.text) for known in earlier]
+        networks = [self._multilingual if abroad else self._network_for(known.text) for known in earlier]
         found: dict[int, dict[str, float]] = {}
         for network in dict.fromkeys(networks):
             places = [place for place, chosen in enumerate(networks) if chosen is network]

@@ -34,6 +34,8 @@ class Vocabulary:
     def __init__(self, entries: Sequence[tuple[str, float]]) -> None:
         self._ids = {piece: id for id, (piece, _) in enumerate(entries) if id > UNKNOWN}
         self._scores = [score for _, score in entries]
+        self._likelihoods: dict[int, float] = {}
+        """Only of the vocabulary's own words, so that it holds nobody's text."""
         # So that a name is known in lower case too, and a rare word in capitals.
         self._caseless = {piece.lower(): id for piece, id in reversed(self._ids.items()) if not piece.islower()}
 
@@ -46,8 +48,13 @@ class Vocabulary:
 
     def likelihood(self, word: str) -> float:
         """The logarithm of the word's probability."""
-        pieces = self._cut_word(word, 0)
-        return sum(_UNKNOWN_SCORE if piece.id == UNKNOWN else self._scores[piece.id] for piece in pieces)
+        whole = self._ids.get(_SPACE + word, UNKNOWN)
+        if (found := self._likelihoods.get(whole)) is None:
+            pieces = self._cut_word(word, 0)
+            found = sum(_UNKNOWN_SCORE if piece.id == UNKNOWN else self._scores[piece.id] for piece in pieces)
+            if whole != UNKNOWN:
+                self._likelihoods[whole] = found
+        return found
 
     def _cut_word(self, word: str, offset: int) -> Iterator[Piece]:
         word = _SPACE + (word if word.isascii() and word != "\n" else "".join(map(_plain, word)))
