@@ -119,7 +119,7 @@ def test_reading_again_renews_dates_and_tone_and_keeps_the_topic(monkeypatch):
     first = Memory(store, embedder=None, extractor=SentenceExtractor(), topics=["invoice"])
     (right,) = first.user("other").add_many([said])
     with monkeypatch.context() as older_release:
-        older_release.setattr("erstwhile._ops.write.stored_dates", lambda *_: ())
+        older_release.setattr("erstwhile._ops.findings.stored_dates", lambda *_: ())
         older_release.setattr("erstwhile._text.tags.tagger.sentiment_of", lambda _: "negative")
         older_release.setattr("erstwhile._worker.reading.stored_dates", lambda *_: ())
         first.user("runa").add_many([said])
