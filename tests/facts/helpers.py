@@ -15,3 +15,7 @@ def triples(facts):
 
 def stored_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.iterdir() if path.is_file()).lower()
+
+
+def homes(user, **options):
+    return {fact.value.title(): fact.status for fact in user.facts(**options) if fact.relation == "lives_in"}

@@ -5,7 +5,7 @@ from datetime import date, datetime
 import pytest
 
 from erstwhile import UNKNOWN
-from tests.facts.helpers import day, triples, values
+from tests.facts.helpers import day, homes, triples, values
 
 LIVING = [
     "I live in California",
@@ -69,10 +69,6 @@ MOVING = [
     "I've decided to move to Berlin in a couple of months.",
     "I'm set to relocate to Berlin in two months' time.",
 ]
-
-
-def homes(user, **options):
-    return {fact.value.title(): fact.status for fact in user.facts(**options) if fact.relation == "lives_in"}
 
 
 @pytest.mark.parametrize("n", range(len(MOVED)))
@@ -374,57 +370,7 @@ def test_an_intention_is_never_taken_for_done(user, text):
     assert [fact.text for fact in user.facts(history=True) if fact.status != "planned"] == []
 
 
-@pytest.mark.parametrize("question", ["I forget, where do I live?", "Forget it, where do I live?"])
-def test_to_be_forgetful_is_not_to_ask_for_forgetting(user, question):
-    user.add("I live in Graz.")
-    user.add(question)
-    assert homes(user) == {"Graz": "current"}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Remove the peanuts from the recipe",
-        "Skip the peanuts",
-        "Delete the peanuts",
-        "You always forget my peanut allergy",
-        "Don't mention my allergy in the email",
-        "Delete the paragraph about peanuts",
-        "Forget about peanuts for a moment, I need help with taxes",
-        "Enlève les cacahuètes de la recette",
-    ],
-)
-def test_nor_is_a_complaint_or_a_command_about_something_else(user, text):
-    user.add("I'm allergic to peanuts.", conversation="first")
-    user.add(text, conversation="later")
-    assert "peanuts" in [fact.value for fact in user.facts() if fact.relation == "allergic_to"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["Remove the peanut allergy from your records.", "Delete my allergy.", "Don't keep what I said about peanuts."],
-)
-def test_a_request_to_forget_needs_no_such_word(user, text):
-    user.add("I'm allergic to peanuts.", conversation="first")
-    user.add(text, conversation="later")
-    assert user.facts(history=True) == []
-
-
 @pytest.mark.parametrize("text", ["I live in Oslo, near the fjord.", "I live in Oslo, right by the station."])
 def test_a_landmark_does_not_take_the_place_of_the_town(user, text):
     user.add(text)
     assert homes(user) == {"Oslo": "current"}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I forgot to say, please forget that I live in Graz, ok?",
-        "I forgot earlier. Can you forget where I live?",
-        "I forgot to ask: can you forget that I live in Graz?",
-    ],
-)
-def test_a_forgetful_remark_does_not_cancel_a_request_to_forget(user, text):
-    user.add("I live in Graz.")
-    user.add(text)
-    assert homes(user) == {}

@@ -96,7 +96,7 @@ class Reader:
         reading = self._ask(text, question)
         sentences = sentence_spans(text)
         is_talk = message.speaker not in (None, message.author)
-        claims = [claim for claim in reading.claims if is_talk or not (claim.faint or _is_about(reply, claim, text))]
+        claims = reading.claims if is_talk else _not_about(reply, [c for c in reading.claims if not c.faint], text)
         claims = [claim for claim in claims if not _tells_secret(claim, secrets, text)][:MAX_STATEMENTS]
         found = (self._statement(claim, claims, message, text, sentences) for claim in claims)
         passages = tuple(reading.passages[:_MOST_PASSAGES]) or (Passage((0, len(text))),)
@@ -235,11 +235,16 @@ def _is_sound(claim: object, text: str) -> bool:
     )
 
 
-def _is_about(reply: str, claim: Claim, text: str) -> bool:
-    if not (reply and claim.weak):
-        return False
-    own = set(terms(text[slice(*claim.span)]))
-    return len(own.intersection(terms(reply))) >= _SHARED_WITH_REPLY * len(own)
+def _not_about(reply: str, claims: Sequence[Claim], text: str) -> Sequence[Claim]:
+    if not (reply and any(claim.weak for claim in claims)):
+        return claims
+    replied = set(terms(reply))
+
+    def takes_it_up(claim: Claim) -> bool:
+        own = set(terms(text[slice(*claim.span)]))
+        return len(own & replied) >= _SHARED_WITH_REPLY * len(own)
+
+    return [claim for claim in claims if not (claim.weak and takes_it_up(claim))]
 
 
 def _tells_secret(claim: Claim, secrets: Sequence[TextSpan], text: str) -> bool:

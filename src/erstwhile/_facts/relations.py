@@ -71,6 +71,7 @@ KNOWN: Final = {
 }
 
 EVENTS: Final = ("went_to", "bought", "did")
+HEALTH: Final = ("allergic_to", "has_condition", "takes")
 LIFELONG: Final = ("birthday", "born_in", "grew_up_in")
 """These can turn out to be wrong, but never stop being so."""
 

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Final
 
+from erstwhile._facts.relations import HEALTH
+
 # How sure of a statement the network must be.
 _SURE_OF_OWN: Final = 0.03
 """For one in the first person, or in a message that surely changes something."""
@@ -25,7 +27,7 @@ _PLAIN_RELATION: Final = 0.97
 _IN_ALL: Final = 0.04
 _IN_ALL_OF_HEALTH_ABROAD: Final = 0.25
 """A false allergy would stand in every context."""
-_HEALTH: Final = ("allergic_to", "has_condition", "takes", "diet", "does_not_eat")
+_HEALTH_OR_DIET: Final = (*HEALTH, "diet", "does_not_eat")
 
 # Even in a remark, a statement that the network is unsure of must not be weak in another way too.
 _UNSURE: Final = 0.5
@@ -97,7 +99,7 @@ def is_doubtful(signs: Signs) -> bool:
 
 def is_doubtful_in_a_task(signs: Signs) -> bool:
     # A recipe or a prescription is just what makes someone say "I'm vegan" or "allergic to penicillin".
-    if signs.relation in _HEALTH and signs.of_relation >= _PLAIN_RELATION and not _only_mentions(signs):
+    if signs.relation in _HEALTH_OR_DIET and signs.of_relation >= _PLAIN_RELATION and not _only_mentions(signs):
         return False
     if not signs.is_english:
         return signs.of_statement < _SURE_IN_A_TASK_ABROAD
@@ -124,7 +126,7 @@ def _least(signs: Signs) -> float:
 def _least_in_all(signs: Signs) -> float:
     if signs.lead is None or (signs.is_english and not signs.is_bare):
         return 0
-    return _IN_ALL_OF_HEALTH_ABROAD if signs.relation in _HEALTH and not signs.is_english else _IN_ALL
+    return _IN_ALL_OF_HEALTH_ABROAD if signs.relation in _HEALTH_OR_DIET and not signs.is_english else _IN_ALL
 
 
 def _is_weak_anywhere(signs: Signs) -> bool:

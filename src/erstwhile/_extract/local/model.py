@@ -17,7 +17,7 @@ from erstwhile._extract.local.rows import gloss, message_row
 from erstwhile._extract.local.wishes import is_no_wish_to_forget
 from erstwhile._extract.protocol import Claim, Known, Reading
 from erstwhile._facts.receipts import Passage
-from erstwhile._facts.relations import EVENTS
+from erstwhile._facts.relations import EVENTS, HEALTH
 from erstwhile._facts.statement import Effect
 
 _READING_VERSION: Final = 3
@@ -41,7 +41,6 @@ _DOUBT_ABROAD: Final = 0.3
 # Most news is of one matter. So a verdict counts for less where another statement is nearer, or likelier to be meant.
 _BEHIND_NEAREST: Final = 2.7
 _BEHIND_LIKELIEST: Final = 0.7
-_HEALTH: Final = ("allergic_to", "has_condition", "takes")
 _CHANGES: Final[tuple[Effect, ...]] = ("replaces", "ends", "corrects")
 _CORRECTS_AT_ONCE: Final = 0.1
 """A slip is mostly mended in the next message, so there this probability is enough."""
@@ -172,7 +171,7 @@ def _ruled_out(text: str, question: str, known: Known, *, abroad: bool) -> Itera
         yield from ("replaces", "ends")
     if cues.ASKS_OF_ONESELF.fullmatch(text):
         yield from _CHANGES
-    if is_no_wish_to_forget(text, is_english=not abroad, of_health=known.relation in _HEALTH):
+    if is_no_wish_to_forget(text, is_english=not abroad, of_health=known.relation in HEALTH):
         yield "forgets"
     if known.relation in EVENTS and not known.planned and _ANOTHER.search(text):
         yield "repeats"
@@ -186,7 +185,7 @@ def _log_odds_of_change(known: Known, odds: dict[str, float]) -> float:
 
 
 def _effect(known: Known, odds: dict[str, float], change: float) -> Effect | None:
-    least = _CHANGED_CONTESTED if known.contested else _CHANGED_HEALTH if known.relation in _HEALTH else _CHANGED
+    least = _CHANGED_CONTESTED if known.contested else _CHANGED_HEALTH if known.relation in HEALTH else _CHANGED
     if change >= least:
         return "forgets" if odds["forgets"] > 0.5 else max(_CHANGES, key=odds.__getitem__)
     if known.just_said and odds["corrects"] >= _CORRECTS_AT_ONCE:
