@@ -374,3 +374,12 @@ def test_an_intention_is_never_taken_for_done(user, text):
 def test_a_landmark_does_not_take_the_place_of_the_town(user, text):
     user.add(text)
     assert homes(user) == {"Oslo": "current"}
+
+
+@pytest.mark.parametrize(
+    ("first", "later"), [("We use yarn for packages", "We moved the repo to pnpm"), ("We use yarn", "We moved to pnpm")]
+)
+def test_a_move_to_another_tool_ends_the_one_before(user, first, later):
+    user.add(first, conversation="first")
+    user.add(later, conversation="later")
+    assert values(user.facts()) == ["pnpm"]
